@@ -1,0 +1,1 @@
+//! The `#[qkernel]` kernel compiler.

@@ -1,0 +1,1 @@
+//! Math functions that give the same bits on every instruction set.

@@ -1,0 +1,1 @@
+//! The op layer: the vector operations that generated code may call.

@@ -1,0 +1,1 @@
+//! Behaviour tests and the conformance runner.
