@@ -6,9 +6,13 @@ extern crate alloc;
 extern crate std;
 
 mod dtype;
+mod error;
 mod math;
 mod simd;
 mod tensor;
+
+pub use dtype::DType;
+pub use error::Error;
 
 /// What generated code calls. Not part of the API.
 #[doc(hidden)]

@@ -1,1 +1,5 @@
 //! Element types.
+
+mod runtime;
+
+pub use runtime::DType;

@@ -1,0 +1,294 @@
+//! The one error type of the runtime.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::dtype::DType;
+
+/// Why a call was refused. No output has been written when one is returned.
+///
+/// Each variant carries the offending values, and its message shows them.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The name is not that of an instruction set.
+    #[non_exhaustive]
+    UnknownIsa {
+        /// The name given.
+        name: String,
+    },
+    /// The name is not that of a [`DType`].
+    #[non_exhaustive]
+    UnknownDType {
+        /// The name given.
+        name: String,
+    },
+    /// ONNX's type number has no [`DType`].
+    #[non_exhaustive]
+    UnknownOnnxType {
+        /// The number given.
+        number: i32,
+    },
+    /// A type has no counterpart in the library that it is converted for.
+    #[non_exhaustive]
+    NoMatchingDType {
+        /// The type's name.
+        name: String,
+        /// The library that lacks it.
+        library: &'static str,
+    },
+    /// A tensor or view was downcast to another dtype than it holds.
+    #[non_exhaustive]
+    WrongDowncast {
+        /// The dtype that it holds.
+        dtype: DType,
+        /// The dtype asked for.
+        target: DType,
+    },
+    /// A shape has more than `MAX_RANK` dimensions.
+    #[non_exhaustive]
+    RankTooHigh {
+        /// The number of dimensions given.
+        rank: usize,
+        /// The most that are supported.
+        max: usize,
+    },
+    /// A list that needs one entry per dimension has another length.
+    #[non_exhaustive]
+    RankMismatch {
+        /// What the list holds, such as `"strides"`.
+        list: &'static str,
+        /// Its length.
+        len: usize,
+        /// The number of dimensions.
+        rank: usize,
+    },
+    /// A shape's size, in elements or in bytes, does not fit `isize`.
+    #[non_exhaustive]
+    ShapeTooLarge {
+        /// The shape given.
+        shape: Vec<usize>,
+    },
+    /// Strides reach further, in elements or in bytes, than fits `isize`.
+    #[non_exhaustive]
+    StridesTooLarge {
+        /// The shape given.
+        shape: Vec<usize>,
+        /// The strides given.
+        strides: Vec<isize>,
+    },
+    /// A contiguous slice does not have exactly as many elements as its shape.
+    #[non_exhaustive]
+    LengthMismatch {
+        /// The shape given.
+        shape: Vec<usize>,
+        /// The number of elements in that shape.
+        expected: usize,
+        /// The number of elements given.
+        len: usize,
+    },
+    /// A contiguous buffer does not have exactly as many bytes as its shape and dtype need.
+    #[non_exhaustive]
+    ByteLengthMismatch {
+        /// The shape given.
+        shape: Vec<usize>,
+        /// The dtype given.
+        dtype: DType,
+        /// The number of bytes that they need.
+        expected: usize,
+        /// The number of bytes given.
+        len: usize,
+    },
+    /// A strided view reaches outside its buffer.
+    #[non_exhaustive]
+    ViewOutOfBounds {
+        /// The shape given.
+        shape: Vec<usize>,
+        /// The strides given.
+        strides: Vec<isize>,
+        /// The offset given.
+        offset: usize,
+        /// The number of elements in the buffer.
+        len: usize,
+    },
+    /// A view that has elements was given a null pointer.
+    NullPointer,
+    /// Two elements of a mutable view are the same memory.
+    #[non_exhaustive]
+    Overlap {
+        /// The shape given.
+        shape: Vec<usize>,
+        /// The strides given.
+        strides: Vec<isize>,
+    },
+    /// A mutable view's dimensions interleave so intricately that the bounded search for an overlap did not finish.
+    #[non_exhaustive]
+    OverlapUndecided {
+        /// The shape given.
+        shape: Vec<usize>,
+        /// The strides given.
+        strides: Vec<isize>,
+    },
+    /// An axis is outside `-rank..rank`.
+    #[non_exhaustive]
+    AxisOutOfRange {
+        /// The axis given.
+        axis: isize,
+        /// The number of dimensions.
+        rank: usize,
+    },
+    /// An index is past the end of its axis.
+    #[non_exhaustive]
+    IndexOutOfBounds {
+        /// The axis, counted from the first.
+        axis: usize,
+        /// The index given.
+        index: usize,
+        /// The length of the axis.
+        len: usize,
+    },
+    /// A range is reversed, or ends past the end of its axis.
+    #[non_exhaustive]
+    RangeOutOfBounds {
+        /// The axis, counted from the first.
+        axis: usize,
+        /// The start of the range.
+        start: usize,
+        /// The exclusive end of the range.
+        end: usize,
+        /// The length of the axis.
+        len: usize,
+    },
+    /// A step along an axis is zero.
+    #[non_exhaustive]
+    ZeroStep {
+        /// The axis, counted from the first.
+        axis: usize,
+    },
+    /// A permutation names an axis twice.
+    #[non_exhaustive]
+    RepeatedAxis {
+        /// The permutation given.
+        axes: Vec<isize>,
+    },
+    /// A reshape would change the number of elements.
+    #[non_exhaustive]
+    ReshapeMismatch {
+        /// The present shape.
+        shape: Vec<usize>,
+        /// The shape asked for.
+        target: Vec<usize>,
+    },
+    /// No strides give a view the new shape.
+    #[non_exhaustive]
+    ReshapeNeedsCopy {
+        /// The present shape.
+        shape: Vec<usize>,
+        /// The present strides.
+        strides: Vec<isize>,
+        /// The shape asked for.
+        target: Vec<usize>,
+    },
+    /// A view does not broadcast to a shape by NumPy's rules.
+    #[non_exhaustive]
+    CannotBroadcast {
+        /// The present shape.
+        shape: Vec<usize>,
+        /// The shape asked for.
+        target: Vec<usize>,
+    },
+    /// The two parts of a packed mutable view could share a byte.
+    #[non_exhaustive]
+    SplitSharesByte {
+        /// The view's dtype.
+        dtype: DType,
+        /// The axis, counted from the first.
+        axis: usize,
+        /// Where the second part would start.
+        index: usize,
+    },
+    /// A view of uninitialised memory was to be read.
+    UninitializedRead,
+    /// The allocator refused a request.
+    #[non_exhaustive]
+    AllocationFailed {
+        /// The size asked for.
+        bytes: usize,
+    },
+}
+
+// Every call returns a `Result`, so a large error would slow the successful ones too.
+const _: () = assert!(size_of::<Error>() < 96);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UnknownIsa { name } => write!(
+                f,
+                "unknown instruction set `{name}`; the valid values, also for QKERNEL_ISA, are \
+                 scalar, sse4, avx2, avx512, neon, simd128"
+            ),
+            Self::UnknownDType { name } => {
+                write!(f, "unknown dtype `{name}`; the dtypes are {}", DType::ALL[0])?;
+                DType::ALL[1..].iter().try_for_each(|dtype| write!(f, ", {dtype}"))
+            }
+            Self::UnknownOnnxType { number } => write!(f, "ONNX type number {number} has no matching dtype"),
+            Self::NoMatchingDType { name, library } => write!(f, "{library} has no dtype that matches `{name}`"),
+            Self::WrongDowncast { dtype, target } => {
+                write!(f, "cannot downcast {dtype} elements to {target}; converting them takes a cast")
+            }
+            Self::RankTooHigh { rank, max } => write!(f, "a shape has {rank} dimensions, but the limit is {max}"),
+            Self::RankMismatch { list, len, rank } => {
+                write!(f, "expected {rank} {list}, one per dimension, but got {len}")
+            }
+            Self::ShapeTooLarge { shape } => write!(f, "the size of shape {shape:?} does not fit isize"),
+            Self::StridesTooLarge { shape, strides } => {
+                write!(f, "shape {shape:?} with strides {strides:?} reaches further than fits isize")
+            }
+            Self::LengthMismatch { shape, expected, len } => {
+                write!(f, "shape {shape:?} needs {expected} elements, but the slice has {len}")
+            }
+            Self::ByteLengthMismatch { shape, dtype, expected, len } => {
+                write!(f, "shape {shape:?} of {dtype} needs {expected} bytes, but the buffer has {len}")
+            }
+            Self::ViewOutOfBounds { shape, strides, offset, len } => write!(
+                f,
+                "shape {shape:?} with strides {strides:?} at offset {offset} reaches outside a buffer of {len} elements"
+            ),
+            Self::NullPointer => f.write_str("a view that has elements was given a null pointer"),
+            Self::Overlap { shape, strides } => {
+                write!(f, "elements overlap in a mutable view of shape {shape:?} with strides {strides:?}")
+            }
+            Self::OverlapUndecided { shape, strides } => write!(
+                f,
+                "cannot rule out that elements overlap in a mutable view of shape {shape:?} with strides {strides:?}; \
+                 let each stride exceed the reach of the smaller ones"
+            ),
+            Self::AxisOutOfRange { axis, rank } => write!(f, "axis {axis} is out of range for {rank} dimensions"),
+            Self::IndexOutOfBounds { axis, index, len } => {
+                write!(f, "index {index} is out of bounds for axis {axis} of length {len}")
+            }
+            Self::RangeOutOfBounds { axis, start, end, len } => {
+                write!(f, "{start}..{end} is not a range within axis {axis} of length {len}")
+            }
+            Self::ZeroStep { axis } => write!(f, "the step along axis {axis} is zero"),
+            Self::RepeatedAxis { axes } => write!(f, "permutation {axes:?} names an axis twice"),
+            Self::ReshapeMismatch { shape, target } => {
+                write!(f, "cannot reshape {shape:?} to {target:?}: the numbers of elements differ")
+            }
+            Self::ReshapeNeedsCopy { shape, strides, target } => write!(
+                f,
+                "cannot reshape {shape:?} with strides {strides:?} to {target:?} without a copy; call `to_tensor` first"
+            ),
+            Self::CannotBroadcast { shape, target } => write!(f, "shape {shape:?} does not broadcast to {target:?}"),
+            Self::SplitSharesByte { dtype, axis, index } => {
+                write!(f, "splitting a {dtype} view at {index} along axis {axis} could put one byte in both parts")
+            }
+            Self::UninitializedRead => f.write_str("a view of uninitialised memory cannot be read"),
+            Self::AllocationFailed { bytes } => write!(f, "failed to allocate {bytes} bytes"),
+        }
+    }
+}
+
+impl core::error::Error for Error {}
