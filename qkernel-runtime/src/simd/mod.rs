@@ -1,1 +1,36 @@
 //! The op layer: the vector operations that generated code may call.
+//!
+//! Registers are untyped; a method's name says how it reads the lanes. A mask is a register whose lanes are all ones
+//! or all zeros. Lanes are in memory order unless the name says `loose`. Every back end gives the same bits, but for
+//! the sign and payload of a NaN and for results documented as unspecified.
+//!
+//! `fearless_simd` supplies CPU detection, the tokens that prove it, and the functions that enable target features.
+//! The operations call `core::arch` directly: each is then one inlining step from its instruction, which matters
+//! when a program instantiates thousands of loops.
+
+#[macro_use]
+mod macros;
+
+mod dispatch;
+mod emulate;
+mod lanes;
+mod single;
+mod vector;
+
+#[cfg(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"))]
+#[path = "x86/mod.rs"]
+mod target;
+
+#[cfg(not(any(
+    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),
+)))]
+#[path = "absent.rs"]
+mod target;
+
+pub use dispatch::Backend;
+pub(crate) use dispatch::{VectorTask, dispatch};
+pub use lanes::Lanes;
+pub use single::Single;
+pub(crate) use target::supports;
+pub use target::{Vector128, Vector256, Vector512};
+pub use {dispatch::HAS_128, dispatch::HAS_256, dispatch::HAS_512, vector::Simd};

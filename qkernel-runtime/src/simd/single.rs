@@ -1,0 +1,77 @@
+//! One lane of plain Rust, so that scalar code runs the same math functions as vector code.
+
+use super::Lanes;
+
+/// A register of one 32-bit lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Single;
+
+/// Calls a float method of `std` where there is one, since it may be an instruction, and else its twin in `libm`.
+macro_rules! float_function {
+    ($std:ident, $libm:ident, $($arg:ident),*) => {{
+        #[cfg(feature = "std")]
+        let result = f32::$std($(float($arg)),*);
+        #[cfg(not(feature = "std"))]
+        let result = libm::$libm($(float($arg)),*);
+        result.to_bits()
+    }};
+}
+
+#[inline(always)]
+fn float(bits: u32) -> f32 {
+    f32::from_bits(bits)
+}
+
+#[inline(always)]
+fn mask(set: bool) -> u32 {
+    if set { u32::MAX } else { 0 }
+}
+
+impl Lanes for Single {
+    type Reg = u32;
+
+    ops! { self;
+        splat_32(value: u32) = value;
+        and(a, b) = a & b;
+        or(a, b) = a | b;
+        xor(a, b) = a ^ b;
+        and_not(a, b) = a & !b;
+        select_32(mask, a, b) = if mask != 0 { a } else { b };
+        any(mask) -> bool = mask != 0;
+
+        add_32(a, b) = a.wrapping_add(b);
+        sub_32(a, b) = a.wrapping_sub(b);
+        mul_32(a, b) = a.wrapping_mul(b);
+        min_i32(a, b) = (a as i32).min(b as i32) as u32;
+        max_i32(a, b) = (a as i32).max(b as i32) as u32;
+        min_u32(a, b) = a.min(b);
+        max_u32(a, b) = a.max(b);
+        abs_i32(a) = (a as i32).unsigned_abs();
+        eq_32(a, b) = mask(a == b);
+        lt_i32(a, b) = mask((a as i32) < b as i32);
+        lt_u32(a, b) = mask(a < b);
+        shl_32(a, n: u32) = a.wrapping_shl(n);
+        shr_i32(a, n: u32) = (a as i32).wrapping_shr(n) as u32;
+        shr_u32(a, n: u32) = a.wrapping_shr(n);
+
+        add_f32(a, b) = (float(a) + float(b)).to_bits();
+        sub_f32(a, b) = (float(a) - float(b)).to_bits();
+        mul_f32(a, b) = (float(a) * float(b)).to_bits();
+        div_f32(a, b) = (float(a) / float(b)).to_bits();
+        sqrt_f32(a) = float_function!(sqrt, sqrtf, a);
+        mul_add_f32(a, b, c) = float_function!(mul_add, fmaf, a, b, c);
+        eq_f32(a, b) = mask(float(a) == float(b));
+        lt_f32(a, b) = mask(float(a) < float(b));
+        le_f32(a, b) = mask(float(a) <= float(b));
+        floor_f32(a) = float_function!(floor, floorf, a);
+        ceil_f32(a) = float_function!(ceil, ceilf, a);
+        trunc_f32(a) = float_function!(trunc, truncf, a);
+        round_even_f32(a) = float_function!(round_ties_even, roundevenf, a);
+
+        i32_to_f32(a) = (a as i32 as f32).to_bits();
+        f32_to_i32_trunc(a) = float(a) as i32 as u32;
+        f32_to_i32_nearest(a) = float(self.round_even_f32(a)) as i32 as u32;
+        lookup16_32(table: &[u32; 16], index) = table[index as usize % 16];
+        map_32(a, b, f: impl Fn(u32, u32) -> u32) = f(a, b);
+    }
+}

@@ -1,0 +1,445 @@
+//! The operations of the vector back ends, with the formulas that stand in where hardware lacks one.
+
+use super::{Lanes, emulate};
+
+pub(super) const SIGN_64: u64 = 1 << 63;
+
+/// The magnitude up to which `f32_to_i32_bounded` is exact.
+pub(super) const BOUND: f32 = (1 << 30) as f32;
+
+/// The low and the high half of a result that fills two registers.
+pub type Halves<S> = (<S as Lanes>::Reg, <S as Lanes>::Reg);
+
+/// Operations on a vector register, in lanes of any width.
+///
+/// Integer arithmetic wraps unless it is said to saturate. A shift count must be below the lane's width, or the
+/// result is unspecified. Operations that narrow two registers into one put the lanes of `a` first.
+pub trait Simd: Lanes {
+    /// The size of a register.
+    const BYTES: usize;
+    /// Whether `mul_add_f32` and `mul_add_f64` are single instructions.
+    const HAS_FMA: bool;
+
+    /// Loads a register, at any alignment.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading `BYTES` bytes.
+    #[inline(always)]
+    unsafe fn load(self, ptr: *const u8) -> Self::Reg {
+        // SAFETY: the caller lends these bytes, and any bytes make a register.
+        unsafe { ptr.cast::<Self::Reg>().read_unaligned() }
+    }
+
+    /// Loads `u8` values into 16-bit lanes.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading `BYTES / 2` bytes.
+    unsafe fn load_u8_16(self, ptr: *const u8) -> Self::Reg;
+
+    /// Loads `i8` values into 16-bit lanes.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading `BYTES / 2` bytes.
+    unsafe fn load_i8_16(self, ptr: *const u8) -> Self::Reg;
+
+    /// Loads `u8` values into 32-bit lanes.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading `BYTES / 4` bytes.
+    unsafe fn load_u8_32(self, ptr: *const u8) -> Self::Reg;
+
+    /// Loads `i8` values into 32-bit lanes.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading `BYTES / 4` bytes.
+    unsafe fn load_i8_32(self, ptr: *const u8) -> Self::Reg;
+
+    /// Loads `u16` values into 32-bit lanes.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading `BYTES / 2` bytes.
+    unsafe fn load_u16_32(self, ptr: *const u8) -> Self::Reg;
+
+    /// Loads `i16` values into 32-bit lanes.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading `BYTES / 2` bytes.
+    unsafe fn load_i16_32(self, ptr: *const u8) -> Self::Reg;
+
+    /// Loads `f16` values into `f32` lanes.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading `BYTES / 2` bytes.
+    #[inline(always)]
+    unsafe fn load_f16(self, ptr: *const u8) -> Self::Reg {
+        // SAFETY: the caller lends these bytes.
+        emulate::f16_to_f32(self, unsafe { self.load_u16_32(ptr) })
+    }
+
+    /// Stores a register, at any alignment.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for writing `BYTES` bytes.
+    #[inline(always)]
+    unsafe fn store(self, ptr: *mut u8, a: Self::Reg) {
+        // SAFETY: the caller lends these bytes.
+        unsafe { ptr.cast::<Self::Reg>().write_unaligned(a) }
+    }
+
+    /// Stores a register past the caches, on x86. Elsewhere it is a plain store.
+    ///
+    /// # Safety
+    /// `ptr` must be a multiple of 16 and valid for writing `BYTES` bytes. This thread must call
+    /// [`fence`](Self::fence) before anything else accesses them.
+    #[inline(always)]
+    unsafe fn store_streaming(self, ptr: *mut u8, a: Self::Reg) {
+        // SAFETY: the caller lends these bytes.
+        unsafe { self.store(ptr, a) }
+    }
+
+    /// Orders earlier streaming stores before all later accesses.
+    #[inline(always)]
+    fn fence(self) {}
+
+    /// Hints that the memory at an address, which need not be valid, will be read soon.
+    #[inline(always)]
+    fn prefetch(self, _ptr: *const u8) {}
+
+    required! {
+        /// `value` in every lane.
+        splat_8(value: u8);
+        /// `value` in every lane.
+        splat_16(value: u16);
+        /// `value` in every lane.
+        splat_64(value: u64);
+        /// `a` where `mask` is set, else `b`.
+        select_8(mask, a, b);
+        /// `a` where `mask` is set, else `b`.
+        select_16(mask, a, b);
+        /// `a` where `mask` is set, else `b`.
+        select_64(mask, a, b);
+        /// `a + b`.
+        add_8(a, b);
+        /// `a + b`.
+        add_16(a, b);
+        /// `a + b`.
+        add_64(a, b);
+        /// `a - b`.
+        sub_8(a, b);
+        /// `a - b`.
+        sub_16(a, b);
+        /// `a - b`.
+        sub_64(a, b);
+        /// `a * b`.
+        mul_16(a, b);
+        /// The mask of `a == b`.
+        eq_8(a, b);
+        /// The mask of `a == b`.
+        eq_16(a, b);
+        /// The mask of `a == b`.
+        eq_64(a, b);
+        /// The mask of `a < b`.
+        lt_i8(a, b);
+        /// The mask of `a < b`.
+        lt_i16(a, b);
+        /// The mask of `a < b`.
+        lt_i64(a, b);
+        /// The smaller operand.
+        min_i8(a, b);
+        /// The smaller operand.
+        min_u8(a, b);
+        /// The smaller operand.
+        min_i16(a, b);
+        /// The smaller operand.
+        min_u16(a, b);
+        /// The larger operand.
+        max_i8(a, b);
+        /// The larger operand.
+        max_u8(a, b);
+        /// The larger operand.
+        max_i16(a, b);
+        /// The larger operand.
+        max_u16(a, b);
+        /// `|a|`, wrapping.
+        abs_i8(a);
+        /// `|a|`, wrapping.
+        abs_i16(a);
+        /// `a + b`, saturating.
+        add_sat_i8(a, b);
+        /// `a + b`, saturating.
+        add_sat_u8(a, b);
+        /// `a + b`, saturating.
+        add_sat_i16(a, b);
+        /// `a + b`, saturating.
+        add_sat_u16(a, b);
+        /// `a - b`, saturating.
+        sub_sat_i8(a, b);
+        /// `a - b`, saturating.
+        sub_sat_u8(a, b);
+        /// `a - b`, saturating.
+        sub_sat_i16(a, b);
+        /// `a - b`, saturating.
+        sub_sat_u16(a, b);
+        /// `(a + b + 1) >> 1`, without overflow.
+        avg_u8(a, b);
+        /// `(a + b + 1) >> 1`, without overflow.
+        avg_u16(a, b);
+        /// `a << n`.
+        shl_16(a, n: u32);
+        /// `a << n`.
+        shl_64(a, n: u32);
+        /// `a >> n`.
+        shr_i16(a, n: u32);
+        /// `a >> n`.
+        shr_u16(a, n: u32);
+        /// `a >> n`.
+        shr_u64(a, n: u32);
+        /// `a << n`, with a count for each lane.
+        shlv_32(a, n);
+        /// `a << n`, with a count for each lane.
+        shlv_64(a, n);
+        /// `a >> n`, with a count for each lane.
+        shrv_u32(a, n);
+        /// `a >> n`, with a count for each lane.
+        shrv_u64(a, n);
+        /// The high half of the full product.
+        mul_high_i16(a, b);
+        /// The high half of the full product.
+        mul_high_u16(a, b);
+        /// `(a * b + 0x4000) >> 15`. Unspecified for `MIN * MIN`.
+        mul_round_i16(a, b);
+        /// The full product of the low 32 bits of each 64-bit lane.
+        mul_wide_i32(a, b);
+        /// The full product of the low 32 bits of each 64-bit lane.
+        mul_wide_u32(a, b);
+
+        /// Doubles the width of each lane.
+        widen_i8(a) -> Halves<Self>;
+        /// Doubles the width of each lane.
+        widen_u8(a) -> Halves<Self>;
+        /// Doubles the width of each lane.
+        widen_i16(a) -> Halves<Self>;
+        /// Doubles the width of each lane.
+        widen_u16(a) -> Halves<Self>;
+        /// Doubles the width of each lane.
+        widen_i32(a) -> Halves<Self>;
+        /// Doubles the width of each lane.
+        widen_u32(a) -> Halves<Self>;
+        /// Converts to `f64`.
+        widen_f32(a) -> Halves<Self>;
+        /// Converts to `f64`.
+        widen_i32_f64(a) -> Halves<Self>;
+        /// Keeps the low half of each lane.
+        narrow_64(a, b);
+        /// Narrows, saturating.
+        pack_i16_i8(a, b);
+        /// Narrows, saturating.
+        pack_i16_u8(a, b);
+        /// Narrows, saturating.
+        pack_i32_i16(a, b);
+        /// Narrows, saturating.
+        pack_i32_u16(a, b);
+        /// Converts to `f32`, to nearest even.
+        narrow_f64(a, b);
+        /// Converts, toward zero. Unspecified for NaN and out of range.
+        narrow_f64_i32(a, b);
+        /// Interleaves lanes: `a0 b0 a1 b1 ..`.
+        zip_8(a, b) -> Halves<Self>;
+        /// Interleaves lanes: `a0 b0 a1 b1 ..`.
+        zip_16(a, b) -> Halves<Self>;
+
+        /// `a + b`.
+        add_f64(a, b);
+        /// `a - b`.
+        sub_f64(a, b);
+        /// `a * b`.
+        mul_f64(a, b);
+        /// `a / b`.
+        div_f64(a, b);
+        /// The square root.
+        sqrt_f64(a);
+        /// The mask of `a == b`.
+        eq_f64(a, b);
+        /// The mask of `a < b`.
+        lt_f64(a, b);
+        /// The mask of `a <= b`.
+        le_f64(a, b);
+        /// Rounds down.
+        floor_f64(a);
+        /// Rounds up.
+        ceil_f64(a);
+        /// Rounds toward zero.
+        trunc_f64(a);
+        /// Rounds to nearest, ties to even.
+        round_even_f64(a);
+
+        /// `table[index]`. Unspecified for an index over 15.
+        lookup16_8(table: &[u8; 16], index);
+        /// `table[index]`.
+        lookup256_8(table: &[u8; 256], index);
+        /// `f(a, b)`, lane by lane.
+        map_64(a, b, f: impl Fn(u64, u64) -> u64);
+    }
+
+    ops! { self;
+        /// `a * b`.
+        mul_8(a, b) = emulate::mul_8(self, a, b);
+        /// `a * b`.
+        mul_64(a, b) = emulate::mul_64(self, a, b);
+        /// The mask of `a < b`.
+        lt_u8(a, b) = self.lt_i8(self.xor(a, self.splat_8(0x80)), self.xor(b, self.splat_8(0x80)));
+        /// The mask of `a < b`.
+        lt_u16(a, b) = self.lt_i16(self.xor(a, self.splat_16(0x8000)), self.xor(b, self.splat_16(0x8000)));
+        /// The mask of `a < b`.
+        lt_u64(a, b) = self.lt_i64(self.xor(a, self.splat_64(SIGN_64)), self.xor(b, self.splat_64(SIGN_64)));
+        /// The smaller operand.
+        min_i64(a, b) = self.select_64(self.lt_i64(a, b), a, b);
+        /// The larger operand.
+        max_i64(a, b) = self.select_64(self.lt_i64(a, b), b, a);
+        /// The smaller operand.
+        min_u64(a, b) = self.select_64(self.lt_u64(a, b), a, b);
+        /// The larger operand.
+        max_u64(a, b) = self.select_64(self.lt_u64(a, b), b, a);
+        /// `|a|`, wrapping.
+        abs_i64(a) = self.select_64(self.lt_i64(a, self.splat_64(0)), self.sub_64(self.splat_64(0), a), a);
+        /// `a + b`, saturating.
+        add_sat_i32(a, b) = {
+            let sum = self.add_32(a, b);
+            emulate::saturate_i32(self, sum, self.and(self.xor(a, sum), self.xor(b, sum)))
+        };
+        /// `a - b`, saturating.
+        sub_sat_i32(a, b) = {
+            let difference = self.sub_32(a, b);
+            emulate::saturate_i32(self, difference, self.and(self.xor(a, b), self.xor(a, difference)))
+        };
+        /// `a + b`, saturating.
+        add_sat_u32(a, b) = self.add_32(self.min_u32(a, self.xor(b, self.splat_32(!0))), b);
+        /// `a - b`, saturating.
+        sub_sat_u32(a, b) = self.sub_32(self.max_u32(a, b), b);
+        /// `a + b`, saturating.
+        add_sat_i64(a, b) = {
+            let sum = self.add_64(a, b);
+            emulate::saturate_i64(self, sum, self.and(self.xor(a, sum), self.xor(b, sum)))
+        };
+        /// `a - b`, saturating.
+        sub_sat_i64(a, b) = {
+            let difference = self.sub_64(a, b);
+            emulate::saturate_i64(self, difference, self.and(self.xor(a, b), self.xor(a, difference)))
+        };
+        /// `a + b`, saturating.
+        add_sat_u64(a, b) = self.add_64(self.min_u64(a, self.xor(b, self.splat_64(!0))), b);
+        /// `a - b`, saturating.
+        sub_sat_u64(a, b) = self.sub_64(self.max_u64(a, b), b);
+        /// `a << n`.
+        shl_8(a, n: u32) = self.and(self.shl_16(a, n), self.splat_8(u8::MAX.wrapping_shl(n)));
+        /// `a >> n`.
+        shr_u8(a, n: u32) = self.and(self.shr_u16(a, n), self.splat_8(u8::MAX.wrapping_shr(n)));
+        /// `a >> n`.
+        shr_i8(a, n: u32) = {
+            let sign = self.splat_8(0x80_u8.wrapping_shr(n));
+            self.sub_8(self.xor(self.shr_u8(a, n), sign), sign)
+        };
+        /// `a >> n`.
+        shr_i64(a, n: u32) = {
+            let sign = self.splat_64(SIGN_64.wrapping_shr(n));
+            self.sub_64(self.xor(self.shr_u64(a, n), sign), sign)
+        };
+        /// `a >> n`, with a count for each lane.
+        shrv_i32(a, n) = {
+            let negative = self.lt_i32(a, self.splat_32(0));
+            self.xor(self.shrv_u32(self.xor(a, negative), n), negative)
+        };
+        /// `a >> n`, with a count for each lane.
+        shrv_i64(a, n) = {
+            let negative = self.lt_i64(a, self.splat_64(0));
+            self.xor(self.shrv_u64(self.xor(a, negative), n), negative)
+        };
+        /// The high half of the full product.
+        mul_high_i32(a, b) = {
+            let odd = self.mul_wide_i32(self.shr_u64(a, 32), self.shr_u64(b, 32));
+            self.or(self.shr_u64(self.mul_wide_i32(a, b), 32), self.and(odd, self.splat_64(!0 << 32)))
+        };
+        /// The high half of the full product.
+        mul_high_u32(a, b) = {
+            let odd = self.mul_wide_u32(self.shr_u64(a, 32), self.shr_u64(b, 32));
+            self.or(self.shr_u64(self.mul_wide_u32(a, b), 32), self.and(odd, self.splat_64(!0 << 32)))
+        };
+        /// `a * b` in 32-bit lanes, for `a` in the range of `i16` and `b` in `0..=32767`.
+        mul_short_32(a, b) = self.mul_32(a, b);
+
+        /// Keeps the low half of each lane.
+        narrow_16(a, b) = self.pack_i16_u8(self.and(a, self.splat_16(0xff)), self.and(b, self.splat_16(0xff)));
+        /// Keeps the low half of each lane.
+        narrow_32(a, b) = self.pack_i32_u16(self.and(a, self.splat_32(0xffff)), self.and(b, self.splat_32(0xffff)));
+        /// Narrows, saturating, into whichever lane order is cheapest.
+        pack_loose_i32_i16(a, b) = self.pack_i32_i16(a, b);
+        /// Narrows two results of `pack_loose_i32_i16`, saturating, and restores memory order.
+        pack_loose_i16_i8(ab, cd) = self.pack_i16_i8(ab, cd);
+        /// Narrows two results of `pack_loose_i32_i16`, saturating, and restores memory order.
+        pack_loose_i16_u8(ab, cd) = self.pack_i16_u8(ab, cd);
+        /// Converts to `f32`.
+        widen_f16(a) -> Halves<Self> = {
+            let (low, high) = self.widen_u16(a);
+            (emulate::f16_to_f32(self, low), emulate::f16_to_f32(self, high))
+        };
+        /// Converts to `f16`, to nearest even.
+        narrow_f32(a, b) = self.pack_i32_u16(emulate::f32_to_f16(self, a), emulate::f32_to_f16(self, b));
+        /// Rounds `f32` lanes to the nearest `f16`, and keeps them as `f32`.
+        round_to_f16(a) = emulate::round_to_f16(self, a);
+        /// Converts with one rounding, to nearest even.
+        narrow_i64_f32(a, b) = {
+            let (a, b) = (emulate::fit_f64(self, a, true), emulate::fit_f64(self, b, true));
+            self.narrow_f64(self.i64_to_f64(a), self.i64_to_f64(b))
+        };
+        /// Converts, to nearest even.
+        i64_to_f64(a) = emulate::integer_to_f64(self, a, true);
+        /// Converts, toward zero. Unspecified for NaN and out of range.
+        f64_to_i64(a) = emulate::f64_to_integer(self, a);
+        /// Converts with one rounding, to nearest even.
+        narrow_u64_f32(a, b) = {
+            let (a, b) = (emulate::fit_f64(self, a, false), emulate::fit_f64(self, b, false));
+            self.narrow_f64(self.u64_to_f64(a), self.u64_to_f64(b))
+        };
+        /// Converts, to nearest even.
+        u64_to_f64(a) = emulate::integer_to_f64(self, a, false);
+        /// Converts, toward zero. Unspecified for NaN and out of range.
+        f64_to_u64(a) = emulate::f64_to_integer(self, a);
+        /// Converts, to nearest even.
+        u32_to_f32(a) = emulate::u32_to_f32(self, a);
+        /// Converts, to nearest even, with 0 for NaN. Beyond ±2^30 the result is some value at least that far out
+        /// on the same side, perhaps `i32::MIN` or `i32::MAX`.
+        f32_to_i32_bounded(a) = {
+            let capped = self.lesser_f32(self.splat_32(BOUND.to_bits()), a);
+            self.and(self.f32_to_i32_nearest(capped), self.eq_f32(a, a))
+        };
+
+        /// `a * b + c` with one rounding; lane by lane without FMA hardware.
+        mul_add_f64(a, b, c) = emulate::mul_add_f64(self, a, b, c);
+        /// `if a < b { a } else { b }`.
+        lesser_f64(a, b) = self.select_64(self.lt_f64(a, b), a, b);
+        /// `if a > b { a } else { b }`.
+        greater_f64(a, b) = self.select_64(self.lt_f64(b, a), a, b);
+        /// The smaller operand, ignoring a NaN, with -0 below +0.
+        min_f64(a, b) = {
+            let smaller = self.select_64(self.eq_f64(b, b), self.lesser_f64(a, b), a);
+            self.or(smaller, self.and(self.eq_f64(a, b), a))
+        };
+        /// The larger operand, ignoring a NaN, with -0 below +0.
+        max_f64(a, b) = {
+            let larger = self.select_64(self.eq_f64(b, b), self.greater_f64(a, b), a);
+            self.and_not(larger, self.and_not(self.eq_f64(a, b), a))
+        };
+        /// Rounds to nearest, ties away from zero.
+        round_away_f64(a) = {
+            let almost_half = self.splat_64(0.5_f64.to_bits() - 1);
+            self.trunc_f64(self.add_f64(a, self.or(self.and(a, self.splat_64(SIGN_64)), almost_half)))
+        };
+
+        /// `table[index]`, with the index clamped to the table. An empty table gives 0.
+        gather_32(table: &[u32], index) = emulate::gather_32(self, table, index);
+        /// The smallest lane, with -0 below +0. Unspecified if one is NaN.
+        reduce_lesser_f32(a) -> f32 = emulate::reduce_f32(self, a, i32::min);
+        /// The largest lane, with -0 below +0. Unspecified if one is NaN.
+        reduce_greater_f32(a) -> f32 = emulate::reduce_f32(self, a, i32::max);
+    }
+}

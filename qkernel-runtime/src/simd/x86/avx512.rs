@@ -1,0 +1,301 @@
+//! The 512-bit x86 back end.
+//!
+//! Comparisons expand a mask register into a vector, and `select` compresses it again. The optimiser cancels the two.
+
+use core::mem::transmute as cast;
+
+use super::arch::*;
+use super::{DOWN, NEAREST, TOWARD_ZERO, UP, last_index};
+use crate::simd::vector::{BOUND, Halves};
+use crate::simd::{Lanes, Simd};
+
+/// Modes of `vrange` that pick an operand together with its sign, and put -0 below +0.
+const RANGE_MIN: i32 = 0b0100;
+const RANGE_MAX: i32 = 0b0101;
+
+/// The bit matrix with which GFNI's affine transform changes nothing. Moving its rows shifts every byte.
+const IDENTITY: u64 = 0x0102_0408_1020_4080;
+
+/// The indices for a permute: `$index`, as a function of each `$lane` of the result.
+macro_rules! indices {
+    ($type:ty, |$lane:ident| $index:expr) => {
+        cast(
+            const {
+                let mut indices = [0; 64 / size_of::<$type>()];
+                let mut $lane = 0;
+                while $lane < indices.len() {
+                    indices[$lane] = $index as $type;
+                    $lane += 1;
+                }
+                indices
+            },
+        )
+    };
+}
+
+/// Applies a conversion that reads half a register to each half.
+macro_rules! widen {
+    ($convert:expr, $a:ident) => {
+        (cast($convert(cast(_mm512_castsi512_si256($a)))), cast($convert(cast(_mm512_extracti64x4_epi64::<1>($a)))))
+    };
+}
+
+/// Joins the results of a conversion that fills half a register.
+macro_rules! narrow {
+    ($convert:expr, $a:ident, $b:ident) => {
+        _mm512_inserti64x4::<1>(_mm512_castsi256_si512(cast($convert(cast($a)))), cast($convert(cast($b))))
+    };
+}
+
+/// Restores memory order after one pack, which works within each 128 bits.
+macro_rules! order_pairs {
+    ($packed:expr) => {
+        _mm512_permutexvar_epi64(indices!(u64, |lane| lane % 4 * 2 + lane / 4), $packed)
+    };
+}
+
+/// Restores memory order after two packs.
+macro_rules! order_quads {
+    ($packed:expr) => {
+        _mm512_permutexvar_epi32(indices!(u32, |lane| lane % 4 * 4 + lane / 4), $packed)
+    };
+}
+
+/// Minimum or maximum. `vrange` ignores only a quiet NaN, so masks route around both kinds.
+macro_rules! range {
+    ($range:expr, $compare:ident, $blend:ident, $a:ident, $b:ident) => {{
+        let (a, b) = (cast($a), cast($b));
+        cast($blend($compare::<_CMP_ORD_Q>(b, b), a, $range(b, $compare::<_CMP_ORD_Q>(a, a), a, b)))
+    }};
+}
+
+backend! {
+    /// AVX-512 as in Ice Lake and Zen 4: with BW, DQ, VBMI and GFNI.
+    Avx512(fearless_simd::Avx512)
+}
+
+impl Lanes for Avx512 {
+    type Reg = __m512i;
+
+    intrinsics! {
+        and(a, b) = _mm512_and_si512;
+        or(a, b) = _mm512_or_si512;
+        xor(a, b) = _mm512_xor_si512;
+        add_32(a, b) = _mm512_add_epi32;
+        sub_32(a, b) = _mm512_sub_epi32;
+        mul_32(a, b) = _mm512_mullo_epi32;
+        min_i32(a, b) = _mm512_min_epi32;
+        max_i32(a, b) = _mm512_max_epi32;
+        min_u32(a, b) = _mm512_min_epu32;
+        max_u32(a, b) = _mm512_max_epu32;
+        abs_i32(a) = _mm512_abs_epi32;
+
+        add_f32(a, b) = _mm512_add_ps;
+        sub_f32(a, b) = _mm512_sub_ps;
+        mul_f32(a, b) = _mm512_mul_ps;
+        div_f32(a, b) = _mm512_div_ps;
+        sqrt_f32(a) = _mm512_sqrt_ps;
+        mul_add_f32(a, b, c) = _mm512_fmadd_ps;
+        lesser_f32(a, b) = _mm512_min_ps;
+        greater_f32(a, b) = _mm512_max_ps;
+        floor_f32(a) = _mm512_roundscale_ps::<DOWN>;
+        ceil_f32(a) = _mm512_roundscale_ps::<UP>;
+        trunc_f32(a) = _mm512_roundscale_ps::<TOWARD_ZERO>;
+        round_even_f32(a) = _mm512_roundscale_ps::<NEAREST>;
+        i32_to_f32(a) = _mm512_cvtepi32_ps;
+        f32_to_i32_trunc(a) = _mm512_cvttps_epi32;
+        f32_to_i32_nearest(a) = _mm512_cvtps_epi32;
+    }
+
+    native! { self;
+        splat_32(value: u32) = _mm512_set1_epi32(value as i32);
+        and_not(a, b) = _mm512_andnot_si512(b, a);
+        select_32(mask, a, b) = _mm512_mask_blend_epi32(_mm512_movepi32_mask(mask), b, a);
+        eq_32(a, b) = _mm512_movm_epi32(_mm512_cmpeq_epi32_mask(a, b));
+        lt_i32(a, b) = _mm512_movm_epi32(_mm512_cmplt_epi32_mask(a, b));
+        lt_u32(a, b) = _mm512_movm_epi32(_mm512_cmplt_epu32_mask(a, b));
+        eq_f32(a, b) = _mm512_movm_epi32(_mm512_cmp_ps_mask::<_CMP_EQ_OQ>(cast(a), cast(b)));
+        lt_f32(a, b) = _mm512_movm_epi32(_mm512_cmp_ps_mask::<_CMP_LT_OQ>(cast(a), cast(b)));
+        le_f32(a, b) = _mm512_movm_epi32(_mm512_cmp_ps_mask::<_CMP_LE_OQ>(cast(a), cast(b)));
+        shl_32(a, n: u32) = _mm512_sll_epi32(a, _mm_cvtsi32_si128(n as i32));
+        shr_i32(a, n: u32) = _mm512_sra_epi32(a, _mm_cvtsi32_si128(n as i32));
+        shr_u32(a, n: u32) = _mm512_srl_epi32(a, _mm_cvtsi32_si128(n as i32));
+        min_f32(a, b) = range!(_mm512_mask_range_ps::<RANGE_MIN>, _mm512_cmp_ps_mask, _mm512_mask_blend_ps, a, b);
+        max_f32(a, b) = range!(_mm512_mask_range_ps::<RANGE_MAX>, _mm512_cmp_ps_mask, _mm512_mask_blend_ps, a, b);
+        any(mask) -> bool = _mm512_test_epi32_mask(mask, mask) != 0;
+        lookup16_32(table: &[u32; 16], index) = _mm512_permutexvar_epi32(index, cast(*table));
+    }
+
+    lane_by_lane!(map_32, [u32; 16], u32);
+}
+
+impl Simd for Avx512 {
+    const BYTES: usize = 64;
+    const HAS_FMA: bool = true;
+
+    widening_loads! { self;
+        load_u8_16(bytes: __m256i) = _mm512_cvtepu8_epi16(bytes);
+        load_i8_16(bytes: __m256i) = _mm512_cvtepi8_epi16(bytes);
+        load_u8_32(bytes: __m128i) = _mm512_cvtepu8_epi32(bytes);
+        load_i8_32(bytes: __m128i) = _mm512_cvtepi8_epi32(bytes);
+        load_u16_32(bytes: __m256i) = _mm512_cvtepu16_epi32(bytes);
+        load_i16_32(bytes: __m256i) = _mm512_cvtepi16_epi32(bytes);
+        load_f16(bytes: __m256i) = cast(_mm512_cvtph_ps(bytes));
+    }
+
+    cache_control!("vmovntdq", 0 1 2 3);
+
+    intrinsics! {
+        add_8(a, b) = _mm512_add_epi8;
+        add_16(a, b) = _mm512_add_epi16;
+        add_64(a, b) = _mm512_add_epi64;
+        sub_8(a, b) = _mm512_sub_epi8;
+        sub_16(a, b) = _mm512_sub_epi16;
+        sub_64(a, b) = _mm512_sub_epi64;
+        mul_16(a, b) = _mm512_mullo_epi16;
+        min_i8(a, b) = _mm512_min_epi8;
+        min_u8(a, b) = _mm512_min_epu8;
+        min_i16(a, b) = _mm512_min_epi16;
+        min_u16(a, b) = _mm512_min_epu16;
+        min_i64(a, b) = _mm512_min_epi64;
+        min_u64(a, b) = _mm512_min_epu64;
+        max_i8(a, b) = _mm512_max_epi8;
+        max_u8(a, b) = _mm512_max_epu8;
+        max_i16(a, b) = _mm512_max_epi16;
+        max_u16(a, b) = _mm512_max_epu16;
+        max_i64(a, b) = _mm512_max_epi64;
+        max_u64(a, b) = _mm512_max_epu64;
+        abs_i8(a) = _mm512_abs_epi8;
+        abs_i16(a) = _mm512_abs_epi16;
+        abs_i64(a) = _mm512_abs_epi64;
+        add_sat_i8(a, b) = _mm512_adds_epi8;
+        add_sat_u8(a, b) = _mm512_adds_epu8;
+        add_sat_i16(a, b) = _mm512_adds_epi16;
+        add_sat_u16(a, b) = _mm512_adds_epu16;
+        sub_sat_i8(a, b) = _mm512_subs_epi8;
+        sub_sat_u8(a, b) = _mm512_subs_epu8;
+        sub_sat_i16(a, b) = _mm512_subs_epi16;
+        sub_sat_u16(a, b) = _mm512_subs_epu16;
+        avg_u8(a, b) = _mm512_avg_epu8;
+        avg_u16(a, b) = _mm512_avg_epu16;
+        mul_high_i16(a, b) = _mm512_mulhi_epi16;
+        mul_high_u16(a, b) = _mm512_mulhi_epu16;
+        mul_round_i16(a, b) = _mm512_mulhrs_epi16;
+        mul_wide_i32(a, b) = _mm512_mul_epi32;
+        mul_wide_u32(a, b) = _mm512_mul_epu32;
+        mul_short_32(a, b) = _mm512_madd_epi16;
+        shlv_32(a, n) = _mm512_sllv_epi32;
+        shrv_i32(a, n) = _mm512_srav_epi32;
+        shrv_u32(a, n) = _mm512_srlv_epi32;
+        shlv_64(a, n) = _mm512_sllv_epi64;
+        shrv_u64(a, n) = _mm512_srlv_epi64;
+        shrv_i64(a, n) = _mm512_srav_epi64;
+        pack_loose_i32_i16(a, b) = _mm512_packs_epi32;
+        mul_64(a, b) = _mm512_mullo_epi64;
+        u32_to_f32(a) = _mm512_cvtepu32_ps;
+        i64_to_f64(a) = _mm512_cvtepi64_pd;
+        u64_to_f64(a) = _mm512_cvtepu64_pd;
+        f64_to_i64(a) = _mm512_cvttpd_epi64;
+        f64_to_u64(a) = _mm512_cvttpd_epu64;
+
+        add_f64(a, b) = _mm512_add_pd;
+        sub_f64(a, b) = _mm512_sub_pd;
+        mul_f64(a, b) = _mm512_mul_pd;
+        div_f64(a, b) = _mm512_div_pd;
+        sqrt_f64(a) = _mm512_sqrt_pd;
+        mul_add_f64(a, b, c) = _mm512_fmadd_pd;
+        lesser_f64(a, b) = _mm512_min_pd;
+        greater_f64(a, b) = _mm512_max_pd;
+        floor_f64(a) = _mm512_roundscale_pd::<DOWN>;
+        ceil_f64(a) = _mm512_roundscale_pd::<UP>;
+        trunc_f64(a) = _mm512_roundscale_pd::<TOWARD_ZERO>;
+        round_even_f64(a) = _mm512_roundscale_pd::<NEAREST>;
+    }
+
+    native! { self;
+        splat_8(value: u8) = _mm512_set1_epi8(value as i8);
+        splat_16(value: u16) = _mm512_set1_epi16(value as i16);
+        splat_64(value: u64) = _mm512_set1_epi64(value as i64);
+        select_8(mask, a, b) = _mm512_mask_blend_epi8(_mm512_movepi8_mask(mask), b, a);
+        eq_8(a, b) = _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b));
+        lt_i8(a, b) = _mm512_movm_epi8(_mm512_cmplt_epi8_mask(a, b));
+        lt_u8(a, b) = _mm512_movm_epi8(_mm512_cmplt_epu8_mask(a, b));
+        select_16(mask, a, b) = _mm512_mask_blend_epi16(_mm512_movepi16_mask(mask), b, a);
+        eq_16(a, b) = _mm512_movm_epi16(_mm512_cmpeq_epi16_mask(a, b));
+        lt_i16(a, b) = _mm512_movm_epi16(_mm512_cmplt_epi16_mask(a, b));
+        lt_u16(a, b) = _mm512_movm_epi16(_mm512_cmplt_epu16_mask(a, b));
+        select_64(mask, a, b) = _mm512_mask_blend_epi64(_mm512_movepi64_mask(mask), b, a);
+        eq_64(a, b) = _mm512_movm_epi64(_mm512_cmpeq_epi64_mask(a, b));
+        lt_i64(a, b) = _mm512_movm_epi64(_mm512_cmplt_epi64_mask(a, b));
+        lt_u64(a, b) = _mm512_movm_epi64(_mm512_cmplt_epu64_mask(a, b));
+        eq_f64(a, b) = _mm512_movm_epi64(_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(cast(a), cast(b)));
+        lt_f64(a, b) = _mm512_movm_epi64(_mm512_cmp_pd_mask::<_CMP_LT_OQ>(cast(a), cast(b)));
+        le_f64(a, b) = _mm512_movm_epi64(_mm512_cmp_pd_mask::<_CMP_LE_OQ>(cast(a), cast(b)));
+        shl_16(a, n: u32) = _mm512_sll_epi16(a, _mm_cvtsi32_si128(n as i32));
+        shr_i16(a, n: u32) = _mm512_sra_epi16(a, _mm_cvtsi32_si128(n as i32));
+        shr_u16(a, n: u32) = _mm512_srl_epi16(a, _mm_cvtsi32_si128(n as i32));
+        shl_64(a, n: u32) = _mm512_sll_epi64(a, _mm_cvtsi32_si128(n as i32));
+        shr_u64(a, n: u32) = _mm512_srl_epi64(a, _mm_cvtsi32_si128(n as i32));
+        shr_i64(a, n: u32) = _mm512_sra_epi64(a, _mm_cvtsi32_si128(n as i32));
+
+        widen_i8(a) -> Halves<Self> = widen!(_mm512_cvtepi8_epi16, a);
+        widen_u8(a) -> Halves<Self> = widen!(_mm512_cvtepu8_epi16, a);
+        widen_i16(a) -> Halves<Self> = widen!(_mm512_cvtepi16_epi32, a);
+        widen_u16(a) -> Halves<Self> = widen!(_mm512_cvtepu16_epi32, a);
+        widen_i32(a) -> Halves<Self> = widen!(_mm512_cvtepi32_epi64, a);
+        widen_u32(a) -> Halves<Self> = widen!(_mm512_cvtepu32_epi64, a);
+        widen_f32(a) -> Halves<Self> = widen!(_mm512_cvtps_pd, a);
+        widen_i32_f64(a) -> Halves<Self> = widen!(_mm512_cvtepi32_pd, a);
+        widen_f16(a) -> Halves<Self> = widen!(_mm512_cvtph_ps, a);
+        pack_i16_i8(a, b) = order_pairs!(_mm512_packs_epi16(a, b));
+        pack_i16_u8(a, b) = order_pairs!(_mm512_packus_epi16(a, b));
+        pack_i32_i16(a, b) = order_pairs!(_mm512_packs_epi32(a, b));
+        pack_i32_u16(a, b) = order_pairs!(_mm512_packus_epi32(a, b));
+        pack_loose_i16_i8(ab, cd) = order_quads!(_mm512_packs_epi16(ab, cd));
+        pack_loose_i16_u8(ab, cd) = order_quads!(_mm512_packus_epi16(ab, cd));
+        narrow_f32(a, b) = narrow!(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>, a, b);
+        round_to_f16(a) = cast(_mm512_cvtph_ps(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(a))));
+        narrow_f64(a, b) = narrow!(_mm512_cvtpd_ps, a, b);
+        narrow_f64_i32(a, b) = narrow!(_mm512_cvttpd_epi32, a, b);
+        narrow_i64_f32(a, b) = narrow!(_mm512_cvtepi64_ps, a, b);
+        narrow_u64_f32(a, b) = narrow!(_mm512_cvtepu64_ps, a, b);
+        narrow_16(a, b) = _mm512_permutex2var_epi8(a, indices!(u8, |lane| 2 * lane), b);
+        narrow_32(a, b) = _mm512_permutex2var_epi16(a, indices!(u16, |lane| 2 * lane), b);
+        narrow_64(a, b) = _mm512_permutex2var_epi32(a, indices!(u32, |lane| 2 * lane), b);
+        zip_8(a, b) -> Halves<Self> = (
+            _mm512_permutex2var_epi8(a, indices!(u8, |lane| lane / 2 + lane % 2 * 64), b),
+            _mm512_permutex2var_epi8(a, indices!(u8, |lane| lane / 2 + lane % 2 * 64 + 32), b),
+        );
+        zip_16(a, b) -> Halves<Self> = (
+            _mm512_permutex2var_epi16(a, indices!(u16, |lane| lane / 2 + lane % 2 * 32), b),
+            _mm512_permutex2var_epi16(a, indices!(u16, |lane| lane / 2 + lane % 2 * 32 + 16), b),
+        );
+        f32_to_i32_bounded(a) = {
+            let ordered = _mm512_cmp_ps_mask::<_CMP_ORD_Q>(cast(a), cast(a));
+            _mm512_cvtps_epi32(_mm512_maskz_min_ps(ordered, cast(a), _mm512_set1_ps(BOUND)))
+        };
+
+        min_f64(a, b) = range!(_mm512_mask_range_pd::<RANGE_MIN>, _mm512_cmp_pd_mask, _mm512_mask_blend_pd, a, b);
+        max_f64(a, b) = range!(_mm512_mask_range_pd::<RANGE_MAX>, _mm512_cmp_pd_mask, _mm512_mask_blend_pd, a, b);
+        shl_8(a, n: u32) = _mm512_gf2p8affine_epi64_epi8::<0>(a, self.splat_64(IDENTITY >> (n % 8 * 8)));
+        shr_u8(a, n: u32) = _mm512_gf2p8affine_epi64_epi8::<0>(a, self.splat_64(IDENTITY << (n % 8 * 8)));
+        shr_i8(a, n: u32) = {
+            let sign_rows = 0x8080_8080_8080_8080 & !(u64::MAX << (n % 8 * 8));
+            _mm512_gf2p8affine_epi64_epi8::<0>(a, self.splat_64(IDENTITY << (n % 8 * 8) | sign_rows))
+        };
+
+        lookup16_8(table: &[u8; 16], index) = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(cast(*table)), index);
+        lookup256_8(table: &[u8; 256], index) = {
+            let [t0, t1, t2, t3]: [__m512i; 4] = cast(*table);
+            let (low, high) = (_mm512_permutex2var_epi8(t0, index, t1), _mm512_permutex2var_epi8(t2, index, t3));
+            _mm512_mask_blend_epi8(_mm512_movepi8_mask(index), low, high)
+        };
+        gather_32(table: &[u32], index) = match last_index(table) {
+            // Every index is clamped into the table.
+            Some(last) => _mm512_i32gather_epi32::<4>(self.min_u32(index, self.splat_32(last)), table.as_ptr().cast()),
+            None => self.splat_32(0),
+        };
+    }
+
+    lane_by_lane!(map_64, [u64; 8], u64);
+}
