@@ -12,9 +12,7 @@ macro_rules! type_or_register {
 }
 
 /// Declares methods that each back end must define.
-#[cfg(any(
-    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),
-))]
+#[cfg(any(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),))]
 macro_rules! required {
     ($($(#[$doc:meta])* $name:ident($($arg:ident $(: $type:ty)?),*) $(-> $result:ty)?;)*) => {$(
         $(#[$doc])*
@@ -23,9 +21,7 @@ macro_rules! required {
 }
 
 /// Without a vector unit the only back end has no values, so its methods need a body but cannot be called.
-#[cfg(not(any(
-    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),
-)))]
+#[cfg(not(any(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),)))]
 macro_rules! required {
     ($($(#[$doc:meta])* $name:ident($($arg:ident $(: $type:ty)?),*) $(-> $result:ty)?;)*) => {$(
         $(#[$doc])*

@@ -21,9 +21,7 @@ mod vector;
 #[path = "x86/mod.rs"]
 mod target;
 
-#[cfg(not(any(
-    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),
-)))]
+#[cfg(not(any(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),)))]
 #[path = "absent.rs"]
 mod target;
 
