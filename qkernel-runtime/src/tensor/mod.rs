@@ -1,1 +1,24 @@
 //! Tensors and views.
+//!
+//! `Layout` does the arithmetic on shapes and strides, and touches no memory. `Window` adds a pointer and a dtype.
+//! Neither is generic: the public types add only a lifetime and an element type.
+
+mod access;
+mod buffer;
+mod layout;
+mod methods;
+mod overlap;
+mod owned;
+mod print;
+mod raw;
+mod transform;
+mod view;
+mod view_mut;
+mod window;
+
+pub(crate) use layout::Layout;
+pub use layout::MAX_RANK;
+pub use owned::Tensor;
+pub use raw::Raw;
+pub use view::View;
+pub use view_mut::ViewMut;

@@ -1,0 +1,104 @@
+//! Aligned, reference-counted bytes. Unlike with `Arc`, no failure here aborts.
+
+use alloc::alloc::{Layout, alloc_zeroed, dealloc};
+use core::ptr::NonNull;
+use core::sync::atomic::{AtomicUsize, Ordering, fence};
+
+use crate::error::Error;
+
+/// A cache line, and the widest vector.
+const ALIGNMENT: usize = 64;
+
+/// A count above this comes from leaked clones. It is then pinned at `PINNED`, far from wrapping or reaching zero.
+const MAX_OWNERS: usize = usize::MAX / 2;
+const PINNED: usize = usize::MAX / 4 * 3;
+
+/// One allocation: the count of owners, padding, then the bytes. They change only while there is one owner.
+pub(super) struct Buffer {
+    owners: NonNull<AtomicUsize>,
+    allocation: Layout,
+    data: NonNull<u8>,
+    len: usize,
+}
+
+// SAFETY: the count is atomic, and the bytes are written only through `&mut self` by a sole owner.
+unsafe impl Send for Buffer {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Buffer {}
+
+impl Buffer {
+    pub(super) fn zeroed(len: usize) -> Result<Self, Error> {
+        let failed = || Error::AllocationFailed { bytes: len };
+        // Aligned by hand: asked for this alignment, the system allocator would write every page to zero it.
+        let size = len.checked_add(ALIGNMENT).ok_or_else(failed)?;
+        let allocation = Layout::from_size_align(size, align_of::<AtomicUsize>()).map_err(|_| failed())?;
+        // SAFETY: the size is not zero.
+        let start = NonNull::new(unsafe { alloc_zeroed(allocation) }).ok_or_else(failed)?;
+        let owners = start.cast::<AtomicUsize>();
+        // SAFETY: `start` is aligned for the count, whose size is its alignment. So the next multiple of `ALIGNMENT`
+        // lies past the count, and at most `ALIGNMENT` bytes in.
+        let data = unsafe {
+            owners.write(AtomicUsize::new(1));
+            start.add(ALIGNMENT - start.addr().get() % ALIGNMENT)
+        };
+        Ok(Self { owners, allocation, data, len })
+    }
+
+    #[inline]
+    fn owners(&self) -> &AtomicUsize {
+        // SAFETY: the allocation lives as long as any owner.
+        unsafe { self.owners.as_ref() }
+    }
+
+    /// May be written through after `unshare`, while `self` is borrowed mutably.
+    #[inline]
+    pub(super) fn as_ptr(&self) -> *mut u8 {
+        self.data.as_ptr()
+    }
+
+    #[inline]
+    pub(super) fn as_bytes(&self) -> &[u8] {
+        // SAFETY: the bytes are initialised, and no owner writes them while this one is borrowed.
+        unsafe { core::slice::from_raw_parts(self.as_ptr(), self.len) }
+    }
+
+    /// Becomes the only owner of its bytes, by copying them if need be.
+    #[inline]
+    pub(super) fn unshare(&mut self) -> Result<(), Error> {
+        // Acquire orders our writes after the reads of owners that have been dropped.
+        if self.owners().load(Ordering::Acquire) != 1 {
+            *self = self.duplicate()?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn duplicate(&self) -> Result<Self, Error> {
+        let copy = Self::zeroed(self.len)?;
+        // SAFETY: both hold `len` bytes, and nothing else knows the new one.
+        unsafe { self.data.copy_to_nonoverlapping(copy.data, self.len) };
+        Ok(copy)
+    }
+}
+
+impl Clone for Buffer {
+    fn clone(&self) -> Self {
+        if self.owners().fetch_add(1, Ordering::Relaxed) > MAX_OWNERS {
+            self.owners().store(PINNED, Ordering::Relaxed);
+        }
+        Self { ..*self }
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        let owners = self.owners().fetch_sub(1, Ordering::Release);
+        if owners == 1 {
+            fence(Ordering::Acquire);
+            // SAFETY: this was the last owner, and the count is at the start of the allocation.
+            unsafe { dealloc(self.owners.as_ptr().cast(), self.allocation) };
+        } else if owners > MAX_OWNERS {
+            self.owners().store(PINNED, Ordering::Relaxed);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! An operand as the scheduler sees it.
+
+use super::layout::Layout;
+use super::window::Window;
+use crate::dtype::DType;
+
+/// A slice, view or tensor without its element type. It borrows the memory, but says nothing about who may write it.
+#[derive(Debug, Clone, Copy)]
+pub struct Raw<'a> {
+    /// The byte that holds element `[0, .., 0]`. Never null, and of any alignment.
+    pub(crate) ptr: *mut u8,
+    /// The number of elements.
+    pub(crate) len: usize,
+    /// `None` for a flat slice, of shape `[len]`.
+    pub(crate) layout: Option<&'a Layout>,
+    pub(crate) dtype: DType,
+    /// Which element of its byte element `[0, .., 0]` is, for a packed dtype. Else 0.
+    pub(crate) phase: u8,
+    /// Whether the elements must not be read. The bytes of a packed dtype are initialised even so.
+    pub(crate) uninit: bool,
+}
+
+impl Raw<'_> {
+    #[inline]
+    pub(crate) fn shape(&self) -> &[usize] {
+        self.layout.map_or(core::slice::from_ref(&self.len), Layout::shape)
+    }
+
+    /// In elements.
+    #[inline]
+    pub(crate) fn strides(&self) -> &[isize] {
+        self.layout.map_or(&[1], Layout::strides)
+    }
+
+    #[inline]
+    pub(super) fn window(&self) -> Window {
+        let layout = self.layout.copied().unwrap_or_else(|| Layout::flat(self.len));
+        Window { ptr: self.ptr, layout, dtype: self.dtype, phase: self.phase, uninit: self.uninit }
+    }
+}
+
+impl Window {
+    #[inline]
+    pub(super) fn raw(&self) -> Raw<'_> {
+        let Self { ptr, ref layout, dtype, phase, uninit } = *self;
+        Raw { ptr, len: layout.len(), layout: Some(layout), dtype, phase, uninit }
+    }
+}
