@@ -24,4 +24,9 @@ pub mod __private {
     pub use crate::dtype::minifloat;
     pub use crate::simd::{Backend, HAS_128, HAS_256, HAS_512, Lanes, Simd, Single, Vector128, Vector256, Vector512};
     pub use crate::tensor::Raw;
+
+    /// The tabled math functions.
+    pub mod math {
+        pub use crate::math::*;
+    }
 }

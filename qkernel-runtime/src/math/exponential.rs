@@ -2,9 +2,7 @@
 
 use core::f32::consts::{LN_2, LOG2_E};
 
-use super::blocks::{
-    EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, abs, clamp, polynomial, rarely, splat, square,
-};
+use super::blocks::{EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, abs, clamp, polynomial, rarely, splat, square};
 use super::coefficients::{EXP, SIGMOID, TANH};
 use crate::simd::Lanes;
 

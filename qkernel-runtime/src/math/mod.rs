@@ -13,6 +13,8 @@ mod erf;
 mod exponential;
 mod ln;
 mod rsqrt;
+#[cfg(test)]
+mod tests;
 mod trigonometric;
 
 pub use double::{cos_f64, erf_f64, exp_f64, ln_f64, rsqrt_f64, sigmoid_f64, sin_f64, tanh_f64};
