@@ -97,7 +97,10 @@ impl Isa {
 
     #[cold]
     fn find_best() -> Result<Self, Error> {
-        let best = supported_within(cap_in_bits()?).next_back().unwrap_or(Self::Scalar);
+        #[cfg(feature = "std")]
+        let best = best_under(&std::env::var_os("QKERNEL_ISA").unwrap_or_default().to_string_lossy())?;
+        #[cfg(not(feature = "std"))]
+        let best = best_under("")?;
         BEST.store(best as u8, Ordering::Relaxed);
         Ok(best)
     }
@@ -107,12 +110,10 @@ fn supported_within(bits: u32) -> impl DoubleEndedIterator<Item = Isa> {
     ALL.into_iter().filter(move |isa| isa.vector_bits() <= bits && isa.is_supported())
 }
 
-fn cap_in_bits() -> Result<u32, Error> {
-    #[cfg(feature = "std")]
-    if let Some(name) = std::env::var_os("QKERNEL_ISA").filter(|name| !name.is_empty()) {
-        return name.to_string_lossy().parse().map(Isa::vector_bits);
-    }
-    Ok(u32::MAX)
+/// The widest supported instruction set that is no wider than the one named, if one is.
+fn best_under(cap: &str) -> Result<Isa, Error> {
+    let bits = if cap.is_empty() { u32::MAX } else { cap.parse::<Isa>()?.vector_bits() };
+    Ok(supported_within(bits).next_back().unwrap_or(Isa::Scalar))
 }
 
 impl fmt::Display for Isa {
@@ -126,5 +127,44 @@ impl FromStr for Isa {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         ALL.into_iter().find(|isa| isa.name() == name).ok_or_else(|| Error::UnknownIsa { name: name.into() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::string::ToString;
+
+    use super::*;
+
+    #[test]
+    fn names_parse_and_positions_match() {
+        for (position, name) in ["scalar", "sse4", "avx2", "avx512", "neon", "simd128"].into_iter().enumerate() {
+            let isa: Isa = name.parse().unwrap();
+            assert_eq!((isa.to_string().as_str(), isa as usize, isa), (name, position, ALL[position]));
+        }
+    }
+
+    #[test]
+    fn the_cap_limits_width() {
+        let first_supported = |sets: &[Isa]| Ok(sets.iter().copied().find(|isa| isa.is_supported()).unwrap());
+        let widest_first = [Isa::Avx512, Isa::Avx2, Isa::Sse4, Isa::Neon, Isa::Simd128, Isa::Scalar];
+        for (cap, skipped) in [("", 0), ("avx512", 0), ("avx2", 1), ("sse4", 2), ("neon", 2), ("scalar", 5)] {
+            assert_eq!(best_under(cap), first_supported(&widest_first[skipped..]), "{cap}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_cap_lists_the_valid_ones() {
+        let message = best_under("AVX3").unwrap_err().to_string();
+        assert!(message.contains("AVX3") && ALL.iter().all(|isa| message.contains(isa.name())), "{message}");
+    }
+
+    /// Otherwise the tests of the back ends would pass by running none.
+    #[test]
+    fn the_baseline_of_the_build_is_detected() {
+        assert_eq!(Isa::Neon.is_supported(), cfg!(all(target_arch = "aarch64", target_endian = "little")));
+        assert_eq!(Isa::Simd128.is_supported(), cfg!(target_feature = "simd128"));
+        #[cfg(all(feature = "std", target_arch = "x86_64"))]
+        assert_eq!(Isa::Sse4.is_supported(), std::is_x86_feature_detected!("sse4.2"));
     }
 }

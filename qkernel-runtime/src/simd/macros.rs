@@ -12,7 +12,11 @@ macro_rules! type_or_register {
 }
 
 /// Declares methods that each back end must define.
-#[cfg(any(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),))]
+#[cfg(any(
+    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),
+    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
+    all(target_arch = "wasm32", target_feature = "simd128")
+))]
 macro_rules! required {
     ($($(#[$doc:meta])* $name:ident($($arg:ident $(: $type:ty)?),*) $(-> $result:ty)?;)*) => {$(
         $(#[$doc])*
@@ -21,7 +25,11 @@ macro_rules! required {
 }
 
 /// Without a vector unit the only back end has no values, so its methods need a body but cannot be called.
-#[cfg(not(any(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),)))]
+#[cfg(not(any(
+    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),
+    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
+    all(target_arch = "wasm32", target_feature = "simd128")
+)))]
 macro_rules! required {
     ($($(#[$doc:meta])* $name:ident($($arg:ident $(: $type:ty)?),*) $(-> $result:ty)?;)*) => {$(
         $(#[$doc])*
@@ -47,7 +55,7 @@ macro_rules! ops {
 macro_rules! native {
     ($self:ident; $($name:ident($($arg:ident $(: $type:ty)?),*) $(-> $result:ty)? = $body:expr;)*) => {$(
         #[inline(always)]
-        #[allow(clippy::missing_transmute_annotations, clippy::useless_transmute)]
+        #[allow(clippy::missing_transmute_annotations, clippy::useless_transmute, unused_unsafe)]
         fn $name($self, $($arg: type_or_register!($($type)?)),*) -> type_or_register!($($result)?) {
             // SAFETY: `self` proves that the CPU has the back end's instructions, and every bit pattern is a valid
             // vector. A body that touches memory says why it may.

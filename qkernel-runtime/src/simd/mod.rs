@@ -15,20 +15,34 @@ mod dispatch;
 mod emulate;
 mod lanes;
 mod single;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 #[cfg(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"))]
 #[path = "x86/mod.rs"]
 mod target;
 
-#[cfg(not(any(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),)))]
+#[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+#[path = "neon.rs"]
+mod target;
+
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+#[path = "wasm.rs"]
+mod target;
+
+#[cfg(not(any(
+    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),
+    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
+    all(target_arch = "wasm32", target_feature = "simd128")
+)))]
 #[path = "absent.rs"]
 mod target;
 
-pub use dispatch::Backend;
+pub use dispatch::{Backend, HAS_128, HAS_256, HAS_512};
 pub(crate) use dispatch::{VectorTask, dispatch};
 pub use lanes::Lanes;
 pub use single::Single;
 pub(crate) use target::supports;
 pub use target::{Vector128, Vector256, Vector512};
-pub use {dispatch::HAS_128, dispatch::HAS_256, dispatch::HAS_512, vector::Simd};
+pub use vector::Simd;

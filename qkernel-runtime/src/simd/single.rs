@@ -1,5 +1,7 @@
 //! One lane of plain Rust, so that scalar code runs the same math functions as vector code.
 
+use core::cmp::Ordering;
+
 use super::Lanes;
 
 /// A register of one 32-bit lane.
@@ -8,11 +10,11 @@ pub struct Single;
 
 /// Calls a float method of `std` where there is one, since it may be an instruction, and else its twin in `libm`.
 macro_rules! float_function {
-    ($std:ident, $libm:ident, $($arg:ident),*) => {{
+    ($std:ident, $libm:ident, $a:ident) => {{
         #[cfg(feature = "std")]
-        let result = f32::$std($(float($arg)),*);
+        let result = f32::$std(float($a));
         #[cfg(not(feature = "std"))]
-        let result = libm::$libm($(float($arg)),*);
+        let result = libm::$libm(float($a));
         result.to_bits()
     }};
 }
@@ -25,6 +27,30 @@ fn float(bits: u32) -> f32 {
 #[inline(always)]
 fn mask(set: bool) -> u32 {
     if set { u32::MAX } else { 0 }
+}
+
+/// `a * b + c` with one rounding. The software behind `f32::mul_add` rounds some denormal results twice, so that
+/// method is used only where it is an instruction.
+#[inline]
+fn mul_add(a: f32, b: f32, c: f32) -> f32 {
+    #[cfg(feature = "std")]
+    if cfg!(any(target_feature = "fma", target_arch = "aarch64")) {
+        return a.mul_add(b, c);
+    }
+    let (product, c) = (f64::from(a) * f64::from(b), f64::from(c));
+    let sum = product + c;
+    // A second rounding can only go wrong from a tie, and every tie of `f32` ends in 28 zeros.
+    if sum.to_bits().trailing_zeros() < 28 {
+        return sum as f32;
+    }
+    let c_kept = sum - product;
+    let error = (product - (sum - c_kept)) + (c - c_kept);
+    let toward_exact = match error.partial_cmp(&0.0) {
+        Some(Ordering::Greater) => sum.next_up(),
+        Some(Ordering::Less) => sum.next_down(),
+        _ => sum,
+    };
+    toward_exact as f32
 }
 
 impl Lanes for Single {
@@ -59,7 +85,7 @@ impl Lanes for Single {
         mul_f32(a, b) = (float(a) * float(b)).to_bits();
         div_f32(a, b) = (float(a) / float(b)).to_bits();
         sqrt_f32(a) = float_function!(sqrt, sqrtf, a);
-        mul_add_f32(a, b, c) = float_function!(mul_add, fmaf, a, b, c);
+        mul_add_f32(a, b, c) = mul_add(float(a), float(b), float(c)).to_bits();
         eq_f32(a, b) = mask(float(a) == float(b));
         lt_f32(a, b) = mask(float(a) < float(b));
         le_f32(a, b) = mask(float(a) <= float(b));

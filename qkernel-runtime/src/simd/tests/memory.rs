@@ -1,0 +1,125 @@
+//! Loads, stores, tables, and the way in from `dispatch`.
+
+use core::array;
+use std::vec::Vec;
+
+use half::f16;
+
+use super::harness::{Subject, block, compare, registers, write};
+use super::samples::{operands, random_words};
+use crate::Isa;
+use crate::simd::{Backend, Lanes, Simd, Single, VectorTask, dispatch};
+
+#[test]
+fn loads() {
+    fn test<S: Backend>(s: S) {
+        macro_rules! loads {
+            ($($load:ident $from:ty => $to:ty),*) => {$(
+                compare::<$from, $to>(
+                    [S::ISA.name(), stringify!($load)],
+                    &operands(),
+                    &|input, output| {
+                        // Misaligned, and at the end of an allocation, where a sanitiser sees any overread.
+                        let source = [&[0], &input[0][..S::BYTES / size_of::<$to>() * size_of::<$from>()]].concat();
+                        // SAFETY: the bytes of one register's lanes follow the first.
+                        s.vectorize(#[inline(always)] || write(s, [unsafe { s.$load(source[1..].as_ptr()) }], output))
+                    },
+                    &|[a, ..]| Some(a.into()),
+                );
+            )*};
+        }
+        loads!(load u8 => u8, load_u8_16 u8 => u16, load_i8_16 i8 => i16, load_u8_32 u8 => u32, load_i8_32 i8 => i32);
+        loads!(load_u16_32 u16 => u32, load_i16_32 i16 => i32, load_f16 f16 => f32);
+    }
+    on_each_backend!(test);
+}
+
+#[test]
+fn stores_write_one_register() {
+    #[repr(align(64))]
+    struct Aligned([u8; 192]);
+
+    fn test<S: Backend>(s: S) {
+        let source = block(1..=64_u8);
+        let [a] = registers(s, &source);
+        for (offset, streaming) in (0..64).map(|offset| (offset, false)).chain([0, 16, 32, 48].map(|at| (at, true))) {
+            let mut memory = Aligned([0; 192]);
+            let ptr = memory.0[offset..].as_mut_ptr();
+            // SAFETY: a register fits after every offset, and streaming ones are multiples of 16.
+            s.vectorize(|| unsafe { if streaming { s.store_streaming(ptr, a) } else { s.store(ptr, a) } });
+            s.fence();
+            s.prefetch(core::ptr::without_provenance(offset));
+            let mut expected = [0; 192];
+            expected[offset..][..S::BYTES].copy_from_slice(&source[..S::BYTES]);
+            assert_eq!(memory.0, expected, "{} at {offset}", S::ISA);
+        }
+    }
+    on_each_backend!(test);
+}
+
+#[test]
+fn any_sees_every_byte() {
+    fn test<S: Backend>(s: S) {
+        for set in 0..=S::BYTES {
+            let [mask] = registers(s, &block((0..64).map(|byte| if byte == set { u8::MAX } else { 0 })));
+            assert_eq!(s.vectorize(|| s.any(mask)), set < S::BYTES, "{} byte {set}", S::ISA);
+        }
+    }
+    assert!(Single.any(u32::MAX) && !Single.any(0));
+    on_each_backend!(test);
+}
+
+#[test]
+fn lookup_of_words() {
+    fn test<S: Subject>(s: S) {
+        let mut random = random_words();
+        let table: [u32; 16] = array::from_fn(|_| random() as u32);
+        check! { s, operands::<u32>(), u32;
+            map (index) s.lookup16_32(&table, s.and(index, s.splat_32(15))) => table[index as usize % 16];
+            map (index) s.lookup16_32(&table, index) => table.get(index as usize).copied();
+        }
+    }
+    test(Single);
+    on_each_backend!(test);
+}
+
+#[test]
+fn lookup_of_bytes_and_gather() {
+    fn test<S: Backend>(s: S) {
+        let bytes: [u8; 256] = array::from_fn(|index| (index * 167 + 13) as u8);
+        let few: [u8; 16] = array::from_fn(|index| bytes[index]);
+        check! { s, operands::<u8>(), u8;
+            map (index) s.lookup256_8(&bytes, index) => bytes[usize::from(index)];
+            map (index) s.lookup16_8(&few, index) => few.get(usize::from(index)).copied();
+        }
+        for len in [0, 1, 2, 300] {
+            let table: Vec<u32> = (1..=len).map(|index| index * 1_000_003).collect();
+            check! { s, operands::<u32>(), u32;
+                map (index) s.gather_32(&table, index) => *table.get(index as usize).or(table.last()).unwrap_or(&0);
+            }
+        }
+    }
+    on_each_backend!(test);
+}
+
+#[test]
+fn dispatch_runs_only_supported_sets() {
+    struct Width;
+
+    impl VectorTask for Width {
+        type Output = usize;
+
+        fn run<S: Simd>(self, _: S) -> usize {
+            8 * S::BYTES
+        }
+
+        fn run_scalar(self) -> usize {
+            0
+        }
+    }
+
+    use Isa::*;
+    for (isa, bits) in [(Scalar, 0), (Sse4, 128), (Avx2, 256), (Avx512, 512), (Neon, 128), (Simd128, 128)] {
+        assert_eq!(dispatch(isa, Width), if isa.is_supported() { bits } else { 0 }, "{isa}");
+    }
+}
