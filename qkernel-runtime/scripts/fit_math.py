@@ -19,6 +19,10 @@ POINTS = 1200
 ROUNDS = 300
 mp.mp.prec = 300
 
+# Sine's constant term. Being positive, it keeps the sign of -0. Its size shifts the rounding at the peak enough for
+# `level_peak` to succeed.
+SIN_LIFT = 5e-9
+
 
 @dataclass(frozen=True)
 class Point:
@@ -77,7 +81,7 @@ FITS = [
     Fit("EXP", "exp(r) = 1 + r + r^2 P(r)", 5, -0.3467, 0.3467, exp_point),
     Fit("SIGMOID", "exp(r) = 1 + r P(r)", 5, -0.3467, 0.3467, sigmoid_point),
     Fit("LN", "ln(1 + f) = f + f^2 P(f)", 8, -0.2929, 0.4143, ln_point),
-    Fit("SIN", "sin(r) = r + r^3 P(r^2)", 4, 0, 1.615, sin_point),
+    Fit("SIN", "sin(r) = r + r P(r^2)", 4, 0, 1.615, sin_point),
     Fit("TANH", "r / tanh(r) = 1 - r^2 P(r^2)", 2, 0, 0.1734, tanh_point),
     Fit("ERF", "erf(x) = w / sqrt(1 + w^2), where w = x + x P(x^2)", 9, 0, 3.8, erf_point),
 ]
@@ -106,6 +110,27 @@ def solve(fit: Fit) -> list[np.float32]:
         residual -= basis[:, k] * float(coefficients[-1])
     print(f"{fit.name}: greatest weighted error {np.abs(residual).max():.3f}", file=sys.stderr)
     return coefficients
+
+
+def level_peak(coefficients: list[np.float32]) -> list[np.float32]:
+    """Adds sine's constant term, and nudges its last until, in f32, sin(pi / 2) is 1 and nothing near is greater."""
+
+    def to_f32(values: Array) -> Array:
+        return values.astype(np.float32).astype(np.float64)
+
+    reach = 8192
+    r = to_f32(np.pi / 2 + np.arange(-reach, reach) * 2.0**-23)
+    for nudge in sorted(range(-2000, 2000), key=abs):
+        last = coefficients[-1] + np.float32(nudge) * np.spacing(coefficients[-1])
+        nudged = [np.float32(SIN_LIFT), *coefficients[:-1], last]
+        correction = np.zeros_like(r)
+        for coefficient in reversed(nudged):
+            correction = to_f32(correction * to_f32(r * r) + coefficient)
+        sine = to_f32(correction * r + r)
+        if sine[reach] == sine.max() == 1:
+            print(f"SIN: last coefficient moved by {nudge} steps", file=sys.stderr)
+            return nudged
+    sys.exit("no nearby polynomial peaks at exactly 1: try another SIN_LIFT")
 
 
 def pi_parts() -> list[np.float32]:
@@ -145,7 +170,8 @@ def main() -> None:
     print("//! Fitted constants, written by `scripts/fit_math.py`. Polynomials have their lowest power first.")
     print('#![allow(clippy::approx_constant, reason = "the first part of pi is rounded down, not to nearest")]')
     for fit in FITS:
-        print_array(fit.name, f"`{fit.meaning}`", solve(fit))
+        coefficients = solve(fit)
+        print_array(fit.name, f"`{fit.meaning}`", level_peak(coefficients) if fit.name == "SIN" else coefficients)
     print_array("PI_PARTS", "Positive terms that add up to pi.", pi_parts())
     high, low = divmod(int(mp.ldexp(1 / (2 * mp.pi), 224)), 2**128)
     print("\n/// `2^224 / (2 pi)`, high half first.\npub(super) const TURNS_PER_RADIAN: [u128; 2] =")

@@ -10,7 +10,7 @@ pub(super) const EXPONENT_BIAS: u32 = 127;
 pub(super) const ROUNDER: f32 = 12_582_912.0;
 
 /// Too small to change a result, and large enough that its product with a coefficient is normal.
-pub(super) const NEGLIGIBLE: f32 = 1e-20;
+const NEGLIGIBLE: f32 = 1e-20;
 
 #[inline(always)]
 pub(super) fn splat<L: Lanes>(lanes: L, value: f32) -> L::Reg {

@@ -34,13 +34,14 @@ pub(super) const LN: [f32; 8] = [
     8.841071e-2,
 ];
 
-/// `sin(r) = r + r^3 P(r^2)`
+/// `sin(r) = r + r P(r^2)`
 #[rustfmt::skip]
-pub(super) const SIN: [f32; 4] = [
+pub(super) const SIN: [f32; 5] = [
+    5.0e-9,
     -1.6666658e-1,
     8.333023e-3,
     -1.9806062e-4,
-    2.5974916e-6,
+    2.5972497e-6,
 ];
 
 /// `r / tanh(r) = 1 - r^2 P(r^2)`

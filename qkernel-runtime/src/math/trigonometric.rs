@@ -2,7 +2,7 @@
 
 use core::f32::consts::FRAC_1_PI;
 
-use super::blocks::{EXPONENT_BIAS, FRACTION_BITS, NEGLIGIBLE, ROUNDER, SIGN_BIT, abs, polynomial, splat, square};
+use super::blocks::{EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, abs, polynomial, splat, square};
 use super::coefficients::{PI_PARTS, SIN, TURNS_PER_RADIAN};
 use crate::simd::Lanes;
 
@@ -52,8 +52,8 @@ fn add_multiple_of_pi<L: Lanes>(lanes: L, x: L::Reg, n: L::Reg, sign: f32) -> L:
 /// `sin(r)` for `|r|` up to a little over pi / 2, negated where the lowest bit of `half_turns` is set.
 #[inline(always)]
 fn signed_sine<L: Lanes>(lanes: L, r: L::Reg, half_turns: L::Reg) -> L::Reg {
-    // The constant term makes the correction positive at zero, which keeps the sign of -0.
-    let correction = polynomial(lanes, square(lanes, r), [NEGLIGIBLE, SIN[0], SIN[1], SIN[2], SIN[3]]);
+    // `SIN` is tuned so that exactly these roundings peak at 1. It is positive at zero, which keeps the sign of -0.
+    let correction = polynomial(lanes, square(lanes, r), SIN);
     let r = lanes.xor(r, lanes.shl_32(half_turns, 31));
     lanes.mul_add_f32(correction, r, r)
 }

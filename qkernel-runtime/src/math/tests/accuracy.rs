@@ -95,12 +95,14 @@ fn sampled_f32_is_within_bounds() {
     }
 }
 
-/// Rounding errors come closest to lifting a result above 1 where the sine is flat.
+/// Rounding errors come closest to lifting a result above 1 where the sine is flat. Each peak reduces to other
+/// arguments, so many are tried.
 #[test]
 fn no_peak_exceeds_one() {
     for (function, first_peak) in [(Sin, 0.5), (Cos, 0.0)] {
-        let near = |peak: f64| (-4000..4000).map(move |step| (peak + f64::from(step) * 1e-7) as f32);
-        let inputs: Vec<f32> = (0..4).flat_map(|n| near((first_peak + f64::from(n)) * core::f64::consts::PI)).collect();
+        let near = |peak: f64| (-100..100).map(move |step| (peak + f64::from(step) * 4e-6) as f32);
+        let inputs: Vec<f32> =
+            (0..2000).flat_map(|n| near((first_peak + f64::from(n)) * core::f64::consts::PI)).collect();
         let results = function.of_slice(Isa::best().unwrap(), &inputs);
         assert_eq!(results.iter().fold(0.0_f32, |greatest, y| greatest.max(y.abs())), 1.0, "{function:?}");
     }

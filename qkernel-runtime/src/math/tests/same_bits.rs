@@ -7,8 +7,16 @@ use super::{FUNCTIONS, canonical, edges, sample, scrambled};
 use crate::Isa;
 
 /// Checksums in `f32` and `f64`. They show that targets agree, not that they are right, and change with a refit.
-const CHECKSUMS: [(Function, u64, u64); 8] =
-    [(Exp, 0xf34f_714e_7010_7fb5, 0x7595_ec95_92bb_db86), (Ln, 0x6235_ca13_6d79_2724, 0x5895_3171_f917_4390), (Sin, 0xc234_7300_1d1c_2463, 0x415a_84db_77f2_00ff), (Cos, 0x0a09_7398_bf66_0ca6, 0x9391_4cb8_ccce_0145), (Rsqrt, 0xd2bf_1630_a894_0174, 0xe9e7_71c8_1ac8_06df), (Tanh, 0x154a_da4f_bce8_c872, 0x1a12_20dd_8a12_a65f), (Sigmoid, 0xca13_0a37_1045_9d11, 0xee76_4baa_b001_2c63), (Erf, 0x0b6f_d93e_ae8b_52ef, 0x129a_a332_cc5b_7d65)];
+const CHECKSUMS: [(Function, u64, u64); 8] = [
+    (Exp, 0xf34f_714e_7010_7fb5, 0x7595_ec95_92bb_db86),
+    (Ln, 0x6235_ca13_6d79_2724, 0x5895_3171_f917_4390),
+    (Sin, 0x4aab_f49e_e75c_de23, 0x415a_84db_77f2_00ff),
+    (Cos, 0x7955_fe96_b853_7cef, 0x9391_4cb8_ccce_0145),
+    (Rsqrt, 0xd2bf_1630_a894_0174, 0xe9e7_71c8_1ac8_06df),
+    (Tanh, 0x154a_da4f_bce8_c872, 0x1a12_20dd_8a12_a65f),
+    (Sigmoid, 0xca13_0a37_1045_9d11, 0xee76_4baa_b001_2c63),
+    (Erf, 0x0b6f_d93e_ae8b_52ef, 0x129a_a332_cc5b_7d65),
+];
 
 fn checksum<T: Into<f64>>(results: impl IntoIterator<Item = T>) -> u64 {
     results.into_iter().fold(0, |sum, result| scrambled(sum ^ canonical(result)))
