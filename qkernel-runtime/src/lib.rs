@@ -7,6 +7,7 @@ extern crate std;
 
 mod dtype;
 mod error;
+mod interop;
 mod isa;
 mod math;
 mod simd;

@@ -1,0 +1,11 @@
+//! Conversions from other crates' arrays, each behind the feature of that crate's name.
+//!
+//! A feature stays tied to one version of its crate. A later, incompatible version gets a feature and a file of its
+//! own, such as `ndarray-0_18`, so that adding it breaks nobody.
+
+#[cfg(feature = "image")]
+mod image;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+#[cfg(feature = "safetensors")]
+mod safetensors;
