@@ -169,12 +169,10 @@ pub fn gather_32<S: Simd>(s: S, table: &[u32], index: S::Reg) -> S::Reg {
 }
 
 /// Reduces over integers that sort as the floats do, so that the sign of a zero does not depend on lane order.
+/// A `flip` of all ones reverses that order, and so finds the largest lane.
 #[inline(always)]
-pub fn reduce_f32<S: Simd>(s: S, a: S::Reg, pick: impl Fn(i32, i32) -> i32) -> f32 {
-    let pairs = spill(s, s.xor(a, s.shr_u32(s.shr_i32(a, 31), 1)));
-    let mut key = pairs[0] as i32;
-    for &pair in &pairs[..S::BYTES / 8] {
-        key = pick(key, pick(pair as i32, (pair >> 32) as i32));
-    }
+pub fn reduce_f32<S: Simd>(s: S, a: S::Reg, flip: u32) -> f32 {
+    let keys = s.xor(a, s.shr_u32(s.shr_i32(a, 31), 1));
+    let key = s.reduce_min_i32(s.xor(keys, s.splat_32(flip))) ^ flip as i32;
     f32::from_bits(key as u32 ^ ((key >> 31) as u32 >> 1))
 }

@@ -253,6 +253,7 @@ impl Simd for Neon {
         min_f64(a, b) = ignoring_nan!(self, vminq_f64, eq_f64, a, b);
         max_f64(a, b) = ignoring_nan!(self, vmaxq_f64, eq_f64, a, b);
 
+        reduce_min_i32(a) -> i32 = vminvq_s32(cast(a));
         lookup16_8(table: &[u8; 16], index) = vqtbl1q_u8(cast(*table), index);
         lookup256_8(table: &[u8; 256], index) = {
             let [t0, t1, t2, t3]: [uint8x16x4_t; 4] = cast(*table);

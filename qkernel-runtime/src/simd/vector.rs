@@ -277,6 +277,8 @@ pub trait Simd: Lanes {
         lookup16_8(table: &[u8; 16], index);
         /// `table[index]`.
         lookup256_8(table: &[u8; 256], index);
+        /// The smallest lane.
+        reduce_min_i32(a) -> i32;
         /// `f(a, b)`, lane by lane.
         map_64(a, b, f: impl Fn(u64, u64) -> u64);
     }
@@ -438,8 +440,8 @@ pub trait Simd: Lanes {
         /// `table[index]`, with the index clamped to the table. An empty table gives 0.
         gather_32(table: &[u32], index) = emulate::gather_32(self, table, index);
         /// The smallest lane, with -0 below +0. Unspecified if one is NaN.
-        reduce_lesser_f32(a) -> f32 = emulate::reduce_f32(self, a, i32::min);
+        reduce_lesser_f32(a) -> f32 = emulate::reduce_f32(self, a, 0);
         /// The largest lane, with -0 below +0. Unspecified if one is NaN.
-        reduce_greater_f32(a) -> f32 = emulate::reduce_f32(self, a, i32::max);
+        reduce_greater_f32(a) -> f32 = emulate::reduce_f32(self, a, !0);
     }
 }

@@ -226,6 +226,10 @@ impl Simd for Simd128 {
     }
 
     native! { self;
+        reduce_min_i32(a) -> i32 = {
+            let pair = i32x4_min(a, high_half(a));
+            i32x4_extract_lane::<0>(i32x4_min(pair, u64x2_shr(pair, 32)))
+        };
         lookup16_8(table: &[u8; 16], index) = u8x16_swizzle(cast(*table), index);
         lookup256_8(table: &[u8; 256], index) = {
             let [t0, t1, t2, t3]: [[v128; 4]; 4] = cast(*table);

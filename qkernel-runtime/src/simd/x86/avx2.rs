@@ -220,6 +220,11 @@ impl Simd for Avx2 {
         narrow_64(a, b) = order_pairs!(cast(_mm256_shuffle_ps::<0b10_00_10_00>(cast(a), cast(b))));
         zip_8(a, b) -> Halves<Self> = order_unpacked!(_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b));
         zip_16(a, b) -> Halves<Self> = order_unpacked!(_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b));
+        reduce_min_i32(a) -> i32 = {
+            let four = _mm_min_epi32(_mm256_castsi256_si128(a), _mm256_extracti128_si256::<1>(a));
+            let pair = _mm_min_epi32(four, _mm_unpackhi_epi64(four, four));
+            _mm_cvtsi128_si32(_mm_min_epi32(pair, _mm_shuffle_epi32::<1>(pair)))
+        };
         lookup16_8(table: &[u8; 16], index) = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(cast(*table)), index);
         gather_32(table: &[u32], index) = match last_index(table) {
             // Every index is clamped into the table.

@@ -284,6 +284,7 @@ impl Simd for Avx512 {
             _mm512_gf2p8affine_epi64_epi8::<0>(a, self.splat_64(IDENTITY << (n % 8 * 8) | sign_rows))
         };
 
+        reduce_min_i32(a) -> i32 = _mm512_reduce_min_epi32(a);
         lookup16_8(table: &[u8; 16], index) = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(cast(*table)), index);
         lookup256_8(table: &[u8; 256], index) = {
             let [t0, t1, t2, t3]: [__m512i; 4] = cast(*table);

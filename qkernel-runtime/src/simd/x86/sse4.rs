@@ -192,6 +192,10 @@ impl Simd for Sse4 {
         narrow_64(a, b) = cast(_mm_shuffle_ps::<0b10_00_10_00>(cast(a), cast(b)));
         zip_8(a, b) -> Halves<Self> = (_mm_unpacklo_epi8(a, b), _mm_unpackhi_epi8(a, b));
         zip_16(a, b) -> Halves<Self> = (_mm_unpacklo_epi16(a, b), _mm_unpackhi_epi16(a, b));
+        reduce_min_i32(a) -> i32 = {
+            let pair = _mm_min_epi32(a, _mm_unpackhi_epi64(a, a));
+            _mm_cvtsi128_si32(_mm_min_epi32(pair, _mm_shuffle_epi32::<1>(pair)))
+        };
         lookup16_8(table: &[u8; 16], index) = _mm_shuffle_epi8(cast(*table), index);
 
         // Multiplies by 2^n, built as a float. 2^31 overflows the conversion, which then gives the right bits.
