@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use crate::dtype::DType;
+use crate::isa::Isa;
 
 /// Why a call was refused. No output has been written when one is returned.
 ///
@@ -17,6 +18,12 @@ pub enum Error {
     UnknownIsa {
         /// The name given.
         name: String,
+    },
+    /// The instruction set that was asked for is one that this CPU cannot run.
+    #[non_exhaustive]
+    UnsupportedIsa {
+        /// The instruction set asked for.
+        isa: Isa,
     },
     /// The name is not that of a [`DType`].
     #[non_exhaustive]
@@ -229,6 +236,9 @@ impl fmt::Display for Error {
                 "unknown instruction set `{name}`; the valid values, also for QKERNEL_ISA, are \
                  scalar, sse4, avx2, avx512, neon, simd128"
             ),
+            Self::UnsupportedIsa { isa } => {
+                write!(f, "this CPU cannot run the instruction set `{isa}`; `Isa::available` lists those that it can")
+            }
             Self::UnknownDType { name } => {
                 write!(f, "unknown dtype `{name}`; the dtypes are {}", DType::ALL[0])?;
                 DType::ALL[1..].iter().try_for_each(|dtype| write!(f, ", {dtype}"))
