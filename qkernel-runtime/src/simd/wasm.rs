@@ -20,6 +20,15 @@ fn high_half(a: v128) -> v128 {
     u64x2_shuffle::<1, 1>(a, a)
 }
 
+/// Returns `a`, as its average with itself, which hides from the optimiser where it came from.
+///
+/// Rust 1.95 drops an unsigned minimum before a pack, though the pack reads its input as signed
+/// (rust-lang/rust#157456).
+#[inline(always)]
+fn opaque(a: v128) -> v128 {
+    u8x16_avgr(a, a)
+}
+
 /// Looks bytes up in a table of 64. Like a swizzle, it gives 0 for an index past the end.
 #[inline(always)]
 fn lookup_64([t0, t1, t2, t3]: [v128; 4], index: v128) -> v128 {
@@ -188,14 +197,14 @@ impl Simd for Simd128 {
         widen_u32(a) -> Halves<Self> = (u64x2_extend_low_u32x4(a), u64x2_extend_high_u32x4(a));
         widen_f32(a) -> Halves<Self> = (f64x2_promote_low_f32x4(a), f64x2_promote_low_f32x4(high_half(a)));
         widen_i32_f64(a) -> Halves<Self> = (f64x2_convert_low_i32x4(a), f64x2_convert_low_i32x4(high_half(a)));
-        // Shuffles, because some Rust releases miscompile an unsigned minimum followed by a mask and a pack.
+        // Shuffles are not open to the fault described at `opaque`.
         narrow_16(a, b) = u8x16_shuffle::<0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30>(a, b);
         narrow_32(a, b) = u16x8_shuffle::<0, 2, 4, 6, 8, 10, 12, 14>(a, b);
         narrow_64(a, b) = u32x4_shuffle::<0, 2, 4, 6>(a, b);
-        pack_i16_i8(a, b) = i8x16_narrow_i16x8(a, b);
-        pack_i16_u8(a, b) = u8x16_narrow_i16x8(a, b);
-        pack_i32_i16(a, b) = i16x8_narrow_i32x4(a, b);
-        pack_i32_u16(a, b) = u16x8_narrow_i32x4(a, b);
+        pack_i16_i8(a, b) = i8x16_narrow_i16x8(opaque(a), opaque(b));
+        pack_i16_u8(a, b) = u8x16_narrow_i16x8(opaque(a), opaque(b));
+        pack_i32_i16(a, b) = i16x8_narrow_i32x4(opaque(a), opaque(b));
+        pack_i32_u16(a, b) = u16x8_narrow_i32x4(opaque(a), opaque(b));
         narrow_f64(a, b) = u64x2_shuffle::<0, 2>(f32x4_demote_f64x2_zero(a), f32x4_demote_f64x2_zero(b));
         narrow_f64_i32(a, b) = u64x2_shuffle::<0, 2>(i32x4_trunc_sat_f64x2_zero(a), i32x4_trunc_sat_f64x2_zero(b));
         zip_8(a, b) -> Halves<Self> = (

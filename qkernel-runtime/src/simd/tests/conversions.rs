@@ -142,12 +142,14 @@ fn clamp_then_narrow() {
         clamped!(narrow_16: u16 => u8, splat_16, min_u16 min u8::MAX);
         clamped!(narrow_16: u16 => u8, splat_16, min_u16 min i8::MAX);
         clamped!(pack_i16_u8: u16 => u8, splat_16, min_u16 min u8::MAX);
+        clamped!(pack_i16_i8: u16 => i8, splat_16, min_u16 min i8::MAX);
         clamped!(narrow_16: i16 => u8, splat_16, min_i16 min u8::MAX);
         clamped!(narrow_16: i16 => u8, splat_16, max_i16 max u8::MIN, min_i16 min u8::MAX);
         clamped!(narrow_16: i16 => i8, splat_16, min_i16 min i8::MAX, max_i16 max i8::MIN);
         clamped!(narrow_32: u32 => u16, splat_32, min_u32 min u16::MAX);
         clamped!(narrow_32: u32 => u16, splat_32, min_u32 min i16::MAX);
         clamped!(pack_i32_u16: u32 => u16, splat_32, min_u32 min u16::MAX);
+        clamped!(pack_i32_i16: u32 => i16, splat_32, min_u32 min i16::MAX);
         clamped!(narrow_32: i32 => u16, splat_32, min_i32 min u16::MAX);
         clamped!(narrow_32: i32 => u16, splat_32, max_i32 max u16::MIN, min_i32 min u16::MAX);
         clamped!(narrow_32: i32 => i16, splat_32, min_i32 min i16::MAX, max_i32 max i16::MIN);
@@ -158,6 +160,11 @@ fn clamp_then_narrow() {
                 let top = s.splat_32(255);
                 let low = s.narrow_32(s.min_u32(a, top), s.min_u32(b, top));
                 s.narrow_16(low, s.narrow_32(s.min_u32(c, top), s.min_u32(d, top)))
+            } => a.min(255) as u8;
+            narrow (a, b, c, d) {
+                let top = s.splat_32(255);
+                let low = s.pack_loose_i32_i16(s.min_u32(a, top), s.min_u32(b, top));
+                s.pack_loose_i16_u8(low, s.pack_loose_i32_i16(s.min_u32(c, top), s.min_u32(d, top)))
             } => a.min(255) as u8;
         }
     }
