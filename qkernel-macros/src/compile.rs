@@ -1,0 +1,101 @@
+//! Compiles every combination and policy of a spec, and shares the code of those that lower alike.
+
+use std::collections::HashMap;
+
+use crate::errors::Errors;
+use crate::ir::{Lane, Node, Program, Range};
+use crate::lower::{self, Body, OuterConstant};
+use crate::passes;
+use crate::spec::{Combination, Operand, Role, Spec};
+use crate::vector::{self, Schedule, TooWide};
+
+pub struct Kernel {
+    pub variants: Vec<Variant>,
+    /// For each combination and each choice of policies, the index of its variant.
+    pub table: Vec<Vec<usize>>,
+    pub outers: Vec<OuterConstant>,
+}
+
+/// The loops of one or more combinations.
+pub struct Variant {
+    pub interface: Interface,
+    /// As lowered, before any pass.
+    pub reference: Program,
+    pub optimised: Program,
+    pub vector: Result<Schedule, TooWide>,
+}
+
+/// How the loops see their operands in memory.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Interface {
+    pub input_bytes: Vec<u32>,
+    pub param_bytes: Vec<u32>,
+    pub output: Lane,
+}
+
+pub fn kernel(spec: &Spec, errors: &mut Errors) -> Option<Kernel> {
+    check_ranges(spec, errors);
+    let mut kernel = Kernel { variants: Vec::new(), table: Vec::new(), outers: Vec::new() };
+    let mut known: HashMap<(Interface, Vec<Node>), usize> = HashMap::new();
+    for combination in &spec.combinations {
+        let (mut row, mut body) = (Vec::new(), None::<Body>);
+        for policy in spec.keys.policies.choices() {
+            if body.as_ref().is_none_or(|body| body.rounding.is_some_and(|round| round != policy.round)) {
+                body = lower::body(spec, combination, policy.round, &mut kernel.outers, errors);
+            }
+            // After an error the other bodies are still lowered, for their errors, but nothing is compiled.
+            let Some(body) = body.as_ref().filter(|_| errors.is_empty()) else { break };
+            let (reference, interface) = (body.stored(spec, combination, policy)?, interface(spec, combination)?);
+            row.push(*known.entry((interface.clone(), reference.graph.nodes().to_vec())).or_insert_with(|| {
+                kernel.variants.push(Variant::new(interface, reference));
+                kernel.variants.len() - 1
+            }));
+        }
+        if errors.is_over_a_limit() {
+            return None;
+        }
+        kernel.table.push(row);
+    }
+    Some(kernel)
+}
+
+impl Variant {
+    pub fn new(interface: Interface, reference: Program) -> Self {
+        let optimised = passes::optimise(&reference);
+        let vector =
+            vector::select(&optimised, interface.output.bytes).map(|(code, result)| vector::schedule(code, result));
+        Self { interface, reference, optimised, vector }
+    }
+}
+
+fn interface(spec: &Spec, combination: &Combination) -> Option<Interface> {
+    let dtype_of = |operand: &Operand| Some(combination.dtype(operand.dtype?));
+    let (mut input_bytes, mut param_bytes) = (Vec::new(), Vec::new());
+    for (index, operand) in spec.operands.iter().enumerate() {
+        let dtype = dtype_of(operand)?;
+        if operand.role != Role::Param && index < spec.inputs().len() {
+            input_bytes.push(dtype.lane().bytes);
+        }
+        match operand.role {
+            Role::Tensor => {}
+            Role::Param => param_bytes.push(dtype.param_lane().bytes),
+            Role::Quantized { scale } => {
+                param_bytes.push(combination.dtype(scale).param_lane().bytes);
+                param_bytes.extend(dtype.range().map(|_| dtype.param_lane().bytes));
+            }
+        }
+    }
+    Some(Interface { input_bytes, param_bytes, output: dtype_of(spec.output()?)?.lane() })
+}
+
+/// A `clamp` range must leave each integer output a value to store.
+fn check_ranges(spec: &Spec, errors: &mut Errors) {
+    let Some(output) = spec.output().and_then(|output| output.dtype) else { return };
+    for (range, source) in &spec.keys.policies.ranges {
+        for dtype in spec.combinations.iter().map(|combination| combination.dtype(output)) {
+            if let Some(limits) = dtype.range().filter(|limits: &Range| limits.intersect(*range).is_none()) {
+                errors.blame(source, format!("no `{}` is in this range; choose one that meets `{limits}`", dtype.name));
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! One variant's code: the reference, and the vector instructions with one statement per register.
+
+use std::fmt::Write;
+
+use super::reference;
+use crate::compile::Variant;
+use crate::spec::Spec;
+use crate::vector::{Instruction, Kind, Schedule, Value};
+
+pub fn variant(spec: &Spec, index: usize, variant: &Variant) -> String {
+    let interface = &variant.interface;
+    let schedule = variant.vector.as_ref().ok().filter(|_| !spec.keys.widths.is_empty());
+    let hoisted = schedule.iter().flat_map(|schedule| schedule.hoisted.iter().map(|&v| schedule.instructions[v].bytes));
+    let slots: Vec<u32> = interface.param_bytes.iter().copied().chain(hoisted).collect();
+    let (inputs, params, output) = (&interface.input_bytes, interface.param_bytes.len(), interface.output.bytes);
+    let widths = [128, 256, 512].map(|bits| schedule.is_some() && spec.keys.widths.contains(&bits));
+    let (unit, cost) = schedule.map_or((1, 1000), |schedule| (schedule.unit, schedule.cost));
+    let vector = schedule.map_or_else(String::new, |schedule| Writer { schedule, params }.functions());
+    format!(
+        "enum __Program{index} {{}}
+        impl __qk::Program for __Program{index} {{
+            const INTERFACE: __qk::Interface = __qk::Interface {{
+                inputs: &{inputs:?}, slots: &{slots:?}, params: {params}, output: {output},
+                unit: {unit}, cost: {cost}, widths: {widths:?},
+            }};
+            #[inline(always)]
+            fn reference(__at: &__qk::Position<'_>) {{ {} }}
+            {vector}
+        }}
+        const __CODE{index}: &__qk::Code = &__qk::Code::new::<__Program{index}, {}, {}>();",
+        reference::body(&variant.reference, interface),
+        inputs.len(),
+        slots.len(),
+    )
+}
+
+struct Writer<'a> {
+    schedule: &'a Schedule,
+    /// Hoisted values take the slots after the params'.
+    params: usize,
+}
+
+impl Writer<'_> {
+    fn functions(&self) -> String {
+        let schedule = self.schedule;
+        let (mut prepare, mut step) = (String::new(), String::new());
+        for &value in &schedule.prepare {
+            self.instruction(&mut prepare, value);
+        }
+        for (position, &value) in schedule.hoisted.iter().enumerate() {
+            for part in 0..self.parts(value) {
+                let _ =
+                    write!(prepare, "__at.keep({}, {part}, {});", self.params + position, self.register(value, part));
+            }
+        }
+        for &value in &schedule.step {
+            match schedule.hoisted.iter().position(|&hoisted| hoisted == value) {
+                Some(position) => self.read_slot(&mut step, value, self.params + position),
+                None => self.instruction(&mut step, value),
+            }
+        }
+        let results: Vec<String> =
+            (0..self.parts(schedule.result)).map(|part| self.register(schedule.result, part)).collect();
+        let function = |name: &str, access: &str, body: &str| {
+            format!(
+                "#[inline(always)] fn {name}<__S: __qk::Simd>(__s: __S, __at: {access} __qk::Step<'_, __S>) {{ {body} }}"
+            )
+        };
+        let step = function("step", "&", &format!("{step} __at.store([{}]);", results.join(", ")));
+        if prepare.is_empty() { step } else { function("prepare", "&mut", &prepare) + &step }
+    }
+
+    fn parts(&self, value: Value) -> u32 {
+        self.schedule.instructions[value].bytes / self.schedule.unit
+    }
+
+    /// One register serves all parts of a constant.
+    fn register(&self, value: Value, part: u32) -> String {
+        let constant = matches!(self.schedule.instructions[value].kind, Kind::Splat(_) | Kind::Outer { .. });
+        format!("__v{value}_{}", if constant { 0 } else { part })
+    }
+
+    fn read_slot(&self, text: &mut String, value: Value, slot: usize) {
+        text.extend((0..self.parts(value)).map(|part| format!("let __v{value}_{part} = __at.slot({slot}, {part});")));
+    }
+
+    fn instruction(&self, text: &mut String, value: Value) {
+        let Instruction { kind, args, bytes } = &self.schedule.instructions[value];
+        let bits = bytes * 8;
+        // What goes before and after the registers in each call.
+        let (head, tail) = match kind {
+            Kind::Param(slot) => return self.read_slot(text, value, *slot),
+            Kind::Splat(constant) => {
+                return text.push_str(&format!("let __v{value}_0 = __s.splat_{bits}({constant:#x});"));
+            }
+            Kind::Outer { index, is_float } => {
+                let conversion = if *is_float { ".to_bits()".to_owned() } else { format!(" as u{bits}") };
+                return text.push_str(&format!("let __v{value}_0 = __s.splat_{bits}(__OUTER{index}{conversion});"));
+            }
+            Kind::Load { input, method } => {
+                let loads = (0..self.parts(value))
+                    .map(|part| format!("let __v{value}_{part} = __at.{method}({input}, {part});"));
+                return text.extend(loads);
+            }
+            Kind::Call(method) => (format!("__s.{method}("), String::new()),
+            Kind::Shift(method, count) => (format!("__s.{method}("), format!(", {count}")),
+            Kind::Table { method, bits, entries } => {
+                let _ = write!(text, "const __TABLE{value}: &[u{bits}; {}] = &{entries:?};", entries.len());
+                (format!("__s.{method}(__TABLE{value}, "), String::new())
+            }
+            Kind::Math(function) => (format!("__qk::math::{}_f32(__s, ", function.name), String::new()),
+            Kind::PerLane { closure, .. } => (format!("__s.map_{bits}("), format!(", {closure}")),
+        };
+        let (from, to) = (self.parts(args[0]), self.parts(value));
+        for call in 0..from.min(to) {
+            // A narrowing takes two registers, and a widening gives two.
+            let sources = if from > to { 2 * call..2 * call + 2 } else { call..call + 1 };
+            let operands: Vec<String> =
+                args.iter().flat_map(|&arg| sources.clone().map(move |part| self.register(arg, part))).collect();
+            let result = if to > from {
+                format!("(__v{value}_{}, __v{value}_{})", 2 * call, 2 * call + 1)
+            } else {
+                format!("__v{value}_{call}")
+            };
+            let _ = write!(text, "let {result} = {head}{}{tail});", operands.join(", "));
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Finds the patterns that the hardware does in narrower lanes than their intermediate values need.
+
+use crate::ir::{Fused, Graph, Id, Int, Lane, Op, Program, Range, Type};
+
+pub fn run(program: &Program) -> Program {
+    program.rewrite(|graph, id| match (&graph[id].op, graph[id].ty, &graph[id].args[..]) {
+        (&Op::Clamp(bounds), _, &[value]) => {
+            let fused = add_zero_point(graph, value, bounds).or_else(|| saturating(graph, value, graph.range(id)))?;
+            Some(if graph.range(fused).within(bounds) { fused } else { graph.op(Op::Clamp(bounds), &[fused]) })
+        }
+        (Op::Shr, _, &[value, count]) => {
+            let count = graph.int_constant(count)?.magnitude() as u32;
+            multiply_high(graph, value, count).or_else(|| rounding_shift(graph, value, count))
+        }
+        (Op::Abs, Type::Int, &[value]) => absolute_difference(graph, value),
+        (Op::Convert, Type::F32, &[value]) if graph[value].ty == Type::Int => convert_wide_sum(graph, value),
+        _ => None,
+    })
+}
+
+/// The narrowest lane that holds both operands and `result`, if `wide` needs a wider one.
+fn narrower_lane(graph: &Graph, operands: [Id; 2], result: Range, wide: Id) -> Option<Lane> {
+    let all = graph.range(operands[0]).union(graph.range(operands[1])).union(result);
+    Lane::all().find(|&lane| all.fits(lane) && lane.bytes < graph.range(wide).bytes())
+}
+
+/// A rounded float plus a zero point, saturated: the float need only saturate to `i16`, which a pack does for free.
+fn add_zero_point(graph: &mut Graph, sum: Id, bounds: Range) -> Option<Id> {
+    let [rounded, zero] = graph.args_of(sum, &Op::Add)?;
+    let Op::ToInt(round, reach) = graph[rounded].op else { return None };
+    let zeros = graph.range(zero);
+    let saturates = reach.lo.checked_add(zeros.hi)? <= bounds.lo && reach.hi.checked_add(zeros.lo)? >= bounds.hi;
+    if !saturates || !reach.union(zeros).union(bounds).fits(Lane::I16) {
+        return None;
+    }
+    let rounded = graph.op(Op::ToInt(round, Lane::I16.range()), &[graph[rounded].args[0]]);
+    Some(graph.op(Op::Fused(Fused::AddSaturating, Lane::I16), &[rounded, zero]))
+}
+
+fn saturating(graph: &mut Graph, value: Id, result: Range) -> Option<Id> {
+    let operands: [Id; 2] = graph[value].args.as_slice().try_into().ok()?;
+    let fused = match graph[value].op {
+        Op::Add => Fused::AddSaturating,
+        Op::Sub => Fused::SubSaturating,
+        Op::Mul => Fused::MulSaturating,
+        _ => return None,
+    };
+    let lane = narrower_lane(graph, operands, result, value)?;
+    // Where the other lanes overflow is no cheaper to find than the wide product.
+    (fused != Fused::MulSaturating || lane == Lane::U16).then(|| graph.op(Op::Fused(fused, lane), &operands))
+}
+
+fn multiply_high(graph: &mut Graph, product: Id, count: u32) -> Option<Id> {
+    let factors = graph.args_of(product, &Op::Mul)?;
+    let lane = narrower_lane(graph, factors, Range::new(0, 0), product)?;
+    if !matches!(lane.bytes, 2 | 4) || count < lane.bits() {
+        return None;
+    }
+    let high = graph.op(Op::Fused(Fused::MulHigh, lane), &factors);
+    Some(shift_right(graph, high, count - lane.bits()))
+}
+
+fn shift_right(graph: &mut Graph, value: Id, count: u32) -> Id {
+    if count == 0 { value } else { graph.with(Op::Shr, value, count) }
+}
+
+/// `(x + 2^(count - 1)) >> count`.
+fn rounding_shift(graph: &mut Graph, sum: Id, count: u32) -> Option<Id> {
+    let (x, half) = graph.with_constant(sum, &Op::Add)?;
+    if half.log2()? + 1 != count {
+        return None;
+    }
+    if let Some(terms) = graph.args_of(x, &Op::Add).filter(|_| count == 1)
+        && let Some(lane @ Lane { bytes: 1 | 2, signed: false }) = narrower_lane(graph, terms, Range::new(0, 0), sum)
+    {
+        return Some(graph.op(Op::Fused(Fused::Average, lane), &terms));
+    }
+    if let Some(factors) = graph.args_of::<2>(x, &Op::Mul).filter(|_| count == 15)
+        && factors.iter().all(|&factor| graph.range(factor).fits(Lane::I16))
+        && graph.range(x).hi < Int::from((1 << 30) - (1 << 14))
+    {
+        return Some(graph.op(Op::Fused(Fused::MulRound, Lane::I16), &factors));
+    }
+    if graph.range(sum).bytes() <= graph.range(x).bytes() {
+        return None;
+    }
+    // The sum would need wider lanes, so add the highest dropped bit afterwards.
+    let (floor, dropped) = (shift_right(graph, x, count), shift_right(graph, x, count - 1));
+    let carry = graph.with(Op::And, dropped, 1);
+    Some(graph.op(Op::Add, &[floor, carry]))
+}
+
+fn absolute_difference(graph: &mut Graph, difference: Id) -> Option<Id> {
+    let operands = graph.args_of(difference, &Op::Sub)?;
+    narrower_lane(graph, operands, graph.range(operands[0]), difference)?;
+    let ordered = [graph.op(Op::Max, &operands), graph.op(Op::Min, &operands)];
+    Some(graph.op(Op::Sub, &ordered))
+}
+
+/// A 33-bit sum, such as an accumulator plus its bias, as `f32` without 64-bit lanes. The high parts and the low
+/// parts each add exactly, so the last addition is the only rounding.
+fn convert_wide_sum(graph: &mut Graph, sum: Id) -> Option<Id> {
+    const LOW_BITS: i128 = (1 << 9) - 1;
+    let op = graph[sum].op.clone();
+    let terms: [Id; 2] = graph.args_of(sum, &op).filter(|_| matches!(op, Op::Add | Op::Sub))?;
+    if graph.range(sum).bytes() != 8 || !terms.iter().all(|&term| graph.range(term).fits(Lane::I32)) {
+        return None;
+    }
+    let highs = terms.map(|term| {
+        let high = graph.with(Op::And, term, !LOW_BITS);
+        graph.convert(high, Type::F32)
+    });
+    let lows = terms.map(|term| graph.with(Op::And, term, LOW_BITS));
+    let low = graph.op(op.clone(), &lows);
+    let parts = [graph.op(op, &highs), graph.convert(low, Type::F32)];
+    Some(graph.op(Op::Add, &parts))
+}

@@ -1,0 +1,14 @@
+//! The optimiser. Each pass is a function from IR to IR that keeps every stored bit.
+
+mod divide;
+mod idioms;
+mod minifloat;
+mod simplify;
+
+use crate::ir::Program;
+
+const PIPELINE: &[fn(&Program) -> Program] = &[simplify::run, divide::run, minifloat::run, simplify::run, idioms::run];
+
+pub fn optimise(program: &Program) -> Program {
+    PIPELINE.iter().fold(program.clone(), |program, pass| pass(&program))
+}

@@ -1,0 +1,163 @@
+//! A kernel's declaration, parsed and checked: the attribute's keys and the function's signature.
+
+mod attribute;
+mod combinations;
+mod policies;
+mod signature;
+
+use proc_macro2::TokenStream;
+use syn::ext::IdentExt;
+use syn::{Expr, Ident, ItemFn, Path, Type};
+
+pub use combinations::Combination;
+pub use policies::{Clamp, Policies, Policy, Scaling};
+
+use crate::dtype::{DTYPES, DType};
+use crate::errors::{Errors, remedy};
+
+pub struct Spec<'a> {
+    pub function: &'a ItemFn,
+    pub attribute: TokenStream,
+    pub keys: Keys,
+    /// The arguments, then the result.
+    pub operands: Vec<Operand>,
+    pub combinations: Vec<Combination>,
+}
+
+/// What the attribute says.
+pub struct Keys {
+    pub variables: Vec<Variable>,
+    /// Variables whose declaration has an error, and so cause no more.
+    pub broken: Vec<String>,
+    pub exceptions: Vec<Exception>,
+    pub policies: Policies,
+    /// Vector widths to emit, in bits.
+    pub widths: Vec<u32>,
+    pub runtime: Path,
+}
+
+pub struct Variable {
+    pub name: String,
+    /// The key or name that declares it.
+    pub declaration: Ident,
+    pub dtypes: Vec<DType>,
+}
+
+/// One entry of `except`: variables, by name, and the dtypes they must have to be left out.
+pub struct Exception {
+    pub source: Expr,
+    pub conditions: Vec<(Ident, Vec<DType>)>,
+}
+
+pub struct Operand {
+    pub name: String,
+    pub role: Role,
+    /// `None` if the type has an error.
+    pub dtype: Option<TypeRef>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Tensor,
+    Param,
+    Quantized { scale: TypeRef },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum TypeRef {
+    Fixed(DType),
+    Variable(usize),
+}
+
+impl<'a> Spec<'a> {
+    /// Goes on after an error wherever it can, so that the body's errors are found too.
+    pub fn parse(attribute: TokenStream, function: &'a ItemFn, errors: &mut Errors) -> Self {
+        let keys = attribute::parse(attribute.clone(), errors);
+        let operands = signature::parse(function, &keys, errors);
+        let combinations = combinations::enumerate(&keys, &operands, &function.sig.ident, errors);
+        Self { function, attribute, keys, operands, combinations }
+    }
+
+    pub fn name(&self) -> String {
+        self.function.sig.ident.unraw().to_string()
+    }
+
+    pub fn has_exceptions(&self) -> bool {
+        !self.keys.exceptions.is_empty()
+    }
+
+    /// The variables that have more than one dtype to choose from.
+    pub fn chosen_variables(&self) -> impl Iterator<Item = usize> {
+        (0..self.keys.variables.len()).filter(|&index| self.keys.variables[index].dtypes.len() > 1)
+    }
+
+    pub fn inputs(&self) -> &[Operand] {
+        &self.operands[..self.function.sig.inputs.len()]
+    }
+
+    /// `None` if the function declares no result.
+    pub fn output(&self) -> Option<&Operand> {
+        self.operands.get(self.function.sig.inputs.len())
+    }
+}
+
+impl Operand {
+    /// The element type and, if there is one, the scale's.
+    pub fn types(&self) -> impl Iterator<Item = TypeRef> + use<> {
+        let scale = if let Role::Quantized { scale } = self.role { Some(scale) } else { None };
+        self.dtype.into_iter().chain(scale)
+    }
+}
+
+impl Keys {
+    /// Resolves a type's name by its spelling. The error is `None` if it has been reported already.
+    pub fn resolve(&self, name: &str) -> Result<TypeRef, Option<String>> {
+        if let Some(index) = self.variables.iter().position(|variable| variable.name == name) {
+            return Ok(TypeRef::Variable(index));
+        }
+        if let Some(dtype) = DType::named(name) {
+            return Ok(TypeRef::Fixed(dtype));
+        }
+        if self.broken.iter().any(|broken| broken == name) {
+            return Err(None);
+        }
+        if ["Input", "Scale", "Output"].contains(&name) {
+            let key = name.to_lowercase();
+            return Err(Some(format!("`{name}` is not declared; add `{key} = [..]` to the attribute")));
+        }
+        let variables = self.variables.iter().map(|variable| variable.name.as_str());
+        let known: Vec<&str> = variables.chain(DTYPES.iter().map(|dtype| dtype.name)).collect();
+        Err(Some(format!("unknown type `{name}`; {}", remedy(name, &known))))
+    }
+
+    /// Every dtype that `ty` may stand for.
+    pub fn candidates(&self, ty: TypeRef) -> Vec<DType> {
+        match ty {
+            TypeRef::Fixed(dtype) => vec![dtype],
+            TypeRef::Variable(index) => self.variables[index].dtypes.clone(),
+        }
+    }
+}
+
+/// Looks through parentheses, and the invisible groups that `macro_rules!` puts around its arguments.
+pub fn ungrouped(mut expr: &Expr) -> &Expr {
+    while let Expr::Paren(syn::ExprParen { expr: inner, .. }) | Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr {
+        expr = inner;
+    }
+    expr
+}
+
+/// The last segment of a type's path, by which it is known: `half::f16` is `f16`.
+pub fn last_segment(ty: &Type) -> Option<&syn::PathSegment> {
+    match ty {
+        Type::Group(group) => last_segment(&group.elem),
+        Type::Paren(paren) => last_segment(&paren.elem),
+        Type::Path(path) if path.qself.is_none() => path.path.segments.last(),
+        _ => None,
+    }
+}
+
+/// The name of a type that has no arguments.
+pub fn plain_name(ty: &Type) -> Option<String> {
+    last_segment(ty).filter(|segment| segment.arguments.is_none()).map(|segment| segment.ident.to_string())
+}
