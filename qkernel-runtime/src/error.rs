@@ -13,6 +13,120 @@ use crate::isa::Isa;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Error {
+    /// A kernel is not declared for the operands' dtypes.
+    #[non_exhaustive]
+    UndeclaredCombination {
+        /// The name of the kernel or op.
+        kernel: &'static str,
+        /// Each operand's name and type.
+        given: String,
+        /// The combinations that it is declared for.
+        declared: Vec<String>,
+    },
+    /// A kernel's spec does not list the policy that was asked for.
+    #[non_exhaustive]
+    UndeclaredPolicy {
+        /// The name of the kernel or op.
+        kernel: &'static str,
+        /// `"round"`, `"clamp"` or `"scaling"`.
+        key: &'static str,
+        /// The policy asked for.
+        policy: String,
+        /// The policies listed.
+        declared: Vec<String>,
+    },
+    /// An input does not broadcast to the output's shape.
+    #[non_exhaustive]
+    ShapeMismatch {
+        /// The operand's name.
+        operand: &'static str,
+        /// Its shape.
+        shape: Vec<usize>,
+        /// The output's shape.
+        output: Vec<usize>,
+    },
+    /// A param does not have the shape that its granularity asks for.
+    #[non_exhaustive]
+    ParamShape {
+        /// The operand's name.
+        operand: &'static str,
+        /// Which of its params: `"scale"`, `"zero point"`, or the `"value"` of a `Param`.
+        part: &'static str,
+        /// The shape given.
+        shape: Vec<usize>,
+        /// The shape needed, unless there is just one element.
+        expected: Vec<usize>,
+    },
+    /// A param has several values, but no axis to lay them along.
+    #[non_exhaustive]
+    MissingAxis {
+        /// The operand's name.
+        operand: &'static str,
+        /// Which of its params: `"scale"`, `"zero point"`, or the `"value"` of a `Param`.
+        part: &'static str,
+        /// The shape of the values.
+        shape: Vec<usize>,
+    },
+    /// The axis given for an operand is outside `-rank..rank`.
+    #[non_exhaustive]
+    OperandAxis {
+        /// The operand's name.
+        operand: &'static str,
+        /// The axis given.
+        axis: isize,
+        /// The number of dimensions.
+        rank: usize,
+    },
+    /// A block size is 0.
+    #[non_exhaustive]
+    ZeroBlockSize {
+        /// The operand's name.
+        operand: &'static str,
+    },
+    /// A zero point has another dtype than its codes.
+    #[non_exhaustive]
+    ZeroPointDType {
+        /// The operand's name.
+        operand: &'static str,
+        /// The zero point's dtype.
+        dtype: DType,
+        /// The codes' dtype.
+        expected: DType,
+    },
+    /// Float codes have a zero point other than 0.
+    #[non_exhaustive]
+    FloatZeroPoint {
+        /// The operand's name.
+        operand: &'static str,
+        /// The codes' dtype.
+        dtype: DType,
+        /// The first such zero point.
+        value: f64,
+    },
+    /// An input is `InPlace`, but the output is uninitialised.
+    #[non_exhaustive]
+    InPlaceUninitialized {
+        /// The operand's name.
+        operand: &'static str,
+    },
+    /// An argument of an op, or an element of one, is not among the values that the op takes.
+    #[non_exhaustive]
+    InvalidValue {
+        /// The operand's name.
+        operand: &'static str,
+        /// The value given.
+        value: String,
+        /// What the op takes.
+        expected: String,
+    },
+    /// Vector code disagreed with the scalar reference, which is a fault in qkernel or in the Rust compiler.
+    #[non_exhaustive]
+    VerificationFailed {
+        /// The name of the kernel or op.
+        kernel: &'static str,
+        /// The combination, instruction set, operands and results.
+        report: String,
+    },
     /// The name is not that of an instruction set.
     #[non_exhaustive]
     UnknownIsa {
@@ -231,6 +345,42 @@ const _: () = assert!(size_of::<Error>() < 96);
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::UndeclaredCombination { kernel, given, declared } => {
+                write!(f, "`{kernel}` is not declared for {given}; it is declared for {}", declared.join(", "))
+            }
+            Self::UndeclaredPolicy { kernel, key, policy, declared } => {
+                write!(f, "`{kernel}` is not declared for `{key} = {policy}`; it lists {}", declared.join(", "))
+            }
+            Self::ShapeMismatch { operand, shape, output } => {
+                write!(f, "`{operand}` has shape {shape:?}, which does not broadcast to the output's {output:?}")
+            }
+            Self::ParamShape { operand, part, shape, expected } => {
+                write!(f, "the {part} of `{operand}` has shape {shape:?}, but needs {expected:?} or one element")
+            }
+            Self::MissingAxis { operand, part, shape } => {
+                write!(f, "the {part} of `{operand}` has shape {shape:?} but no axis; use `per_axis` or `per_block`")
+            }
+            Self::OperandAxis { operand, axis, rank } => {
+                write!(f, "axis {axis} of `{operand}` is out of range for {rank} dimensions")
+            }
+            Self::ZeroBlockSize { operand } => {
+                write!(f, "the block size of `{operand}` is 0; for params without blocks use `per_axis`")
+            }
+            Self::ZeroPointDType { operand, dtype, expected } => {
+                write!(f, "the zero point of `{operand}` is {dtype}, but its codes are {expected}")
+            }
+            Self::FloatZeroPoint { operand, dtype, value } => {
+                write!(f, "the zero point of `{operand}` is {value}, but {dtype} codes only take 0")
+            }
+            Self::InPlaceUninitialized { operand } => {
+                write!(f, "`{operand}` is `InPlace`, but the output is uninitialised and cannot be read")
+            }
+            Self::InvalidValue { operand, value, expected } => {
+                write!(f, "`{operand}` is {value}, but must be {expected}")
+            }
+            Self::VerificationFailed { kernel, report } => {
+                write!(f, "`{kernel}` differs from its scalar reference: {report}")
+            }
             Self::UnknownIsa { name } => write!(
                 f,
                 "unknown instruction set `{name}`; the valid values, also for QKERNEL_ISA, are \

@@ -2,7 +2,7 @@
 
 use super::layout::Layout;
 use super::window::Window;
-use crate::dtype::DType;
+use crate::dtype::{DType, Value};
 
 /// A slice, view or tensor without its element type. It borrows the memory, but says nothing about who may write it.
 #[derive(Debug, Clone, Copy)]
@@ -30,6 +30,15 @@ impl Raw<'_> {
     #[inline]
     pub(crate) fn strides(&self) -> &[isize] {
         self.layout.map_or(&[1], Layout::strides)
+    }
+
+    /// Visits every element in row-major order, unless they are uninitialised.
+    pub(crate) fn for_each_value(&self, mut visit: impl FnMut(Value)) {
+        let window = self.window();
+        if !self.uninit {
+            // SAFETY: each offset is an element's, and the memory is borrowed.
+            window.layout.for_each_offset(|offset| visit(unsafe { window.read_value(offset) }));
+        }
     }
 
     #[inline]

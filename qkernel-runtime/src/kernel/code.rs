@@ -1,0 +1,154 @@
+//! The compiled loops of one combination, and how they are called.
+
+use super::loops::{self, Position, Step};
+use crate::Isa;
+use crate::simd::{Backend, HAS_128, HAS_256, HAS_512, Simd, Vector128, Vector256, Vector512};
+
+/// One combination's arithmetic, as the macro writes it. It is safe code: values in, a value out.
+pub trait Program {
+    /// What the functions read and write.
+    const INTERFACE: Interface;
+
+    /// Computes one element from the IR as lowered.
+    fn reference(at: &Position<'_>);
+
+    /// Computes the hoisted slots from the params.
+    #[inline(always)]
+    fn prepare<S: Simd>(_simd: S, _at: &mut Step<'_, S>) {}
+
+    /// Computes one step's elements.
+    #[inline(always)]
+    fn step<S: Simd>(_simd: S, _at: &Step<'_, S>) {}
+}
+
+/// The memory that a program touches, in bytes per element, and the size of its step.
+#[derive(Debug)]
+pub struct Interface {
+    /// Each input. Packed dtypes come as a byte each.
+    pub inputs: &'static [u8],
+    /// Each param, widened to 32 bits or more, then each value hoisted from them.
+    pub slots: &'static [u8],
+    /// How many of the slots are params.
+    pub params: usize,
+    /// The output.
+    pub output: usize,
+    /// A step takes as many elements as a register has lanes of this many bytes.
+    pub unit: usize,
+    /// Roughly the instructions spent on as many elements as a register has bytes.
+    pub cost: u32,
+    /// Whether there is code for 128, 256 and 512 bits.
+    pub widths: [bool; 3],
+}
+
+/// Rows of adjacent elements.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Strip {
+    pub(crate) ptr: *mut u8,
+    /// Bytes from one row to the next.
+    pub(crate) pitch: isize,
+    /// For a slot that varies by column: all ones, or 0 if it is one step of equal values, reused at every column.
+    pub(crate) column_mask: usize,
+}
+
+impl Strip {
+    #[inline]
+    pub(crate) const fn new(ptr: *mut u8, pitch: isize) -> Self {
+        Self { ptr, pitch, column_mask: usize::MAX }
+    }
+
+    #[inline]
+    pub(crate) fn at_row(self, row: usize) -> Self {
+        Self { ptr: self.ptr.wrapping_offset(self.pitch.wrapping_mul(row as isize)), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn skip_bytes(self, bytes: usize) -> Self {
+        Self { ptr: self.ptr.wrapping_add(bytes), ..self }
+    }
+}
+
+/// The work of one call to a loop.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame<'a> {
+    pub(crate) rows: usize,
+    pub(crate) columns: usize,
+    pub(crate) inputs: &'a [Strip],
+    /// The params, and in a varying loop the hoisted values too.
+    pub(crate) slots: &'a [Strip],
+    pub(crate) output: Strip,
+    /// Whether slots have a value for each column, and not only one for each row.
+    pub(crate) varying: bool,
+    /// Whether to store past the caches.
+    pub(crate) streaming: bool,
+}
+
+/// # Safety
+/// - The CPU has the loop's instruction set, and `columns` is at least its step.
+/// - The strips match the program's [`Interface`], and hold `rows` rows of `columns` initialised elements, each within
+///   its dtype's range. A slot holds one element a row unless `varying`. The output may be uninitialised.
+/// - The output overlaps nothing else, except an identical input if `columns` is a multiple of the step.
+/// - If `streaming`, every row of the output starts and ends at a multiple of 16 bytes.
+pub(crate) type Loop = unsafe fn(&Frame);
+
+/// The loops for one instruction set.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Loops {
+    pub(crate) isa: Isa,
+    /// Elements per step, a power of two. A row's last step overlaps the one before, so there is no second formula.
+    pub(crate) step: usize,
+    /// For params that are constant along a row.
+    pub(crate) uniform: Loop,
+    /// For params that change along a row.
+    pub(crate) varying: Loop,
+    /// Fills the hoisted slots that `varying` reads.
+    pub(crate) prepare: Option<Loop>,
+}
+
+/// The greatest step of any loop.
+pub(crate) const MAX_STEP: usize = 64;
+
+/// All the loops of one program.
+#[derive(Debug)]
+pub struct Code {
+    pub(crate) interface: Interface,
+    reference: Loops,
+    /// From the widest to the narrowest.
+    vector: [Option<Loops>; 3],
+}
+
+impl Code {
+    /// The loops of `P`, which has `INPUTS` inputs and `SLOTS` slots.
+    pub const fn new<P: Program, const INPUTS: usize, const SLOTS: usize>() -> Self {
+        let interface = P::INTERFACE;
+        assert!(interface.inputs.len() == INPUTS && interface.slots.len() == SLOTS);
+        let scalar = loops::reference::<P, INPUTS, SLOTS>;
+        let vector = [
+            vector_loops::<Vector512, P, INPUTS, SLOTS>(HAS_512 && interface.widths[2]),
+            vector_loops::<Vector256, P, INPUTS, SLOTS>(HAS_256 && interface.widths[1]),
+            vector_loops::<Vector128, P, INPUTS, SLOTS>(HAS_128 && interface.widths[0]),
+        ];
+        let reference = Loops { isa: Isa::Scalar, step: 1, uniform: scalar, varying: scalar, prepare: None };
+        Self { interface, reference, vector }
+    }
+
+    /// The widest loops of at most `bits`. A CPU that has an instruction set has the narrower ones too.
+    #[inline]
+    pub(crate) fn loops(&self, bits: u32) -> &Loops {
+        self.vector.iter().flatten().find(|loops| loops.isa.vector_bits() <= bits).unwrap_or(&self.reference)
+    }
+}
+
+const fn vector_loops<B: Backend, P: Program, const INPUTS: usize, const SLOTS: usize>(emitted: bool) -> Option<Loops> {
+    if !emitted {
+        return None;
+    }
+    let uniform: Loop = loops::vector::<B, P, INPUTS, SLOTS, false>;
+    let has_params = P::INTERFACE.params > 0;
+    Some(Loops {
+        isa: B::ISA,
+        step: B::BYTES / P::INTERFACE.unit,
+        uniform,
+        varying: if has_params { loops::vector::<B, P, INPUTS, SLOTS, true> } else { uniform },
+        prepare: if has_params && SLOTS > P::INTERFACE.params { Some(loops::prepare::<B, P, SLOTS>) } else { None },
+    })
+}

@@ -1,0 +1,40 @@
+//! What generated functions know of their operands' types while compiling.
+
+use super::{ScaleType, Unquantized};
+use crate::{DType, Dyn, Element, ElementType};
+
+/// `Self` is `T`, or one of them is only known at run time.
+#[diagnostic::on_unimplemented(
+    message = "this operand holds `{Self}`, where the kernel needs `{T}`",
+    label = "undeclared combination",
+    note = "operands of one type variable have one dtype, and a zero point has the dtype of its codes"
+)]
+pub trait Matches<T> {}
+
+impl<T: ElementType> Matches<T> for T {}
+impl<T: Element> Matches<Dyn> for T {}
+impl<T: Element> Matches<T> for Dyn {}
+
+/// The scale type of a plain operand.
+#[diagnostic::on_unimplemented(
+    message = "this operand is quantised, but the kernel declares a plain tensor",
+    note = "pass the codes alone, or declare the operand as `Quantized<..>`"
+)]
+pub trait IsPlain {}
+
+impl IsPlain for Unquantized {}
+
+/// The dtypes in an operand's type. `None` is `Dyn`.
+#[derive(Clone, Copy, Debug)]
+pub struct Known {
+    pub(crate) element: Option<DType>,
+    /// `None` if the operand is not quantised.
+    pub(crate) scale: Option<Option<DType>>,
+}
+
+impl Known {
+    /// For an operand whose elements are `E` and whose scale is `S`.
+    pub const fn of<E: ElementType, S: ScaleType>() -> Self {
+        Self { element: E::STATIC_DTYPE, scale: S::__DTYPE }
+    }
+}

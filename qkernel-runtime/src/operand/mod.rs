@@ -1,0 +1,123 @@
+//! What a kernel accepts as its operands. All of these traits are sealed.
+//!
+//! | In the spec | Trait | Pass |
+//! |---|---|---|
+//! | `T` | [`Input`] | any [`Values`], or [`InPlace`] |
+//! | `Param<T>` | [`Parameter`] | a scalar, or a [`Param`] |
+//! | `Quantized<Q, S>` | [`Input`] | a [`Quantized`] of [`Values`] or of [`InPlace`], or a reference to one |
+//! | `-> T` | [`Output`] | any [`ValuesMut`] |
+//! | `-> Quantized<Q, S>` | [`Output`] | a [`Quantized`] of [`ValuesMut`], or a `&mut` [`QuantizedTensor`] |
+
+pub(crate) mod argument;
+pub(crate) mod checks;
+pub(crate) mod in_place;
+pub(crate) mod param;
+pub(crate) mod quantized;
+mod values;
+
+use argument::Argument;
+pub use values::{Values, ValuesMut};
+
+use crate::{DType, Dyn, ElementType, Error, Granularity};
+#[cfg(doc)]
+use crate::{InPlace, Param, Quantized, QuantizedTensor};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A tensor that a kernel reads, plain or quantised. `Out` is the output's element type, which [`InPlace`] takes.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an input of a kernel",
+    note = "pass a slice, `&Vec`, `&Tensor`, `View`, scalar or `InPlace`, or a `Quantized` of one"
+)]
+pub trait Input<Out = Dyn>: sealed::Sealed {
+    /// The type of the elements, or of the codes if they are quantised.
+    type Element: ElementType;
+    /// The type of the scale, or [`Unquantized`].
+    type Scale: ScaleType;
+
+    #[doc(hidden)]
+    fn __argument(&self) -> Argument<'_>;
+}
+
+/// A tensor that a kernel writes, plain or quantised.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an output of a kernel",
+    note = "pass a `&mut` slice, `&mut Vec`, `&mut Tensor` or `ViewMut`, or a `Quantized` of one"
+)]
+pub trait Output: sealed::Sealed {
+    /// The type of the elements, or of the codes if they are quantised.
+    type Element: ElementType;
+    /// The type of the scale, or [`Unquantized`].
+    type Scale: ScaleType;
+
+    #[doc(hidden)]
+    fn __argument(&mut self) -> Result<Argument<'_>, Error>;
+}
+
+/// The value of a `Param<T>` operand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a param of a kernel",
+    note = "pass a scalar, `Param::per_axis(values, axis)` or `Param::per_block(values, axis, size)`"
+)]
+pub trait Parameter: sealed::Sealed {
+    /// The type of the values.
+    type Element: ElementType;
+
+    #[doc(hidden)]
+    fn __argument(&self) -> Argument<'_>;
+}
+
+/// The element type of an operand's scale, or [`Unquantized`].
+pub trait ScaleType: scale::Sealed {
+    #[doc(hidden)]
+    const __DTYPE: Option<Option<DType>>;
+}
+
+/// The [`ScaleType`] of an operand that has no scale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unquantized {}
+
+mod scale {
+    pub trait Sealed {}
+    impl<T: crate::ElementType> Sealed for T {}
+    impl Sealed for super::Unquantized {}
+}
+
+impl<T: ElementType> ScaleType for T {
+    const __DTYPE: Option<Option<DType>> = Some(T::STATIC_DTYPE);
+}
+
+impl ScaleType for Unquantized {
+    const __DTYPE: Option<Option<DType>> = None;
+}
+
+impl<V: Values, Out> Input<Out> for V {
+    type Element = V::Element;
+    type Scale = Unquantized;
+
+    #[inline]
+    fn __argument(&self) -> Argument<'_> {
+        Argument::plain(self.__raw())
+    }
+}
+
+impl<V: ValuesMut> Output for V {
+    type Element = V::Element;
+    type Scale = Unquantized;
+
+    #[inline]
+    fn __argument(&mut self) -> Result<Argument<'_>, Error> {
+        self.__raw_mut().map(Argument::plain)
+    }
+}
+
+impl<V: Values> Parameter for V {
+    type Element = V::Element;
+
+    #[inline]
+    fn __argument(&self) -> Argument<'_> {
+        Argument::param(self.__raw(), Granularity::PerTensor)
+    }
+}

@@ -1,0 +1,61 @@
+//! What the arithmetic and unary ops share: one dtype for all operands, plain or quantised.
+
+use super::forms::Op;
+use super::limit::Limit;
+use super::rounding;
+use crate::kernel::call::Selection;
+use crate::kernel::signature::Definition;
+use crate::operand::argument::Argument;
+use crate::operand::checks::Known;
+use crate::schedule::{self, Stages};
+use crate::{Error, Options};
+
+/// The code that one call of such an op can reach.
+pub(super) struct Elementwise {
+    op: &'static Op,
+    /// The first of these that has the dtype runs.
+    plain: [Selection; 2],
+    quantized: Selection,
+    limit: Option<Limit>,
+}
+
+impl Elementwise {
+    pub(super) const fn new<Plain: Definition, Rest: Definition, Quantized: Definition>(
+        op: &'static Op,
+        known: &[Known],
+    ) -> Self {
+        op.require(known);
+        let (mut dtype, mut index) = (None, 0);
+        while dtype.is_none() && index < known.len() {
+            (dtype, index) = (known[index].element, index + 1);
+        }
+        let is_plain = known[0].scale.is_none();
+        Self {
+            op,
+            plain: [
+                Selection::by_variables::<Plain>(&[dtype]).only_if(is_plain),
+                Selection::by_variables::<Rest>(&[dtype]).only_if(is_plain),
+            ],
+            quantized: Selection::by_variables::<Quantized>(&[dtype]).only_if(!is_plain),
+            limit: Limit::new(dtype, Plain::SIGNATURE.clamps.len() > 1),
+        }
+    }
+
+    pub(super) fn run(&self, options: &Options, arguments: &[Argument]) -> Result<(), Error> {
+        let op = self.op;
+        op.check(arguments)?;
+        let dtypes = [Argument::output(arguments).dtype];
+        let kernel = match &self.plain {
+            _ if arguments[0].scale.is_some() => &self.quantized,
+            [first, _] if first.for_dtypes(&dtypes).is_some() => first,
+            [_, rest] => rest,
+        };
+        Limit::around(&self.limit, options, arguments, |options| {
+            if kernel.signature.names.len() == arguments.len() {
+                return schedule::run(&Stages::only(op.code(kernel, &dtypes, options)?), op.names, options, arguments);
+            }
+            let code = op.code(kernel, &dtypes, &Options { round: None, ..*options })?;
+            rounding::run(&Stages::only(code), op.names, options, arguments)
+        })
+    }
+}

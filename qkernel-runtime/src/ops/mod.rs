@@ -1,0 +1,37 @@
+//! The built-in ops. Each is declared with [`qkernel`](crate::qkernel) and called as any kernel is: inputs first and
+//! the output last, with a `_with` form that takes [`Options`](crate::Options).
+//!
+//! Operands may be strided, broadcast, [`InPlace`](crate::InPlace) or [`Dyn`](crate::Dyn). A program compiles only the
+//! dtypes that it calls an op with, and a typed call with dtypes that the op lacks does not build.
+//!
+//! ```
+//! use qkernel_runtime::prelude::*;
+//!
+//! let mut codes = [0_i8; 4];
+//! ops::quantize_linear(&[-1.0_f32, 0.26, 0.75, 99.0], Quantized::symmetric(&mut codes, 0.5_f32))?;
+//! assert_eq!(codes, [-2, 1, 2, 127]);
+//!
+//! ops::add(InPlace, 100_i8, &mut codes)?;
+//! assert_eq!(codes, [98, 101, 102, 127]);
+//! # Ok::<(), Error>(())
+//! ```
+
+mod arithmetic;
+mod cast;
+mod dequantize;
+mod elementwise;
+mod fixed_point;
+mod forms;
+mod limit;
+mod quantize;
+mod requantize;
+mod rounding;
+mod unary;
+
+pub use arithmetic::*;
+pub use cast::{cast, cast_with};
+pub use dequantize::{dequantize_linear, dequantize_linear_with};
+pub use fixed_point::{FixedRounding, requantize_fixed, requantize_fixed_with};
+pub use quantize::{quantize_linear, quantize_linear_with, quantize_linear_with_precision};
+pub use requantize::{requantize, requantize_with};
+pub use unary::*;

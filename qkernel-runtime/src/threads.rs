@@ -1,0 +1,123 @@
+//! Where a call's work runs.
+
+use core::fmt;
+use core::sync::atomic::{AtomicUsize, Ordering};
+
+/// Less work than this, in nanoseconds, stays on the calling thread. Waking and joining others takes up to 35 µs.
+const PARALLEL_FROM_NS: f32 = 200_000.0;
+/// The least work worth a thread, or a piece, of its own.
+const PIECE_NS: f32 = 50_000.0;
+/// Several pieces per thread let the quick ones make up for one that starts late.
+const PIECES_PER_THREAD: usize = 8;
+
+/// The threads that a call may use. The calling thread always takes part.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub enum Threads<'a> {
+    /// The calling thread alone.
+    #[default]
+    Caller,
+    /// The rayon pool that the caller is in, or else the global one.
+    #[cfg(feature = "rayon")]
+    Rayon,
+    /// The given rayon pool.
+    #[cfg(feature = "rayon")]
+    Pool(&'a rayon::ThreadPool),
+    /// The caller's own threads.
+    Executor(&'a dyn Executor),
+}
+
+/// A thread pool of the caller's own.
+///
+/// ```
+/// use qkernel_runtime::{Executor, Options, Threads};
+///
+/// struct Scoped(usize);
+///
+/// impl Executor for Scoped {
+///     fn threads(&self) -> usize {
+///         self.0
+///     }
+///
+///     fn run(&self, workers: usize, work: &(dyn Fn() + Sync)) {
+///         std::thread::scope(|scope| {
+///             (1..workers).for_each(|_| drop(scope.spawn(work)));
+///             work();
+///         });
+///     }
+/// }
+///
+/// let options = Options::new().threads(Threads::Executor(&Scoped(4)));
+/// # let _ = options;
+/// ```
+pub trait Executor: Sync {
+    /// How many threads can work at once, the caller's included.
+    fn threads(&self) -> usize;
+
+    /// Calls `work` on up to `workers` threads, and returns when all those calls have.
+    ///
+    /// The calls share one queue, and the caller finishes what they leave, so any number of them gives the same result.
+    fn run(&self, workers: usize, work: &(dyn Fn() + Sync));
+}
+
+impl Threads<'_> {
+    /// How many pieces to cut work into that would take one thread `nanoseconds`.
+    #[inline]
+    pub(crate) fn pieces(&self, nanoseconds: f32) -> usize {
+        if nanoseconds < PARALLEL_FROM_NS {
+            return 1;
+        }
+        match self.count() {
+            ..=1 => 1,
+            threads => threads.saturating_mul(PIECES_PER_THREAD).min((nanoseconds / PIECE_NS) as usize),
+        }
+    }
+
+    fn count(&self) -> usize {
+        match self {
+            Self::Caller => 1,
+            #[cfg(feature = "rayon")]
+            Self::Rayon => rayon::current_num_threads(),
+            #[cfg(feature = "rayon")]
+            Self::Pool(pool) => pool.current_num_threads(),
+            Self::Executor(executor) => executor.threads(),
+        }
+    }
+
+    /// Calls `piece` exactly once with each number below `pieces`, however an executor behaves.
+    pub(crate) fn for_each(&self, pieces: usize, piece: &(dyn Fn(usize) + Sync)) {
+        let next = AtomicUsize::new(0);
+        let claim = || next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |n| (n < pieces).then_some(n + 1)).ok();
+        let work = || core::iter::from_fn(claim).for_each(piece);
+        let workers = if pieces > 1 { self.count().min(pieces) } else { 1 };
+        match self {
+            _ if workers <= 1 => {}
+            Self::Caller => {}
+            #[cfg(feature = "rayon")]
+            Self::Rayon => rayon::in_place_scope(|scope| share(scope, workers, &work)),
+            #[cfg(feature = "rayon")]
+            Self::Pool(pool) => pool.in_place_scope(|scope| share(scope, workers, &work)),
+            Self::Executor(executor) => executor.run(workers, &work),
+        }
+        work();
+    }
+}
+
+#[cfg(feature = "rayon")]
+fn share<'scope>(scope: &rayon::Scope<'scope>, workers: usize, work: &'scope (dyn Fn() + Sync)) {
+    (1..workers).for_each(|_| scope.spawn(|_| work()));
+    work();
+}
+
+impl fmt::Debug for Threads<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Caller => f.write_str("Caller"),
+            #[cfg(feature = "rayon")]
+            Self::Rayon => f.write_str("Rayon"),
+            #[cfg(feature = "rayon")]
+            Self::Pool(pool) => f.debug_tuple("Pool").field(pool).finish(),
+            Self::Executor(executor) => write!(f, "Executor({} threads)", executor.threads()),
+        }
+    }
+}
