@@ -90,6 +90,7 @@ struct Cast {
 }
 
 impl Cast {
+    #[inline] // Otherwise this crate would compile it, and with it every loop that it names.
     const fn new([x, output]: [Known; 2]) -> Self {
         OP.require(&[x, output]);
         let quantized = x.scale.is_some();

@@ -20,6 +20,7 @@ pub(super) struct Limit(Selection);
 
 impl Limit {
     /// An op without a `clamp` policy is not `used` here, and leaves a range for its kernel to refuse.
+    #[inline] // Otherwise this crate would compile it, and with it every loop that it names.
     pub(super) const fn new(output: Option<DType>, used: bool) -> Option<Self> {
         if used { Some(Self(Selection::by_variables::<__qkernel_limit>(&[output]))) } else { None }
     }

@@ -140,6 +140,7 @@ pub(super) struct Quantize {
 }
 
 impl Quantize {
+    #[inline] // Otherwise this crate would compile it, and with it every loop that it names.
     pub(super) const fn new([x, output]: [Known; 2], any_precision: bool) -> Self {
         OP.require(&[x, output]);
         let precision = match output.scale {

@@ -74,6 +74,7 @@ const fn loop_input(dtype: DType) -> DType {
 }
 
 impl Requantize {
+    #[inline] // Otherwise this crate would compile it, and with it every loop that it names.
     pub(super) const fn new([x, output]: [Known; 2]) -> Self {
         OP.require(&[x, output]);
         let staged = if let Some(dtype) = x.element { Some(loop_input(dtype)) } else { None };
