@@ -4,5 +4,7 @@ pub(crate) mod call;
 pub(crate) mod code;
 pub(crate) mod describe;
 pub(crate) mod loops;
+mod samples;
 pub(crate) mod scalar;
 pub(crate) mod signature;
+mod verify;
