@@ -45,6 +45,38 @@ pub enum Error {
         /// The output's shape.
         output: Vec<usize>,
     },
+    /// An output does not have the shape that the other arguments give it.
+    #[non_exhaustive]
+    OutputShape {
+        /// The output's name.
+        operand: &'static str,
+        /// Its shape.
+        shape: Vec<usize>,
+        /// The shape needed.
+        expected: Vec<usize>,
+    },
+    /// An input of `concat` differs from the output in rank, or along another axis than the joined one.
+    #[non_exhaustive]
+    ConcatShape {
+        /// The input's position among the inputs.
+        index: usize,
+        /// Its shape.
+        shape: Vec<usize>,
+        /// The output's shape.
+        output: Vec<usize>,
+        /// The joined axis, counted from the first.
+        axis: usize,
+    },
+    /// The inputs of `concat` do not add up to the output along the joined axis.
+    #[non_exhaustive]
+    ConcatLength {
+        /// The joined axis, counted from the first.
+        axis: usize,
+        /// The sum of the inputs' lengths along it.
+        total: usize,
+        /// The output's length along it.
+        output: usize,
+    },
     /// A param does not have the shape that its granularity asks for.
     #[non_exhaustive]
     ParamShape {
@@ -353,6 +385,16 @@ impl fmt::Display for Error {
             }
             Self::ShapeMismatch { operand, shape, output } => {
                 write!(f, "`{operand}` has shape {shape:?}, which does not broadcast to the output's {output:?}")
+            }
+            Self::OutputShape { operand, shape, expected } => {
+                write!(f, "`{operand}` has shape {shape:?}, but needs {expected:?}")
+            }
+            Self::ConcatShape { index, shape, output, axis } => write!(
+                f,
+                "input {index} has shape {shape:?}, but may differ from the output's {output:?} only along axis {axis}"
+            ),
+            Self::ConcatLength { axis, total, output } => {
+                write!(f, "the inputs' lengths along axis {axis} add up to {total}, but the output's is {output}")
             }
             Self::ParamShape { operand, part, shape, expected } => {
                 write!(f, "the {part} of `{operand}` has shape {shape:?}, but needs {expected:?} or one element")

@@ -16,21 +16,29 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+pub mod allocating;
 mod arithmetic;
+mod calibrate;
 mod cast;
+mod concat;
 mod dequantize;
+mod dynamic_quantize;
 mod elementwise;
 mod fixed_point;
 mod forms;
 mod limit;
+mod parts;
 mod quantize;
 mod requantize;
 mod rounding;
 mod unary;
 
 pub use arithmetic::*;
+pub use calibrate::{Calibration, calibrate, calibrate_symmetric, calibrate_symmetric_with, calibrate_with};
 pub use cast::{cast, cast_with};
+pub use concat::{Rescale, concat, concat_with};
 pub use dequantize::{dequantize_linear, dequantize_linear_with};
+pub use dynamic_quantize::{dynamic_quantize_linear, dynamic_quantize_linear_with};
 pub use fixed_point::{FixedRounding, requantize_fixed, requantize_fixed_with};
 pub use quantize::{quantize_linear, quantize_linear_with, quantize_linear_with_precision};
 pub use requantize::{requantize, requantize_with};

@@ -1,0 +1,52 @@
+//! Ops that return a new tensor, in place of writing an output.
+//!
+//! | Form | The result's dtype | Options |
+//! |---|---|---|
+//! | `op::<T>(..)` | `T` | the defaults |
+//! | `op_with::<T>(&options, ..)` | `T` | given |
+//! | `op_dyn(&options, .., dtype)` | `dtype`, at run time | given |
+//!
+//! Where the operands decide the result's dtype there is no `T` and no `_dyn` form: [`Dyn`] operands give a `Dyn`
+//! result.
+//!
+//! ```
+//! use qkernel_runtime::ops::{Calibration, allocating};
+//! use qkernel_runtime::prelude::*;
+//!
+//! let weights = Tensor::from_slice(&[7.0_f32, -3.0, 1.0, 14.0], &[2, 2])?;
+//! let rows = Granularity::PerAxis { axis: 0 };
+//! let quantized = allocating::quantize::<i4>(&weights, Calibration::Symmetric, rows)?;
+//! assert_eq!(quantized.scale().as_slice(), [1.0, 2.0]);
+//! assert_eq!(allocating::dequantize_linear::<f32>(&quantized)?.as_slice(), [7.0, -3.0, 0.0, 14.0]);
+//! # Ok::<(), Error>(())
+//! ```
+
+mod concat;
+mod convert;
+mod quantize;
+
+pub use self::concat::*;
+pub use self::convert::*;
+pub use self::quantize::*;
+#[cfg(doc)]
+use crate::Dyn;
+use crate::operand::Values;
+use crate::tensor::Raw;
+use crate::{DType, ElementType, Error, Options, Tensor, View, ViewMut};
+
+const DEFAULTS: &Options = &Options::new();
+
+fn allocate<T: ElementType>(dtype: DType, shape: &[usize]) -> Result<Tensor<T>, Error> {
+    Tensor::zeros_dyn(dtype, shape)?.downcast()
+}
+
+/// A new tensor as an output. Marked as uninitialised, it gets no streaming stores, which lose on untouched pages.
+fn fresh<T: ElementType>(tensor: &mut Tensor<T>) -> Result<ViewMut<'_, T>, Error> {
+    // SAFETY: the tensor is borrowed exclusively for as long as the view.
+    unsafe { ViewMut::from_raw(Raw { uninit: true, ..tensor.raw_mut()? }) }.downcast()
+}
+
+fn view<V: Values>(values: &V) -> Result<View<'_, V::Element>, Error> {
+    // SAFETY: `Values` are initialised, and borrowed for as long as the view.
+    unsafe { View::from_raw(values.__raw()) }.downcast()
+}

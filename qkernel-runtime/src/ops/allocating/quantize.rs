@@ -1,0 +1,191 @@
+//! Calibration and quantisation.
+
+use super::{DEFAULTS, allocate, fresh, view};
+use crate::operand::Values;
+use crate::ops::Calibration;
+use crate::{
+    Clamp, DType, Dyn, Element, ElementType, Error, Granularity, Options, Quantized, QuantizedTensor, Tensor, ops,
+};
+
+/// [`ops::quantize_linear`] to a new tensor, which keeps a copy of the params.
+///
+/// As in ONNX, the codes have the dtype of the zero point. For symmetric codes, pass one zero of that dtype.
+///
+/// ```
+/// use qkernel_runtime::prelude::*;
+///
+/// let q = ops::allocating::quantize_linear(&[-1.0_f32, 2.0], 0.5_f32, 128_u8, Granularity::PerTensor)?;
+/// assert_eq!(q.codes().as_slice(), [126, 132]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+/// As there, or if an allocation fails.
+pub fn quantize_linear<S: Values, Z: Values>(
+    x: impl Values,
+    scale: S,
+    zero_point: Z,
+    granularity: Granularity,
+) -> Result<QuantizedTensor<Z::Element, S::Element>, Error> {
+    quantize_linear_with(DEFAULTS, x, scale, zero_point, granularity)
+}
+
+/// [`quantize_linear`] with [`Options`].
+///
+/// # Errors
+/// As for [`ops::quantize_linear_with`], or if an allocation fails.
+pub fn quantize_linear_with<S: Values, Z: Values>(
+    options: &Options<'_>,
+    x: impl Values,
+    scale: S,
+    zero_point: Z,
+    granularity: Granularity,
+) -> Result<QuantizedTensor<Z::Element, S::Element>, Error> {
+    let (scale, zero_point) = (view(&scale)?.to_tensor()?, view(&zero_point)?.to_tensor()?);
+    quantize_by(options, x, zero_point.dtype(), (scale, Some(zero_point)), granularity)
+}
+
+fn quantize_by<Q: ElementType, S: ElementType>(
+    options: &Options,
+    x: impl Values,
+    target: DType,
+    (scale, zero_point): (Tensor<S>, Option<Tensor<Q>>),
+    granularity: Granularity,
+) -> Result<QuantizedTensor<Q, S>, Error> {
+    let mut codes = allocate(target, x.__raw().shape())?;
+    let output = Quantized::from_parts(fresh::<Q>(&mut codes)?, &scale, zero_point.as_ref(), granularity);
+    ops::quantize_linear_with(options, x, output)?;
+    Ok(Quantized::from_parts(codes, scale, zero_point, granularity))
+}
+
+/// [`ops::dynamic_quantize_linear`] to a new tensor.
+///
+/// # Errors
+/// As there, or if an allocation fails.
+pub fn dynamic_quantize_linear(x: impl Values) -> Result<QuantizedTensor<u8, f32>, Error> {
+    dynamic_quantize_linear_with(DEFAULTS, x)
+}
+
+/// [`dynamic_quantize_linear`] with [`Options`].
+///
+/// # Errors
+/// As for [`ops::dynamic_quantize_linear_with`], or if an allocation fails.
+pub fn dynamic_quantize_linear_with(options: &Options<'_>, x: impl Values) -> Result<QuantizedTensor<u8, f32>, Error> {
+    let mut codes = Tensor::zeros(x.__raw().shape())?;
+    let (scale, zero_point) = ops::dynamic_quantize_linear_with(options, x, fresh(&mut codes)?)?;
+    Ok(Quantized::new(codes, Tensor::scalar(scale)?, Tensor::scalar(zero_point)?))
+}
+
+/// [`ops::calibrate`] for codes of `Q` and scales of `S`. Returns the scales and the zero points.
+///
+/// # Errors
+/// As there, or if an allocation fails.
+pub fn calibrate<Q: Element, S: Element>(
+    x: impl Values,
+    method: Calibration,
+    granularity: Granularity,
+) -> Result<(Tensor<S>, Tensor<Q>), Error> {
+    calibrate_with(DEFAULTS, x, method, granularity)
+}
+
+/// [`calibrate`] with [`Options`].
+///
+/// # Errors
+/// As for [`ops::calibrate_with`], or if an allocation fails.
+pub fn calibrate_with<Q: Element, S: Element>(
+    options: &Options<'_>,
+    x: impl Values,
+    method: Calibration,
+    granularity: Granularity,
+) -> Result<(Tensor<S>, Tensor<Q>), Error> {
+    calibrate_for(options, x, method, granularity, [Q::DTYPE, S::DTYPE])
+}
+
+/// [`calibrate_with`] for run-time dtypes of the codes and of the scales.
+///
+/// # Errors
+/// As there.
+pub fn calibrate_dyn(
+    options: &Options<'_>,
+    x: impl Values,
+    method: Calibration,
+    granularity: Granularity,
+    target: DType,
+    scale: DType,
+) -> Result<(Tensor, Tensor), Error> {
+    calibrate_for(options, x, method, granularity, [target, scale])
+}
+
+fn calibrate_for<Q: ElementType, S: ElementType>(
+    options: &Options,
+    x: impl Values,
+    method: Calibration,
+    granularity: Granularity,
+    [target, scale]: [DType; 2],
+) -> Result<(Tensor<S>, Tensor<Q>), Error> {
+    let shape = granularity.param_shape("x", x.__raw().shape())?;
+    let (mut scale, mut zero_point) = (allocate(scale, &shape)?, allocate(target, &shape)?);
+    ops::calibrate_with(options, x, method, granularity, target, fresh(&mut scale)?, fresh(&mut zero_point)?)?;
+    Ok((scale, zero_point))
+}
+
+/// Calibrates `x` and quantises it to `Q`, with `f32` scales. A symmetric result has no zero point.
+///
+/// `x` is `f32`, `f16` or `bf16`.
+///
+/// # Errors
+/// As for [`ops::calibrate`], or if an allocation fails.
+pub fn quantize<Q: Element>(
+    x: impl Values,
+    method: Calibration,
+    granularity: Granularity,
+) -> Result<QuantizedTensor<Q, f32>, Error> {
+    quantize_with(DEFAULTS, x, method, granularity)
+}
+
+/// [`quantize`] with [`Options`]. A [`Clamp::Range`] applies to both steps, and the other policies to the second.
+///
+/// # Errors
+/// As for [`ops::calibrate_with`] and [`ops::quantize_linear_with`], or if an allocation fails.
+pub fn quantize_with<Q: Element>(
+    options: &Options<'_>,
+    x: impl Values,
+    method: Calibration,
+    granularity: Granularity,
+) -> Result<QuantizedTensor<Q, f32>, Error> {
+    quantize_to(options, x, method, granularity, Q::DTYPE)
+}
+
+/// [`quantize_with`] to a run-time dtype.
+///
+/// # Errors
+/// As there.
+pub fn quantize_dyn(
+    options: &Options<'_>,
+    x: impl Values,
+    method: Calibration,
+    granularity: Granularity,
+    target: DType,
+) -> Result<QuantizedTensor<Dyn, f32>, Error> {
+    quantize_to(options, x, method, granularity, target)
+}
+
+fn quantize_to<Q: ElementType>(
+    options: &Options,
+    x: impl Values,
+    method: Calibration,
+    granularity: Granularity,
+    target: DType,
+) -> Result<QuantizedTensor<Q, f32>, Error> {
+    let (x, clamp) = (view(&x)?, options.clamp.filter(|clamp| matches!(clamp, Clamp::Range { .. })));
+    let range_only = &Options { clamp, ..options.without_policies() };
+    let params = if method == Calibration::Symmetric {
+        let mut scale = Tensor::<f32>::zeros(&granularity.param_shape("x", x.shape())?)?;
+        ops::calibrate_symmetric_with(range_only, x, granularity, target, fresh(&mut scale)?)?;
+        (scale, None)
+    } else {
+        let (scale, zero_point) = calibrate_for(range_only, x, method, granularity, [target, DType::F32])?;
+        (scale, Some(zero_point))
+    };
+    quantize_by(options, x, target, params, granularity)
+}
