@@ -12,9 +12,11 @@ mod limits;
 mod lower;
 mod passes;
 mod spec;
+#[cfg(test)]
+mod tests;
 mod vector;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 use crate::errors::Errors;
 use crate::spec::Spec;
@@ -27,7 +29,10 @@ pub fn qkernel(attribute: proc_macro::TokenStream, item: proc_macro::TokenStream
 
 fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let Some(function) = errors.keep(parse_function(&attribute, item)) else { return errors.into_tokens() };
+    let parsed = limits::check_nesting(attribute.clone()).and_then(|()| parse_function(item.clone()));
+    let Some(function) = errors.keep(parsed) else {
+        return errors.into_tokens().into_iter().chain(bare_stub(attribute, item)).collect();
+    };
     let spec = Spec::parse(attribute, &function, &mut errors);
     match compile::kernel(&spec, &mut errors) {
         Some(kernel) if errors.is_empty() => emit::kernel(&spec, &kernel),
@@ -35,11 +40,19 @@ fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
     }
 }
 
-fn parse_function(attribute: &TokenStream, item: TokenStream) -> syn::Result<syn::ItemFn> {
-    limits::check_nesting(attribute.clone())?;
+fn parse_function(item: TokenStream) -> syn::Result<syn::ItemFn> {
     limits::check_nesting(item.clone())?;
     match syn::parse2(item)? {
         syn::Item::Fn(function) => Ok(function),
         other => Err(syn::Error::new_spanned(other, "`#[qkernel]` goes on a free function with a body")),
     }
+}
+
+/// The stub of a function whose body cannot be parsed, if its signature can.
+fn bare_stub(attribute: TokenStream, item: TokenStream) -> TokenStream {
+    let mut tokens: Vec<TokenTree> = item.into_iter().collect();
+    tokens.pop();
+    tokens.push(Group::new(Delimiter::Brace, TokenStream::new()).into());
+    let parsed = limits::check_nesting(attribute.clone()).and_then(|()| parse_function(tokens.into_iter().collect()));
+    parsed.map(|function| emit::stub(&Spec::parse(attribute, &function, &mut Errors::default()))).unwrap_or_default()
 }

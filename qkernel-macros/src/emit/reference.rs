@@ -54,7 +54,7 @@ fn expression(graph: &Graph, id: Id) -> String {
         (Op::Select, [condition, a, b]) if node.ty == Type::Int => {
             format!("if {condition} {{ {a} as {ty} }} else {{ {b} as {ty} }}")
         }
-        (Op::Select, [condition, a, b]) => format!("if {condition} {{ {a} }} else {{ {b} }}"),
+        (Op::Select, [condition, a, b]) => format!("__qk::scalar::select({condition}, {a}, {b})"),
         (Op::Convert, [a]) if operand_type == Some(Type::Bool) => format!("{a} as u8 as {ty}"),
         (Op::Convert, [a]) => format!("{a} as {ty}"),
         (Op::Decode(dtype), [code]) => {

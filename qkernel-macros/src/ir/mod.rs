@@ -9,6 +9,8 @@ mod range;
 
 use std::rc::Rc;
 
+#[cfg(test)]
+pub use eval::evaluate;
 pub use facts::{Facts, Interval};
 pub use graph::Graph;
 pub use int::Int;

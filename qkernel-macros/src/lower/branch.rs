@@ -5,7 +5,7 @@ use syn::{Expr, ExprIf, ExprMatch, ExprReturn};
 
 use super::Lowering;
 use super::scope::Writes;
-use super::value::{Scalar, Value};
+use super::value::{ENTRIES_PER_STEP, Scalar, Value};
 use crate::ir::{Constant, Id, Op, Type};
 
 /// What an arm gave, and what it assigned.
@@ -27,13 +27,22 @@ impl<'a> Lowering<'a, '_> {
     pub(super) fn short_circuit(&mut self, op: Op, source: &'a syn::ExprBinary) -> Option<Value> {
         let left = self.condition(&source.left);
         let reached = if op == Op::And { left } else { left.map(|left| self.graph.op(Op::Not, &[left])) };
-        let mut right = None;
+        let right = self.condition_if(reached, &source.right);
+        // As with a select, a constant settles it, so that `i > 0 && TABLE[i - 1] > x` rules out its arm.
+        let settled = left.filter(|&left| self.graph.constant(left) == Some(Constant::Bool(op == Op::Or)));
+        let both = self.graph.op(op, &[left?, right?]);
+        Some(settled.unwrap_or(both).into())
+    }
+
+    /// A condition that is evaluated only where `reached` holds.
+    fn condition_if(&mut self, reached: Option<Id>, source: &'a Expr) -> Option<Id> {
+        let mut condition = None;
         let outcome = self.arm(reached, |this| {
-            right = this.condition(&source.right);
+            condition = this.condition(source);
             Some(Value::Unit)
         });
         self.join(reached, outcome, (Some(Value::Unit), Writes::new()), source);
-        Some(self.graph.op(op, &[left?, right?]).into())
+        condition
     }
 
     pub(super) fn match_arms(&mut self, source: &'a ExprMatch) -> Option<Value> {
@@ -48,13 +57,16 @@ impl<'a> Lowering<'a, '_> {
             let matched = self.pattern(&arm.pat, subject);
             let mut condition = matched.as_ref().zip(subject).map(|(ranges, subject)| self.is_in(subject.id, ranges));
             if let Some((_, guard)) = &arm.guard {
-                let guard = self.condition(guard);
+                let guard = self.condition_if(condition, guard);
                 condition = condition.zip(guard).map(|(matches, guard)| self.graph.op(Op::And, &[matches, guard]));
             } else {
                 covered = covered.zip(matched).map(|(covered, matched)| [covered, matched].concat());
             }
-            arms.push((condition, self.arm(condition, |this| this.expr(&arm.body))));
+            let (value, mut writes) = self.arm(condition, |this| this.expr(&arm.body));
             self.frame.close(&start);
+            // The names that the pattern bound end with the arm.
+            writes.retain(|&index, _| start.has(index));
+            arms.push((condition, (value, writes)));
             self.frame.path = condition.map(|taken| self.graph.op(Op::Not, &[taken])).map(|rest| self.and_path(rest));
         }
         self.frame.path = outer_path;
@@ -144,6 +156,7 @@ impl<'a> Lowering<'a, '_> {
                 Some(Value::Scalar(Scalar { is_quotient: a.is_quotient || b.is_quotient, ..merged }))
             }
             (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+                self.steps += a.len() / ENTRIES_PER_STEP;
                 let pairs = a.iter().cloned().zip(b.iter().cloned());
                 let parts = pairs.map(|(a, b)| self.merge(condition, Some(a), Some(b), source));
                 parts.collect::<Option<_>>().map(Value::Array)

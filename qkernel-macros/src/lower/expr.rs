@@ -1,16 +1,14 @@
 //! Expressions: the dispatch on their kind, and literals, names, arrays and calls.
 
-use std::rc::Rc;
-
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Expr, ExprCall, ExprIndex, ExprPath, Item, Lit};
+use syn::{Expr, ExprCall, ExprPath, Item, Lit};
 
 use super::Lowering;
 use super::value::{Scalar, Value};
 use crate::dtype::DType;
 use crate::errors::nearest;
-use crate::ir::{Constant, Int, Op, Range, Type};
+use crate::ir::{Int, Range, Type};
 use crate::limits;
 use crate::spec::ungrouped;
 
@@ -58,9 +56,10 @@ impl<'a> Lowering<'a, '_> {
             Expr::MethodCall(call) => self.method_call(call),
             Expr::Call(call) => self.call(call),
             Expr::Index(index) => self.index(index),
-            Expr::Array(array) => self.array(array.elems.iter()),
+            Expr::Array(array) => self.array(array.elems.iter(), expr),
             Expr::Tuple(tuple) if tuple.elems.is_empty() => Some(Value::Unit),
-            Expr::Tuple(tuple) => self.array(tuple.elems.iter()),
+            Expr::Tuple(tuple) => self.array(tuple.elems.iter(), expr),
+            Expr::Field(field) => self.field(field),
             Expr::Repeat(repeat) => self.repeat(repeat),
             Expr::Reference(reference) if reference.mutability.is_none() => self.expr(&reference.expr),
             Expr::Block(block) => self.block(&block.block),
@@ -137,62 +136,6 @@ impl<'a> Lowering<'a, '_> {
         self.fail(source, format!("`{name}` is not declared in this kernel; {remedy}, and put arrays inside the body"))
     }
 
-    fn array(&mut self, elements: impl Iterator<Item = &'a Expr>) -> Option<Value> {
-        let values: Vec<Option<Value>> = elements.map(|element| self.expr(element)).collect();
-        values.into_iter().collect::<Option<_>>().map(Value::Array)
-    }
-
-    fn repeat(&mut self, source: &'a syn::ExprRepeat) -> Option<Value> {
-        let (value, length) = (self.expr(&source.expr), self.constant_integer(&source.len)?);
-        match usize::try_from(length) {
-            Ok(length @ ..=limits::TABLE_ENTRIES) => Some(Value::Array(vec![value?; length].into())),
-            _ => self.fail(&*source.len, format!("an array has from 0 to {} entries", limits::TABLE_ENTRIES)),
-        }
-    }
-
-    fn index(&mut self, source: &'a ExprIndex) -> Option<Value> {
-        let (array, index) = (self.expr(&source.expr), self.integer(&source.index));
-        let Value::Array(entries) = array? else {
-            return self
-                .fail(&*source.expr, "only an array can be indexed; a body handles one element of each operand");
-        };
-        let (index, length) = (index?, entries.len());
-        let range = self.graph.range(index);
-        if !range.within(Range::new(0, length as i128 - 1)) {
-            let problem = format!("this index spans {range}, but the array has {length} entries");
-            let harmless = entries.first().cloned().unwrap_or(Value::Unit);
-            return self.fail_range(&*source.index, &problem, "bound it with `min`, `clamp`, `&` or `%`", harmless);
-        }
-        let reachable = &entries[..=range.hi.magnitude() as usize];
-        if range.lo == range.hi {
-            return reachable.last().cloned();
-        }
-        self.steps += reachable.len() / 16;
-        let scalars: Vec<Scalar> =
-            reachable.iter().map(|entry| self.expect_scalar(entry, source)).collect::<Option<_>>()?;
-        let ty = scalars.iter().fold(Type::Bool, |ty, &entry| ty.max(self.ty(entry)));
-        let id = self.lookup(&scalars, ty, index, source)?;
-        let undecided = scalars.iter().all(|entry| entry.as_f64.is_some());
-        let as_f64 = if undecided { self.lookup(&scalars, Type::F64, index, source) } else { None };
-        Some(Value::Scalar(Scalar { as_f64, ..id.into() }))
-    }
-
-    fn lookup(&mut self, entries: &[Scalar], ty: Type, index: usize, source: &ExprIndex) -> Option<usize> {
-        let stored = ty.max(Type::Int);
-        let constant = |entry: &Scalar| {
-            let id = entry.convert(&mut self.graph, stored);
-            self.graph.constant(id)
-        };
-        let Some(table) = entries.iter().map(constant).collect::<Option<Rc<[Constant]>>>() else {
-            let message =
-                "an array indexed by a run-time value holds only literals and arithmetic on them; use `match`";
-            return self.fail(&*source.expr, message);
-        };
-        let id = self.graph.add(Op::Lookup(table), stored, &[index]);
-        let id = self.check_fits_128_bits(id.into(), source)?.id;
-        Some(if ty == Type::Bool { self.graph.is_nonzero(id) } else { id })
-    }
-
     fn call(&mut self, call: &'a ExprCall) -> Option<Value> {
         let Expr::Path(callee) = ungrouped(&call.func) else {
             return self.fail(&*call.func, "expected the name of a nested `fn`");
@@ -213,7 +156,6 @@ fn unsupported(expr: &Expr) -> &'static str {
         Expr::Closure(_) => "a kernel has no closures; write a nested `fn`",
         Expr::Macro(_) => NO_MACROS,
         Expr::Let(_) => "`if let` is not supported; use `match`",
-        Expr::Field(_) => "a kernel's values have no fields; a `Quantized` operand is already its real value",
         _ => {
             "this is not supported in a kernel; a body may use `let`, `if`, `match`, `for`, operators, `as`, numeric \
              methods, and nested `fn` and `const` items"

@@ -95,6 +95,7 @@ impl<'a> Lowering<'a, '_> {
         let result = match (&*name, &values[..]) {
             ("powi", &[x, exponent]) => {
                 let exponent = self.exponent(exponent, arguments[1])?;
+                self.steps += exponent.unsigned_abs() as usize;
                 self.meet([x], floor, source, |graph, ty, [x]| power(graph, ty, x, exponent))
             }
             ("div_round", &[a, b]) => {

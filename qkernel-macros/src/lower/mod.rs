@@ -3,6 +3,7 @@
 //! A step that fails reports its error and returns `None`, which later steps pass on in silence.
 
 mod access;
+mod array;
 mod branch;
 mod expr;
 mod items;

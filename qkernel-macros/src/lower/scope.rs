@@ -31,6 +31,13 @@ pub struct Checkpoint {
     journal: usize,
 }
 
+impl Checkpoint {
+    /// Whether the variable was declared before this point.
+    pub fn has(&self, variable: usize) -> bool {
+        variable < self.variables
+    }
+}
+
 /// The values that a branch left in outer variables.
 pub type Writes = std::collections::BTreeMap<usize, Option<Value>>;
 

@@ -4,7 +4,7 @@ use syn::ext::IdentExt;
 use syn::{Block, Expr, ExprForLoop, Item, Local, Pat, RangeLimits, Stmt};
 
 use super::Lowering;
-use super::value::Value;
+use super::value::{ENTRIES_PER_STEP, Value};
 use crate::limits;
 use crate::spec::ungrouped;
 
@@ -85,6 +85,7 @@ impl<'a> Lowering<'a, '_> {
             }
             Pat::Wild(_) => {}
             Pat::Paren(inner) => self.bind(&inner.pat, value),
+            Pat::Reference(inner) => self.bind(&inner.pat, value),
             Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. }) => {
                 let parts = match value {
                     Some(Value::Array(parts)) if parts.len() == elems.len() => Some(parts),
@@ -100,6 +101,13 @@ impl<'a> Lowering<'a, '_> {
     }
 
     pub(super) fn assign(&mut self, target: &'a Expr, value: Option<Value>) -> Option<Value> {
+        if let Expr::Tuple(targets) = ungrouped(target)
+            && let Some(Value::Array(parts)) = &value
+            && parts.len() == targets.elems.len()
+        {
+            let mut pairs = targets.elems.iter().zip(parts.iter());
+            return pairs.try_fold(Value::Unit, |_, (target, part)| self.assign(target, Some(part.clone())));
+        }
         let name = if let Expr::Path(path) = ungrouped(target) { path.path.get_ident() } else { None };
         let Some(index) = name.and_then(|name| self.frame.find(&name.unraw().to_string())) else {
             return self.fail(target, "only a variable can be assigned; declare one with `let mut`");
@@ -142,8 +150,12 @@ impl<'a> Lowering<'a, '_> {
             Expr::MethodCall(call) if call.method == "rev" && call.args.is_empty() => {
                 Some(self.sequence(&call.receiver)?.into_iter().rev().collect())
             }
+            Expr::MethodCall(call) if ["iter", "into_iter", "copied"].iter().any(|name| call.method == name) => {
+                self.sequence(&call.receiver)
+            }
             Expr::MethodCall(call) if call.method == "step_by" && call.args.len() == 1 => {
                 let items = self.sequence(&call.receiver)?;
+                self.steps += items.len() / ENTRIES_PER_STEP;
                 match usize::try_from(self.constant_integer(&call.args[0])?) {
                     Ok(step @ 1..) => Some(items.into_iter().step_by(step).collect()),
                     _ => self.fail(&call.args[0], "expected a step of 1 or more"),

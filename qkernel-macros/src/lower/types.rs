@@ -6,7 +6,7 @@ use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Expr, ExprCast, ExprPath, UnOp};
 
-use super::value::{Scalar, Value};
+use super::value::{ENTRIES_PER_STEP, Scalar, Value};
 use super::{Lowering, access};
 use crate::dtype::{Class, DType, power_of_two};
 use crate::errors::remedy;
@@ -110,6 +110,7 @@ impl<'a> Lowering<'a, '_> {
             }
         };
         let Value::Array(entries) = value else { return Some(value) };
+        self.steps += entries.len() / ENTRIES_PER_STEP;
         let checked = entries.iter().zip(element_types).map(|(entry, ty)| self.annotate(entry.clone(), ty, source));
         checked.collect::<Option<_>>().map(Value::Array)
     }

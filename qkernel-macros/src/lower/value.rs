@@ -8,6 +8,9 @@ use syn::Expr;
 use super::Lowering;
 use crate::ir::{Graph, Id, Type};
 
+/// Going through this many entries of an array counts as one step against the limits.
+pub const ENTRIES_PER_STEP: usize = 16;
+
 #[derive(Clone)]
 pub enum Value {
     Scalar(Scalar),
@@ -35,6 +38,20 @@ impl From<Id> for Scalar {
 impl From<Id> for Value {
     fn from(id: Id) -> Self {
         Self::Scalar(id.into())
+    }
+}
+
+impl Value {
+    /// How many values this holds, itself included. Counting stops soon after `most`.
+    pub fn size(&self, most: usize) -> usize {
+        let (mut size, mut pending) = (1, vec![self]);
+        while let Some(value) = pending.pop().filter(|_| size <= most) {
+            if let Self::Array(entries) = value {
+                size += entries.len();
+                pending.extend(entries.iter());
+            }
+        }
+        size
     }
 }
 

@@ -4,10 +4,13 @@ mod divide;
 mod idioms;
 mod minifloat;
 mod simplify;
+#[cfg(test)]
+mod tests;
 
 use crate::ir::Program;
 
-const PIPELINE: &[fn(&Program) -> Program] = &[simplify::run, divide::run, minifloat::run, simplify::run, idioms::run];
+pub const PIPELINE: &[fn(&Program) -> Program] =
+    &[simplify::run, divide::run, minifloat::run, simplify::run, idioms::run];
 
 pub fn optimise(program: &Program) -> Program {
     PIPELINE.iter().fold(program.clone(), |program, pass| pass(&program))

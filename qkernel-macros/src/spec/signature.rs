@@ -1,5 +1,7 @@
 //! Reads the operands from the function's signature.
 
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{FnArg, GenericArgument, ItemFn, Pat, PathArguments, ReturnType, Signature, Type};
 
@@ -11,6 +13,7 @@ use crate::limits;
 pub fn parse(function: &ItemFn, keys: &Keys, errors: &mut Errors) -> Vec<Operand> {
     let signature = &function.sig;
     check_qualifiers(signature, errors);
+    check_no_cfg(function.block.to_token_stream(), errors);
     if let Some(extra) = signature.inputs.iter().nth(limits::OPERANDS) {
         errors.add(extra, format!("a kernel takes at most {} arguments; split it in two", limits::OPERANDS));
     }
@@ -38,6 +41,21 @@ fn check_qualifiers(signature: &Signature, errors: &mut Errors) {
     if !generics.params.is_empty() || where_clause.is_some() {
         let message = "a kernel has no generics; declare type variables in the attribute, as in `types(T = [u8, i8])`";
         errors.add(quote::quote!(#generics #where_clause), message);
+    }
+}
+
+/// The macro sees a body before `cfg` is applied to it, and would compile the code that it switches off.
+fn check_no_cfg(tokens: TokenStream, errors: &mut Errors) {
+    let mut after_hash = false;
+    for token in tokens {
+        if let TokenTree::Group(group) = &token {
+            let first = group.stream().into_iter().next();
+            if after_hash && matches!(first, Some(TokenTree::Ident(word)) if word == "cfg") {
+                errors.add(group, "`cfg` has no effect inside a kernel; put it on the kernel, or on an outer constant");
+            }
+            check_no_cfg(group.stream(), errors);
+        }
+        after_hash = matches!(token, TokenTree::Punct(punct) if punct.as_char() == '#');
     }
 }
 

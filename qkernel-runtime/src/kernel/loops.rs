@@ -193,6 +193,8 @@ pub(super) unsafe fn reference<P: Program, const INPUTS: usize, const SLOTS: usi
     let Frame { rows, columns, mut output, varying, .. } = *frame;
     for _ in 0..rows {
         for column in 0..columns {
+            // Keeps LLVM from vectorising this loop: on wasm it miscompiles an unsigned minimum that is then narrowed.
+            let column = if cfg!(target_feature = "simd128") { core::hint::black_box(column) } else { column };
             let param_column = if varying { column } else { 0 };
             P::reference(&Position { column, param_column, inputs: &inputs, params: &params, output: output.ptr });
         }

@@ -76,6 +76,14 @@ pub fn encode(dtype: DType, value: Wide, saturate: bool) -> u16 {
     minifloat::encode_integer(dtype, !value.non_negative, value.magnitude(), saturate)
 }
 
+/// `if condition { a } else { b }`.
+#[inline(always)]
+pub fn select<T>(condition: bool, a: T, b: T) -> T {
+    // On AArch64, LLVM turns `if a > 0.0 { a } else { 0.0 }` into `fmaxnm`, which gives NaN for a signalling NaN.
+    let condition = if cfg!(target_arch = "aarch64") { core::hint::black_box(condition) } else { condition };
+    if condition { a } else { b }
+}
+
 /// `a * b + c` with one rounding.
 #[inline]
 pub fn mul_add_f32(a: f32, b: f32, c: f32) -> f32 {
