@@ -1,1 +1,7 @@
-//! Behaviour tests and the conformance runner.
+//! What the behaviour tests and the conformance runner share. Nothing here needs files or threads.
+
+#[cfg(feature = "ops")]
+pub mod cases;
+pub mod data;
+#[cfg(feature = "ops")]
+pub mod dispatch;

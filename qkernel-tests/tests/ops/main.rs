@@ -1,0 +1,3 @@
+//! The built-in ops, through their run-time dispatch.
+
+mod cases;
