@@ -125,7 +125,7 @@ fn run(kernel: &Selection, options: &Options, arguments: &[Argument; 5]) -> Resu
 
 fn check_range(operand: &'static str, values: &Raw, range: RangeInclusive<i128>) -> Result<(), Error> {
     let mut outside = None;
-    values.for_each_value(|value| match value {
+    values.for_each_stored_value(|value| match value {
         Value::Integer(value) if !range.contains(&value) => outside = outside.or(Some(value)),
         _ => {}
     });

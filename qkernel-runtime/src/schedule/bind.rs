@@ -152,7 +152,7 @@ pub(crate) fn check_zero_point(operand: &'static str, zero: &Raw, codes: DType, 
     }
     let mut nonzero = None;
     if codes.is_float() {
-        zero.for_each_value(|value| match value {
+        zero.for_each_stored_value(|value| match value {
             Value::F32(value) if value != 0.0 => nonzero = nonzero.or(Some(value.into())),
             Value::F64(value) if value != 0.0 => nonzero = nonzero.or(Some(value)),
             _ => {}

@@ -46,3 +46,48 @@ fn cut(space: &Space, pieces: usize) -> Option<(usize, usize)> {
     // Whole steps keep the pieces aligned, and off each other's cache lines.
     Some((dim, size.next_multiple_of(if size >= 4 * MAX_STEP { MAX_STEP } else { per_byte })))
 }
+
+#[cfg(test)]
+mod tests {
+    use alloc::collections::BTreeMap;
+
+    use super::super::space::Stream;
+    use super::*;
+    use crate::DType;
+
+    /// Returns whether the output was cut at all. A race would show only by chance, so this looks at the bytes.
+    fn assert_pieces_are_apart(output: Stream, lens: [usize; 3], pieces: usize) -> bool {
+        let space = Space { lens: lens.into_iter().collect(), streams: [output].into_iter().collect() };
+        let Some((dim, size)) = cut(&space, pieces) else { return false };
+        let mut owners = BTreeMap::new();
+        for flat in 0..space.elements() {
+            let index = [flat / lens[2] / lens[1], flat / lens[2] % lens[1], flat % lens[2]];
+            let position = output.offset + (0..3).map(|d| index[d] as isize * output.strides[d]).sum::<isize>();
+            let (byte, piece) = (position * output.dtype.bits() as isize / 8, index[dim] / size);
+            assert_eq!(*owners.entry(byte).or_insert(piece), piece, "{lens:?} {:?}", output.strides);
+        }
+        true
+    }
+
+    #[test]
+    fn pieces_never_share_a_byte_of_a_packed_output() {
+        let mut were_cut = 0;
+        for mut choices in 0..2 * 2 * 3 * 4_usize.pow(6) {
+            let mut choose = |count: usize| {
+                let choice = choices % count;
+                choices /= count;
+                choice
+            };
+            let mut output =
+                Stream::constant(core::ptr::null_mut(), choose(2) as u8, [DType::U4, DType::I2][choose(2)]);
+            let lens = [(); 3].map(|()| [2, 3, 4, 9][choose(4)]);
+            let mut stride = 1;
+            for dim in (0..3).rev() {
+                output.strides[dim] = (stride + choose(4)) as isize;
+                stride += output.strides[dim] as usize * (lens[dim] - 1);
+            }
+            were_cut += usize::from(assert_pieces_are_apart(output, lens, [2, 4, 8][choose(3)]));
+        }
+        assert!(were_cut > 10_000, "{were_cut}");
+    }
+}

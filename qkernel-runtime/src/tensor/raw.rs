@@ -41,6 +41,14 @@ impl Raw<'_> {
         }
     }
 
+    /// As [`Self::for_each_value`], but a broadcast axis is visited once, however long it is.
+    pub(crate) fn for_each_stored_value(&self, visit: impl FnMut(Value)) {
+        let layout = self.window().layout;
+        let layout =
+            Layout::from_axes(layout.axes().map(|(len, stride)| (if stride == 0 { len.min(1) } else { len }, stride)));
+        Raw { len: layout.len(), layout: Some(&layout), ..*self }.for_each_value(visit);
+    }
+
     #[inline]
     pub(super) fn window(&self) -> Window {
         let layout = self.layout.copied().unwrap_or_else(|| Layout::flat(self.len));
