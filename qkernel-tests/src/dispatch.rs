@@ -177,7 +177,8 @@ impl<'a> Op<'a> {
     }
 
     fn concat(&self, options: &Options, inputs: &[Source], out: ViewMut, params: Option<&Quantization>) -> Outcome {
-        let (axis, rescale) = (self.axis.ok_or_else(|| self.lacks("axis"))?, self.rescale.unwrap_or(Rescale::Requantize));
+        let (axis, rescale) =
+            (self.axis.ok_or_else(|| self.lacks("axis"))?, self.rescale.unwrap_or(Rescale::Requantize));
         let (mut plain, mut scaled) = (Vec::new(), Vec::new());
         for input in inputs {
             match (input.view, input.quantization, params) {
@@ -199,6 +200,8 @@ impl<'a> Op<'a> {
 
     fn no_such_form(&self, inputs: &[Source]) -> Failure {
         let (name, count) = (self.name, inputs.len());
-        Failure::NoSuchCall(format!("no op `{name}` takes {count} inputs with this mix of plain and quantised operands"))
+        Failure::NoSuchCall(format!(
+            "no op `{name}` takes {count} inputs with this mix of plain and quantised operands"
+        ))
     }
 }

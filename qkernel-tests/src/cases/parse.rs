@@ -89,7 +89,9 @@ fn only_keys(json: &Value, known: &[&str]) -> Result<(), String> {
 }
 
 fn optional<'a, T>(json: &'a Value, key: &str, read: impl Fn(&'a Value) -> Option<T>) -> Result<Option<T>, String> {
-    json.get(key).map(|value| read(value).ok_or_else(|| format!("`{key}` cannot be {:.60}", value.to_string()))).transpose()
+    json.get(key)
+        .map(|value| read(value).ok_or_else(|| format!("`{key}` cannot be {:.60}", value.to_string())))
+        .transpose()
 }
 
 fn required<'a, T>(json: &'a Value, key: &str, read: impl Fn(&'a Value) -> Option<T>) -> Result<T, String> {

@@ -72,7 +72,8 @@ fn what_cannot_be_run_fails() {
 #[cfg(all(unix, target_arch = "x86_64"))] // Other targets may run under an emulator that cannot start programs.
 fn the_program_fails_on_a_missing_file() {
     let present = concat!(env!("CARGO_MANIFEST_DIR"), "/cases/sharp.jsonl");
-    let run = |paths: &[&str]| std::process::Command::new(env!("CARGO_BIN_EXE_conformance")).args(paths).output().unwrap();
+    let run =
+        |paths: &[&str]| std::process::Command::new(env!("CARGO_BIN_EXE_conformance")).args(paths).output().unwrap();
     assert!(run(&[present]).status.success());
     assert_eq!(run(&[]).status.code(), Some(2));
     let output = run(&[present, "absent.jsonl"]);

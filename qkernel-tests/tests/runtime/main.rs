@@ -1,0 +1,14 @@
+//! The scheduler, through a few small user kernels.
+
+mod allocations;
+mod errors;
+mod examples;
+mod executors;
+mod extremes;
+mod instruction_sets;
+mod kernels;
+mod memory;
+mod model;
+mod random_calls;
+mod scenario;
+mod threads;
