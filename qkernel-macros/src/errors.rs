@@ -63,6 +63,11 @@ pub fn remedy(name: &str, known: &[&str]) -> String {
     }
 }
 
+/// The message for a call with the wrong number of arguments.
+pub fn wrong_arity(name: impl Display, expected: usize, given: usize) -> String {
+    format!("`{name}` takes {expected} argument{}, not {given}", if expected == 1 { "" } else { "s" })
+}
+
 /// The word that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();

@@ -1,6 +1,6 @@
 //! The sizes past which a spec is refused. `docs/limits.md` states them for users.
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
 /// Dtype combinations times policy choices.
 pub const COMBINATIONS: usize = 8192;
@@ -11,13 +11,17 @@ pub const NESTING: usize = 64;
 /// Expressions inside expressions, through calls too. `a + b + c` is two deep.
 pub const DEPTH: usize = 400;
 /// Tokens that lead up to any one token, since the `;`, `,` or `=>` before it at each level of brackets.
-pub const TOKENS: usize = 2048;
+pub const TOKENS: usize = 4096;
+/// What a token counts for if the parser, which then takes kilobytes of stack, may recurse on it.
+const RECURSIVE_WEIGHT: usize = 24;
 /// Distinct operations after unrolling and inlining.
 pub const OPERATIONS: usize = 8192;
 /// Expressions visited while unrolling and inlining.
 pub const STEPS: usize = 200_000;
 /// Entries of a `const` array.
 pub const TABLE_ENTRIES: usize = 65_536;
+
+const PREFIX_KEYWORDS: [&str; 8] = ["return", "break", "yield", "become", "let", "mut", "const", "fn"];
 
 /// Refuses what would nest too deeply, before the recursive parser meets it.
 pub fn check_nesting(tokens: TokenStream) -> syn::Result<()> {
@@ -27,9 +31,14 @@ pub fn check_nesting(tokens: TokenStream) -> syn::Result<()> {
 fn check_level(tokens: TokenStream, brackets: usize, outer_tokens: usize) -> syn::Result<()> {
     let (mut count, mut previous) = (outer_tokens, None);
     for token in tokens {
-        count = if starts_afresh(previous.as_ref(), &token) { outer_tokens } else { count + 1 };
+        count = if starts_afresh(previous.as_ref(), &token) {
+            outer_tokens
+        } else {
+            count + weight(previous.as_ref(), &token)
+        };
         if count > TOKENS {
-            let message = format!("this expression is over {TOKENS} tokens long; name its parts with `let`");
+            let message =
+                format!("this expression is too long or too deep, at over {TOKENS} tokens; name its parts with `let`");
             return Err(syn::Error::new(token.span(), message));
         }
         if let TokenTree::Group(group) = &token {
@@ -42,6 +51,28 @@ fn check_level(tokens: TokenStream, brackets: usize, outer_tokens: usize) -> syn
         previous = Some(token);
     }
     Ok(())
+}
+
+fn weight(previous: Option<&TokenTree>, token: &TokenTree) -> usize {
+    let recurses = match (previous, token) {
+        (_, TokenTree::Ident(word)) => PREFIX_KEYWORDS.iter().any(|keyword| word == keyword),
+        // Type arguments, since variables are in lower case.
+        (Some(TokenTree::Ident(word)), TokenTree::Punct(punct)) if punct.as_char() == '<' => {
+            word.to_string().starts_with(char::is_uppercase)
+        }
+        // A prefix operator.
+        (Some(TokenTree::Punct(first)), TokenTree::Punct(second)) => {
+            "-!*&|<".contains(second.as_char())
+                && (first.spacing() == Spacing::Alone || second.spacing() == Spacing::Joint)
+        }
+        (_, TokenTree::Punct(punct)) => {
+            punct.as_char() == '='
+                && punct.spacing() == Spacing::Alone
+                && !matches!(previous, Some(TokenTree::Punct(_)))
+        }
+        _ => false,
+    };
+    if recurses { RECURSIVE_WEIGHT } else { 1 }
 }
 
 /// Whether what follows is beside what came before, and not inside it.

@@ -52,6 +52,7 @@ pub mod __private {
     pub use crate::kernel::code::{Code, Interface, Program};
     pub use crate::kernel::describe::describe;
     pub use crate::kernel::loops::{Position, Step};
+    pub use crate::kernel::mention;
     pub use crate::kernel::signature::{Definition, Formal, Role, Signature, TypeRef};
     pub use crate::operand::checks::{IsPlain, Known, Matches};
     pub use crate::simd::{Lanes, Simd, Single};

@@ -11,11 +11,14 @@ use crate::lower::OuterConstant;
 use crate::spec::{Clamp, Role, Spec, TypeRef};
 use crate::vector::TooWide;
 
-/// The two hidden items that the kernel's functions name.
+/// The hidden items that the kernel's functions name.
 pub fn declarations(spec: &Spec, names: &Names) -> TokenStream {
-    let Names { definition, declares, cfgs, vis, .. } = names;
+    let Names { definition, declares, needs, cfgs, vis, .. } = names;
+    let runtime = &spec.keys.runtime;
     let message = format!("`{}` is not declared for `{{Self}}`", spec.name());
-    let note = format!("it is declared for {}, and for `Dyn` at run time", docs::declared(spec));
+    let mismatch = format!("this operand has `{{Self}}`, where `{}` needs `{{T}}`", spec.name());
+    let lists = if spec.keys.variables.is_empty() { String::new() } else { format!(", with {}", docs::declared(spec)) };
+    let note = format!("it is declared for {}{lists}", docs::operands(spec));
     quote! {
         #(#cfgs)*
         #[doc(hidden)]
@@ -25,7 +28,18 @@ pub fn declarations(spec: &Spec, names: &Names) -> TokenStream {
         #(#cfgs)*
         #[doc(hidden)]
         #[diagnostic::on_unimplemented(message = #message, label = "undeclared combination", note = #note)]
-        #vis trait #declares<const VARIABLE: usize> {}
+        #vis trait #declares<const VARIABLE: usize> {
+            type Checked: #runtime::ElementType;
+        }
+
+        #(#cfgs)*
+        #[doc(hidden)]
+        #[diagnostic::on_unimplemented(message = #mismatch, label = "undeclared combination", note = #note)]
+        #vis trait #needs<T> {}
+
+        #(#cfgs)*
+        #[diagnostic::do_not_recommend]
+        impl<T, U: #runtime::__private::Matches<T>> #needs<T> for U {}
     }
 }
 
@@ -101,7 +115,13 @@ pub fn definition(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
 /// Implements the hidden trait for each variable's dtypes and, after the variables, for each whole combination.
 fn declared_types(spec: &Spec, names: &Names) -> String {
     let variables = &spec.keys.variables;
-    let implement = |index: usize, ty: &str| format!("impl {}<{index}> for {ty} {{}}", names.declares);
+    let implement = |index: usize, ty: &str| {
+        let checked = if index < variables.len() { ty } else { "__qk::types::Dyn" };
+        format!(
+            "#[diagnostic::do_not_recommend] impl {}<{index}> for {ty} {{ type Checked = {checked}; }}",
+            names.declares
+        )
+    };
     let path = |dtype: &DType| format!("__qk::types::{}", dtype.name);
     let mut text: String = (0..=variables.len()).map(|index| implement(index, "__qk::types::Dyn")).collect();
     for (index, variable) in variables.iter().enumerate() {

@@ -40,7 +40,8 @@ pub fn attributes(spec: &Spec) -> [TokenStream; 3] {
     ]
 }
 
-fn combinations(spec: &Spec) -> String {
+/// The operands and their types in one line.
+pub fn operands(spec: &Spec) -> String {
     let spell = |ty: TypeRef| match ty {
         TypeRef::Fixed(dtype) => dtype.name,
         TypeRef::Variable(index) => &spec.keys.variables[index].name,
@@ -53,7 +54,11 @@ fn combinations(spec: &Spec) -> String {
             Role::Quantized { scale } => format!("`{}: Quantized<{dtype}, {}>`", operand.name, spell(scale)),
         })
     });
-    let mut text = format!("A kernel over {}.\n\n# Combinations\n\n", operands.collect::<Vec<_>>().join(", "));
+    operands.collect::<Vec<_>>().join(", ")
+}
+
+fn combinations(spec: &Spec) -> String {
+    let mut text = format!("A kernel over {}.\n\n# Combinations\n\n", operands(spec));
     if spec.combinations.len() > LISTED {
         text += &format!("{}.\n", declared(spec));
     } else if !spec.keys.variables.is_empty() {
@@ -82,30 +87,23 @@ pub fn declared(spec: &Spec) -> String {
 
 /// Names in a spec are resolved by spelling. Mentioning them keeps the user's imports from being called unused.
 pub fn mention_types(spec: &Spec) -> TokenStream {
-    let runtime = &spec.keys.runtime;
-    // A relative path might not resolve inside the module.
-    if runtime.leading_colon.is_none() && runtime.segments.first().is_none_or(|first| first.ident != "crate") {
-        return TokenStream::new();
-    }
     let mut found = BTreeSet::new();
-    let mut pending: Vec<TokenTree> =
-        spec.function.to_token_stream().into_iter().chain(spec.attribute.clone()).collect();
-    while let Some(token) = pending.pop() {
-        match token {
-            TokenTree::Group(group) => pending.extend(group.stream()),
-            TokenTree::Ident(ident) => drop(found.insert(ident.to_string())),
-            _ => {}
+    let mut pending = vec![spec.function.to_token_stream(), spec.attribute.clone()];
+    while let Some(tokens) = pending.pop() {
+        let mut colons = 0;
+        for token in tokens {
+            match &token {
+                TokenTree::Group(group) => pending.push(group.stream()),
+                // The end of a path needs no import.
+                TokenTree::Ident(ident) if colons < 2 => drop(found.insert(ident.to_string())),
+                _ => {}
+            }
+            colons = if matches!(token, TokenTree::Punct(punct) if punct.as_char() == ':') { colons + 1 } else { 0 };
         }
     }
     let is_imported = |name: &&String| {
         ["Quantized", "Param"].contains(&name.as_str()) || DType::named(name).is_some_and(|dtype| !dtype.is_primitive())
     };
-    let names = found.iter().filter(is_imported).map(|name| format_ident!("{name}"));
-    quote! {
-        mod __mentions {
-            use super::*;
-            use #runtime::prelude::*;
-            #(use self::#names as _;)*
-        }
-    }
+    let (runtime, names) = (&spec.keys.runtime, found.iter().filter(is_imported).map(|name| format_ident!("{name}")));
+    quote!(#runtime::__private::mention! { #(#names)* })
 }

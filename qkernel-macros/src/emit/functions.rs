@@ -15,6 +15,8 @@ pub struct Names<'a> {
     pub definition: Ident,
     /// The hidden trait of the declared types.
     pub declares: Ident,
+    /// The hidden trait of a type that must be a given one.
+    pub needs: Ident,
     pub cfgs: Vec<&'a Attribute>,
     pub vis: TokenStream,
     plain: Ident,
@@ -42,6 +44,7 @@ impl<'a> Names<'a> {
         Self {
             definition: format_ident!("__qkernel_{name}"),
             declares: format_ident!("__qkernel_declares_{name}"),
+            needs: format_ident!("__qkernel_needs_{name}"),
             cfgs: function.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect(),
             vis: function.vis.to_token_stream().into_iter().map(as_own).collect(),
             plain,
@@ -106,7 +109,7 @@ pub fn functions(spec: &Spec, names: &Names) -> TokenStream {
 
 /// The `where` clause that turns a wrong kind or dtype into a compile error.
 fn bounds(spec: &Spec, names: &Names) -> TokenStream {
-    let (runtime, declares) = (&spec.keys.runtime, &names.declares);
+    let (runtime, Names { declares, needs, .. }) = (&spec.keys.runtime, names);
     let mut bounds = Vec::new();
     let mut positions: Vec<(TokenStream, TypeRef, Role)> = Vec::new();
     for (index, (operand, (_, ty))) in spec.operands.iter().zip(&names.arguments).enumerate() {
@@ -115,11 +118,9 @@ fn bounds(spec: &Spec, names: &Names) -> TokenStream {
             _ if index == spec.inputs().len() => quote!(#ty: #runtime::operand::Output),
             _ => quote!(#ty: #runtime::operand::Input<O::Element>),
         });
-        bounds.extend(match operand.role {
-            Role::Param => None,
-            Role::Tensor => Some(quote!(#ty::Scale: #runtime::__private::IsPlain)),
-            Role::Quantized { .. } => Some(quote!(#ty::Scale: #runtime::ElementType)),
-        });
+        if operand.role == Role::Tensor {
+            bounds.push(quote!(#ty::Scale: #runtime::__private::IsPlain));
+        }
         let projections = [quote!(#ty::Element), quote!(#ty::Scale)];
         positions.extend(projections.into_iter().zip(operand.types()).map(|(path, ty)| (path, ty, operand.role)));
     }
@@ -129,7 +130,7 @@ fn bounds(spec: &Spec, names: &Names) -> TokenStream {
     for (path, ty, _) in positions {
         bounds.push(match (ty, &spec.keys.candidates(ty)[..]) {
             (TypeRef::Variable(index), [_, _, ..]) => match &anchors[index] {
-                Some(anchor) => quote!(#path: #runtime::__private::Matches<#anchor>),
+                Some(anchor) => quote!(#path: #needs<#anchor>),
                 None => {
                     anchors[index] = Some(path.clone());
                     quote!(#path: #declares<#index>)
@@ -137,12 +138,16 @@ fn bounds(spec: &Spec, names: &Names) -> TokenStream {
             },
             (_, only) => {
                 let dtype = format_ident!("{}", only[0].name);
-                quote!(#path: #runtime::__private::Matches<#runtime::__private::types::#dtype>)
+                quote!(#path: #needs<#runtime::__private::types::#dtype>)
             }
         });
     }
     if spec.has_exceptions() {
-        let (chosen, whole): (Vec<_>, _) = (anchors.iter().flatten().collect(), anchors.len());
+        // Going through `Checked` keeps a dtype that no list has from being reported again, as a combination.
+        let checked = |(index, anchor): (usize, &Option<TokenStream>)| {
+            anchor.as_ref().map(|anchor| quote!(<#anchor as #declares<#index>>::Checked))
+        };
+        let (chosen, whole): (Vec<_>, _) = (anchors.iter().enumerate().filter_map(checked).collect(), anchors.len());
         let or_dyn = |inner, anchor| quote!(<#anchor as #runtime::ElementType>::OrDyn<#inner>);
         let combination = chosen.iter().fold(quote!((#(#chosen,)*)), or_dyn);
         bounds.push(quote!(#combination: #declares<#whole>));

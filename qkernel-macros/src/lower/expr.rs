@@ -118,7 +118,14 @@ impl<'a> Lowering<'a, '_> {
             Some(_) => self.fail(source, format!("`{name}` is a function; call it")),
             None => match self.similar_name(&name) {
                 Some(similar) => self.fail(source, format!("unknown name `{name}`; did you mean `{similar}`?")),
-                None => self.untyped_outer(source),
+                None if name.starts_with(char::is_uppercase) => self.untyped_outer(source),
+                None if self.active.is_empty() => {
+                    self.fail(source, format!("unknown name `{name}`; declare it with `let`, or as an operand"))
+                }
+                None => {
+                    let remedy = "a nested item cannot see the variables around it, so pass them as arguments";
+                    self.fail(source, format!("unknown name `{name}`; {remedy}"))
+                }
             },
         }
     }
@@ -133,7 +140,7 @@ impl<'a> Lowering<'a, '_> {
     pub(super) fn untyped_outer<T>(&mut self, source: &ExprPath) -> Option<T> {
         let name = source.to_token_stream().to_string().replace(' ', "");
         let remedy = format!("write an outer constant with its type, as in `{name} as f32`");
-        self.fail(source, format!("`{name}` is not declared in this kernel; {remedy}, and put arrays inside the body"))
+        self.fail(source, format!("`{name}` is not declared in this kernel; {remedy}, or declare it in the body"))
     }
 
     fn call(&mut self, call: &'a ExprCall) -> Option<Value> {

@@ -9,6 +9,7 @@ use syn::{Block, Expr, FnArg, Ident, Item, ItemConst, ItemFn, ReturnType, Stmt};
 
 use super::Lowering;
 use super::value::Value;
+use crate::errors::wrong_arity;
 
 /// The items of a block. As in Rust they are visible all through it, and inside each other.
 pub struct Items<'a> {
@@ -99,8 +100,7 @@ impl<'a> Lowering<'a, '_> {
             return self.fail(&signature.generics, "a nested `fn` has no generics; use the kernel's type variables");
         }
         if arguments.len() != signature.inputs.len() {
-            let (name, expected, given) = (&signature.ident, signature.inputs.len(), arguments.len());
-            return self.fail(call, format!("`{name}` takes {expected} argument(s), but {given} are given"));
+            return self.fail(call, wrong_arity(&signature.ident, signature.inputs.len(), arguments.len()));
         }
         let ReturnType::Type(_, result_type) = &signature.output else {
             return self.fail(&signature.ident, "a nested `fn` returns a value; add its type, such as `-> f32`");

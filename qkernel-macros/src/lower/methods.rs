@@ -5,7 +5,7 @@ use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Ident};
 
 use super::Lowering;
 use super::value::{Scalar, Value};
-use crate::errors::remedy;
+use crate::errors::{remedy, wrong_arity};
 use crate::ir::{FUNCTIONS, Facts, Graph, Id, Interval, Op, Range, Round, Type};
 use crate::spec::ungrouped;
 
@@ -61,7 +61,7 @@ impl<'a> Lowering<'a, '_> {
         let Some(owner) = self.owner(callee).filter(|_| !values.is_empty()) else {
             let remedy = match self.similar_name(&name.to_string()) {
                 Some(similar) => format!("did you mean `{similar}`?"),
-                None if methods().any(|(method, _)| name == method) => format!("write it as a method: `x.{name}(..)`"),
+                None if methods().any(|(method, _)| name == method) => format!("write it as a method: `x.{name}()`"),
                 None => "a kernel can call only functions nested in its body, so move it inside".to_owned(),
             };
             return self.fail(callee, format!("unknown function `{name}`; {remedy}"));
@@ -86,7 +86,7 @@ impl<'a> Lowering<'a, '_> {
             return self.fail(ident, unknown_method(&name));
         };
         if values.len() != arity + 1 {
-            return self.fail(ident, format!("`{name}` takes {arity} argument(s), but {} are given", values.len() - 1));
+            return self.fail(ident, wrong_arity(&name, arity, values.len() - 1));
         }
         let values: Vec<Scalar> = values.into_iter().collect::<Option<_>>()?;
         let integer_too = ["abs", "abs_diff", "signum", "min", "max", "clamp", "div_round"].contains(&&*name);
@@ -129,7 +129,10 @@ fn unknown_method(name: &str) -> String {
             "a kernel's integers never overflow, so use the plain operator, and `clamp = saturate` or `wrap`".to_owned()
         }
         Some("log") => "did you mean `ln`?".to_owned(),
-        Some("pow" | "powf") => "did you mean `powi`? For other powers write `(y * x.ln()).exp()`".to_owned(),
+        Some("pow") => "multiply the integer by itself, or use `powi` for a float result".to_owned(),
+        Some("powf") => "did you mean `powi`? For other powers write `(y * x.ln()).exp()`".to_owned(),
+        _ if name.ends_with("_bits") => "a kernel sees numbers, not their bits; pass the bits as an integer".to_owned(),
+        Some("unsigned") => "did you mean `abs`? A kernel's integers never overflow".to_owned(),
         Some("to" | "into") => "operands are loaded as numbers already; convert with `as`".to_owned(),
         _ => remedy(name, &methods().map(|(method, _)| method).collect::<Vec<_>>()),
     };

@@ -69,7 +69,9 @@ impl<'a> Lowering<'a, '_> {
         };
         let value = match &local.init {
             None => Some(Value::Never),
-            Some(init) if init.diverge.is_some() => self.fail(local, "`let .. else` is not supported; use `match`"),
+            Some(init) if init.diverge.is_some() => {
+                return self.errors.blame(local, "`let .. else` is not supported; use `match`");
+            }
             Some(init) => self.expr(&init.expr).and_then(|value| match annotation {
                 Some(ty) => self.annotate(value, ty, &*init.expr),
                 None => Some(value),
@@ -89,6 +91,7 @@ impl<'a> Lowering<'a, '_> {
             Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. }) => {
                 let parts = match value {
                     Some(Value::Array(parts)) if parts.len() == elems.len() => Some(parts),
+                    Some(Value::Never) => Some(vec![Value::Never; elems.len()].into()),
                     Some(_) => self.fail(pattern, format!("expected a value of {} parts to unpack", elems.len())),
                     None => None,
                 };

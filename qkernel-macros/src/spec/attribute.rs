@@ -138,7 +138,13 @@ fn declare(keys: &mut Keys, name: String, declaration: Ident, rest: TokenStream,
     if keys.resolve(&name).is_ok() || DType::named_in_body(&name).is_some() || name == "Param" || name == "Quantized" {
         return errors.add(declaration, format!("`{name}` already names a type; choose another name"));
     }
-    let dtypes = errors.keep(list(&declaration, rest)).map_or_else(Vec::new, |items| dtypes(&items, errors));
+    let items = errors.keep(list(&declaration, rest.clone()));
+    if items.is_none() {
+        // A missing comma hides the keys that follow.
+        let words = rest.into_iter().map(|token| token.to_string());
+        keys.broken.extend(words.filter(|word| KEYS[..3].contains(&word.as_str())).map(|key| variable_of(&key)));
+    }
+    let dtypes = items.map_or_else(Vec::new, |items| dtypes(&items, errors));
     if dtypes.is_empty() {
         keys.broken.push(name);
     } else {

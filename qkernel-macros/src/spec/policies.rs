@@ -86,7 +86,12 @@ pub fn parse(policies: &mut Policies, key: &str, items: &[Expr], errors: &mut Er
         }
         _ => fill(&mut policies.clamps, items, errors, |item| {
             let Expr::Range(range) = ungrouped(item) else {
-                return named(item, key, &[Clamp::Saturate, Clamp::Wrap], ", or a range such as `-127..=127`");
+                return named(
+                    item,
+                    key,
+                    &[Clamp::Saturate, Clamp::Wrap],
+                    ". It may also be a range such as `-127..=127`",
+                );
             };
             let (lo, hi) = bounds(range).map_err(|message| syn::Error::new_spanned(item, message))?;
             policies.ranges.push((Range::new(lo, hi), item.clone()));

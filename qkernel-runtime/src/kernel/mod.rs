@@ -8,3 +8,19 @@ mod samples;
 pub(crate) mod scalar;
 pub(crate) mod signature;
 mod verify;
+
+/// Uses the imports of these names, if the caller has any. Only `$crate` reaches the runtime from inside the module,
+/// since a kernel's `crate` path may be relative.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __mention {
+    ($($name:ident)*) => {
+        mod __mentions {
+            use $crate::prelude::*;
+            use super::*;
+            $(use self::$name as _;)*
+        }
+    };
+}
+
+pub use __mention as mention;

@@ -161,7 +161,7 @@ pub const FLOAT: &[&str] = &[
     "if $x $o 0.0 { $x } else { 0.0 }",
     "if $x < 0.0 { $x * $y } else { $x }",
     "match $a { ..=-1 => $x, 0..4 => $e, _ => $n }",
-    "{ let mut t = 0.0; for c in [$e, $f, 0.5] { t = t * $x + c; } t }",
+    "{ let mut t = 0.0; for k in [$e, $f, 0.5] { t = t * $x + k; } t }",
     "{ fn soft(v: f32) -> f32 { v / (1.0 + v.abs()) } soft($n as f32) }",
     "$U",
     "$U * $x",
