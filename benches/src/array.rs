@@ -18,7 +18,7 @@ pub struct Array(Tensor);
 impl Array {
     /// Holds `value(index)`, rounded to `dtype`, at each flat index.
     pub fn from_fn(dtype: DType, shape: &[usize], value: &dyn Fn(usize) -> f64) -> Self {
-        let (len, bits) = (shape.iter().product::<usize>(), dtype.bits() as usize);
+        let (len, bits) = (shape.iter().product::<usize>(), dtype.bits());
         let size = (len * bits).div_ceil(8);
         let mut bytes = vec![0_u8; size + 4];
         for index in 0..len {

@@ -46,7 +46,7 @@ impl Expected {
     }
 
     fn check(&self, dtype: DType, bytes: &[u8]) -> Result<(), String> {
-        for index in 0..bytes.len() * 8 / dtype.bits() as usize {
+        for index in 0..bytes.len() * 8 / dtype.bits() {
             let (got, real) = (decode(dtype, bytes, index), (self.real)(index));
             let want = self.stored(dtype, index, real);
             let error = self.relative_error * real.abs() + self.absolute_error;

@@ -49,7 +49,7 @@ impl Region {
     }
 
     /// Saturating `add` of `u8`.
-    pub fn add(self, elements: usize) -> Case {
+    pub fn saturating_add(self, elements: usize) -> Case {
         let (shape, ranges) = (self.parent(elements), self.ranges(elements));
         let [left, right] = [0, 1].map(|seed| Array::noise(DType::U8, &shape, seed));
         let (a, b, read) = (left.typed::<u8>(), right.typed::<u8>(), 2 * left.bytes());

@@ -75,7 +75,7 @@ pub fn regions(seconds: f64) -> Outcome {
     type Build = fn(Region, usize) -> Case;
     let options = Options::new();
     let ops: [(_, Build); 3] =
-        [("u8 add", Region::add), ("dequantize", Region::dequantize), ("quantize", Region::quantize)];
+        [("u8 add", Region::saturating_add), ("dequantize", Region::dequantize), ("quantize", Region::quantize)];
     for elements in [1 << 16, 16 * MI] {
         for (name, build) in ops {
             for row in [256, 300, 1000] {

@@ -1,0 +1,1 @@
+"""Turns the times of both sides into a table and a chart."""

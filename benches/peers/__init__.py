@@ -1,0 +1,1 @@
+"""Times ONNX Runtime, LiteRT, OpenCV and NumPy on the cases of `speed`."""
