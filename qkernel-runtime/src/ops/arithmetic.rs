@@ -15,7 +15,7 @@ macro_rules! operator_kernels {
                 a $operator b
             }
 
-            #[qkernel(crate = crate, input = [u8, i8, i16], clamp = [saturate, wrap])]
+            #[qkernel(crate = crate, input = [u8, i8, i16])]
             pub(super) fn quantized(a: Quantized<Input>, b: Quantized<Input>) -> Quantized<Input> {
                 a $operator b
             }
@@ -52,12 +52,12 @@ mod divide {
     }
 
     rounding_kernel! {
-        #[qkernel(input = [u8, i8, i16], clamp = [saturate, wrap])]
+        #[qkernel(input = [u8, i8, i16])]
         fn quantized(a: Quantized<Input>, b: Quantized<Input>; scale: f32) -> Input { a / b / scale }
     }
 
     rounding_kernel! {
-        #[qkernel(input = [u8, i8, i16], clamp = [saturate, wrap])]
+        #[qkernel(input = [u8, i8, i16])]
         fn quantized_or_zero(a: Quantized<Input>, b: Quantized<Input>; scale: f32) -> Input {
             (if b == 0.0 { 0.0 } else { a / b }) / scale
         }
@@ -110,7 +110,7 @@ binary_op! {
     /// `a + b`, saturated unless the options' `clamp` says otherwise.
     ///
     /// All operands have one dtype: an 8- to 64-bit integer, `f16`, `bf16`, `f32`, `f64` or `bool`. Or all are
-    /// quantised `u8`, `i8` or `i16`, with `f32` scales.
+    /// quantised `u8`, `i8` or `i16`, with `f32` scales; those saturate under `wrap` too.
     ///
     /// ```
     /// use qkernel_runtime::prelude::*;

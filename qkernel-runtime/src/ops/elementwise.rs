@@ -45,12 +45,16 @@ impl Elementwise {
         let op = self.op;
         op.check(arguments)?;
         let dtypes = [Argument::output(arguments).dtype];
+        let is_quantized = arguments[0].scale.is_some();
         let kernel = match &self.plain {
-            _ if arguments[0].scale.is_some() => &self.quantized,
+            _ if is_quantized => &self.quantized,
             [first, _] if first.for_dtypes(&dtypes).is_some() => first,
             [_, rest] => rest,
         };
         Limit::around(&self.limit, options, arguments, |options| {
+            // Quantised results saturate under every `clamp` that the op takes, so their kernels list no other.
+            let options =
+                &Options { clamp: options.clamp.filter(|_| !is_quantized || self.limit.is_none()), ..*options };
             if kernel.signature.names.len() == arguments.len() {
                 return schedule::run(&Stages::only(op.code(kernel, &dtypes, options)?), op.names, options, arguments);
             }

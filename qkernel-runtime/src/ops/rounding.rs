@@ -8,7 +8,7 @@ use crate::schedule::{self, Stages};
 use crate::{Error, Granularity, Options};
 
 /// Declares a kernel that stores `$quotient`, a function of the output's `scale`, as a `Quantized` result would.
-/// Where `$special` holds it stores `$code` instead.
+/// Where `$special` holds it stores `$code` instead. It must not list `clamp = wrap`, which would wrap the code.
 macro_rules! rounding_kernel {
     (
         #[qkernel($($key:tt)*)]

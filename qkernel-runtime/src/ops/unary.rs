@@ -46,7 +46,7 @@ macro_rules! unary_op {
             }
 
             crate::ops::rounding::rounding_kernel! {
-                #[qkernel(input = [u8, i8, i16], clamp = $clamp)]
+                #[qkernel(input = [u8, i8, i16])]
                 fn quantized($x: Quantized<Input>; scale: f32) -> Input { $value / scale } $(unless $special => $code)?
             }
         }
