@@ -61,7 +61,7 @@ fn concat_finds_the_shape() -> Result<(), Error> {
     assert_eq!(joined, Tensor::from_slice(&[-51.0, 204.0, 204.0, 0.0, 510.0, 510.0], &[2, 3])?);
     let inputs = [1.0_f32, 4.0].map(|scale| Quantized::symmetric(&[2_i8, 6], scale));
     assert_eq!(allocating::concat_quantized(&inputs, 0, 2.0, 1_i8)?.codes().as_slice(), [2, 4, 5, 13]);
-    assert_refused(allocating::concat(&[matrix(); 0], 0), "`inputs` is empty");
+    assert_refused(allocating::concat::<View<f32>>(&[], 0), "`inputs` is empty");
     assert_refused(allocating::concat(&[matrix(), matrix().reshape(&[4])?], 1), "input 1 has shape [4]");
     Ok(())
 }

@@ -81,19 +81,17 @@ impl Job<'_> {
 
     /// # Safety
     /// Nothing else uses the bytes of these params while the piece is in use.
-    unsafe fn piece(&self, cut: Cut, params: Range<usize>) -> Result<Job<'_>, Error> {
+    unsafe fn piece<'s>(&'s self, cut: Cut, params: Range<usize>) -> Result<Job<'s>, Error> {
         let x = self.scanner.x;
         let elements = params.start * cut.block..x.shape()[cut.axis].min(params.end.saturating_mul(cut.block));
-        let [scale, zero_point] = [Some(&self.scale), self.zero_point.as_ref()].map(|output| {
+        let part = |whole: Raw<'s>, code| {
             // SAFETY: the caller's.
-            output.map(|(view, code)| {
-                Ok((unsafe { parts::slice_mut(&view.raw(), cut.param_axis, params.clone()) }?, *code))
-            })
-        });
+            unsafe { parts::slice_mut(&whole, cut.param_axis, params.clone()) }.map(|view| (view, code))
+        };
         Ok(Job {
             scanner: Scanner { x: x.slice(cut.axis as isize, elements)?, threads: Threads::Caller, ..self.scanner },
-            scale: scale.expect("there is always a scale")?,
-            zero_point: zero_point.transpose()?,
+            scale: part(self.scale.0.raw(), self.scale.1)?,
+            zero_point: self.zero_point.as_ref().map(|(view, code)| part(view.raw(), *code)).transpose()?,
             ..*self
         })
     }
