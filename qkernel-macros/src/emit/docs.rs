@@ -105,5 +105,9 @@ pub fn mention_types(spec: &Spec) -> TokenStream {
         ["Quantized", "Param"].contains(&name.as_str()) || DType::named(name).is_some_and(|dtype| !dtype.is_primitive())
     };
     let (runtime, names) = (&spec.keys.runtime, found.iter().filter(is_imported).map(|name| format_ident!("{name}")));
+    if runtime.is_ident("crate") {
+        // Inside the runtime its own macro is not exempt from lints, as this one is.
+        return quote!(mod __mentions { use crate::prelude::*; use super::*; #(use self::#names as _;)* });
+    }
     quote!(#runtime::__private::mention! { #(#names)* })
 }

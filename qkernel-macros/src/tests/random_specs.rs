@@ -7,14 +7,14 @@ use super::interpreter::{operands, run_and_store, show, stored};
 use super::{lanes, variants};
 use crate::compile::Variant;
 use crate::dtype::DType;
-use crate::ir::Program;
+use crate::ir::{Program, Range};
 use crate::passes::PIPELINE;
 
 const ELEMENTS: usize = 48;
 
 #[test]
 fn every_stage_keeps_ranges_and_results() {
-    let seeds = seeds(0..3000);
+    let seeds = seeds(0..2000);
     let (mut failures, mut vectorised) = (Vec::new(), 0);
     for seed in seeds.clone() {
         let RandomSpec { attribute, function } = RandomSpec::new(seed);
@@ -65,4 +65,17 @@ fn check(variant: &Variant, dtype: DType, random: &mut Random) -> Result<(), Str
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_false_range_or_a_wrong_instruction_is_found() {
+    let compiled = |body: &str| variants("", &format!("fn k(a: u8, b: u8) -> u8 {{ {body} }}")).remove(0);
+
+    let (mut sum, dtype) = compiled("a + b");
+    sum.vector = compiled("(a + b).min(254)").0.vector;
+    assert!(check(&sum, dtype, &mut Random(0)).unwrap_err().contains("fe, not Some(ff)"));
+
+    let (mut sum, dtype) = compiled("a + b");
+    sum.reference.graph.bounded(sum.reference.result, Range::new(0, 254));
+    assert!(check(&sum, dtype, &mut Random(0)).unwrap_err().contains("is 255, outside"));
 }

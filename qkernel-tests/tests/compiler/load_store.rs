@@ -26,8 +26,10 @@ case! {
     == bf16::from_f32(f32::from(258 + 2 * u16::from(x & 63)) * (1_u64 << 54) as f32)
 }
 
+type Store<'a> = &'a dyn Fn(&Options, &[f32], &mut Tensor) -> Result<(), Error>;
+
 /// Repeats each input to fill vectors, and compares the codes that are stored for them.
-fn assert_codes(dtype: DType, call: &dyn Fn(&Options, &[f32], &mut Tensor) -> Result<(), Error>, cases: &[(f32, u8)]) {
+fn assert_codes(dtype: DType, call: Store, cases: &[(f32, u8)]) {
     for (isa, &(x, code)) in Isa::available().unwrap().into_iter().flat_map(|isa| cases.iter().map(move |c| (isa, c))) {
         let mut out = Tensor::zeros_dyn(dtype, &[128]).unwrap();
         call(&Options::new().isa(isa), &[x; 128], &mut out).unwrap();
