@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use crate::errors::Errors;
 use crate::ir::{Lane, Node, Program, Range};
 use crate::lower::{self, Body, OuterConstant};
-use crate::passes;
 use crate::spec::{Combination, Operand, Role, Spec};
 use crate::vector::{self, Schedule, TooWide};
+use crate::{estimate, passes};
 
 pub struct Kernel {
     pub variants: Vec<Variant>,
@@ -23,6 +23,8 @@ pub struct Variant {
     pub reference: Program,
     pub optimised: Program,
     pub vector: Result<Schedule, TooWide>,
+    /// A cheaper formula that knows when it might differ.
+    pub estimate: Option<Schedule>,
 }
 
 /// How the loops see their operands in memory.
@@ -62,9 +64,14 @@ pub fn kernel(spec: &Spec, errors: &mut Errors) -> Option<Kernel> {
 impl Variant {
     pub fn new(interface: Interface, reference: Program) -> Self {
         let optimised = passes::optimise(&reference);
-        let vector =
-            vector::select(&optimised, interface.output.bytes).map(|(code, result)| vector::schedule(code, result));
-        Self { interface, reference, optimised, vector }
+        let schedule = |program: &Program| {
+            vector::select(program, interface.output.bytes).map(|(code, result)| vector::schedule(code, result))
+        };
+        let vector = schedule(&optimised);
+        // Redoing the steps in doubt eats a smaller gain.
+        let pays = |estimate: &Schedule| vector.as_ref().is_ok_and(|exact| estimate.cost * 6 < exact.cost * 5);
+        let estimate = estimate::estimate(&reference).and_then(|estimate| schedule(&estimate).ok()).filter(pays);
+        Self { interface, reference, optimised, vector, estimate }
     }
 }
 

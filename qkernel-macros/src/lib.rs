@@ -7,6 +7,7 @@ mod compile;
 mod dtype;
 mod emit;
 mod errors;
+mod estimate;
 mod ir;
 mod limits;
 mod lower;

@@ -49,7 +49,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::dtype::minifloat;
     pub use crate::kernel::call::{Selection, call};
-    pub use crate::kernel::code::{Code, Interface, Program};
+    pub use crate::kernel::code::{Code, Interface, Program, Reference};
     pub use crate::kernel::describe::describe;
     pub use crate::kernel::loops::{Position, Step};
     pub use crate::kernel::mention;

@@ -141,5 +141,11 @@ fn note(variant: &Variant) -> String {
         Ok(schedule) => schedule.to_string(),
         Err(TooWide(range)) => format!("runs lane by lane: an integer spans {range}, and no lane has over 64 bits\n"),
     };
-    format!("optimised IR:\n{ir}{vector}")
+    let estimate = variant.estimate.as_ref().map_or_else(String::new, |estimate| {
+        let lines: String = estimate.to_string().lines().map(|line| format!("  {line}\n")).collect();
+        format!(
+            "with fused multiply-add, long rows try this first, and the loop above redoes steps near a tie:\n{lines}"
+        )
+    });
+    format!("optimised IR:\n{ir}{vector}{estimate}")
 }

@@ -3,35 +3,49 @@
 use std::fmt::Write;
 
 use super::reference;
-use crate::compile::Variant;
+use crate::compile::{Interface, Variant};
 use crate::spec::Spec;
 use crate::vector::{Instruction, Kind, Schedule, Value};
 
 pub fn variant(spec: &Spec, index: usize, variant: &Variant) -> String {
-    let interface = &variant.interface;
-    let schedule = variant.vector.as_ref().ok().filter(|_| !spec.keys.widths.is_empty());
+    let exact = variant.vector.as_ref().ok().filter(|_| !spec.keys.widths.is_empty());
+    let (mut text, arguments) = program(spec, &format!("__Exact{index}"), &variant.interface, exact);
+    let mut code = format!("__qk::Code::new::<{arguments}>()");
+    if let Some(estimate) = variant.estimate.as_ref().filter(|_| exact.is_some()) {
+        let (more, arguments) = program(spec, &format!("__Estimate{index}"), &variant.interface, Some(estimate));
+        text += &more;
+        code += &format!(".with_estimate::<{arguments}>()");
+    }
+    let reference = reference::body(&variant.reference, &variant.interface);
+    format!(
+        "{text}
+        impl __qk::Reference for __Exact{index} {{
+            #[inline(always)]
+            fn element(__at: &__qk::Position<'_>) {{ {reference} }}
+        }}
+        const __CODE{index}: &__qk::Code = &{code};"
+    )
+}
+
+/// The type `name` with its vector code, and the generic arguments that make loops of it.
+fn program(spec: &Spec, name: &str, interface: &Interface, schedule: Option<&Schedule>) -> (String, String) {
     let hoisted = schedule.iter().flat_map(|schedule| schedule.hoisted.iter().map(|&v| schedule.instructions[v].bytes));
     let slots: Vec<u32> = interface.param_bytes.iter().copied().chain(hoisted).collect();
     let (inputs, params, output) = (&interface.input_bytes, interface.param_bytes.len(), interface.output.bytes);
     let widths = [128, 256, 512].map(|bits| schedule.is_some() && spec.keys.widths.contains(&bits));
     let (unit, cost) = schedule.map_or((1, 1000), |schedule| (schedule.unit, schedule.cost));
-    let vector = schedule.map_or_else(String::new, |schedule| Writer { schedule, params }.functions());
-    format!(
-        "enum __Program{index} {{}}
-        impl __qk::Program for __Program{index} {{
+    let functions = schedule.map_or_else(String::new, |schedule| Writer { schedule, params }.functions());
+    let text = format!(
+        "enum {name} {{}}
+        impl __qk::Program for {name} {{
             const INTERFACE: __qk::Interface = __qk::Interface {{
                 inputs: &{inputs:?}, slots: &{slots:?}, params: {params}, output: {output},
                 unit: {unit}, cost: {cost}, widths: {widths:?},
             }};
-            #[inline(always)]
-            fn reference(__at: &__qk::Position<'_>) {{ {} }}
-            {vector}
-        }}
-        const __CODE{index}: &__qk::Code = &__qk::Code::new::<__Program{index}, {}, {}>();",
-        reference::body(&variant.reference, interface),
-        inputs.len(),
-        slots.len(),
-    )
+            {functions}
+        }}"
+    );
+    (text, format!("{name}, {}, {}", inputs.len(), slots.len()))
 }
 
 struct Writer<'a> {
@@ -59,14 +73,12 @@ impl Writer<'_> {
                 None => self.instruction(&mut step, value),
             }
         }
-        let results: Vec<String> =
-            (0..self.parts(schedule.result)).map(|part| self.register(schedule.result, part)).collect();
         let function = |name: &str, access: &str, body: &str| {
             format!(
                 "#[inline(always)] fn {name}<__S: __qk::Simd>(__s: __S, __at: {access} __qk::Step<'_, __S>) {{ {body} }}"
             )
         };
-        let step = function("step", "&", &format!("{step} __at.store([{}]);", results.join(", ")));
+        let step = function("step", "&", &format!("{step} __at.store({});", self.registers(schedule.result)));
         if prepare.is_empty() { step } else { function("prepare", "&mut", &prepare) + &step }
     }
 
@@ -78,6 +90,11 @@ impl Writer<'_> {
     fn register(&self, value: Value, part: u32) -> String {
         let constant = matches!(self.schedule.instructions[value].kind, Kind::Splat(_) | Kind::Outer { .. });
         format!("__v{value}_{}", if constant { 0 } else { part })
+    }
+
+    /// All of a value's registers, as an array.
+    fn registers(&self, value: Value) -> String {
+        format!("[{}]", (0..self.parts(value)).map(|part| self.register(value, part)).collect::<Vec<_>>().join(", "))
     }
 
     fn read_slot(&self, text: &mut String, value: Value, slot: usize) {
@@ -101,6 +118,10 @@ impl Writer<'_> {
                 let loads = (0..self.parts(value))
                     .map(|part| format!("let __v{value}_{part} = __at.{method}({input}, {part});"));
                 return text.extend(loads);
+            }
+            Kind::Doubt => {
+                let [fixed, results] = [args[0], value].map(|value| self.registers(value));
+                return text.push_str(&format!("let {results} = __at.doubt({fixed}, {});", self.register(args[1], 0)));
             }
             Kind::Call(method) => (format!("__s.{method}("), String::new()),
             Kind::Shift(method, count) => (format!("__s.{method}("), format!(", {count}")),

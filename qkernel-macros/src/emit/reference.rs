@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::compile::Interface;
 use crate::ir::{Constant, Graph, Id, Int, Lane, Op, Origin, Program, Range, Type, snake_case};
 
-/// The body of `Program::reference`.
+/// The body of `Reference::element`.
 pub fn body(program: &Program, interface: &Interface) -> String {
     let graph = &program.graph;
     let mut text = String::new();

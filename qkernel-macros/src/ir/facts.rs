@@ -105,6 +105,7 @@ fn integer_range(op: &Op, args: &[Facts]) -> Option<Range> {
             Some(if arg(0).within(all) { arg(0) } else { all })
         }
         Op::Encode { dtype, .. } => Some(Range::of_bits(dtype.format().bits(), false)),
+        Op::Estimate => Some(Range::of_bits(16, true)),
         Op::Bits => Some(Range::of_bits(32, false)),
         _ => None,
     }

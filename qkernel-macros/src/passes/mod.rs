@@ -7,6 +7,8 @@ mod simplify;
 #[cfg(test)]
 mod tests;
 
+pub use simplify::run as simplify;
+
 use crate::ir::Program;
 
 pub const PIPELINE: &[fn(&Program) -> Program] =

@@ -30,10 +30,10 @@ pub fn schedule(listing: Listing, result: Value) -> Schedule {
     // The order of loosely packed lanes depends on where a step starts, so they cannot be kept in a buffer.
     let mut loose: Vec<bool> = Vec::new();
     for instruction in &instructions {
-        let is_load = matches!(instruction.kind, Kind::Load { .. });
+        let is_per_step = matches!(instruction.kind, Kind::Load { .. } | Kind::Doubt);
         let is_loose_pack = matches!(&instruction.kind, Kind::Call(method) if method == "pack_loose_i32_i16");
         let restores_order = matches!(&instruction.kind, Kind::Call(method) if method.starts_with("pack_loose_i16"));
-        invariant.push(!is_load && instruction.args.iter().all(|&arg| invariant[arg]));
+        invariant.push(!is_per_step && instruction.args.iter().all(|&arg| invariant[arg]));
         loose.push(is_loose_pack || (!restores_order && instruction.args.iter().any(|&arg| loose[arg])));
     }
 

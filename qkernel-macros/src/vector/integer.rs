@@ -19,6 +19,12 @@ impl Selector<'_> {
                 let value = self.fetch(node.args[0], 4);
                 self.code.resizing("narrow_f32", &[value], 2)
             }
+            Op::Estimate => {
+                let args = self.fetch_args(id, 4);
+                let fixed = self.code.call("f32_to_fixed", &args[..1]);
+                let checked = self.code.push(Kind::Doubt, &[fixed, args[1]], 4);
+                self.code.shift("shr_i32".to_owned(), checked, 16)
+            }
             Op::Fused(fused, lane) => self.fused(id, fused, lane),
             Op::Clamp(bounds) => self.clamp(id, bounds)?,
             Op::Quotient(_) | Op::Rem => self.divide_per_lane(id)?,

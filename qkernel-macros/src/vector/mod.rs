@@ -56,6 +56,8 @@ pub enum Kind {
         entries: Rc<[u32]>,
     },
     Math(&'static Function),
+    /// Passes a fixed-point value through, and puts the step in doubt if a fraction is below the second argument.
+    Doubt,
     /// A closure from two lanes' bits to one's.
     PerLane {
         closure: String,
@@ -129,11 +131,12 @@ impl Kind {
         match self {
             Self::Param(_) | Self::Outer { .. } | Self::Splat(_) => 0,
             Self::Call(method) if method.starts_with("div") || method.starts_with("sqrt") => 8,
+            Self::Call(method) if method == "f32_to_i32_bounded" => 3,
             Self::Table { method: "lookup16_8" | "lookup16_32", .. } => 2,
             Self::Table { .. } => 24,
             Self::Math(function) => function.cost,
             Self::PerLane { .. } => 200,
-            Self::Load { .. } | Self::Call(_) | Self::Shift(..) => 1,
+            Self::Load { .. } | Self::Doubt | Self::Call(_) | Self::Shift(..) => 1,
         }
     }
 }
@@ -149,6 +152,7 @@ impl fmt::Display for Kind {
             Self::Shift(method, count) => write!(f, "{method}<{count}>"),
             Self::Table { method, entries, .. } => write!(f, "{method}<table of {}>", entries.len()),
             Self::Math(function) => write!(f, "{}_f32", function.name),
+            Self::Doubt => f.write_str("doubt_near_tie"),
             Self::PerLane { reason, .. } => write!(f, "<lane by lane: {reason}>"),
         }
     }

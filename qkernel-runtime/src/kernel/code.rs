@@ -1,5 +1,7 @@
 //! The compiled loops of one combination, and how they are called.
 
+use core::mem::MaybeUninit;
+
 use super::loops::{self, Position, Step};
 use crate::Isa;
 use crate::simd::{Backend, HAS_128, HAS_256, HAS_512, Simd, Vector128, Vector256, Vector512};
@@ -9,9 +11,6 @@ pub trait Program {
     /// What the functions read and write.
     const INTERFACE: Interface;
 
-    /// Computes one element from the IR as lowered.
-    fn reference(at: &Position<'_>);
-
     /// Computes the hoisted slots from the params.
     #[inline(always)]
     fn prepare<S: Simd>(_simd: S, _at: &mut Step<'_, S>) {}
@@ -19,6 +18,12 @@ pub trait Program {
     /// Computes one step's elements.
     #[inline(always)]
     fn step<S: Simd>(_simd: S, _at: &Step<'_, S>) {}
+}
+
+/// The scalar code that a program's vector code must agree with.
+pub trait Reference: Program {
+    /// Computes one element from the IR as lowered.
+    fn element(at: &Position<'_>);
 }
 
 /// The memory that a program touches, in bytes per element, and the size of its step.
@@ -82,6 +87,15 @@ pub(crate) struct Frame<'a> {
     pub(crate) streaming: bool,
 }
 
+impl Frame<'_> {
+    /// Keeps `streaming` only if every row of the output starts and ends at a multiple of 16 bytes.
+    #[inline]
+    pub(crate) fn streamed_if_aligned(self, interface: &Interface) -> Self {
+        let ends = self.output.ptr.addr() | self.output.pitch as usize | (self.columns * interface.output);
+        Self { streaming: self.streaming && ends.is_multiple_of(16), ..self }
+    }
+}
+
 /// # Safety
 /// - The CPU has the loop's instruction set, and `columns` is at least its step.
 /// - The strips match the program's [`Interface`], and hold `rows` rows of `columns` initialised elements, each within
@@ -89,6 +103,21 @@ pub(crate) struct Frame<'a> {
 /// - The output overlaps nothing else, except an identical input if `columns` is a multiple of the step.
 /// - If `streaming`, every row of the output starts and ends at a multiple of 16 bytes.
 pub(crate) type Loop = unsafe fn(&Frame);
+
+/// The most steps that one call to an estimate may take.
+pub(crate) const ESTIMATE_STEPS: usize = 512;
+
+/// A cheaper uniform loop, whose results are right except in the steps that it puts in doubt.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Estimate {
+    /// Lists those steps, counted through the rows, and returns how many there are.
+    ///
+    /// # Safety
+    /// As for a [`Loop`], with at most [`ESTIMATE_STEPS`] steps.
+    pub(crate) run: unsafe fn(&Frame, &mut [MaybeUninit<u16>; ESTIMATE_STEPS]) -> usize,
+    /// As [`Interface::cost`].
+    pub(crate) cost: u32,
+}
 
 /// The loops for one instruction set.
 #[derive(Clone, Copy, Debug)]
@@ -102,6 +131,7 @@ pub(crate) struct Loops {
     pub(crate) varying: Loop,
     /// Fills the hoisted slots that `varying` reads.
     pub(crate) prepare: Option<Loop>,
+    pub(crate) estimate: Option<Estimate>,
 }
 
 /// The greatest step of any loop.
@@ -118,7 +148,7 @@ pub struct Code {
 
 impl Code {
     /// The loops of `P`, which has `INPUTS` inputs and `SLOTS` slots.
-    pub const fn new<P: Program, const INPUTS: usize, const SLOTS: usize>() -> Self {
+    pub const fn new<P: Reference, const INPUTS: usize, const SLOTS: usize>() -> Self {
         let interface = P::INTERFACE;
         assert!(interface.inputs.len() == INPUTS && interface.slots.len() == SLOTS);
         let scalar = loops::reference::<P, INPUTS, SLOTS>;
@@ -127,8 +157,18 @@ impl Code {
             vector_loops::<Vector256, P, INPUTS, SLOTS>(HAS_256 && interface.widths[1]),
             vector_loops::<Vector128, P, INPUTS, SLOTS>(HAS_128 && interface.widths[0]),
         ];
-        let reference = Loops { isa: Isa::Scalar, step: 1, uniform: scalar, varying: scalar, prepare: None };
+        let reference =
+            Loops { isa: Isa::Scalar, step: 1, uniform: scalar, varying: scalar, prepare: None, estimate: None };
         Self { interface, reference, vector }
+    }
+
+    /// Adds `P` as the estimate, where multiplying and adding is one instruction. Its step is the exact loop's.
+    pub const fn with_estimate<P: Program, const INPUTS: usize, const SLOTS: usize>(mut self) -> Self {
+        assert!(P::INTERFACE.unit == self.interface.unit);
+        add_estimate::<Vector512, P, INPUTS, SLOTS>(&mut self.vector[0]);
+        add_estimate::<Vector256, P, INPUTS, SLOTS>(&mut self.vector[1]);
+        add_estimate::<Vector128, P, INPUTS, SLOTS>(&mut self.vector[2]);
+        self
     }
 
     /// The widest loops of at most `bits`. A CPU that has an instruction set has the narrower ones too.
@@ -150,5 +190,12 @@ const fn vector_loops<B: Backend, P: Program, const INPUTS: usize, const SLOTS: 
         uniform,
         varying: if has_params { loops::vector::<B, P, INPUTS, SLOTS, true> } else { uniform },
         prepare: if has_params && SLOTS > P::INTERFACE.params { Some(loops::prepare::<B, P, SLOTS>) } else { None },
+        estimate: None,
     })
+}
+
+const fn add_estimate<B: Backend, P: Program, const INPUTS: usize, const SLOTS: usize>(loops: &mut Option<Loops>) {
+    if let (Some(loops), true) = (loops, B::HAS_FMA) {
+        loops.estimate = Some(Estimate { run: loops::estimate::<B, P, INPUTS, SLOTS>, cost: P::INTERFACE.cost });
+    }
 }

@@ -3,7 +3,10 @@
 //! The accessors are safe to call because only these loops make a [`Step`] or a [`Position`], from a frame that is
 //! valid for the program's interface, and the macro reads only what that interface declares.
 
-use super::code::{Frame, Interface, Program, Strip};
+use core::cell::Cell;
+use core::mem::MaybeUninit;
+
+use super::code::{ESTIMATE_STEPS, Frame, Interface, Program, Reference, Strip};
 use crate::simd::{Backend, Simd};
 
 /// One element's place in each operand.
@@ -52,6 +55,7 @@ pub struct Step<'a, S: Simd> {
     held: Option<&'a mut [S::Reg]>,
     output: *mut u8,
     streaming: bool,
+    in_doubt: Cell<bool>,
 }
 
 macro_rules! loads {
@@ -110,6 +114,18 @@ impl<S: Simd> Step<'_, S> {
             // SAFETY: as for reading; hoisted slots are the scheduler's own buffers.
             None => unsafe { self.simd.store(self.slot_address(slot, part), value) },
         }
+    }
+
+    /// Puts the step in doubt if a lane's low 16 bits are below `window`. Returns the parts as they are.
+    #[inline(always)]
+    pub fn doubt<const PARTS: usize>(&self, parts: [S::Reg; PARTS], window: S::Reg) -> [S::Reg; PARTS] {
+        let (simd, mut least, mut part) = (self.simd, parts[0], 1);
+        while part < PARTS {
+            least = simd.min_u16(least, parts[part]);
+            part += 1;
+        }
+        self.in_doubt.set(simd.any(simd.lt_i32(simd.splat_32(0), simd.sub_sat_u16(window, least))));
+        parts
     }
 
     /// Writes the output.
@@ -187,7 +203,7 @@ pub(crate) use for_each_step;
 
 /// # Safety
 /// As for any [`Loop`](super::code::Loop).
-pub(super) unsafe fn reference<P: Program, const INPUTS: usize, const SLOTS: usize>(frame: &Frame) {
+pub(super) unsafe fn reference<P: Reference, const INPUTS: usize, const SLOTS: usize>(frame: &Frame) {
     let mut inputs = copied::<INPUTS>(frame.inputs, INPUTS);
     let mut params = copied::<SLOTS>(frame.slots, P::INTERFACE.params);
     let Frame { rows, columns, mut output, varying, .. } = *frame;
@@ -196,7 +212,7 @@ pub(super) unsafe fn reference<P: Program, const INPUTS: usize, const SLOTS: usi
             // Keeps LLVM from vectorising this loop: on wasm it miscompiles an unsigned minimum that is then narrowed.
             let column = if cfg!(target_feature = "simd128") { core::hint::black_box(column) } else { column };
             let param_column = if varying { column } else { 0 };
-            P::reference(&Position { column, param_column, inputs: &inputs, params: &params, output: output.ptr });
+            P::element(&Position { column, param_column, inputs: &inputs, params: &params, output: output.ptr });
         }
         next_row(&mut inputs);
         next_row(&mut params);
@@ -213,52 +229,99 @@ pub(super) unsafe fn vector<B: Backend, P: Program, const INPUTS: usize, const S
     let simd = unsafe { B::assume() };
     simd.vectorize(
         #[inline(always)]
-        || {
-            let interface = const { &P::INTERFACE };
-            let mut inputs = copied::<INPUTS>(frame.inputs, INPUTS);
-            let mut slots = copied::<SLOTS>(frame.slots, if VARYING { SLOTS } else { interface.params });
-            let Frame { mut rows, columns, mut output, streaming, .. } = *frame;
-            while rows > 0 {
-                let (mut held, mut param) = ([simd.splat_32(0); SLOTS], 0);
-                while !VARYING && param < interface.params {
-                    let ptr = slots[param].ptr;
-                    // SAFETY: a param has one value for this row, as wide as the interface says.
-                    held[param] = unsafe {
-                        match interface.slots[param] {
-                            4 => simd.splat_32(ptr.cast::<u32>().read_unaligned()),
-                            _ => simd.splat_64(ptr.cast::<u64>().read_unaligned()),
-                        }
-                    };
-                    param += 1;
-                }
-                let held = if VARYING { None } else { Some(&mut held[..]) };
-                let mut at = Step {
-                    simd,
-                    interface,
-                    column: 0,
-                    inputs: &inputs,
-                    slots: &slots,
-                    held,
-                    output: output.ptr,
-                    streaming,
-                };
-                if !VARYING {
-                    P::prepare(simd, &mut at);
-                }
-                for_each_step!(column in columns, const { B::BYTES / P::INTERFACE.unit }, {
-                    at.column = column;
-                    P::step(simd, &at);
-                });
-                next_row(&mut inputs);
-                next_row(&mut slots);
-                output = output.at_row(1);
-                rows -= 1;
-            }
-            if streaming {
-                simd.fence();
-            }
-        },
+        // SAFETY: the caller's.
+        || unsafe { run_rows::<B, P, INPUTS, SLOTS, VARYING, false>(simd, frame, &mut []) },
     );
+}
+
+/// # Safety
+/// As for any [`Estimate`](super::code::Estimate).
+pub(super) unsafe fn estimate<B: Backend, P: Program, const INPUTS: usize, const SLOTS: usize>(
+    frame: &Frame,
+    doubts: &mut [MaybeUninit<u16>; ESTIMATE_STEPS],
+) -> usize {
+    // SAFETY: the caller has checked the CPU.
+    let simd = unsafe { B::assume() };
+    simd.vectorize(
+        #[inline(always)]
+        // SAFETY: the caller's.
+        || unsafe { run_rows::<B, P, INPUTS, SLOTS, false, true>(simd, frame, doubts) },
+    )
+}
+
+/// Returns the number of steps in doubt.
+///
+/// # Safety
+/// As for any [`Loop`](super::code::Loop), and if `ESTIMATE` then `doubts` has room for every step.
+#[inline(always)]
+unsafe fn run_rows<
+    S: Simd,
+    P: Program,
+    const INPUTS: usize,
+    const SLOTS: usize,
+    const VARYING: bool,
+    const ESTIMATE: bool,
+>(
+    simd: S,
+    frame: &Frame,
+    doubts: &mut [MaybeUninit<u16>],
+) -> usize {
+    let interface = const { &P::INTERFACE };
+    let mut inputs = copied::<INPUTS>(frame.inputs, INPUTS);
+    let mut slots = copied::<SLOTS>(frame.slots, if VARYING { SLOTS } else { interface.params });
+    let Frame { mut rows, columns, mut output, streaming, .. } = *frame;
+    // An estimate has much to prepare, so it is worth a test to do that only once.
+    let prepares_each_row = !ESTIMATE || frame.slots.iter().any(|slot| slot.pitch != 0);
+    let (mut held, mut steps, mut doubted) = ([simd.splat_32(0); SLOTS], 0_u16, 0);
+    while rows > 0 {
+        let prepares = !VARYING && (prepares_each_row || steps == 0);
+        let mut param = 0;
+        while prepares && param < interface.params {
+            let ptr = slots[param].ptr;
+            // SAFETY: a param has one value for this row, as wide as the interface says.
+            held[param] = unsafe {
+                match interface.slots[param] {
+                    4 => simd.splat_32(ptr.cast::<u32>().read_unaligned()),
+                    _ => simd.splat_64(ptr.cast::<u64>().read_unaligned()),
+                }
+            };
+            param += 1;
+        }
+        let (held, in_doubt) = (if VARYING { None } else { Some(&mut held[..]) }, Cell::new(false));
+        let (inputs_now, slots_now, ptr) = (&inputs, &slots, output.ptr);
+        let mut at = Step {
+            simd,
+            interface,
+            column: 0,
+            inputs: inputs_now,
+            slots: slots_now,
+            held,
+            output: ptr,
+            streaming,
+            in_doubt,
+        };
+        if prepares {
+            P::prepare(simd, &mut at);
+        }
+        for_each_step!(column in columns, const { S::BYTES / P::INTERFACE.unit }, {
+            at.column = column;
+            P::step(simd, &at);
+            if ESTIMATE {
+                // Every step is written down and only those in doubt are kept, so there is no branch to mispredict.
+                // SAFETY: fewer steps are in doubt than have been taken.
+                unsafe { doubts.get_unchecked_mut(doubted).write(steps) };
+                (doubted, steps) = (doubted + usize::from(at.in_doubt.get()), steps + 1);
+            }
+        });
+        next_row(&mut inputs);
+        next_row(&mut slots);
+        output = output.at_row(1);
+        rows -= 1;
+    }
+    if streaming {
+        simd.fence();
+    }
+    doubted
 }
 
 /// # Safety
@@ -273,8 +336,8 @@ pub(super) unsafe fn prepare<B: Backend, P: Program, const SLOTS: usize>(frame: 
             let mut slots = copied::<SLOTS>(frame.slots, SLOTS);
             for _ in 0..frame.rows {
                 for_each_step!(column in frame.columns, const { B::BYTES / P::INTERFACE.unit }, {
-                    let mut at =
-                        Step { simd, interface, column, inputs: &[], slots: &slots, held: None, output, streaming: false };
+                    let (inputs, slots, held, streaming, in_doubt) = (&[], &slots, None, false, Cell::new(false));
+                    let mut at = Step { simd, interface, column, inputs, slots, held, output, streaming, in_doubt };
                     P::prepare(simd, &mut at);
                 });
                 next_row(&mut slots);

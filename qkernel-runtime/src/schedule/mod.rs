@@ -6,9 +6,11 @@
 
 mod bind;
 mod copy;
+mod estimate;
 mod flat;
 mod packed;
 mod parallel;
+mod region;
 mod runner;
 mod space;
 mod stage;
@@ -17,7 +19,7 @@ mod tiles;
 mod widen;
 
 pub(crate) use bind::{check_zero_point, param_strides};
-pub(crate) use table::table_threshold;
+pub(crate) use table::threshold as table_threshold;
 pub(crate) use widen::{widened, widening};
 
 use crate::kernel::code::Code;
@@ -97,9 +99,9 @@ impl Job<'_> {
             return 1;
         }
         let code = self.stages.main;
-        let isa = code.loops(self.isa.vector_bits()).isa;
-        let lanes = (isa.vector_bits() / 8).max(4) as f32;
-        let arithmetic = table::least_cost(&code.interface, isa) as f32 * INSTRUCTION_NS / lanes;
+        let loops = code.loops(self.isa.vector_bits());
+        let lanes = (loops.isa.vector_bits() / 8).max(4) as f32;
+        let arithmetic = table::least_cost(&code.interface, loops) as f32 * INSTRUCTION_NS / lanes;
         self.threads.pieces(elements as f32 * arithmetic.max(self.bytes_per_element() as f32 * BYTE_NS))
     }
 }

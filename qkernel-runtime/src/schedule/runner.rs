@@ -1,11 +1,13 @@
-//! Makes the call for one frame: to the kernel's loop, or to a table that stands in for it.
+//! Makes the calls for one frame: to the kernel's loop, or to a table or an estimate that stands in for it.
 
-use arrayvec::ArrayVec;
+use core::mem::MaybeUninit;
 
-use super::table::{Table, table_threshold};
-use super::{Job, MAX_INPUTS};
+use super::Job;
+use super::estimate::{self, Trust};
+use super::region::Region;
+use super::table::{self, Table};
 use crate::DType;
-use crate::kernel::code::{Frame, Interface, Loops, Strip};
+use crate::kernel::code::{Frame, Interface, Loops};
 
 /// Rows this long are worth two more calls to keep their stores within cache lines.
 const ALIGN_FROM_COLUMNS: usize = 2048;
@@ -17,25 +19,28 @@ pub(super) struct Runner<'a> {
     in_place: bool,
     /// The dtype of the one input, if its codes are looked up.
     tabled: Option<DType>,
-    /// Built on first use.
-    table: core::mem::MaybeUninit<Table>,
+    /// Made on first use, since most calls have none.
+    table: MaybeUninit<Table>,
     has_table: bool,
+    trust: Trust,
 }
 
 impl<'a> Runner<'a> {
     /// `sharing` elements in a row have the same params, and the first tensor is of `dtype`.
     #[inline]
     pub(super) fn new(job: &Job, loops: &'a Loops, dtype: DType, sharing: usize) -> Self {
-        let interface = &job.stages.main.interface;
-        let pays = sharing >= 256 && table_threshold(interface, loops.isa, dtype).is_some_and(|least| sharing >= least);
+        let (interface, in_place) = (&job.stages.main.interface, job.in_place);
+        let pays = sharing >= table::ENTRIES
+            && table::threshold(interface, loops, dtype).is_some_and(|least| sharing >= least);
         let tabled = (pays && job.stages.before.is_none()).then_some(dtype);
         Self {
             interface,
             loops,
-            in_place: job.in_place,
+            in_place,
             tabled,
-            table: core::mem::MaybeUninit::uninit(),
+            table: MaybeUninit::uninit(),
             has_table: false,
+            trust: Trust::default(),
         }
     }
 
@@ -43,12 +48,12 @@ impl<'a> Runner<'a> {
     /// As for a [`Loop`](crate::kernel::code::Loop), except that `streaming` is only a wish.
     #[inline]
     pub(super) unsafe fn run(&mut self, frame: &Frame) {
-        // SAFETY: the caller's. The parts are rows of the frame, or overlapping stretches of a row not read in place.
+        // SAFETY: the caller's, and only aligned rows are streamed.
         unsafe {
             if frame.rows == 1 && frame.columns >= ALIGN_FROM_COLUMNS && !frame.varying && !self.in_place {
                 self.run_aligned(frame);
             } else {
-                self.call(frame);
+                self.call(&frame.streamed_if_aligned(self.interface));
             }
         }
     }
@@ -57,32 +62,33 @@ impl<'a> Runner<'a> {
     ///
     /// # Safety
     /// As for [`Self::run`], with one row that is uniform and not read in place.
+    #[inline(never)]
     unsafe fn run_aligned(&mut self, frame: &Frame) {
-        let (step, bytes) = (self.loops.step.max(CACHE_LINE), self.interface.output);
-        let head = frame.output.ptr.addr().wrapping_neg() % CACHE_LINE / bytes;
-        let body = (frame.columns - head) / step * step;
-        let ends = [(head > 0).then_some(0), (head + body < frame.columns).then_some(frame.columns - step)];
-        for (start, columns) in ends.into_iter().flatten().map(|start| (start, step)).chain([(head, body)]) {
-            let widths = frame.inputs.iter().zip(self.interface.inputs);
-            let inputs: ArrayVec<Strip, MAX_INPUTS> =
-                widths.map(|(input, &bytes)| input.skip_bytes(start * usize::from(bytes))).collect();
-            let (output, streaming) = (frame.output.skip_bytes(start * bytes), frame.streaming && columns == body);
-            // SAFETY: the caller's, for a stretch of at least a step within the row.
-            unsafe { self.call(&Frame { columns, inputs: &inputs, output, streaming, ..*frame }) };
+        let (step, len) = (self.loops.step.max(CACHE_LINE), frame.columns);
+        let head = frame.output.ptr.addr().wrapping_neg() % CACHE_LINE / self.interface.output;
+        let tail = len - (len - head) % step;
+        let mut region = Region::new();
+        for (columns, needed) in [(0..step, head > 0), (head..tail, true), (len - step..len, tail < len)] {
+            if needed {
+                let frame = Frame { streaming: frame.streaming && columns.len() > step, ..*frame };
+                // SAFETY: the caller's, for a stretch of at least a step within the row.
+                unsafe { self.call(&region.of(&frame, self.interface, 0..1, columns)) };
+            }
         }
     }
 
     /// # Safety
-    /// As for [`Self::run`].
+    /// As for a [`Loop`](crate::kernel::code::Loop).
     #[inline]
     unsafe fn call(&mut self, frame: &Frame) {
-        let ends = frame.output.ptr.addr() | frame.output.pitch as usize | (frame.columns * self.interface.output);
-        let frame = &Frame { streaming: frame.streaming && ends.is_multiple_of(16), ..*frame };
-        // SAFETY: the caller's, and only aligned rows are streamed.
+        // SAFETY: the caller's.
         unsafe {
-            match self.tabled {
-                Some(dtype) if Table::can_run(frame, self.loops, self.in_place) => self.look_up(frame, dtype),
+            match (self.tabled, self.loops.estimate) {
                 _ if frame.varying => (self.loops.varying)(frame),
+                (Some(dtype), _) if Table::can_run(frame, self.loops, self.in_place) => self.look_up(frame, dtype),
+                (_, Some(estimate)) if frame.columns >= estimate::LEAST_COLUMNS && !self.in_place => {
+                    self.trust.run(frame, self.interface, self.loops, estimate);
+                }
                 _ => (self.loops.uniform)(frame),
             }
         }

@@ -9,6 +9,7 @@ use crate::kernel::loops::{for_each_step, store_parts};
 use crate::simd::{Simd, VectorTask, dispatch};
 use crate::{DType, Isa};
 
+pub(super) const ENTRIES: usize = 256;
 /// What building a table costs besides running the kernel on its entries, in instructions per byte of result.
 const SETUP_COST: usize = 300;
 
@@ -27,15 +28,22 @@ fn lookup_cost(interface: &Interface, isa: Isa, dtype: DType) -> Option<u32> {
     Some(planes * (per_plane + planes.ilog2()) + 1)
 }
 
+/// The cost of the kernel's cheapest loop.
+fn loop_cost(interface: &Interface, loops: &Loops) -> u32 {
+    loops.estimate.map_or(interface.cost, |estimate| estimate.cost)
+}
+
 /// The cost of the kernel or of its table, whichever is less.
-pub(super) fn least_cost(interface: &Interface, isa: Isa) -> u32 {
-    lookup_cost(interface, isa, DType::U8).map_or(interface.cost, |cost| cost.min(interface.cost))
+pub(super) fn least_cost(interface: &Interface, loops: &Loops) -> u32 {
+    lookup_cost(interface, loops.isa, DType::U8).unwrap_or(u32::MAX).min(loop_cost(interface, loops))
 }
 
 /// How many elements must share their params for a table to pay. `None` if it never does.
-pub(crate) fn table_threshold(interface: &Interface, isa: Isa, dtype: DType) -> Option<usize> {
-    let saving = interface.cost.checked_sub(lookup_cost(interface, isa, dtype)?).filter(|&saving| saving > 2)?;
-    let build = 256 * interface.cost as usize + SETUP_COST * interface.output * isa.vector_bits() as usize / 8;
+pub(crate) fn threshold(interface: &Interface, loops: &Loops, dtype: DType) -> Option<usize> {
+    let lookup = lookup_cost(interface, loops.isa, dtype)?;
+    let saving = loop_cost(interface, loops).checked_sub(lookup).filter(|&saving| saving > 2)?;
+    let build =
+        ENTRIES * interface.cost as usize + SETUP_COST * interface.output * loops.isa.vector_bits() as usize / 8;
     Some((2 * build / saving as usize).next_power_of_two())
 }
 

@@ -414,6 +414,8 @@ pub trait Simd: Lanes {
             let capped = self.lesser_f32(self.splat_32(BOUND.to_bits()), a);
             self.and(self.f32_to_i32_nearest(capped), self.eq_f32(a, a))
         };
+        /// Rounds to nearest even. NaN and overflow give a multiple of 65536, or overflow saturates.
+        f32_to_fixed(a) = self.f32_to_i32_nearest(a);
 
         /// `a * b + c` with one rounding; lane by lane without FMA hardware.
         mul_add_f64(a, b, c) = emulate::mul_add_f64(self, a, b, c);
