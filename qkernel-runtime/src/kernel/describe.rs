@@ -79,7 +79,7 @@ impl Kernel {
 fn widths(code: &Code) -> String {
     let emitted = [512, 256, 128].into_iter().map(|bits| (bits, code.loops(bits)));
     let lines = emitted.filter(|(bits, loops)| loops.isa.vector_bits() == *bits).map(|(bits, loops)| {
-        let table = schedule::table_threshold(&code.interface, loops, DType::U8).map(|elements| {
+        let table = schedule::table_threshold(&code.interface, loops.isa, DType::U8).map(|elements| {
             format!("; a table of all codes, looked up by shuffles, once {elements} elements share their params")
         });
         format!("{}: {bits}-bit vectors, {} elements a step{}\n", loops.isa, loops.step, table.unwrap_or_default())

@@ -69,7 +69,7 @@ fn plans(signature: &Signature, combination: &Combination, isas: &[Isa]) -> Vec<
     let tensors = tensors.filter(|formal| !matches!(formal.role, Role::Param));
     let narrow: Vec<DType> = tensors.map(|f| f.dtypes(combination.dtypes).0).filter(|d| d.bits() <= 8).collect();
     let all_pairs = narrow.iter().take(2).map(|dtype| 1 << dtype.bits()).product::<usize>();
-    let for_table = |code: &Code, isa: Isa| schedule::table_threshold(&code.interface, code.loops(isa.vector_bits()), *narrow.first()?);
+    let for_table = |code: &Code, isa| schedule::table_threshold(&code.interface, isa, *narrow.first()?);
     let thresholds = combination.code.iter().flat_map(|code| isas.iter().filter_map(|&isa| for_table(code, isa)));
     // No length is a multiple of a step, so that each row has a tail.
     let long = thresholds.fold(all_pairs.max(4096), usize::max) + 7;

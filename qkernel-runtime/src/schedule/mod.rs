@@ -8,6 +8,7 @@ mod bind;
 mod copy;
 mod estimate;
 mod flat;
+mod line;
 mod packed;
 mod parallel;
 mod region;

@@ -5,7 +5,7 @@ use core::mem::MaybeUninit;
 use super::Job;
 use super::estimate::{self, Trust};
 use super::region::Region;
-use super::table::{self, Table};
+use super::table::{self, Table, TableInput};
 use crate::DType;
 use crate::kernel::code::{Frame, Interface, Loops};
 
@@ -17,8 +17,8 @@ pub(super) struct Runner<'a> {
     interface: &'a Interface,
     loops: &'a Loops,
     in_place: bool,
-    /// The dtype of the one input, if its codes are looked up.
-    tabled: Option<DType>,
+    /// The one input, if its codes are looked up.
+    tabled: Option<TableInput>,
     /// Made on first use, since most calls have none.
     table: MaybeUninit<Table>,
     has_table: bool,
@@ -31,8 +31,8 @@ impl<'a> Runner<'a> {
     pub(super) fn new(job: &Job, loops: &'a Loops, dtype: DType, sharing: usize) -> Self {
         let (interface, in_place) = (&job.stages.main.interface, job.in_place);
         let pays = sharing >= table::ENTRIES
-            && table::threshold(interface, loops, dtype).is_some_and(|least| sharing >= least);
-        let tabled = (pays && job.stages.before.is_none()).then_some(dtype);
+            && table::threshold(interface, loops.isa, dtype).is_some_and(|least| sharing >= least);
+        let tabled = (pays && job.stages.before.is_none()).then_some(TableInput { dtype, sharing });
         Self {
             interface,
             loops,
@@ -85,7 +85,7 @@ impl<'a> Runner<'a> {
         unsafe {
             match (self.tabled, self.loops.estimate) {
                 _ if frame.varying => (self.loops.varying)(frame),
-                (Some(dtype), _) if Table::can_run(frame, self.loops, self.in_place) => self.look_up(frame, dtype),
+                (Some(input), _) if Table::can_run(frame, self.loops, self.in_place) => self.look_up(frame, input),
                 (_, Some(estimate)) if frame.columns >= estimate::LEAST_COLUMNS && !self.in_place => {
                     self.trust.run(frame, self.interface, self.loops, estimate);
                 }
@@ -97,11 +97,11 @@ impl<'a> Runner<'a> {
     /// # Safety
     /// As for a [`Loop`](crate::kernel::code::Loop).
     #[inline(never)]
-    unsafe fn look_up(&mut self, frame: &Frame, dtype: DType) {
+    unsafe fn look_up(&mut self, frame: &Frame, input: TableInput) {
         if !core::mem::replace(&mut self.has_table, true) {
             self.table.write(Table::default());
         }
         // SAFETY: the table was written just now or by an earlier call, and the frame is the caller's.
-        unsafe { self.table.assume_init_mut().run(frame, self.interface, self.loops, dtype) }
+        unsafe { self.table.assume_init_mut().run(frame, self.interface, self.loops, input) }
     }
 }

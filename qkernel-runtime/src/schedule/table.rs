@@ -4,12 +4,15 @@
 use arrayvec::ArrayVec;
 
 use super::MAX_PARAMS;
+use super::line::{Apply, Fit, Line};
 use crate::kernel::code::{Frame, Interface, Loops, Strip};
 use crate::kernel::loops::{for_each_step, store_parts};
 use crate::simd::{Simd, VectorTask, dispatch};
 use crate::{DType, Isa};
 
 pub(super) const ENTRIES: usize = 256;
+/// Fitting a line takes about as long as looking up a few thousand elements.
+const LINE_FROM_ELEMENTS: usize = 8192;
 /// What building a table costs besides running the kernel on its entries, in instructions per byte of result.
 const SETUP_COST: usize = 300;
 
@@ -28,23 +31,30 @@ fn lookup_cost(interface: &Interface, isa: Isa, dtype: DType) -> Option<u32> {
     Some(planes * (per_plane + planes.ilog2()) + 1)
 }
 
-/// The cost of the kernel's cheapest loop.
-fn loop_cost(interface: &Interface, loops: &Loops) -> u32 {
-    loops.estimate.map_or(interface.cost, |estimate| estimate.cost)
-}
-
-/// The cost of the kernel or of its table, whichever is less.
+/// The cost of the cheapest way that the kernel may run.
 pub(super) fn least_cost(interface: &Interface, loops: &Loops) -> u32 {
-    lookup_cost(interface, loops.isa, DType::U8).unwrap_or(u32::MAX).min(loop_cost(interface, loops))
+    let stand_ins = [loops.estimate.map(|estimate| estimate.cost), lookup_cost(interface, loops.isa, DType::U8)];
+    stand_ins.into_iter().flatten().fold(interface.cost, u32::min)
 }
 
 /// How many elements must share their params for a table to pay. `None` if it never does.
-pub(crate) fn threshold(interface: &Interface, loops: &Loops, dtype: DType) -> Option<usize> {
-    let lookup = lookup_cost(interface, loops.isa, dtype)?;
-    let saving = loop_cost(interface, loops).checked_sub(lookup).filter(|&saving| saving > 2)?;
-    let build =
-        ENTRIES * interface.cost as usize + SETUP_COST * interface.output * loops.isa.vector_bits() as usize / 8;
+pub(crate) fn threshold(interface: &Interface, isa: Isa, dtype: DType) -> Option<usize> {
+    let saving = interface.cost.checked_sub(lookup_cost(interface, isa, dtype)?).filter(|&saving| saving > 2)?;
+    let build = ENTRIES * interface.cost as usize + SETUP_COST * interface.output * isa.vector_bits() as usize / 8;
     Some((2 * build / saving as usize).next_power_of_two())
+}
+
+/// Whether a shuffle picks from only 16 entries.
+fn shuffles_are_narrow(isa: Isa) -> bool {
+    !matches!(isa, Isa::Avx512 | Isa::Neon)
+}
+
+/// What a table is built for.
+#[derive(Clone, Copy)]
+pub(super) struct TableInput {
+    pub(super) dtype: DType,
+    /// How many elements have the same params.
+    pub(super) sharing: usize,
 }
 
 #[repr(C, align(64))]
@@ -53,13 +63,15 @@ pub(super) struct Table {
     results: [u32; 256],
     /// For results of more than a byte: each of their bytes apart.
     planes: [[u8; 256]; 4],
+    /// A formula that gives the same bytes for less.
+    line: Option<Line>,
     /// The params that it was built for.
     params: Option<ArrayVec<u64, MAX_PARAMS>>,
 }
 
 impl Default for Table {
     fn default() -> Self {
-        Self { results: [0; 256], planes: [[0; 256]; 4], params: None }
+        Self { results: [0; 256], planes: [[0; 256]; 4], line: None, params: None }
     }
 }
 
@@ -72,21 +84,28 @@ impl Table {
 
     /// # Safety
     /// As for the uniform loop, with a frame that the table [can run](Self::can_run).
-    pub(super) unsafe fn run(&mut self, frame: &Frame, interface: &Interface, loops: &Loops, dtype: DType) {
+    pub(super) unsafe fn run(&mut self, frame: &Frame, interface: &Interface, loops: &Loops, input: TableInput) {
         let together = if frame.slots.iter().all(|slot| slot.pitch == 0) { frame.rows } else { 1 };
         for row in (0..frame.rows).step_by(together) {
             let slots: ArrayVec<Strip, MAX_PARAMS> = frame.slots.iter().map(|slot| slot.at_row(row)).collect();
             // SAFETY: the caller's.
-            unsafe { self.build(&slots, interface, loops, dtype) };
+            unsafe { self.build(&slots, interface, loops, input) };
             let (inputs, output) = (&[frame.inputs[0].at_row(row)], frame.output.at_row(row));
             let frame = &Frame { rows: together, inputs, output, ..*frame };
-            dispatch(loops.isa, Lookup { table: self, frame, bytes: interface.output, small: dtype.is_packed() });
+            match self.line {
+                Some(line) => dispatch(loops.isa, Apply { line, frame }),
+                None => dispatch(
+                    loops.isa,
+                    Lookup { table: self, frame, bytes: interface.output, small: input.dtype.is_packed() },
+                ),
+            }
         }
     }
 
     /// # Safety
     /// `slots` must hold the params of a row.
-    unsafe fn build(&mut self, slots: &[Strip], interface: &Interface, loops: &Loops, dtype: DType) {
+    unsafe fn build(&mut self, slots: &[Strip], interface: &Interface, loops: &Loops, input: TableInput) {
+        let TableInput { dtype, sharing } = input;
         let read = |(slot, &bytes): (&Strip, &u8)| {
             // SAFETY: the caller's.
             unsafe {
@@ -116,6 +135,11 @@ impl Table {
         };
         if bytes > 1 {
             dispatch(loops.isa, Split { table: self, bytes });
+        } else if matches!(dtype, DType::U8 | DType::I8)
+            && sharing >= LINE_FROM_ELEMENTS
+            && shuffles_are_narrow(loops.isa)
+        {
+            self.line = dispatch(loops.isa, Fit { table: &self.planes[0], signed_codes: dtype == DType::I8 });
         }
     }
 }

@@ -120,6 +120,7 @@ impl Simd for Avx2 {
     }
 
     cache_control!("vmovntdq", 0 1);
+    pinned_instructions!("avx2", __m256i, ymm_reg, "v", " {}, {}, {}", preserving);
 
     intrinsics! {
         add_8(a, b) = _mm256_add_epi8;
@@ -147,13 +148,7 @@ impl Simd for Avx2 {
         sub_sat_u8(a, b) = _mm256_subs_epu8;
         sub_sat_i16(a, b) = _mm256_subs_epi16;
         sub_sat_u16(a, b) = _mm256_subs_epu16;
-        avg_u8(a, b) = _mm256_avg_epu8;
-        avg_u16(a, b) = _mm256_avg_epu16;
-        mul_high_i16(a, b) = _mm256_mulhi_epi16;
-        mul_high_u16(a, b) = _mm256_mulhi_epu16;
         mul_round_i16(a, b) = _mm256_mulhrs_epi16;
-        mul_wide_i32(a, b) = _mm256_mul_epi32;
-        mul_wide_u32(a, b) = _mm256_mul_epu32;
         mul_short_32(a, b) = _mm256_madd_epi16;
         shlv_32(a, n) = _mm256_sllv_epi32;
         shrv_i32(a, n) = _mm256_srav_epi32;

@@ -144,6 +144,7 @@ impl Simd for Avx512 {
     }
 
     cache_control!("vmovntdq", 0 1 2 3);
+    pinned_instructions!("avx512bw", __m512i, zmm_reg, "v", " {}, {}, {}", preserving);
 
     intrinsics! {
         add_8(a, b) = _mm512_add_epi8;
@@ -176,13 +177,7 @@ impl Simd for Avx512 {
         sub_sat_u8(a, b) = _mm512_subs_epu8;
         sub_sat_i16(a, b) = _mm512_subs_epi16;
         sub_sat_u16(a, b) = _mm512_subs_epu16;
-        avg_u8(a, b) = _mm512_avg_epu8;
-        avg_u16(a, b) = _mm512_avg_epu16;
-        mul_high_i16(a, b) = _mm512_mulhi_epi16;
-        mul_high_u16(a, b) = _mm512_mulhi_epu16;
         mul_round_i16(a, b) = _mm512_mulhrs_epi16;
-        mul_wide_i32(a, b) = _mm512_mul_epi32;
-        mul_wide_u32(a, b) = _mm512_mul_epu32;
         mul_short_32(a, b) = _mm512_madd_epi16;
         shlv_32(a, n) = _mm512_sllv_epi32;
         shrv_i32(a, n) = _mm512_srav_epi32;

@@ -38,6 +38,45 @@ macro_rules! cache_control {
     };
 }
 
+/// Defines the methods whose intrinsics are written as widen, operate, narrow. With an operand that is the same all
+/// through a loop, the optimiser hoists its widening and then no longer finds the one instruction.
+macro_rules! pinned_instructions {
+    ($feature:literal, $register:ty, $class:ident, $prefix:literal, $operands:literal, $direction:ident) => {
+        pinned_instructions! {
+            $feature, $register, $class, $prefix, $operands, $direction;
+            avg_u8 = "pavgb", avg_u16 = "pavgw", mul_high_i16 = "pmulhw", mul_high_u16 = "pmulhuw",
+            mul_wide_i32 = "pmuldq", mul_wide_u32 = "pmuludq",
+        }
+    };
+    (
+        $feature:literal, $register:ty, $class:ident, $prefix:literal, $operands:literal, $direction:ident;
+        $($name:ident = $instruction:literal,)*
+    ) => {$(
+        #[inline(always)]
+        fn $name(self, a: $register, b: $register) -> $register {
+            #[inline]
+            #[target_feature(enable = $feature)]
+            fn instruction(a: $register, b: $register) -> $register {
+                pinned_instructions!($direction concat!($prefix, $instruction, $operands), $class, a, b)
+            }
+            // SAFETY: `self` proves that the CPU has the feature.
+            unsafe { instruction(a, b) }
+        }
+    )*};
+    (overwriting $text:expr, $class:ident, $a:ident, $b:ident) => {{
+        let result;
+        // SAFETY: the instruction touches only these registers.
+        unsafe { core::arch::asm!($text, inout($class) $a => result, in($class) $b, options(pure, nomem, nostack, preserves_flags)) };
+        result
+    }};
+    (preserving $text:expr, $class:ident, $a:ident, $b:ident) => {{
+        let result;
+        // SAFETY: the instruction touches only these registers.
+        unsafe { core::arch::asm!($text, lateout($class) result, in($class) $a, in($class) $b, options(pure, nomem, nostack, preserves_flags)) };
+        result
+    }};
+}
+
 mod avx2;
 mod avx512;
 mod sse4;

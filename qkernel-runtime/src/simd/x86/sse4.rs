@@ -104,6 +104,7 @@ impl Simd for Sse4 {
     }
 
     cache_control!("movntdq", 0);
+    pinned_instructions!("sse4.1", __m128i, xmm_reg, "", " {}, {}", overwriting);
 
     intrinsics! {
         add_8(a, b) = _mm_add_epi8;
@@ -131,13 +132,7 @@ impl Simd for Sse4 {
         sub_sat_u8(a, b) = _mm_subs_epu8;
         sub_sat_i16(a, b) = _mm_subs_epi16;
         sub_sat_u16(a, b) = _mm_subs_epu16;
-        avg_u8(a, b) = _mm_avg_epu8;
-        avg_u16(a, b) = _mm_avg_epu16;
-        mul_high_i16(a, b) = _mm_mulhi_epi16;
-        mul_high_u16(a, b) = _mm_mulhi_epu16;
         mul_round_i16(a, b) = _mm_mulhrs_epi16;
-        mul_wide_i32(a, b) = _mm_mul_epi32;
-        mul_wide_u32(a, b) = _mm_mul_epu32;
         mul_short_32(a, b) = _mm_madd_epi16;
         pack_i16_i8(a, b) = _mm_packs_epi16;
         pack_i16_u8(a, b) = _mm_packus_epi16;
