@@ -55,7 +55,7 @@ pub mod __private {
     pub use crate::kernel::mention;
     pub use crate::kernel::signature::{Definition, Formal, Role, Signature, TypeRef};
     pub use crate::operand::checks::{IsPlain, Known, Matches};
-    pub use crate::simd::{Lanes, Simd, Single};
+    pub use crate::simd::{Lanes, Pair, Simd, Single};
     pub use crate::{Clamp, DType, Round, Scaling};
 
     /// The tabled math functions.

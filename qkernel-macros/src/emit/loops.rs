@@ -7,6 +7,9 @@ use crate::compile::{Interface, Variant};
 use crate::spec::Spec;
 use crate::vector::{Instruction, Kind, Schedule, Value};
 
+/// How many registers go through a math function side by side.
+const MATH_REGISTERS: u32 = 4;
+
 pub fn variant(spec: &Spec, index: usize, variant: &Variant) -> String {
     let exact = variant.vector.as_ref().ok().filter(|_| !spec.keys.widths.is_empty());
     let (mut text, arguments) = program(spec, &format!("__Exact{index}"), &variant.interface, exact);
@@ -101,6 +104,21 @@ impl Writer<'_> {
         text.extend((0..self.parts(value)).map(|part| format!("let __v{value}_{part} = __at.slot({slot}, {part});")));
     }
 
+    /// Calls a math function on several registers at once, as pairs of pairs.
+    fn math(&self, text: &mut String, name: &str, value: Value, argument: Value) {
+        let together = self.parts(value).min(MATH_REGISTERS);
+        for first in (0..self.parts(value)).step_by(together as usize) {
+            let mut lanes = "__s".to_owned();
+            let mut sides = [value, argument]
+                .map(|value| (first..first + together).map(|part| self.register(value, part)).collect::<Vec<_>>());
+            while sides[0].len() > 1 {
+                lanes = format!("__qk::Pair({lanes})");
+                sides = sides.map(|side| side.chunks(2).map(|pair| format!("({})", pair.join(", "))).collect());
+            }
+            let _ = write!(text, "let {} = __qk::math::{name}_f32({lanes}, {});", sides[0][0], sides[1][0]);
+        }
+    }
+
     fn instruction(&self, text: &mut String, value: Value) {
         let Instruction { kind, args, bytes } = &self.schedule.instructions[value];
         let bits = bytes * 8;
@@ -129,7 +147,7 @@ impl Writer<'_> {
                 let _ = write!(text, "const __TABLE{value}: &[u{bits}; {}] = &{entries:?};", entries.len());
                 (format!("__s.{method}(__TABLE{value}, "), String::new())
             }
-            Kind::Math(function) => (format!("__qk::math::{}_f32(__s, ", function.name), String::new()),
+            Kind::Math(function) => return self.math(text, function.name, value, args[0]),
             Kind::PerLane { closure, .. } => (format!("__s.map_{bits}("), format!(", {closure}")),
         };
         let (from, to) = (self.parts(args[0]), self.parts(value));

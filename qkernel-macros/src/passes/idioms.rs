@@ -1,6 +1,7 @@
 //! Finds the patterns that the hardware does in narrower lanes than their intermediate values need.
 
-use crate::ir::{Fused, Graph, Id, Int, Lane, Op, Program, Range, Type};
+use crate::dtype::F16;
+use crate::ir::{Fused, Graph, Id, Int, Lane, Op, Program, Range, Round, Type};
 
 pub fn run(program: &Program) -> Program {
     program.rewrite(|graph, id| match (&graph[id].op, graph[id].ty, &graph[id].args[..]) {
@@ -11,6 +12,10 @@ pub fn run(program: &Program) -> Program {
         (Op::Shr, _, &[value, count]) => {
             let count = graph.int_constant(count)?.magnitude() as u32;
             multiply_high(graph, value, count).or_else(|| rounding_shift(graph, value, count))
+        }
+        (&Op::ToInt(round, bounds), _, &[value]) => {
+            let quotient = half_precision_quotient(graph, value, round, bounds)?;
+            Some(graph.op(Op::ToInt(round, bounds), &[quotient]))
         }
         (Op::Abs, Type::Int, &[value]) => absolute_difference(graph, value),
         (Op::Convert, Type::F32, &[value]) if graph[value].ty == Type::Int => convert_wide_sum(graph, value),
@@ -114,4 +119,30 @@ fn convert_wide_sum(graph: &mut Graph, sum: Id) -> Option<Id> {
     let low = graph.op(op.clone(), &lows);
     let parts = [graph.op(op, &highs), graph.convert(low, Type::F32)];
     Some(graph.op(Op::Add, &parts))
+}
+
+/// `(x / scale) as f16` of two `f16` values, on its way to an integer, without the division or the conversions.
+///
+/// Such a quotient is never a tie between two normal `f16`, and differs from one by more than 2^-23 of it. The
+/// product with the reciprocal is closer than that, so it rounds alike, by any rule for ties. Where `f16` would
+/// overflow or be denormal, the integer saturates or is 0 either way.
+fn half_precision_quotient(graph: &mut Graph, value: Id, round: Round, bounds: Range) -> Option<Id> {
+    const DROPPED: i128 = 1 << 13;
+    let [code] = graph.args_of(value, &Op::Decode(F16))?;
+    let [quotient] = graph.args_of(code, &Op::Encode { dtype: F16, saturate: false })?;
+    let [x, scale] = graph.args_of(quotient, &Op::Div)?;
+    let are_halves = [x, scale].iter().all(|&operand| graph[operand].op == Op::Decode(F16));
+    let ignores_extremes =
+        !matches!(round, Round::Down | Round::Up) && bounds.magnitude() <= F16.format().max() as u128;
+    if !are_halves || !ignores_extremes || graph.is_varying(scale) {
+        return None;
+    }
+    let one = graph.float(Type::F32, 1.0);
+    let reciprocal = graph.op(Op::Div, &[one, scale]);
+    let product = graph.op(Op::Mul, &[x, reciprocal]);
+    // A NaN here came from an `f16` or from the product, so its dropped bits are 0 and nothing carries.
+    let bits = graph.op(Op::Bits, &[product]);
+    let biased = graph.with(Op::Add, bits, DROPPED / 2);
+    let rounded = graph.with(Op::And, biased, (1 << 32) - DROPPED);
+    Some(graph.op(Op::FromBits, &[rounded]))
 }

@@ -35,7 +35,7 @@ fn in_f32_symmetric(x: f32) -> Quantized<Output> {
 
 #[qkernel(crate = crate, input = [f16, bf16], output = [u8, i8, u4, i4])]
 fn in_half(x: Input, scale: Param<Input>, zero_point: Param<Output>) -> Output {
-    ((x / scale) as Input).round_ties_even() as i16 + zero_point
+    ((x / scale as Input) as Input).round_ties_even() as i16 + zero_point
 }
 
 /// Declares the kernels for any precision, for integer codes and for float ones, with one formula for the quotient.

@@ -14,6 +14,7 @@ mod macros;
 mod dispatch;
 mod emulate;
 mod lanes;
+mod pair;
 mod single;
 #[cfg(test)]
 mod tests;
@@ -42,6 +43,7 @@ mod target;
 pub use dispatch::{Backend, HAS_128, HAS_256, HAS_512};
 pub(crate) use dispatch::{VectorTask, dispatch};
 pub use lanes::Lanes;
+pub use pair::Pair;
 pub use single::Single;
 pub(crate) use target::supports;
 pub use target::{Vector128, Vector256, Vector512};
