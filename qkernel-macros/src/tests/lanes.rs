@@ -34,7 +34,7 @@ fn float_bits(value: f64, width: u32) -> i128 {
     Constant::from_float(value).bits(float_type(width)).into()
 }
 
-/// The bits stored. `None` if the code calls a closure, which only `rustc` can run.
+/// The bits stored. `None` if the code calls a closure, which only `rustc` can run, or is in doubt.
 pub fn run(schedule: &Schedule, operands: &Operands) -> Option<u64> {
     let mut lanes = vec![Lane { raw: 0, width: 0 }; schedule.instructions.len()];
     let in_loop = schedule.step.iter().filter(|value| !schedule.hoisted.contains(value));
@@ -51,6 +51,8 @@ pub fn run(schedule: &Schedule, operands: &Operands) -> Option<u64> {
             Kind::Shift(method, count) => call(method, &[args[0], Lane { raw: (*count).into(), width }], width),
             Kind::Table { entries, .. } => entries.get(args[0].raw as usize).map_or(JUNK, |&entry| entry.into()),
             Kind::Math(function) => float_bits(stand_in(function, args[0].float()), width),
+            Kind::Doubt if args[0].raw & 0xffff < args[1].raw => return None,
+            Kind::Doubt => args[0].raw.into(),
             Kind::PerLane { .. } => return None,
         };
         lanes[value] = Lane { raw: result as u64 & (u64::MAX >> (64 - width)), width };
@@ -101,6 +103,8 @@ fn call(method: &str, args: &[Lane], width: u32) -> i128 {
         "f32_to_i32_trunc" | "narrow_f64_i32" | "f64_to_i64" => to_integer(a.float(), true),
         "f64_to_u64" => to_integer(a.float(), false),
         "f32_to_i32_nearest" => to_integer(a.float().round_ties_even(), true),
+        "f32_to_fixed" if a.float().abs() < 2.0_f64.powi(31) => a.float().round_ties_even() as i128,
+        "f32_to_fixed" => i32::MIN.into(),
         "f32_to_i32_bounded" if a.float().abs() > f64::from(1 << 30) => (a.float().signum() * 1.5e9) as i128,
         "f32_to_i32_bounded" => a.float().round_ties_even() as i128,
         _ if method.starts_with("pack_") => saturate(a.integer(true), width, !method.contains("_u")),

@@ -57,11 +57,10 @@ fn check(variant: &Variant, dtype: DType, random: &mut Random) -> Result<(), Str
                 return Err(context(format!("{actual:x?}, not {expected:x?}, after pass {index}:\n{program}")));
             }
         }
-        if let Ok(schedule) = &variant.vector
-            && let Some(actual) = lanes::run(schedule, &operands)
-            && stored(dtype, actual) != expected
-        {
-            return Err(context(format!("{actual:x}, not {expected:x?}, from\n{}{schedule}", variant.optimised)));
+        for schedule in variant.vector.iter().chain(&variant.estimate) {
+            if let Some(actual) = lanes::run(schedule, &operands).filter(|&actual| stored(dtype, actual) != expected) {
+                return Err(context(format!("{actual:x}, not {expected:x?}, from\n{}{schedule}", variant.optimised)));
+            }
         }
     }
     Ok(())

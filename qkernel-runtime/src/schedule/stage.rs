@@ -12,8 +12,8 @@ use crate::kernel::code::{Code, Frame, Loops, MAX_STEP, Strip};
 
 /// Enough for a joined row of every stream of the largest kernel.
 const BUFFER_BYTES: usize = 80 << 10;
-/// The most elements of a tile that goes through buffers, which keeps them near the first-level cache.
-const STAGED_ELEMENTS: usize = 4096;
+/// A tile is as large as keeps the buffers that are refilled for it within this part of the first-level cache.
+const REFILLED_BYTES: usize = 12 << 10;
 /// A stream that is read across its rows uses each cache line for many rows if the tile is this narrow.
 const TRANSPOSED_COLUMNS: usize = 128;
 
@@ -98,18 +98,38 @@ impl<'a> Stager<'a> {
         }
         let varying = feeds[inputs..inputs + interface.params].iter().any(|feed| !feed.constant);
 
-        let scratch_bytes = if feeds.iter().any(|feed| feed.convert.is_some()) { 8 } else { 0 };
+        // A stream that is read in place, or is one value throughout, is at most padded to a step.
+        let is_small = |index: usize, feed: &Feed| {
+            let is_param = (inputs..inputs + interface.params).contains(&index);
+            let in_place = feed.dense && feed.convert.is_none() && !(job.in_place && index == space.streams.len() - 1);
+            if is_param && feed.constant {
+                feed.row_stride == 0 || !varying && feed.convert.is_none()
+            } else {
+                in_place
+            }
+        };
+        let large = || feeds.iter().enumerate().filter(|(index, feed)| !is_small(*index, feed)).map(|(_, feed)| feed);
+        let converted = feeds.iter().zip(&space.streams).filter(|(feed, _)| feed.convert.is_some());
+        let scratch_bytes = converted.map(|(_, stream)| stream.dtype.bits().div_ceil(8)).max().unwrap_or(0);
         let hoisted_bytes = interface.slots[interface.params..].iter().map(|&bytes| usize::from(bytes)).sum::<usize>();
-        let total = feeds.iter().map(|feed| feed.bytes).sum::<usize>() + scratch_bytes + hoisted_bytes;
-        let capacity = (BUFFER_BYTES / total).min(STAGED_ELEMENTS) / MAX_STEP * MAX_STEP;
+        let large_bytes = large().map(|feed| feed.bytes).sum::<usize>() + scratch_bytes + hoisted_bytes;
+        let small_bytes =
+            feeds.iter().map(|feed| feed.bytes).sum::<usize>() - large().map(|feed| feed.bytes).sum::<usize>();
+        let capacity = (BUFFER_BYTES - small_bytes * MAX_STEP) / large_bytes.max(1) / MAX_STEP * MAX_STEP;
+        let refilled = large().filter(|feed| !feed.constant && (first == 0 || feed.row_stride != 0));
+        let refilled_bytes = refilled.map(|feed| feed.bytes).sum::<usize>().clamp(1, 12);
+        let capacity = capacity.min(REFILLED_BYTES / refilled_bytes / MAX_STEP * MAX_STEP);
+
         let mut next = buffers.as_mut_ptr().cast::<u8>();
         let mut take = |bytes: usize| {
             let start = next;
-            next = next.wrapping_add(bytes * capacity);
+            next = next.wrapping_add(bytes);
             start
         };
-        feeds.iter_mut().for_each(|feed| feed.buffer = take(feed.bytes));
-        let (scratch, hoisted) = (take(scratch_bytes), take(hoisted_bytes));
+        for (index, feed) in feeds.iter_mut().enumerate() {
+            feed.buffer = take(feed.bytes * if is_small(index, feed) { MAX_STEP } else { capacity });
+        }
+        let (scratch, hoisted) = (take(scratch_bytes * capacity), take(hoisted_bytes * capacity));
         let (inner, hoisted_for) = (space.lens[first + 1..].iter().product(), (ArrayVec::new(), 0, 0));
         Self { job, loops, space, first, inner, varying, feeds, capacity, scratch, hoisted, hoisted_for }
     }

@@ -11,4 +11,5 @@ mod memory;
 mod model;
 mod random_calls;
 mod scenario;
+mod shortcuts;
 mod threads;

@@ -1,0 +1,148 @@
+//! Cheaper formulas must store the bits of the one written, whatever the params. Ties are where they could differ.
+
+use qkernel_runtime::prelude::*;
+
+#[qkernel(round = [nearest_even, nearest_away], clamp = [saturate, 3..=200])]
+fn quantize(x: f32) -> Quantized<u8> {
+    x
+}
+
+#[qkernel]
+fn add(a: Quantized<u8>, b: Quantized<u8>) -> Quantized<u8> {
+    a + b
+}
+
+#[qkernel]
+fn multiply(a: Quantized<u8>, b: Quantized<u8>) -> Quantized<u8> {
+    a * b
+}
+
+#[qkernel]
+fn mix(a: Quantized<u8>, b: Quantized<u8>) -> Quantized<u8> {
+    (a - 0.3) * (1.7 - b) / 3.0 + 0.1
+}
+
+/// Scales that are arbitrary, decimal, powers of two, and beyond what an estimate trusts.
+fn scales() -> impl Iterator<Item = [f32; 3]> {
+    let mut state = 0x9e37_79b9_u32;
+    let arbitrary = std::iter::repeat_with(move || {
+        [(); 3].map(|()| {
+            state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            f32::from_bits(0x3c00_0000 + (state >> 7))
+        })
+    });
+    let chosen = [
+        [0.01, 0.03, 0.02],
+        [0.25, 0.5, 1.0],
+        [0.1, -0.07, -0.06],
+        [3.0, 3.0, 0.001],
+        [1e-12, 2e-12, 3e-12],
+        [1e30, 1e30, 1e32],
+        [1e-40, 0.1, 0.2],
+        [0.1, 0.1, 0.0],
+        [0.1, f32::INFINITY, 0.3],
+        [0.1, 0.1, f32::NAN],
+    ];
+    chosen.into_iter().chain(arbitrary.take(40))
+}
+
+fn stored(real: f32, scale: f32, zero_point: u8) -> u8 {
+    let quotient = real / scale;
+    (if quotient.is_nan() { 0.0 } else { quotient.round_ties_even() } + f32::from(zero_point)) as u8
+}
+
+#[test]
+fn these_kernels_have_estimates() {
+    for kernel in [quantize_kernel(), add_kernel(), multiply_kernel(), mix_kernel()] {
+        assert!(kernel.explain().contains("doubt_near_tie"), "{}", kernel.explain());
+        kernel.verify().unwrap();
+    }
+}
+
+#[test]
+fn floats_beside_every_tie_round_as_a_division_does() {
+    for (trial, [_, _, scale]) in scales().enumerate() {
+        let zero_point = (trial * 37) as u8;
+        let ties = (-260..260).map(|code| (code as f32 + 0.5) * scale);
+        let beside =
+            ties.flat_map(|tie| (-3..=3).map(move |steps| f32::from_bits(tie.to_bits().wrapping_add_signed(steps))));
+        let hard = beside.chain([f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30, -1e30, 40_000.0 * scale, 1e-44]);
+        // Spread out, so that few steps are in doubt and the estimate stays on.
+        let hard: Vec<f32> = hard.skip(trial % 5).step_by(5).collect();
+        let mut x = vec![1.25 * scale; hard.len() * 701];
+        x.iter_mut().step_by(701).zip(hard).for_each(|(slot, value)| *slot = value);
+        let expected: Vec<u8> = x.iter().map(|&x| stored(x, scale, zero_point)).collect();
+        for isa in Isa::available().unwrap().into_iter().skip(1) {
+            let mut codes = vec![0; x.len()];
+            quantize_with(&Options::new().isa(isa), &x, Quantized::new(&mut codes, scale, zero_point)).unwrap();
+            assert!(codes == expected, "{isa}, scale {scale}, zero point {zero_point}");
+        }
+    }
+}
+
+#[test]
+fn all_pairs_of_codes_match_the_formula_as_written() {
+    let (a, b): (Vec<u8>, Vec<u8>) = (0..=u16::MAX).map(|pair| ((pair >> 8) as u8, pair as u8)).unzip();
+    for (trial, [scale_a, scale_b, scale]) in scales().enumerate() {
+        let [zero_a, zero_b, zero] = [trial * 37, trial * 91 + 255, trial * 53].map(|zero| zero as u8);
+        let real = |code: u8, zero: u8, scale: f32| (f32::from(code) - f32::from(zero)) * scale;
+        let (left, right) = (Quantized::new(&a, scale_a, zero_a), Quantized::new(&b, scale_b, zero_b));
+        macro_rules! check {
+            ($kernel:ident, $formula:expr) => {
+                let formula: fn(f32, f32) -> f32 = $formula;
+                let reals =
+                    a.iter().zip(&b).map(|(&a, &b)| formula(real(a, zero_a, scale_a), real(b, zero_b, scale_b)));
+                let expected: Vec<u8> = reals.map(|value| stored(value, scale, zero)).collect();
+                for isa in Isa::available().unwrap().into_iter().skip(1) {
+                    let mut codes = vec![0; a.len()];
+                    $kernel(&Options::new().isa(isa), left, right, Quantized::new(&mut codes, scale, zero)).unwrap();
+                    assert!(codes == expected, "{} on {isa}, trial {trial}", stringify!($kernel));
+                }
+            };
+        }
+        check!(add_with, |a, b| a + b);
+        check!(multiply_with, |a, b| a * b);
+        check!(mix_with, |a, b| (a - 0.3) * (1.7 - b) / 3.0 + 0.1);
+    }
+}
+
+#[qkernel]
+fn requantize(x: Quantized<i8>) -> Quantized<u8> {
+    x
+}
+
+#[test]
+fn lines_through_tables_match_the_formula_as_written() {
+    let x: Vec<i8> = (0..20_011).map(|index| index as i8).collect();
+    for (trial, [from, _, to]) in scales().enumerate() {
+        let (zero_from, zero_to) = ((trial * 37) as i8, (trial * 53) as u8);
+        let expected: Vec<u8> =
+            x.iter().map(|&x| stored((f32::from(x) - f32::from(zero_from)) * from, to, zero_to)).collect();
+        for isa in Isa::available().unwrap() {
+            let (options, mut codes) = (Options::new().isa(isa), vec![0; x.len()]);
+            requantize_with(&options, Quantized::new(&x, from, zero_from), Quantized::new(&mut codes, to, zero_to))
+                .unwrap();
+            assert!(codes == expected, "{isa}, trial {trial}");
+        }
+    }
+}
+
+#[qkernel]
+fn quantize_in_half(x: f16, scale: Param<f16>) -> i16 {
+    (x / scale as f16) as f16
+}
+
+#[test]
+fn a_half_precision_quotient_needs_no_division() {
+    assert!(!quantize_in_half_kernel().explain().split("in the loop").nth(1).unwrap().contains("div_f32"));
+    // Every pair of mantissas, where a step of the quotient is a whole number; then every `x` with extreme scales.
+    let large: Vec<f16> = (0x7000..0x7400).map(f16::from_bits).collect();
+    let all: Vec<f16> = (0..=u16::MAX).map(f16::from_bits).collect();
+    let extreme = [0, 1, 0x03ff, 0x2666, 0xb123, 0x7bff, 0x7c00, 0x7e00].map(|scale| (&all, scale));
+    for (x, scale) in (0x3c00..0x4000).map(|scale| (&large, scale)).chain(extreme) {
+        let (scale, mut codes) = (f16::from_bits(scale), vec![0_i16; x.len()]);
+        quantize_in_half(x, scale, &mut codes).unwrap();
+        let expected = x.iter().map(|x| f16::from_f32(x.to_f32() / scale.to_f32()).to_f32().round_ties_even() as i16);
+        assert!(codes.into_iter().eq(expected), "scale {scale}");
+    }
+}
