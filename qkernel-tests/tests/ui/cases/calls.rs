@@ -31,3 +31,6 @@ fn wrong_fixed_dtype(x: &[u8], out: &mut [f64]) -> Result<(), Error> {
 }
 
 fn main() {}
+
+// With the name taken twice, every version of rustc prints the full path of the runtime's trait.
+pub trait IsPlain {}
