@@ -38,7 +38,8 @@ CV_DEPTH = {U8: cv2.CV_8U, I8: cv2.CV_8S, F16: cv2.CV_16F, F32: cv2.CV_32F}
 
 
 def sigmoid(x: Array) -> Array:
-    return 1 / (1 + np.exp(-x))
+    result: Array = 1 / (1 + np.exp(-x))
+    return result
 
 
 def gelu(x: Array) -> Array:
