@@ -107,7 +107,7 @@ pub fn mention_types(spec: &Spec) -> TokenStream {
     let (runtime, names) = (&spec.keys.runtime, found.iter().filter(is_imported).map(|name| format_ident!("{name}")));
     if runtime.is_ident("crate") {
         // Inside the runtime its own macro is not exempt from lints, as this one is.
-        return quote!(mod __mentions { use crate::prelude::*; use super::*; #(use self::#names as _;)* });
+        return quote!(mod __mentions { use super::*; use crate::prelude::*; #(use self::#names as _;)* });
     }
     quote!(#runtime::__private::mention! { #(#names)* })
 }

@@ -16,8 +16,10 @@ mod verify;
 macro_rules! __mention {
     ($($name:ident)*) => {
         mod __mentions {
-            use $crate::prelude::*;
+            // Of two globs that bring in one item, only the first counts as used. The gap keeps rustfmt from sorting.
             use super::*;
+
+            use $crate::prelude::*;
             $(use self::$name as _;)*
         }
     };
