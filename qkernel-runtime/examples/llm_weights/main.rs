@@ -1,4 +1,4 @@
-//! Dequantises three formats of LLM weights from the bytes that their files hold, with no repacking.
+//! Dequantises three formats of LLM weights from the bytes that their files hold.
 //!
 //! ```text
 //! cargo run --release --example llm_weights

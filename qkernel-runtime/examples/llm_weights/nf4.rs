@@ -28,10 +28,17 @@ fn look_up(index: u4, absmax: Param<f32>) -> f32 {
     CODEBOOK[index] * absmax
 }
 
+/// The first index of each byte is in its high bits, where a view of `u4` has the second. A flipped view would read
+/// them in place, but one element at a time.
+#[qkernel]
+fn swap_halves(pair: u8) -> u8 {
+    (pair >> 4) | ((pair & 15) << 4)
+}
+
 pub fn dequantize(packed: &[u8], absmax: &[f32]) -> Result<Tensor<f32>, Error> {
-    let shape = [absmax.len(), BLOCK / 2, 2];
-    // The first index of each byte is in its high bits, where qkernel expects the second.
-    let indices = View::<u4>::from_bytes(packed, &shape)?.flip(-1)?;
+    let (shape, mut swapped) = ([absmax.len(), BLOCK], vec![0_u8; packed.len()]);
+    swap_halves(packed, &mut swapped)?;
+    let indices = View::<u4>::from_bytes(&swapped, &shape)?;
     let mut weights = Tensor::zeros(&shape)?;
     look_up(indices, Param::per_axis(absmax, 0), &mut weights)?;
     Ok(weights)

@@ -14,7 +14,7 @@ pub(super) fn slice<'a>(input: &Raw<'a>, axis: usize, range: Range<usize>) -> Re
     unsafe { View::from_raw(*input) }.slice(axis as isize, range)
 }
 
-/// As [`slice`], for an output.
+/// As [`slice()`], for an output.
 ///
 /// # Safety
 /// `output` came from an exclusive borrow, and nothing else uses the bytes of this part while the view is in use.

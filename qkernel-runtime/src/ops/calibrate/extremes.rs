@@ -130,6 +130,8 @@ unsafe fn row_bounds<S: Simd>(simd: S, row: *const f32, len: usize) -> Bounds<S>
     unsafe {
         let (mut bounds, mut done) = (include(simd, zero, row.add(len - lanes)), 0);
         if len > 2 * ACCUMULATORS * lanes {
+            // After the first vector, the loads are aligned, so that none takes two cache lines.
+            (bounds, done) = (include(simd, bounds, row), row.addr().wrapping_neg() % S::BYTES / 4);
             let mut chains = [zero; ACCUMULATORS];
             while done + ACCUMULATORS * lanes <= len {
                 for (index, chain) in chains.iter_mut().enumerate() {
