@@ -10,6 +10,7 @@
 
 mod body;
 mod forms;
+mod quantised;
 mod random;
 
 use std::ops::Range;
@@ -50,6 +51,9 @@ impl RandomSpec {
     /// The spec of this seed.
     pub fn new(seed: u64) -> Self {
         let mut random = Random(seed);
+        if seed % 4 == 3 {
+            return quantised::spec(seed, &mut random);
+        }
         // Most operands share a dtype, as in real kernels. Saturating and widening idioms match only then.
         let class = random.pick(&[INTEGERS, INTEGERS, FLOATS]);
         let main = distinct(&mut random, class);
