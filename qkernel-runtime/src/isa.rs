@@ -81,10 +81,12 @@ impl Isa {
     /// [`Error::UnknownIsa`] if `QKERNEL_ISA` names no instruction set.
     #[inline]
     pub fn best() -> Result<Self, Error> {
-        match ALL.get(usize::from(BEST.load(Ordering::Relaxed))) {
-            Some(&isa) => Ok(isa),
-            None => Self::find_best(),
-        }
+        Self::best_if_known().map_or_else(Self::find_best, Ok)
+    }
+
+    #[inline(always)]
+    pub(crate) fn best_if_known() -> Option<Self> {
+        ALL.get(usize::from(BEST.load(Ordering::Relaxed))).copied()
     }
 
     /// The supported instruction sets within the cap, from [`Scalar`](Self::Scalar) to [`best`](Self::best).

@@ -70,6 +70,12 @@ impl<'a> Options<'a> {
         Self { round: None, clamp: None, scaling: None, ..self }
     }
 
+    /// [`Self::widest_isa`], if that takes no work.
+    #[inline(always)]
+    pub(crate) fn widest_isa_if_known(&self) -> Option<Isa> {
+        Isa::best_if_known().filter(|&best| self.isa.is_none_or(|isa| isa == best))
+    }
+
     /// The widest instruction set that the call may use. The CPU has it.
     #[inline]
     pub(crate) fn widest_isa(&self) -> Result<Isa, Error> {

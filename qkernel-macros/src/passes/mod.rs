@@ -1,5 +1,6 @@
 //! The optimiser. Each pass is a function from IR to IR that keeps every stored bit.
 
+mod corners;
 mod divide;
 mod idioms;
 mod minifloat;
@@ -12,7 +13,7 @@ pub use simplify::run as simplify;
 use crate::ir::Program;
 
 pub const PIPELINE: &[fn(&Program) -> Program] =
-    &[simplify::run, divide::run, minifloat::run, simplify::run, idioms::run];
+    &[corners::run, simplify::run, divide::run, minifloat::run, simplify::run, idioms::run];
 
 pub fn optimise(program: &Program) -> Program {
     PIPELINE.iter().fold(program.clone(), |program, pass| pass(&program))

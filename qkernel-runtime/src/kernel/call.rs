@@ -78,6 +78,17 @@ impl Selection {
         }
     }
 
+    /// Runs a short call with the default policies, if the types leave one combination and the arguments have it.
+    #[inline(always)]
+    pub(crate) fn run_short<const N: usize>(&self, options: &Options, arguments: &[Argument; N]) -> bool {
+        let Reach::One(combination, code) = self.reach else { return false };
+        let has_defaults = options.round.is_none() && options.clamp.is_none() && options.scaling.is_none();
+        has_defaults
+            && self.signature.operands.len() == N
+            && self.signature.accepts(combination, arguments)
+            && schedule::run_short(code[0], options, arguments)
+    }
+
     #[inline]
     fn for_arguments(&self, arguments: &[Argument]) -> Option<&'static [&'static Code]> {
         match self.reach {
@@ -109,7 +120,12 @@ const fn may_have(signature: &Signature, combination: &[DType], known: &[Known])
 }
 
 /// Runs a kernel. The last argument is the output.
-pub fn call(selection: &Selection, options: &Options, arguments: &[Argument]) -> Result<(), Error> {
+#[inline(always)]
+pub fn call<const N: usize>(selection: &Selection, options: &Options, arguments: &[Argument; N]) -> Result<(), Error> {
+    if selection.run_short(options, arguments) { Ok(()) } else { call_in_full(selection, options, arguments) }
+}
+
+fn call_in_full(selection: &Selection, options: &Options, arguments: &[Argument]) -> Result<(), Error> {
     let signature = selection.signature;
     let code = selection.for_arguments(arguments).ok_or_else(|| signature.undeclared(arguments))?;
     schedule::run(&Stages::only(code[signature.policy_index(options)?]), signature.names, options, arguments)

@@ -41,7 +41,13 @@ impl Elementwise {
         }
     }
 
-    pub(super) fn run(&self, options: &Options, arguments: &[Argument]) -> Result<(), Error> {
+    #[inline(always)]
+    pub(super) fn run<const N: usize>(&self, options: &Options, arguments: &[Argument; N]) -> Result<(), Error> {
+        let kernel = if arguments[0].scale.is_some() { &self.quantized } else { &self.plain[0] };
+        if kernel.run_short(options, arguments) { Ok(()) } else { self.run_in_full(options, arguments) }
+    }
+
+    fn run_in_full(&self, options: &Options, arguments: &[Argument]) -> Result<(), Error> {
         let op = self.op;
         op.check(arguments)?;
         let dtypes = [Argument::output(arguments).dtype];

@@ -60,7 +60,8 @@ pub fn requantize_with<X: Input<O::Element>, O: Output>(
     x: X,
     mut output: O,
 ) -> Result<(), Error> {
-    const { &Requantize::new(known![X, O]) }.run(options, &[x.__argument(), output.__argument()?])
+    let (op, arguments) = (const { &Requantize::new(known![X, O]) }, &[x.__argument(), output.__argument()?]);
+    if op.to_nearest.run_short(options, arguments) { Ok(()) } else { op.run(options, arguments) }
 }
 
 /// The code that one call can reach.

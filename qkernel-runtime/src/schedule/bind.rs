@@ -22,7 +22,7 @@ pub(super) fn run(job: &Job, names: &[&'static str], arguments: &[Argument]) -> 
         }
     }
     // Single values are widened once, here. The streams point into this array.
-    let mut singles = [[0; 8]; MAX_PARAMS];
+    let mut singles = [0; MAX_PARAMS];
     let mut binder = Binder { space: &mut space, singles: singles.iter_mut() };
     for (&name, argument) in names.iter().zip(arguments) {
         let data = argument.data_in(arguments);
@@ -58,7 +58,7 @@ fn broadcast(operand: &'static str, data: &Raw, target: &[usize]) -> Result<Stre
 
 struct Binder<'a> {
     space: &'a mut Space,
-    singles: core::slice::IterMut<'a, [u8; 8]>,
+    singles: core::slice::IterMut<'a, u64>,
 }
 
 impl Binder<'_> {
@@ -72,7 +72,7 @@ impl Binder<'_> {
         self.param(operand, "scale", scale, argument.granularity, codes.shape())?;
         let Some(zero) = &argument.zero_point else {
             if codes.dtype.is_integer() {
-                self.single([0; 8], codes.dtype);
+                self.single(0, codes.dtype);
             }
             return Ok(());
         };
@@ -83,10 +83,10 @@ impl Binder<'_> {
         Ok(())
     }
 
-    fn single(&mut self, value: [u8; 8], dtype: DType) {
+    fn single(&mut self, value: u64, dtype: DType) {
         let kept = self.singles.next().expect("the macro limits a kernel's operands");
         *kept = value;
-        self.space.streams.push(Stream::constant(kept.as_mut_ptr(), 0, widen::widened(dtype)));
+        self.space.streams.push(Stream::constant(core::ptr::from_mut(kept).cast(), 0, widen::widened(dtype)));
     }
 
     /// Adds a param that is laid out against `shape`, which broadcasts to the output's.

@@ -20,6 +20,7 @@ mod tiles;
 mod widen;
 
 pub(crate) use bind::{check_zero_point, param_strides};
+pub(crate) use flat::run_short;
 pub(crate) use table::threshold as table_threshold;
 pub(crate) use widen::{widened, widening};
 

@@ -39,9 +39,9 @@ pub(crate) fn widening(dtype: DType) -> Option<&'static Code> {
     }
 }
 
-/// The bytes of a param's widened value, if it has exactly one.
-#[inline]
-pub(super) fn single(param: &Raw) -> Option<[u8; 8]> {
+/// The bits of a param's widened value, if it has exactly one.
+#[inline(always)]
+pub(super) fn single(param: &Raw) -> Option<u64> {
     if param.len != 1 {
         return None;
     }
@@ -49,7 +49,7 @@ pub(super) fn single(param: &Raw) -> Option<[u8; 8]> {
     // SAFETY: the one element is at `ptr`, and has this many bits. Params are never uninitialised.
     let code = unsafe {
         match bits {
-            64 => return Some(param.ptr.cast::<[u8; 8]>().read()),
+            64 => return Some(param.ptr.cast::<u64>().read_unaligned()),
             32 => param.ptr.cast::<u32>().read_unaligned(),
             16 => param.ptr.cast::<u16>().read_unaligned().into(),
             _ => u32::from(*param.ptr) >> (usize::from(param.phase) * bits) & ((1 << bits) - 1),
@@ -62,5 +62,5 @@ pub(super) fn single(param: &Raw) -> Option<[u8; 8]> {
         _ => minifloat::decode(dtype, code as u16).to_bits(),
     };
     // Both halves, so that the first four bytes hold it in either byte order.
-    Some((u64::from(wide) << 32 | u64::from(wide)).to_ne_bytes())
+    Some(u64::from(wide) << 32 | u64::from(wide))
 }
