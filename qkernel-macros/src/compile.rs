@@ -69,7 +69,7 @@ impl Variant {
         };
         let vector = schedule(&optimised);
         // Redoing the steps in doubt eats a smaller gain.
-        let pays = |estimate: &Schedule| vector.as_ref().is_ok_and(|exact| estimate.cost * 6 < exact.cost * 5);
+        let pays = |estimate: &Schedule| vector.as_ref().is_ok_and(|exact| estimate.cost * 17 / 16 + 12 < exact.cost);
         let estimate = estimate::estimate(&reference).and_then(|estimate| schedule(&estimate).ok()).filter(pays);
         Self { interface, reference, optimised, vector, estimate }
     }

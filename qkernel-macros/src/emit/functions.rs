@@ -93,7 +93,7 @@ pub fn functions(spec: &Spec, names: &Names) -> TokenStream {
             #runtime::__private::call(
                 const { &#runtime::__private::Selection::new::<#definition>(&[#(#known),*]) },
                 options,
-                &[#(#input_types::__argument(&#inputs),)* O::__argument(&mut output)?],
+                [#(#input_types::__argument(&#inputs),)* O::__argument(&mut output)?],
             )
         }
 

@@ -91,6 +91,7 @@ fn call(method: &str, args: &[Lane], width: u32) -> i128 {
         "and_not" => (a.raw & !args[1].raw).into(),
         "or" => (a.raw | args[1].raw).into(),
         "xor" => (a.raw ^ args[1].raw).into(),
+        "high_loose_32" => (a.raw >> 16).into(),
         "zip_8" => (a.raw | args[1].raw << 8).into(),
         "mul_wide_i32" => i128::from(a.raw as i32) * i128::from(args[1].raw as i32),
         "mul_wide_u32" => i128::from(a.raw as u32) * i128::from(args[1].raw as u32),

@@ -6,7 +6,7 @@ use super::{Instruction, Kind, Listing, Value};
 
 /// Each hoisted value needs a register or a buffer. Past this many, the step computes them itself.
 const MAX_HOISTED: usize = 24;
-/// A step cheaper than this does twice the elements, to spread the cost of the loop.
+/// A step cheaper than this takes several registers, to spread the cost of the loop and to overlap their latencies.
 const UNROLL_BELOW: u32 = 160;
 
 pub struct Schedule {
@@ -31,7 +31,8 @@ pub fn schedule(listing: Listing, result: Value) -> Schedule {
     let mut loose: Vec<bool> = Vec::new();
     for instruction in &instructions {
         let is_per_step = matches!(instruction.kind, Kind::Load { .. } | Kind::Doubt);
-        let is_loose_pack = matches!(&instruction.kind, Kind::Call(method) if method == "pack_loose_i32_i16");
+        let is_loose_pack =
+            matches!(&instruction.kind, Kind::Call(method) if method.contains("loose") && instruction.bytes == 2);
         let restores_order = matches!(&instruction.kind, Kind::Call(method) if method.starts_with("pack_loose_i16"));
         invariant.push(!is_per_step && instruction.args.iter().all(|&arg| invariant[arg]));
         loose.push(is_loose_pack || (!restores_order && instruction.args.iter().any(|&arg| loose[arg])));
@@ -51,7 +52,15 @@ pub fn schedule(listing: Listing, result: Value) -> Schedule {
     let cost = computed.map(|instruction| instruction.kind.cost() * instruction.bytes).sum();
     let widths = || step.iter().chain(&prepare).map(|&value| instructions[value].bytes);
     let (narrowest, widest) = (widths().min().unwrap_or(1), widths().max().unwrap_or(1));
-    let unit = if narrowest == widest && cost < UNROLL_BELOW { narrowest.div_ceil(2) } else { narrowest };
+    let has_math = step.iter().any(|&value| matches!(instructions[value].kind, Kind::Math(_)));
+    let least_registers = if cost >= UNROLL_BELOW {
+        1
+    } else if has_math {
+        4
+    } else {
+        2
+    };
+    let unit = narrowest.min(widest.div_ceil(least_registers));
     Schedule { instructions, prepare, hoisted, step, result, unit, cost }
 }
 

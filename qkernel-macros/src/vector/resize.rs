@@ -1,7 +1,7 @@
 //! Moves values between lane widths.
 
 use super::select::Selector;
-use super::{Kind, Value};
+use super::{Instruction, Kind, Value};
 use crate::ir::{Id, Int, Lane, Op, Origin, Range, Type};
 
 impl Selector<'_> {
@@ -71,7 +71,12 @@ impl Selector<'_> {
 
     /// The first of two packs from 32 to 8 bits. It may leave lanes out of order.
     pub(super) fn pack_loose(&mut self, value: Value) -> Value {
-        self.code.resizing("pack_loose_i32_i16", &[value], 2)
+        match &self.code.instructions[value] {
+            Instruction { kind: Kind::Shift(method, 16), args, .. } if method == "shr_i32" => {
+                self.code.resizing("high_loose_32", &[args[0]], 2)
+            }
+            _ => self.code.resizing("pack_loose_i32_i16", &[value], 2),
+        }
     }
 
     /// The second pack, which restores the order.

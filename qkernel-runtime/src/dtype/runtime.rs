@@ -38,7 +38,7 @@ macro_rules! dtypes {
 
             /// The bits that one element takes in memory: 8 for `bool`.
             #[inline]
-            pub const fn bits(self) -> usize {
+           pub const fn bits(self) -> usize {
                 match self {
                     $(Self::$variant => $bits,)*
                 }

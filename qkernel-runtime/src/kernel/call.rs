@@ -78,15 +78,25 @@ impl Selection {
         }
     }
 
-    /// Runs a short call with the default policies, if the types leave one combination and the arguments have it.
+    /// Runs a short call with the default policies here, if the types leave one combination. Any other goes to `full`.
     #[inline(always)]
-    pub(crate) fn run_short<const N: usize>(&self, options: &Options, arguments: &[Argument; N]) -> bool {
-        let Reach::One(combination, code) = self.reach else { return false };
-        let has_defaults = options.round.is_none() && options.clamp.is_none() && options.scaling.is_none();
-        has_defaults
-            && self.signature.operands.len() == N
-            && self.signature.accepts(combination, arguments)
-            && schedule::run_short(code[0], options, arguments)
+    pub(crate) fn run_short_or<'a, const N: usize>(
+        &self,
+        options: &Options,
+        arguments: [Argument<'a>; N],
+        full: impl FnOnce(&[Argument<'a>; N]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (operands, has_defaults) =
+            (self.signature.operands, matches!((options.round, options.clamp, options.scaling), (None, None, None)));
+        if let Reach::One(combination, code) = self.reach
+            && has_defaults
+            && operands.len() == N
+            && schedule::run_short(code[0], options, arguments, |index| operands[index].dtypes(combination))
+        {
+            return Ok(());
+        }
+        // Only this copy has to be in memory.
+        full(&core::array::from_fn(|index| arguments[index]))
     }
 
     #[inline]
@@ -121,8 +131,8 @@ const fn may_have(signature: &Signature, combination: &[DType], known: &[Known])
 
 /// Runs a kernel. The last argument is the output.
 #[inline(always)]
-pub fn call<const N: usize>(selection: &Selection, options: &Options, arguments: &[Argument; N]) -> Result<(), Error> {
-    if selection.run_short(options, arguments) { Ok(()) } else { call_in_full(selection, options, arguments) }
+pub fn call<const N: usize>(selection: &Selection, options: &Options, arguments: [Argument; N]) -> Result<(), Error> {
+    selection.run_short_or(options, arguments, |arguments| call_in_full(selection, options, arguments))
 }
 
 fn call_in_full(selection: &Selection, options: &Options, arguments: &[Argument]) -> Result<(), Error> {

@@ -45,6 +45,9 @@ pub struct Interface {
     pub widths: [bool; 3],
 }
 
+pub(crate) const CACHE_LINE: usize = 64;
+const PREFETCH_BYTES: usize = 2048;
+
 /// Rows of adjacent elements.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Strip {
@@ -53,12 +56,17 @@ pub(crate) struct Strip {
     pub(crate) pitch: isize,
     /// For a slot that varies by column: all ones, or 0 if it is one step of equal values, reused at every column.
     pub(crate) column_mask: usize,
+    /// For an input: the bytes from what is being read to what is worth fetching into the cache.
+    pub(crate) ahead: isize,
 }
 
 impl Strip {
     #[inline]
     pub(crate) const fn new(ptr: *mut u8, pitch: isize) -> Self {
-        Self { ptr, pitch, column_mask: usize::MAX }
+        // Past the end of a short row comes a gap, or a later row if the fetch goes by whole pitches.
+        let rows = if pitch == 0 { 0 } else { PREFETCH_BYTES.div_ceil(pitch.unsigned_abs()) };
+        let ahead = if rows > 1 { pitch * rows as isize } else { PREFETCH_BYTES as isize };
+        Self { ptr, pitch, column_mask: usize::MAX, ahead }
     }
 
     #[inline]
@@ -83,7 +91,9 @@ pub(crate) struct Frame<'a> {
     pub(crate) output: Strip,
     /// Whether slots have a value for each column, and not only one for each row.
     pub(crate) varying: bool,
-    /// Whether to store past the caches.
+    /// Whether the operands are too large for the caches, so that inputs are fetched ahead.
+    pub(crate) large: bool,
+    /// Whether to store past the caches. Only if `large`.
     pub(crate) streaming: bool,
 }
 

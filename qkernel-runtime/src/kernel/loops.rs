@@ -6,7 +6,7 @@
 use core::cell::Cell;
 use core::mem::MaybeUninit;
 
-use super::code::{ESTIMATE_STEPS, Frame, Interface, Program, Reference, Strip};
+use super::code::{CACHE_LINE, ESTIMATE_STEPS, Frame, Interface, Program, Reference, Strip};
 use crate::simd::{Backend, Simd};
 
 /// One element's place in each operand.
@@ -54,6 +54,7 @@ pub struct Step<'a, S: Simd> {
     /// The slots of a uniform loop, which live in registers. A constant once inlined.
     held: Option<&'a mut [S::Reg]>,
     output: *mut u8,
+    large: bool,
     streaming: bool,
     in_doubt: Cell<bool>,
 }
@@ -124,7 +125,7 @@ impl<S: Simd> Step<'_, S> {
             least = simd.min_u16(least, parts[part]);
             part += 1;
         }
-        self.in_doubt.set(simd.any(simd.lt_i32(simd.splat_32(0), simd.sub_sat_u16(window, least))));
+        self.in_doubt.set(simd.any_low_half_below(least, window));
         parts
     }
 
@@ -132,8 +133,18 @@ impl<S: Simd> Step<'_, S> {
     #[inline(always)]
     pub fn store<const PARTS: usize>(&self, parts: [S::Reg; PARTS]) {
         let start = self.output.wrapping_add(self.column * self.interface.output);
+        let mut input = 0;
+        while self.large && input < self.inputs.len() {
+            let (Strip { ptr, ahead, .. }, bytes) = (self.inputs[input], usize::from(self.interface.inputs[input]));
+            let mut line = 0;
+            while line < S::BYTES / self.interface.unit * bytes {
+                self.simd.prefetch(ptr.wrapping_offset(ahead).wrapping_add(self.column * bytes + line));
+                line += CACHE_LINE;
+            }
+            input += 1;
+        }
         // SAFETY: the row holds a whole step from this column, and is aligned if it is streamed.
-        unsafe { store_parts(self.simd, start, parts, self.streaming) }
+        unsafe { store_parts(self.simd, start, parts, self.large && self.streaming) }
     }
 }
 
@@ -269,7 +280,7 @@ unsafe fn run_rows<
     let interface = const { &P::INTERFACE };
     let mut inputs = copied::<INPUTS>(frame.inputs, INPUTS);
     let mut slots = copied::<SLOTS>(frame.slots, if VARYING { SLOTS } else { interface.params });
-    let Frame { mut rows, columns, mut output, streaming, .. } = *frame;
+    let Frame { mut rows, columns, mut output, large, streaming, .. } = *frame;
     // An estimate has much to prepare, so it is worth a test to do that only once.
     let prepares_each_row = !ESTIMATE || frame.slots.iter().any(|slot| slot.pitch != 0);
     let (mut held, mut steps, mut doubted) = ([simd.splat_32(0); SLOTS], 0_u16, 0);
@@ -297,6 +308,7 @@ unsafe fn run_rows<
             slots: slots_now,
             held,
             output: ptr,
+            large,
             streaming,
             in_doubt,
         };
@@ -337,7 +349,7 @@ pub(super) unsafe fn prepare<B: Backend, P: Program, const SLOTS: usize>(frame: 
             for _ in 0..frame.rows {
                 for_each_step!(column in frame.columns, const { B::BYTES / P::INTERFACE.unit }, {
                     let (inputs, slots, held, streaming, in_doubt) = (&[], &slots, None, false, Cell::new(false));
-                    let mut at = Step { simd, interface, column, inputs, slots, held, output, streaming, in_doubt };
+                    let mut at = Step { simd, interface, column, inputs, slots, held, output, large: false, streaming, in_doubt };
                     P::prepare(simd, &mut at);
                 });
                 next_row(&mut slots);

@@ -90,7 +90,7 @@ impl Formal {
 
 impl Signature {
     /// Whether the arguments have the kinds and dtypes of `combination`.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn accepts(&self, combination: &[DType], arguments: &[Argument]) -> bool {
         let mut pairs = self.operands.iter().zip(arguments);
         pairs.all(|(formal, argument)| formal.dtypes(combination) == argument.dtypes(arguments))

@@ -31,30 +31,30 @@ impl<'a> Argument<'a> {
     pub(crate) const IN_PLACE: Self =
         Self { data: None, scale: None, zero_point: None, granularity: Granularity::PerTensor, kind: Kind::Tensor };
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn plain(data: Raw<'a>) -> Self {
         Self { data: Some(data), ..Self::IN_PLACE }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn param(values: Raw<'a>, granularity: Granularity) -> Self {
         Self { granularity, kind: Kind::Param, ..Self::plain(values) }
     }
 
     /// The dtype of the elements, and of the scale if there is one, in the call `all`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn dtypes(&self, all: &[Self]) -> (DType, Option<DType>) {
         (self.data_in(all).dtype, self.scale.as_ref().map(|scale| scale.dtype))
     }
 
     /// The memory of an argument of the call `all`: for `InPlace`, the output's.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn data_in<'s>(&'s self, all: &'s [Self]) -> &'s Raw<'a> {
         self.data.as_ref().unwrap_or_else(|| Self::output(all))
     }
 
     /// The output's memory.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn output(all: &[Self]) -> &Raw<'a> {
         all.last().and_then(|output| output.data.as_ref()).expect("a call ends with its output")
     }

@@ -97,7 +97,7 @@ impl<V: Values, Out> Input<Out> for V {
     type Element = V::Element;
     type Scale = Unquantized;
 
-    #[inline]
+    #[inline(always)]
     fn __argument(&self) -> Argument<'_> {
         Argument::plain(self.__raw())
     }
@@ -107,7 +107,7 @@ impl<V: ValuesMut> Output for V {
     type Element = V::Element;
     type Scale = Unquantized;
 
-    #[inline]
+    #[inline(always)]
     fn __argument(&mut self) -> Result<Argument<'_>, Error> {
         self.__raw_mut().map(Argument::plain)
     }
@@ -116,7 +116,7 @@ impl<V: ValuesMut> Output for V {
 impl<V: Values> Parameter for V {
     type Element = V::Element;
 
-    #[inline]
+    #[inline(always)]
     fn __argument(&self) -> Argument<'_> {
         Argument::param(self.__raw(), Granularity::PerTensor)
     }

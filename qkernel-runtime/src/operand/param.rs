@@ -103,7 +103,7 @@ impl<V> sealed::Sealed for Param<V> {}
 impl<V: Values> Parameter for Param<V> {
     type Element = V::Element;
 
-    #[inline]
+    #[inline(always)]
     fn __argument(&self) -> Argument<'_> {
         Argument::param(self.values.__raw(), self.granularity)
     }

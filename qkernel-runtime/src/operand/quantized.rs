@@ -90,13 +90,13 @@ impl<D, S: Values, Z: Values> Quantized<D, S, Z> {
         (self.codes, self.scale, self.zero_point, self.granularity)
     }
 
-    #[inline]
+    #[inline(always)]
     fn with_codes<'a>(&'a mut self, raw: fn(&'a mut D) -> Result<Raw<'a>, Error>) -> Result<Argument<'a>, Error> {
         Ok(argument(Some(raw(&mut self.codes)?), &self.scale, &self.zero_point, self.granularity))
     }
 }
 
-#[inline]
+#[inline(always)]
 fn argument<'a>(
     data: Option<Raw<'a>>,
     scale: &'a impl Values,
@@ -120,7 +120,7 @@ where
     type Element = D::Element;
     type Scale = S::Element;
 
-    #[inline]
+    #[inline(always)]
     fn __argument(&self) -> Argument<'_> {
         argument(self.codes.__argument().data, &self.scale, &self.zero_point, self.granularity)
     }
@@ -133,7 +133,7 @@ where
     type Element = <Quantized<D, S, Z> as Input<Out>>::Element;
     type Scale = <Quantized<D, S, Z> as Input<Out>>::Scale;
 
-    #[inline]
+    #[inline(always)]
     fn __argument(&self) -> Argument<'_> {
         Input::__argument(*self)
     }
@@ -143,7 +143,7 @@ impl<D: ValuesMut, S: Values, Z: Values<Element: Matches<D::Element>>> Output fo
     type Element = D::Element;
     type Scale = S::Element;
 
-    #[inline]
+    #[inline(always)]
     fn __argument(&mut self) -> Result<Argument<'_>, Error> {
         self.with_codes(D::__raw_mut)
     }
@@ -153,7 +153,7 @@ impl<Q: ElementType, S: Values, Z: Values<Element: Matches<Q>>> Output for &mut 
     type Element = Q;
     type Scale = S::Element;
 
-    #[inline]
+    #[inline(always)]
     fn __argument(&mut self) -> Result<Argument<'_>, Error> {
         self.with_codes(Tensor::raw_mut)
     }

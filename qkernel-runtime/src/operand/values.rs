@@ -37,7 +37,7 @@ pub trait ValuesMut: Sealed {
     fn __raw_mut(&mut self) -> Result<Raw<'_>, Error>;
 }
 
-#[inline]
+#[inline(always)]
 fn flat<'a>(ptr: *mut u8, len: usize, dtype: DType, uninit: bool) -> Raw<'a> {
     Raw { ptr, len, layout: None, dtype, phase: 0, uninit }
 }
@@ -47,7 +47,7 @@ impl<T: Element> Sealed for T {}
 impl<T: Element> Values for T {
     type Element = T;
 
-    #[inline]
+    #[inline(always)]
     fn __raw(&self) -> Raw<'_> {
         Raw { layout: Some(&Layout::SCALAR), ..flat(core::ptr::from_ref(self).cast_mut().cast(), 1, T::DTYPE, false) }
     }
@@ -60,7 +60,7 @@ macro_rules! readable {
         impl<T: $bound $(, const $n: usize)?> Values for $type {
             type Element = T;
 
-            #[inline]
+            #[inline(always)]
             fn __raw(&self) -> Raw<'_> {
                 let $this = self;
                 $raw
@@ -69,7 +69,7 @@ macro_rules! readable {
     )*};
 }
 
-#[inline]
+#[inline(always)]
 fn slice<T: Unpacked>(elements: &[T]) -> Raw<'_> {
     flat(elements.as_ptr().cast_mut().cast(), elements.len(), T::DTYPE, false)
 }
@@ -92,7 +92,7 @@ macro_rules! writable {
         impl<T: $bound $(, const $n: usize)?> ValuesMut for $type {
             type Element = T;
 
-            #[inline]
+            #[inline(always)]
             fn __raw_mut(&mut self) -> Result<Raw<'_>, Error> {
                 let $this = self;
                 $raw

@@ -99,7 +99,7 @@ macro_rules! binary_op {
             const OP: &Op = &Op { name: stringify!($name), names: &["a", "b", "output"], forms: &[PLAIN, QUANTIZED] };
             $(let options = &options.$policy($policy);)*
             const { &Elementwise::new::<$($kernel),*>(OP, &known![A, B, O]) }
-                .run(options, &[a.__argument(), b.__argument(), output.__argument()?])
+                .run(options, [a.__argument(), b.__argument(), output.__argument()?])
         }
     };
 }

@@ -64,8 +64,8 @@ pub fn dequantize_linear_with<X: Input<O::Element>, O: Output>(
         OP.require(&known);
         &Selection::by_variables::<__qkernel_dequantize>(&[known[0].element, known[1].element])
     };
-    let arguments = &[x.__argument(), output.__argument()?];
-    if kernel.run_short(options, arguments) { Ok(()) } else { run(kernel, options, arguments) }
+    let arguments = [x.__argument(), output.__argument()?];
+    kernel.run_short_or(options, arguments, |arguments| run(kernel, options, arguments))
 }
 
 fn run(kernel: &Selection, options: &Options, arguments: &[Argument; 2]) -> Result<(), Error> {

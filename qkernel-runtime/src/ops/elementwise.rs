@@ -42,9 +42,9 @@ impl Elementwise {
     }
 
     #[inline(always)]
-    pub(super) fn run<const N: usize>(&self, options: &Options, arguments: &[Argument; N]) -> Result<(), Error> {
+    pub(super) fn run<const N: usize>(&self, options: &Options, arguments: [Argument; N]) -> Result<(), Error> {
         let kernel = if arguments[0].scale.is_some() { &self.quantized } else { &self.plain[0] };
-        if kernel.run_short(options, arguments) { Ok(()) } else { self.run_in_full(options, arguments) }
+        kernel.run_short_or(options, arguments, |arguments| self.run_in_full(options, arguments))
     }
 
     fn run_in_full(&self, options: &Options, arguments: &[Argument]) -> Result<(), Error> {

@@ -103,8 +103,8 @@ pub fn quantize_linear_with<X: Input<O::Element>, O: Output>(
     x: X,
     mut output: O,
 ) -> Result<(), Error> {
-    let (op, arguments) = (const { &Quantize::new(known![X, O], false) }, &[x.__argument(), output.__argument()?]);
-    if op.in_f32[1].run_short(options, arguments) { Ok(()) } else { op.run(options, None, arguments) }
+    let (op, arguments) = (const { &Quantize::new(known![X, O], false) }, [x.__argument(), output.__argument()?]);
+    op.in_f32[1].run_short_or(options, arguments, |arguments| op.run(options, None, arguments))
 }
 
 /// [`quantize_linear_with`], where `x`, the scale, its reciprocal if used, and the quotient are each rounded to

@@ -60,8 +60,8 @@ pub fn requantize_with<X: Input<O::Element>, O: Output>(
     x: X,
     mut output: O,
 ) -> Result<(), Error> {
-    let (op, arguments) = (const { &Requantize::new(known![X, O]) }, &[x.__argument(), output.__argument()?]);
-    if op.to_nearest.run_short(options, arguments) { Ok(()) } else { op.run(options, arguments) }
+    let (op, arguments) = (const { &Requantize::new(known![X, O]) }, [x.__argument(), output.__argument()?]);
+    op.to_nearest.run_short_or(options, arguments, |arguments| op.run(options, arguments))
 }
 
 /// The code that one call can reach.

@@ -70,7 +70,7 @@ macro_rules! unary_op {
             const PLAIN: &[Accepts] = &[Accepts::plain($dtypes), Accepts::SAME];
             const OP: &Op = &Op { name: stringify!($name), names: &["x", "output"], forms: &[PLAIN, QUANTIZED] };
             const { &Elementwise::new::<Plain, Plain, Quantized>(OP, &known![X, O]) }
-                .run(options, &[x.__argument(), output.__argument()?])
+                .run(options, [x.__argument(), output.__argument()?])
         }
     };
 }

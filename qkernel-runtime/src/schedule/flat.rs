@@ -1,13 +1,13 @@
 //! The short way for the commonest call: contiguous operands of one shape, and one value for each param.
 
-use arrayvec::ArrayVec;
+use core::mem::MaybeUninit;
 
 use super::runner::Runner;
-use super::{Job, MAX_INPUTS, MAX_PARAMS, widen};
-use crate::Options;
+use super::{Job, MAX_INPUTS, widen};
 use crate::kernel::code::{Code, Frame, Strip};
 use crate::operand::argument::{Argument, Kind};
-use crate::tensor::Raw;
+use crate::tensor::{Layout, Raw};
+use crate::{DType, Options};
 
 /// Up to this many elements, nothing beats one call to the plain loop.
 const SHORT: usize = 512;
@@ -20,105 +20,144 @@ pub(super) fn run(job: &Job, arguments: &[Argument]) -> bool {
     if stages.before.is_some() || stages.after.is_some() || job.pieces(output.len) > 1 {
         return false;
     }
-    let mut operands = Operands::new(output, loops.step);
-    if !arguments.iter().all(|argument| operands.add(argument)) {
+    let mut room = Room::<{ MAX_INPUTS + 1 }>::new();
+    let mut operands = Operands::new(&mut room, *output, loops.step);
+    if !arguments.iter().all(|&argument| operands.add(argument)) {
         return false;
     }
     let first = arguments.iter().find(|argument| argument.kind == Kind::Tensor);
     let dtype = first.map_or(output.dtype, |argument| argument.data_in(arguments).dtype);
     // SAFETY: the operands' frame is valid for these loops.
-    operands.with_frame(job.streaming, |frame| unsafe { Runner::new(job, loops, dtype, output.len).run(frame) });
+    unsafe { Runner::new(job, loops, dtype, output.len).run(&operands.frame(job.large, job.streaming)) };
     true
 }
 
-/// [`run`] for a short call, whose time is mostly checks. Inlined where the types are known, those fold away.
+/// [`run`] for a short call, whose time is mostly checks. It is inlined where the types are known, and takes no
+/// argument's address, so that those fold away.
 #[inline(always)]
-pub(crate) fn run_short<const N: usize>(code: &Code, options: &Options, arguments: &[Argument; N]) -> bool {
-    let output = Argument::output(arguments);
-    let Some(isa) = options.widest_isa_if_known().filter(|_| output.len <= SHORT) else { return false };
-    let loops = code.loops(isa.vector_bits());
-    let mut operands = Operands::new(output, loops.step);
+pub(crate) fn run_short<const N: usize>(
+    code: &Code,
+    options: &Options,
+    arguments: [Argument; N],
+    dtypes: impl Fn(usize) -> (DType, Option<DType>),
+) -> bool {
+    let (Some(isa), Some(output @ Raw { len: ..=SHORT, .. })) = (options.widest_isa_if_known(), arguments[N - 1].data)
+    else {
+        return false;
+    };
+    let (loops, mut room) = (code.loops(isa.vector_bits()), Room::<N>::new());
+    let mut operands = Operands::new(&mut room, output, loops.step);
     // Written out, since a loop of this size would not be unrolled.
     macro_rules! add {
-        ($($index:literal)*) => { true $(&& ($index >= N || operands.add(&arguments[$index % N])))* };
+        ($($index:literal)*) => {$(
+            if $index < N {
+                let argument = arguments[$index % N];
+                let given = (argument.data.unwrap_or(output).dtype, argument.scale.map(|scale| scale.dtype));
+                if given != dtypes($index) || !operands.add(argument) {
+                    return false;
+                }
+            }
+        )*};
     }
-    if N > 6 || !add!(0 1 2 3 4 5) {
+    if N > 6 {
         return false;
     }
-    operands.with_frame(
-        false,
-        #[inline(always)]
-        // SAFETY: the operands' frame is valid for these loops.
-        |frame| unsafe { (loops.uniform)(frame) },
-    );
+    add!(0 1 2 3 4 5);
+    // SAFETY: the operands' frame is valid for these loops.
+    unsafe { (loops.uniform)(&operands.frame(false, false)) };
     true
+}
+
+/// What the frame of `N` arguments points to. Each has at most two params.
+struct Room<const N: usize> {
+    tensors: [MaybeUninit<Strip>; N],
+    values: [[MaybeUninit<u64>; 2]; N],
+    slots: [[MaybeUninit<Strip>; 2]; N],
+}
+
+impl<const N: usize> Room<N> {
+    #[inline(always)]
+    fn new() -> Self {
+        let (strip, value) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+        Self { tensors: [strip; N], values: [[value; 2]; N], slots: [[strip; 2]; N] }
+    }
 }
 
 /// The arguments so far of a call that has the kinds and dtypes of its code.
-struct Operands<'a> {
-    output: &'a Raw<'a>,
+struct Operands<'a, const N: usize> {
+    room: &'a mut Room<N>,
+    output: Raw<'a>,
     step: usize,
-    tensors: ArrayVec<Strip, { MAX_INPUTS + 1 }>,
-    values: ArrayVec<u64, MAX_PARAMS>,
+    tensors: usize,
+    params: usize,
 }
 
-impl<'a> Operands<'a> {
+impl<'a, const N: usize> Operands<'a, N> {
     #[inline(always)]
-    fn new(output: &'a Raw<'a>, step: usize) -> Self {
-        Self { output, step, tensors: ArrayVec::new(), values: ArrayVec::new() }
+    fn new(room: &'a mut Room<N>, output: Raw<'a>, step: usize) -> Self {
+        Self { room, output, step, tensors: 0, params: 0 }
     }
 
     /// Whether the argument suits the short way.
     #[inline(always)]
-    fn add(&mut self, argument: &Argument) -> bool {
+    fn add(&mut self, argument: Argument) -> bool {
         let output = self.output;
-        let data = match &argument.data {
+        let data = match argument.data {
             Some(data) => data,
             // A last step that overlaps would read what the step before it wrote.
             None if output.uninit || output.len & (self.step - 1) != 0 => return false,
             None => output,
         };
         match argument.kind {
-            Kind::Param => return self.add_single(data),
-            Kind::BroadcastParam => return data.shape().len() <= output.shape().len() && self.add_single(data),
+            Kind::Param => return self.add_param(widen::single(&data)),
+            Kind::BroadcastParam => return rank(data) <= rank(output) && self.add_param(widen::single(&data)),
             Kind::Tensor if data.len < self.step || !is_flat_like(data, output) => return false,
-            Kind::Tensor => self.tensors.push(Strip::new(data.ptr, 0)),
-        }
-        let Some(scale) = &argument.scale else { return true };
-        self.add_single(scale)
-            && match &argument.zero_point {
-                Some(zero) => zero.dtype == data.dtype && data.dtype.is_integer() && self.add_single(zero),
-                None => !data.dtype.is_integer() || self.values.try_push(0).is_ok(),
+            Kind::Tensor => self.room.tensors[self.tensors].write(Strip::new(data.ptr, 0)),
+        };
+        self.tensors += 1;
+        let Some(scale) = argument.scale else { return true };
+        let is_integer = data.dtype.is_integer();
+        self.add_param(widen::single(&scale))
+            && match argument.zero_point {
+                Some(zero) => zero.dtype == data.dtype && is_integer && self.add_param(widen::single(&zero)),
+                None => !is_integer || self.add_param(Some(0)),
             }
     }
 
     #[inline(always)]
-    fn add_single(&mut self, param: &Raw) -> bool {
-        let Some(value) = widen::single(param) else { return false };
-        self.values.push(value);
+    fn add_param(&mut self, single: Option<u64>) -> bool {
+        let Some(value) = single else { return false };
+        self.room.values.as_flattened_mut()[self.params].write(value);
+        self.params += 1;
         true
     }
 
     /// After all the arguments: every tensor is at least a step of adjacent elements, and the output is borrowed
     /// exclusively unless it is read in place, in whole steps.
     #[inline(always)]
-    fn with_frame(&mut self, streaming: bool, run: impl FnOnce(&Frame)) {
-        let mut slots = ArrayVec::<Strip, MAX_PARAMS>::new();
-        for value in &mut self.values {
-            slots.push(Strip::new(core::ptr::from_mut(value).cast(), 0));
+    fn frame(self, large: bool, streaming: bool) -> Frame<'a> {
+        let Room { tensors, values, slots } = self.room;
+        let slots = &mut slots.as_flattened_mut()[..self.params];
+        for (slot, value) in slots.iter_mut().zip(values.as_flattened_mut()) {
+            slot.write(Strip::new(value.as_mut_ptr().cast(), 0));
         }
-        if let [inputs @ .., output] = &self.tensors[..] {
-            let columns = self.output.len;
-            run(&Frame { rows: 1, columns, inputs, slots: &slots, output: *output, varying: false, streaming });
-        }
+        // SAFETY: this many of each have been written. The last tensor is the output.
+        let (inputs, slots) = unsafe { (tensors[..self.tensors - 1].assume_init_ref(), slots.assume_init_ref()) };
+        let output = Strip::new(self.output.ptr, 0);
+        Frame { rows: 1, columns: self.output.len, inputs, slots, output, varying: false, large, streaming }
     }
 }
 
 #[inline(always)]
-fn is_flat_like(data: &Raw, output: &Raw) -> bool {
-    let same_layout = match (data.layout, output.layout) {
-        (None, None) => data.len == output.len,
-        (layout, _) => layout.is_none_or(|layout| layout.is_contiguous()) && data.shape().iter().eq(output.shape()),
+fn rank(data: Raw) -> usize {
+    data.layout.map_or(1, Layout::rank)
+}
+
+#[inline(always)]
+fn is_flat_like(data: Raw, output: Raw) -> bool {
+    let same_shape = match (data.layout, output.layout) {
+        (Some(own), Some(other)) => own.shape().iter().eq(other.shape()),
+        _ => data.len == output.len && rank(data) == rank(output),
     };
-    same_layout && !data.dtype.is_packed()
+    same_shape && data.layout.is_none_or(Layout::is_contiguous) && !data.dtype.is_packed()
 }

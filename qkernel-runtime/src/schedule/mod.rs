@@ -35,6 +35,8 @@ const MAX_PARAMS: usize = 2 * (MAX_INPUTS + 1);
 /// The params, and the most values that the macro hoists.
 const MAX_SLOTS: usize = MAX_PARAMS + 24;
 
+/// Calls that move more bytes than this have their inputs in no core's own cache.
+const PREFETCHING_FROM_BYTES: usize = 4 << 20;
 /// Calls that move more bytes than this would only flush the caches with their output, so they store past them.
 const STREAMING_FROM_BYTES: usize = 24 << 20;
 
@@ -63,6 +65,8 @@ struct Job<'a> {
     threads: Threads<'a>,
     /// Whether an input is the output itself.
     in_place: bool,
+    /// Whether the operands are too large for the caches.
+    large: bool,
     streaming: bool,
 }
 
@@ -78,10 +82,12 @@ pub(crate) fn run(
 ) -> Result<(), Error> {
     let output = Argument::output(arguments);
     let in_place = arguments.iter().any(|argument| argument.data.is_none());
-    let mut job = Job { stages, isa: options.widest_isa()?, threads: options.threads, in_place, streaming: false };
+    let mut job =
+        Job { stages, isa: options.widest_isa()?, threads: options.threads, in_place, large: false, streaming: false };
+    let bytes = output.len.saturating_mul(job.bytes_per_element());
+    job.large = bytes >= PREFETCHING_FROM_BYTES;
     // Memory that was never written is zeroed by the system on first touch, and so is in the cache already.
-    job.streaming =
-        output.len.saturating_mul(job.bytes_per_element()) >= STREAMING_FROM_BYTES && !in_place && !output.uninit;
+    job.streaming = bytes >= STREAMING_FROM_BYTES && !in_place && !output.uninit;
     if flat::run(&job, arguments) { Ok(()) } else { bind::run(&job, names, arguments) }
 }
 

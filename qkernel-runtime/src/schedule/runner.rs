@@ -7,11 +7,10 @@ use super::estimate::{self, Trust};
 use super::region::Region;
 use super::table::{self, Table, TableInput};
 use crate::DType;
-use crate::kernel::code::{Frame, Interface, Loops};
+use crate::kernel::code::{CACHE_LINE, Frame, Interface, Loops};
 
 /// Rows this long are worth two more calls to keep their stores within cache lines.
 const ALIGN_FROM_COLUMNS: usize = 2048;
-const CACHE_LINE: usize = 64;
 
 pub(super) struct Runner<'a> {
     interface: &'a Interface,

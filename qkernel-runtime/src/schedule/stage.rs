@@ -236,6 +236,7 @@ impl<'a> Stager<'a> {
                 slots: &slots,
                 output: target,
                 varying,
+                large: self.job.large,
                 streaming,
             });
             if !direct {
@@ -294,7 +295,10 @@ impl<'a> Stager<'a> {
         }
         let feed = &self.feeds[index];
         let pitch = if feed.row_stride == 0 { 0 } else { width * feed.bytes };
-        Strip { ptr: feed.buffer, pitch: pitch as isize, column_mask: if single { 0 } else { usize::MAX } }
+        // While the loop reads this buffer, it fetches what follows the tile in the stream, for the next one.
+        let next = offset.wrapping_add((rows * width) as isize).wrapping_mul(stream.dtype.bits() as isize) / 8;
+        let ahead = stream.base.wrapping_offset(next).addr().wrapping_sub(feed.buffer.addr()) as isize;
+        Strip { ptr: feed.buffer, pitch: pitch as isize, column_mask: if single { 0 } else { usize::MAX }, ahead }
     }
 
     /// Fills a buffer with at least a step of elements, padding with zeros, which every dtype has.
@@ -350,6 +354,7 @@ impl<'a> Stager<'a> {
             slots: &[],
             output,
             varying: false,
+            large: false,
             streaming: false,
         };
         // SAFETY: the caller's, and the CPU has the job's instruction set.
@@ -373,7 +378,18 @@ impl<'a> Stager<'a> {
         if let Some(prepare) = self.loops.prepare.filter(|_| wanted != self.hoisted_for) {
             let output = Strip::new(core::ptr::null_mut(), 0);
             // SAFETY: the caller's, and the limits keep the hoisted values within their buffers.
-            unsafe { prepare(&Frame { rows, columns, inputs: &[], slots, output, varying: true, streaming: false }) };
+            unsafe {
+                prepare(&Frame {
+                    rows,
+                    columns,
+                    inputs: &[],
+                    slots,
+                    output,
+                    varying: true,
+                    large: false,
+                    streaming: false,
+                })
+            };
             self.hoisted_for = wanted;
         }
     }

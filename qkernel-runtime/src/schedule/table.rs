@@ -131,7 +131,16 @@ impl Table {
         let inputs = &[Strip::new(codes.as_mut_ptr(), 0)];
         // SAFETY: both arrays have 256 elements of the interface's sizes, or more.
         unsafe {
-            (loops.uniform)(&Frame { rows: 1, columns: 256, inputs, slots, output, varying: false, streaming: false })
+            (loops.uniform)(&Frame {
+                rows: 1,
+                columns: 256,
+                inputs,
+                slots,
+                output,
+                varying: false,
+                large: false,
+                streaming: false,
+            })
         };
         if bytes > 1 {
             dispatch(loops.isa, Split { table: self, bytes });

@@ -375,6 +375,10 @@ pub trait Simd: Lanes {
         narrow_32(a, b) = self.pack_i32_u16(self.and(a, self.splat_32(0xffff)), self.and(b, self.splat_32(0xffff)));
         /// Narrows, saturating, into whichever lane order is cheapest.
         pack_loose_i32_i16(a, b) = self.pack_i32_i16(a, b);
+        /// The high half of each 32-bit lane, in the order of `pack_loose_i32_i16`.
+        high_loose_32(a, b) = self.pack_loose_i32_i16(self.shr_i32(a, 16), self.shr_i32(b, 16));
+        /// Whether the low half of any 32-bit lane of `a` is below that lane of `limit`, which is under 65536.
+        any_low_half_below(a, limit) -> bool = self.any(self.lt_i32(self.splat_32(0), self.sub_sat_u16(limit, a)));
         /// Narrows two results of `pack_loose_i32_i16`, saturating, and restores memory order.
         pack_loose_i16_i8(ab, cd) = self.pack_i16_i8(ab, cd);
         /// Narrows two results of `pack_loose_i32_i16`, saturating, and restores memory order.

@@ -36,7 +36,7 @@ impl Window {
     }
 
     /// All of a buffer of `len` bytes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn over_bytes(ptr: *mut u8, len: usize, dtype: DType, shape: &[usize]) -> Result<Self, Error> {
         let layout = Layout::contiguous(shape)?;
         let expected = layout.byte_len(dtype)?;

@@ -256,6 +256,9 @@ impl Simd for Avx512 {
         narrow_u64_f32(a, b) = narrow!(_mm512_cvtepu64_ps, a, b);
         narrow_16(a, b) = _mm512_permutex2var_epi8(a, indices!(u8, |lane| 2 * lane), b);
         narrow_32(a, b) = _mm512_permutex2var_epi16(a, indices!(u16, |lane| 2 * lane), b);
+        high_loose_32(a, b) =
+            _mm512_permutex2var_epi16(a, indices!(u16, |lane| lane / 8 * 8 + lane % 4 * 2 + 1 + lane / 4 % 2 * 32), b);
+        any_low_half_below(a, limit) -> bool = _mm512_cmplt_epu16_mask(a, limit) != 0;
         narrow_64(a, b) = _mm512_permutex2var_epi32(a, indices!(u32, |lane| 2 * lane), b);
         zip_8(a, b) -> Halves<Self> = (
             _mm512_permutex2var_epi8(a, indices!(u8, |lane| lane / 2 + lane % 2 * 64), b),
