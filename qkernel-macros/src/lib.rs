@@ -22,7 +22,7 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use crate::errors::Errors;
 use crate::spec::Spec;
 
-/// Compiles a scalar function into vectorised kernels.
+/// The macro compiles the function once for each declared combination and instruction set.
 #[proc_macro_attribute]
 pub fn qkernel(attribute: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(attribute.into(), item.into()).into()

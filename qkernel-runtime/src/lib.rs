@@ -1,4 +1,30 @@
-//! Quantised and elementwise tensor kernels.
+//! Quantised and elementwise tensor kernels, written once as scalar Rust and vectorised for every instruction set,
+//! with the same bits on all of them.
+//!
+//! ```
+//! use qkernel_runtime::prelude::*;
+//!
+//! #[qkernel(input = [u8, i8, i32], scale = [f32, f16], output = [f32, f16])]
+//! fn dequantize(x: Quantized<Input, Scale>) -> Output {
+//!     x
+//! }
+//!
+//! let mut out = [0.0_f32; 3];
+//! dequantize(Quantized::new(&[0_u8, 128, 255], 0.5_f32, 128_u8), &mut out)?;
+//! assert_eq!(out, [-64.0, 0.0, 63.5]);
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | declare a kernel | [`qkernel`] |
+//! | call one | [`operand`], [`Quantized`], [`Param`], [`InPlace`], [`Options`] |
+//! | hold or borrow elements | [`Tensor`], [`View`], [`ViewMut`], [`DType`] |
+//! | quantise, cast, join or do arithmetic | [`ops`] |
+//! | inspect or test generated code | [`Kernel`] |
+//!
+//! The manual is in the repository's `docs` folder. Set `opt-level = 1` under `[profile.dev]`, since unoptimised
+//! vector code is slow.
 #![no_std]
 
 extern crate alloc;
@@ -30,6 +56,37 @@ pub use operand::param::{Granularity, Param};
 pub use operand::quantized::{Quantized, QuantizedTensor};
 pub use options::Options;
 pub use policy::{Clamp, Round, Scaling};
+/// A function of one element becomes `k(inputs.., output)`, `k_with(&options, inputs.., output)` and `k_kernel()`.
+///
+/// ```
+/// use qkernel_runtime::prelude::*;
+///
+/// #[qkernel(input = [u8, u16, i16], clamp = [saturate, wrap])]
+/// fn subtract(a: Input, b: Input) -> Input {
+///     a - b
+/// }
+///
+/// let mut out = [0_u8; 2];
+/// subtract(&[9_u8, 1], &[2_u8, 2], &mut out)?;
+/// assert_eq!(out, [7, 0]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// | Key | Value | Default |
+/// |---|---|---|
+/// | `input`, `scale`, `output` | a dtype or a list; declares `Input`, `Scale` or `Output` | not declared |
+/// | `types(Name = [..], ..)` | more type variables | none |
+/// | `except = [(Input = i32, Output = f16), ..]` | combinations to leave out | none |
+/// | `round` | `nearest_even`, `nearest_away`, `toward_zero`, `down`, `up`, or a list | `nearest_even` |
+/// | `clamp` | `saturate`, `wrap`, a range such as `-127..=127`, or a list | `saturate` |
+/// | `scaling` | `divide`, `reciprocal`, or a list | `divide` |
+/// | `simd` | `auto`, `scalar`, or widths in bits: `128`, `[128, 256]`, `512` | `auto` |
+/// | `crate = path` | where this crate is, if it is renamed or re-exported | `::qkernel_runtime` |
+///
+/// An operand is a tensor `T`, a `Param<T>`, or a `Quantized<Q, S = f32>`, which arrives as its real value. Integers
+/// never overflow, each float operation is one IEEE operation, and the result is rounded and clamped once, when it is
+/// stored. `docs/language.md` and `docs/numerics.md` have the full rules.
+///
 pub use qkernel_macros::qkernel;
 pub use tensor::{MAX_RANK, Tensor, View, ViewMut};
 pub use threads::{Executor, Threads};

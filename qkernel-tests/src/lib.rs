@@ -5,3 +5,5 @@ pub mod cases;
 pub mod data;
 #[cfg(feature = "ops")]
 pub mod dispatch;
+#[cfg(doctest)]
+mod manual;

@@ -63,12 +63,12 @@ impl Scheme {
     }
 
     pub fn quantize(&self, options: &Options, matrix: View, out: &mut Outputs) -> Result<(), Error> {
-        let codes = Quantized::from_parts(&mut out.codes, &out.scales, None::<View>, self.granularity());
+        let codes = Quantized::symmetric(&mut out.codes, &out.scales).with_granularity(self.granularity());
         quantize_with(options, matrix, codes)
     }
 
     pub fn dequantize(&self, options: &Options, out: &mut Outputs) -> Result<(), Error> {
-        let codes = Quantized::from_parts(&out.codes, &out.scales, None::<View>, self.granularity());
+        let codes = Quantized::symmetric(&out.codes, &out.scales).with_granularity(self.granularity());
         dequantize_with(options, codes, &mut out.restored)
     }
 

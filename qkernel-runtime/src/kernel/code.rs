@@ -111,7 +111,8 @@ impl Frame<'_> {
 /// - The strips match the program's [`Interface`], and hold `rows` rows of `columns` initialised elements, each within
 ///   its dtype's range. A slot holds one element a row unless `varying`. The output may be uninitialised.
 /// - The output overlaps nothing else, except an identical input if `columns` is a multiple of the step.
-/// - If `streaming`, every row of the output starts and ends at a multiple of 16 bytes.
+/// - If `streaming`, every row of the output starts and ends at a multiple of 16 bytes, and the thread fences its
+///   stores before another may see them.
 pub(crate) type Loop = unsafe fn(&Frame);
 
 /// The most steps that one call to an estimate may take.

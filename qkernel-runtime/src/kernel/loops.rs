@@ -199,14 +199,16 @@ macro_rules! for_each_step {
     ($column:ident in $columns:expr, $step:expr, $body:block) => {{
         let (end, last, mut $column) = ($columns, $columns - $step, 0);
         loop {
-            while $column <= last {
-                $body
-                $column += $step;
+            $body
+            $column += $step;
+            if $column > last {
+                if $column == end {
+                    break;
+                }
+                // As a branch this costs nothing; as a conditional move it would delay every step.
+                $crate::math::rarely();
+                $column = last;
             }
-            if $column == end {
-                break;
-            }
-            $column = last;
         }
     }};
 }
@@ -329,9 +331,6 @@ unsafe fn run_rows<
         next_row(&mut slots);
         output = output.at_row(1);
         rows -= 1;
-    }
-    if streaming {
-        simd.fence();
     }
     doubted
 }

@@ -57,4 +57,4 @@ pub(super) fn not_positive_normal<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
 /// Marks the calling branch as rare. The call itself is optimised away.
 #[cold]
 #[inline]
-pub(super) fn rarely() {}
+pub(crate) fn rarely() {}

@@ -17,6 +17,7 @@ mod rsqrt;
 mod tests;
 mod trigonometric;
 
+pub(crate) use blocks::rarely;
 pub use double::{cos_f64, erf_f64, exp_f64, ln_f64, rsqrt_f64, sigmoid_f64, sin_f64, tanh_f64};
 pub use erf::erf_f32;
 pub use exponential::{exp_f32, sigmoid_f32, tanh_f32};

@@ -1,5 +1,7 @@
 //! Params, and how they are laid out against a tensor.
 
+use alloc::vec::Vec;
+
 use arrayvec::ArrayVec;
 
 use super::argument::Argument;
@@ -30,6 +32,24 @@ pub enum Granularity {
 }
 
 impl Granularity {
+    /// The shape of the params of a tensor of `shape`, such as [`calibrate`](crate::ops::calibrate) writes.
+    ///
+    /// ```
+    /// use qkernel_runtime::Granularity;
+    ///
+    /// assert_eq!(Granularity::PerBlock { axis: -1, size: 32 }.param_shape(&[4, 100])?, [4, 4]);
+    /// # Ok::<(), qkernel_runtime::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the axis is out of range, the block size is 0, or the shape has too many dimensions.
+    pub fn param_shape(self, shape: &[usize]) -> Result<Vec<usize>, Error> {
+        if shape.len() > MAX_RANK {
+            return Err(Error::RankTooHigh { rank: shape.len(), max: MAX_RANK });
+        }
+        Ok(self.shape_for("granularity", shape)?.to_vec())
+    }
+
     /// The axis, counted from the first of `rank`, and the block size. `None` is per tensor.
     pub(crate) fn resolve(self, operand: &'static str, rank: usize) -> Result<Option<(usize, Option<usize>)>, Error> {
         let (axis, block) = match self {
@@ -44,11 +64,7 @@ impl Granularity {
     }
 
     /// The shape of the params of a tensor of `shape`.
-    pub(crate) fn param_shape(
-        self,
-        operand: &'static str,
-        shape: &[usize],
-    ) -> Result<ArrayVec<usize, MAX_RANK>, Error> {
+    pub(crate) fn shape_for(self, operand: &'static str, shape: &[usize]) -> Result<ArrayVec<usize, MAX_RANK>, Error> {
         Ok(match self.resolve(operand, shape.len())? {
             None => ArrayVec::new(),
             Some((axis, None)) => [shape[axis]].into_iter().collect(),

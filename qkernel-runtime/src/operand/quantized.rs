@@ -65,6 +65,11 @@ impl<D, S: Values, Z: Values> Quantized<D, S, Z> {
         Self { granularity: Granularity::PerBlock { axis, size }, ..self }
     }
 
+    /// Says how the scale and zero point are laid out.
+    pub fn with_granularity(self, granularity: Granularity) -> Self {
+        Self { granularity, ..self }
+    }
+
     /// The codes.
     pub const fn codes(&self) -> &D {
         &self.codes

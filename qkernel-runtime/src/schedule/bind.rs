@@ -131,7 +131,7 @@ pub(crate) fn param_strides(
     let Some((axis, block)) = granularity.resolve(operand, shape.len())? else {
         return Err(Error::MissingAxis { operand, part, shape: values.shape().into() });
     };
-    let expected = granularity.param_shape(operand, shape)?;
+    let expected = granularity.shape_for(operand, shape)?;
     if values.shape() != &expected[..] {
         return Err(Error::ParamShape { operand, part, shape: values.shape().into(), expected: expected[..].into() });
     }

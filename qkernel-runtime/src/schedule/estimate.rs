@@ -67,7 +67,7 @@ impl Trust {
             let (row, column) = (row as usize, (index as usize * step).min(batch.columns - step));
             let redone = region.of(batch, interface, row..row + 1, column..column + step);
             // SAFETY: this is one step of the batch.
-            unsafe { (loops.uniform)(&Frame { streaming: false, ..redone }) };
+            unsafe { (loops.uniform)(&redone) };
         }
     }
 }

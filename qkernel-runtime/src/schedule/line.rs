@@ -158,9 +158,6 @@ impl Apply<'_> {
                 unsafe { store_parts(simd, output.add(column), [bytes], streaming) };
             });
         }
-        if streaming {
-            simd.fence();
-        }
     }
 }
 

@@ -4,6 +4,8 @@ use super::space::Stream;
 use crate::simd::{Simd, VectorTask, dispatch};
 use crate::{DType, Isa};
 
+const SHORTEST_VECTOR: usize = 16;
+
 /// A run of packed elements and the buffer of their bytes: unpacked if `UNPACK`, and else packed.
 #[derive(Clone, Copy)]
 struct Run<const UNPACK: bool> {
@@ -20,13 +22,13 @@ struct Run<const UNPACK: bool> {
 /// # Safety
 /// The run must be readable in the stream from `offset`, and the buffer must have room for it.
 pub(super) unsafe fn unpack(isa: Isa, stream: &Stream, offset: isize, run: (usize, isize), buffer: *mut u8) {
-    dispatch(isa, Run::<true>::new(stream, offset, run, buffer));
+    Run::<true>::new(stream, offset, run, buffer).convert(isa);
 }
 
 /// # Safety
 /// The run must be writable in the stream from `offset`, and the buffer must hold its elements.
 pub(super) unsafe fn pack(isa: Isa, buffer: *mut u8, stream: &Stream, offset: isize, run: (usize, isize)) {
-    dispatch(isa, Run::<false>::new(stream, offset, run, buffer));
+    Run::<false>::new(stream, offset, run, buffer).convert(isa);
 }
 
 impl<const UNPACK: bool> Run<UNPACK> {
@@ -34,6 +36,11 @@ impl<const UNPACK: bool> Run<UNPACK> {
         let bits = stream.dtype.bits() as u32;
         let sign = if matches!(stream.dtype, DType::I4 | DType::I2) { 1 << (bits - 1) } else { 0 };
         Self { base: stream.base, offset, len, stride, bits, sign, buffer }
+    }
+
+    #[inline]
+    fn convert(self, isa: Isa) {
+        if self.stride == 1 && self.len >= SHORTEST_VECTOR { dispatch(isa, self) } else { self.run_scalar() }
     }
 
     /// The byte of the nth element, and the element's first bit in it.
@@ -124,9 +131,6 @@ impl<const UNPACK: bool> VectorTask for Run<UNPACK> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        if self.stride != 1 {
-            return self.run_scalar();
-        }
         let head = ((8 - self.locate(0).1) % 8 / self.bits) as usize;
         let head = head.min(self.len);
         self.one_by_one(0..head);

@@ -8,6 +8,7 @@ use super::region::Region;
 use super::table::{self, Table, TableInput};
 use crate::DType;
 use crate::kernel::code::{CACHE_LINE, Frame, Interface, Loops};
+use crate::simd::{Simd, VectorTask, dispatch};
 
 /// Rows this long are worth two more calls to keep their stores within cache lines.
 const ALIGN_FROM_COLUMNS: usize = 2048;
@@ -16,6 +17,7 @@ pub(super) struct Runner<'a> {
     interface: &'a Interface,
     loops: &'a Loops,
     in_place: bool,
+    streaming: bool,
     /// The one input, if its codes are looked up.
     tabled: Option<TableInput>,
     /// Made on first use, since most calls have none.
@@ -36,6 +38,7 @@ impl<'a> Runner<'a> {
             interface,
             loops,
             in_place,
+            streaming: job.streaming,
             tabled,
             table: MaybeUninit::uninit(),
             has_table: false,
@@ -103,4 +106,27 @@ impl<'a> Runner<'a> {
         // SAFETY: the table was written just now or by an earlier call, and the frame is the caller's.
         unsafe { self.table.assume_init_mut().run(frame, self.interface, self.loops, input) }
     }
+}
+
+/// One fence after all the calls. One after each would wait for memory many times.
+impl Drop for Runner<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.streaming {
+            dispatch(self.loops.isa, Fence);
+        }
+    }
+}
+
+struct Fence;
+
+impl VectorTask for Fence {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        simd.fence();
+    }
+
+    fn run_scalar(self) {}
 }

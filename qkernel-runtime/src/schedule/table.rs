@@ -226,9 +226,6 @@ impl Lookup<'_> {
                 }
             });
         }
-        if streaming {
-            simd.fence();
-        }
     }
 }
 

@@ -123,7 +123,7 @@ fn calibrate_for<Q: ElementType, S: ElementType>(
     granularity: Granularity,
     [target, scale]: [DType; 2],
 ) -> Result<(Tensor<S>, Tensor<Q>), Error> {
-    let shape = granularity.param_shape("x", x.__raw().shape())?;
+    let shape = granularity.shape_for("x", x.__raw().shape())?;
     let (mut scale, mut zero_point) = (allocate(scale, &shape)?, allocate(target, &shape)?);
     ops::calibrate_with(options, x, method, granularity, target, fresh(&mut scale)?, fresh(&mut zero_point)?)?;
     Ok((scale, zero_point))
@@ -180,7 +180,7 @@ fn quantize_to<Q: ElementType>(
     let (x, clamp) = (view(&x)?, options.clamp.filter(|clamp| matches!(clamp, Clamp::Range { .. })));
     let range_only = &Options { clamp, ..options.without_policies() };
     let params = if method == Calibration::Symmetric {
-        let mut scale = Tensor::<f32>::zeros(&granularity.param_shape("x", x.shape())?)?;
+        let mut scale = Tensor::<f32>::zeros(&granularity.shape_for("x", x.shape())?)?;
         ops::calibrate_symmetric_with(range_only, x, granularity, target, fresh(&mut scale)?)?;
         (scale, None)
     } else {

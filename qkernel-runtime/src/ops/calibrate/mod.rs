@@ -171,7 +171,7 @@ impl Calibrate {
             &Options { clamp: options.clamp.filter(|clamp| !matches!(clamp, Clamp::Range { .. })), ..*options };
         let (load, isa) = (OP.code(&self.load, &[x.dtype], options)?, options.widest_isa()?);
 
-        let shape = granularity.param_shape("x", x.shape())?;
+        let shape = granularity.shape_for("x", x.shape())?;
         check_shape("scale", &scale, &shape)?;
         if let Some(zero_point) = &zero_point {
             if zero_point.dtype != target {
