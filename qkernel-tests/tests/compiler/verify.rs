@@ -1,7 +1,7 @@
 //! `verify` finds faults that are planted in hand-written programs.
 
 use qkernel_runtime::__private::{
-    Code, Definition, Formal, Interface, Position, Program, Role, Signature, Simd, Step, TypeRef, describe,
+    Code, Definition, Formal, Interface, Position, Program, Reference, Role, Signature, Simd, Step, TypeRef, describe,
 };
 use qkernel_runtime::prelude::*;
 
@@ -14,13 +14,15 @@ const FLIPS_THE_SIGN_OF_NAN: u8 = 4;
 /// `x * gain`. Under its second `round` policy the vector code has the fault.
 struct Scale<const FAULT: u8>;
 
+impl<const FAULT: u8> Reference for Scale<FAULT> {
+    fn element(at: &Position<'_>) {
+        at.store(at.input::<f32>(0) * at.param::<f32>(0));
+    }
+}
+
 impl<const FAULT: u8> Program for Scale<FAULT> {
     const INTERFACE: Interface =
         Interface { inputs: &[4], slots: &[4], params: 1, output: 4, unit: 4, cost: 8, widths: [true, false, false] };
-
-    fn reference(at: &Position<'_>) {
-        at.store(at.input::<f32>(0) * at.param::<f32>(0));
-    }
 
     #[inline(always)]
     fn step<S: Simd>(simd: S, at: &Step<'_, S>) {
