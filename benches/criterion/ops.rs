@@ -73,7 +73,7 @@ fn concat_columns(elements: usize) -> Case {
     let (inputs, read) = (halves.each_ref().map(Array::typed::<f32>), 2 * halves[0].bytes());
     let expected = Expected::new(move |at| halves[at / columns % 2].get(at / (2 * columns) * columns + at % columns));
     Case::new::<f32>(&[rows, 2 * columns], read, expected, move |options, out| {
-        ops::concat_with(options, &inputs, 1, ops::Rescale::Requantize, out)
+        ops::concat_with(options, &inputs, 1, out)
     })
 }
 

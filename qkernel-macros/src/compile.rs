@@ -68,8 +68,10 @@ impl Variant {
             vector::select(program, interface.output.bytes).map(|(code, result)| vector::schedule(code, result))
         };
         let vector = schedule(&optimised);
-        // Redoing the steps in doubt eats a smaller gain.
-        let pays = |estimate: &Schedule| vector.as_ref().is_ok_and(|exact| estimate.cost * 17 / 16 + 12 < exact.cost);
+        // The exact loop redoes the steps in doubt, so it must take the same steps, and that eats a small gain.
+        let pays = |estimate: &Schedule| {
+            vector.as_ref().is_ok_and(|exact| estimate.unit == exact.unit && estimate.cost * 17 / 16 + 12 < exact.cost)
+        };
         let estimate = estimate::estimate(&reference).and_then(|estimate| schedule(&estimate).ok()).filter(pays);
         Self { interface, reference, optimised, vector, estimate }
     }

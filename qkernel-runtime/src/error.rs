@@ -266,6 +266,7 @@ pub enum Error {
         len: usize,
     },
     /// A view that has elements was given a null pointer.
+    #[non_exhaustive]
     NullPointer,
     /// Two elements of a mutable view are the same memory.
     #[non_exhaustive]
@@ -362,6 +363,7 @@ pub enum Error {
         index: usize,
     },
     /// A view of uninitialised memory was to be read.
+    #[non_exhaustive]
     UninitializedRead,
     /// The allocator refused a request.
     #[non_exhaustive]

@@ -44,8 +44,8 @@ impl<'a> Options<'a> {
 
     /// Runs with `isa`. The call is an [`Error::UnsupportedIsa`] if the CPU lacks it.
     ///
-    /// A narrower one runs if `QKERNEL_ISA` caps it, if the kernel's `simd` key leaves its width out, or if the
-    /// rows are shorter than its vectors.
+    /// A narrower one runs if `QKERNEL_ISA` caps it, if the kernel's `simd` key leaves its width out, or where
+    /// 256-bit code suits the operands' layout better than 512-bit code.
     pub const fn isa(self, isa: Isa) -> Self {
         Self { isa: Some(isa), ..self }
     }

@@ -188,8 +188,8 @@ impl<'a> Op<'a> {
             }
         }
         match params {
-            None => ops::concat_with(options, &plain, axis, rescale, out)?,
-            Some(params) => ops::concat_with(options, &scaled, axis, rescale, quantized(out, params)?)?,
+            None => ops::concat_with_rescale(options, &plain, axis, rescale, out)?,
+            Some(params) => ops::concat_with_rescale(options, &scaled, axis, rescale, quantized(out, params)?)?,
         }
         Ok(None)
     }

@@ -89,7 +89,7 @@ pub(super) fn concat<Q: Element>(elements: usize) -> Case {
     let (inputs, params) = (halves.each_ref().map(Operand::typed::<Q>), scales.typed::<Q, f32>());
     let expected = Expected::new(move |index| halves[index / half].real(index % half)).quantized(&scales);
     Case::new::<Q>(&[2 * rows, columns], elements, expected, move |options, out| {
-        ops::concat_with(options, &inputs, 0, ops::Rescale::Requantize, params.on(out))
+        ops::concat_with(options, &inputs, 0, params.on(out))
     })
 }
 

@@ -148,7 +148,7 @@ fn bounds(spec: &Spec, names: &Names) -> TokenStream {
             anchor.as_ref().map(|anchor| quote!(<#anchor as #declares<#index>>::Checked))
         };
         let (chosen, whole): (Vec<_>, _) = (anchors.iter().enumerate().filter_map(checked).collect(), anchors.len());
-        let or_dyn = |inner, anchor| quote!(<#anchor as #runtime::ElementType>::OrDyn<#inner>);
+        let or_dyn = |inner, anchor| quote!(<#anchor as #runtime::ElementType>::__OrDyn<#inner>);
         let combination = chosen.iter().fold(quote!((#(#chosen,)*)), or_dyn);
         bounds.push(quote!(#combination: #declares<#whole>));
     }

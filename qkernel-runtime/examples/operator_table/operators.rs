@@ -1,6 +1,5 @@
 //! The table. One entry serves every dtype of its operator.
 
-use qkernel_runtime::ops::Rescale;
 use qkernel_runtime::prelude::*;
 
 use crate::Result;
@@ -45,7 +44,7 @@ const OPERATORS: [Operator; 3] = [
             }
             (inputs[0].dtype(), shape)
         },
-        compute: |options, inputs, output| ops::concat_with(options, inputs, -1, Rescale::default(), output),
+        compute: |options, inputs, output| ops::concat_with(options, inputs, -1, output),
     },
 ];
 

@@ -32,7 +32,7 @@ pub trait ElementType: sealed::Sealed + Send + Sync + 'static {
 
     /// `T`, unless `Self` is [`Dyn`]: one run-time dtype makes a whole call dynamic.
     #[doc(hidden)]
-    type OrDyn<T>;
+    type __OrDyn<T>;
 }
 
 /// The Rust type of a [`DType`]. This trait is sealed.
@@ -56,7 +56,7 @@ impl sealed::Sealed for Dyn {}
 
 impl ElementType for Dyn {
     const STATIC_DTYPE: Option<DType> = None;
-    type OrDyn<T> = Dyn;
+    type __OrDyn<T> = Dyn;
 }
 
 macro_rules! elements {
@@ -65,7 +65,7 @@ macro_rules! elements {
 
         impl ElementType for $type {
             const STATIC_DTYPE: Option<DType> = Some(DType::$dtype);
-            type OrDyn<T> = T;
+            type __OrDyn<T> = T;
         }
 
         impl Element for $type {

@@ -99,7 +99,7 @@ impl Combination {
         self.variables().find(|(variable, _)| *variable == name).map(|(_, dtype)| dtype)
     }
 
-    /// The instruction set that a call with `options` runs on, given rows that fill its vectors.
+    /// The instruction set that a call with `options` runs on, unless its operands suit [a narrower one](Options::isa).
     ///
     /// # Errors
     /// Those that such a call would give for its instruction set and policies.

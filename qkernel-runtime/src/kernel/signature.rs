@@ -140,29 +140,23 @@ impl Signature {
     /// The error for arguments that have none of the combinations.
     #[cold]
     pub(crate) fn undeclared(&self, arguments: &[Argument]) -> Error {
-        let types = |combination| self.operands.iter().map(move |formal| spell(formal.dtypes(combination)));
-        undeclared(self.name, self.names, arguments, self.combinations.iter().map(|combination| types(combination)))
+        let declared = self.combinations.iter().map(|combination| {
+            let mut types: Vec<String> = self.operands.iter().map(|formal| spell(formal.dtypes(combination))).collect();
+            let output = types.pop().unwrap_or_default();
+            format!("({}) -> {output}", types.join(", "))
+        });
+        undeclared(self.name, self.names, arguments, declared.collect())
     }
 }
 
-/// Builds [`Error::UndeclaredCombination`] from the operands' types in each declared combination.
-pub(crate) fn undeclared(
-    kernel: &'static str,
-    names: &[&str],
-    arguments: &[Argument],
-    declared: impl Iterator<Item = impl Iterator<Item = String>>,
-) -> Error {
+/// Builds [`Error::UndeclaredCombination`].
+pub(crate) fn undeclared(kernel: &'static str, names: &[&str], arguments: &[Argument], declared: Vec<String>) -> Error {
     let given =
         names.iter().zip(arguments).map(|(name, argument)| format!("{name}: {}", spell(argument.dtypes(arguments))));
-    let declared = declared.map(|types| {
-        let mut types: Vec<String> = types.collect();
-        let output = types.pop().unwrap_or_default();
-        format!("({}) -> {output}", types.join(", "))
-    });
-    Error::UndeclaredCombination { kernel, given: given.collect::<Vec<_>>().join(", "), declared: declared.collect() }
+    Error::UndeclaredCombination { kernel, given: given.collect::<Vec<_>>().join(", "), declared }
 }
 
 /// An operand's type as a spec writes it.
-pub(crate) fn spell((dtype, scale): (impl Display, Option<impl Display>)) -> String {
+fn spell((dtype, scale): (DType, Option<DType>)) -> String {
     scale.map_or_else(|| dtype.to_string(), |scale| format!("Quantized<{dtype}, {scale}>"))
 }

@@ -1,11 +1,11 @@
 //! The dtypes that an op takes. An op may run on several kernels, so it states them apart from those.
 
 use alloc::string::String;
-use alloc::vec::Vec;
 
+use super::text::Text;
 use crate::kernel::call::Selection;
 use crate::kernel::code::Code;
-use crate::kernel::signature::{spell, undeclared};
+use crate::kernel::signature::undeclared;
 use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
 use crate::{DType, Error, Options};
@@ -58,12 +58,43 @@ impl DTypes {
     }
 
     pub(super) fn names(self) -> String {
-        DType::ALL
-            .iter()
-            .filter(|&&dtype| self.contains(dtype))
-            .map(|dtype| dtype.name())
-            .collect::<Vec<_>>()
-            .join(" | ")
+        Text::EMPTY.and_dtypes(self).as_str().into()
+    }
+}
+
+impl Text {
+    /// `u8 | i8`.
+    const fn and_dtypes(mut self, dtypes: DTypes) -> Self {
+        let (mut index, mut separator) = (0, "");
+        while index < DType::ALL.len() {
+            if dtypes.contains(DType::ALL[index]) {
+                (self, separator) = (self.and(separator).and(DType::ALL[index].name()), " | ");
+            }
+            index += 1;
+        }
+        self
+    }
+
+    /// `(Quantized<u8 | i8, f32>) -> f16`.
+    const fn and_form(mut self, form: &[Accepts]) -> Self {
+        let mut index = 0;
+        while index < form.len() {
+            let Accepts { elements, scales } = form[index];
+            self = self.and(if index == 0 {
+                "("
+            } else if index + 1 < form.len() {
+                ", "
+            } else {
+                ") -> "
+            });
+            self = self.and(if scales.is_some() { "Quantized<" } else { "" });
+            self = if let Some(elements) = elements { self.and_dtypes(elements) } else { self.and("the same") };
+            if let Some(scales) = scales {
+                self = self.and(", ").and_dtypes(scales).and(">");
+            }
+            index += 1;
+        }
+        self
     }
 }
 
@@ -114,10 +145,9 @@ impl Op {
     pub(super) const fn require(&self, known: &[Known]) {
         let (mut form, mut operand) = (0, 0);
         while operand < known.len() {
-            assert!(
-                form < self.forms.len(),
-                "this op is not declared for these operand types; its documentation lists those it takes"
-            );
+            if form == self.forms.len() {
+                panic!("{}", self.refusal().as_str());
+            }
             let fits = self.forms[form][operand].admits(known[operand], known[0].element);
             (form, operand) = if fits { (form, operand + 1) } else { (form + 1, 0) };
         }
@@ -138,15 +168,21 @@ impl Op {
         }
     }
 
+    const fn refusal(&self) -> Text {
+        let mut text =
+            Text::EMPTY.and("`").and(self.name).and("` is not declared for these operands; it is declared for ");
+        let mut form = 0;
+        while form < self.forms.len() {
+            text = text.and(if form > 0 { ", " } else { "" }).and_form(self.forms[form]);
+            form += 1;
+        }
+        text
+    }
+
     #[cold]
     fn undeclared(&self, arguments: &[Argument]) -> Error {
-        let written = |accepts: &Accepts| {
-            spell((
-                accepts.elements.map_or_else(|| "the same".into(), DTypes::names),
-                accepts.scales.map(DTypes::names),
-            ))
-        };
-        undeclared(self.name, self.names, arguments, self.forms.iter().map(|form| form.iter().map(written)))
+        let declared = self.forms.iter().map(|form| Text::EMPTY.and_form(form).as_str().into());
+        undeclared(self.name, self.names, arguments, declared.collect())
     }
 
     /// The code for `dtypes`, which [`Self::check`] has passed, and for the policies in `options`.

@@ -15,6 +15,10 @@
 //! assert_eq!(codes, [98, 101, 102, 127]);
 //! # Ok::<(), Error>(())
 //! ```
+//!
+//! ```compile_fail,E0080
+//! qkernel_runtime::ops::exp(&[1_u8], &mut [0_u8]).unwrap(); // The error lists the dtypes that `exp` takes.
+//! ```
 
 pub mod allocating;
 mod arithmetic;
@@ -31,12 +35,13 @@ mod parts;
 mod quantize;
 mod requantize;
 mod rounding;
+mod text;
 mod unary;
 
 pub use arithmetic::*;
 pub use calibrate::{Calibration, calibrate, calibrate_symmetric, calibrate_symmetric_with, calibrate_with};
 pub use cast::{cast, cast_with};
-pub use concat::{Rescale, concat, concat_with};
+pub use concat::{Rescale, concat, concat_with, concat_with_rescale};
 pub use dequantize::{dequantize_linear, dequantize_linear_with};
 pub use dynamic_quantize::{dynamic_quantize_linear, dynamic_quantize_linear_with};
 pub use fixed_point::{FixedRounding, requantize_fixed, requantize_fixed_with};

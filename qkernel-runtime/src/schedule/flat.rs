@@ -27,9 +27,26 @@ pub(super) fn run(job: &Job, arguments: &[Argument]) -> bool {
     }
     let first = arguments.iter().find(|argument| argument.kind == Kind::Tensor);
     let dtype = first.map_or(output.dtype, |argument| argument.data_in(arguments).dtype);
-    // SAFETY: the operands' frame is valid for these loops.
-    unsafe { Runner::new(job, loops, dtype, output.len).run(&operands.frame(job.large, job.streaming)) };
+    let (frame, narrower) =
+        (operands.frame(job.large, job.streaming), stages.main.loops(job.isa.vector_bits().min(256)));
+    let loops = if narrower.isa.vector_bits() == 256 && trails_its_stores(job, &frame) { narrower } else { loops };
+    // SAFETY: the operands' frame is valid for these loops, whose step divides the one that it was checked for.
+    unsafe { Runner::new(job, loops, dtype, output.len).run(&frame) };
     true
+}
+
+/// Whether a loop that only moves bytes would keep loading from where, within a page, it has just stored. The CPU takes
+/// that for a dependency, which slows 512-bit code by a third and 256-bit code not at all. Buffers that are allocated
+/// one after another often lie so.
+fn trails_its_stores(job: &Job, frame: &Frame) -> bool {
+    const PAGE: usize = 4096;
+    const STORES_IN_FLIGHT: core::ops::RangeInclusive<usize> = 1..=256;
+    let interface = &job.stages.main.interface;
+    let trails = |(input, &bytes): (&Strip, &u8)| {
+        let distance = frame.output.ptr.addr().wrapping_sub(input.ptr.addr()) % PAGE;
+        usize::from(bytes) == interface.output && STORES_IN_FLIGHT.contains(&distance)
+    };
+    interface.cost as usize <= 3 * job.bytes_per_element() && frame.inputs.iter().zip(interface.inputs).any(trails)
 }
 
 /// [`run`] for a short call, whose time is mostly checks. It is inlined where the types are known, and takes no

@@ -68,8 +68,8 @@ impl Fit<'_> {
             *ceiling = if result == greatest { FAR } else { i32::from(result) * ONE + ONE - 1 };
         }
         let (rise, run) = (i32::from(results[last]) - i32::from(results[first]), (last - first) as i32);
-        let slopes = ((rise - 1) * ONE / run).max(-MAX_SLOPE)..((rise + 1) * ONE / run).min(MAX_SLOPE);
-        let (slope, earliest, latest) = widest_slope(&floors, &ceilings, slopes)?;
+        let [gentlest, steepest] = [rise - 1, rise + 1].map(|rise| (rise * ONE / run).clamp(-MAX_SLOPE, MAX_SLOPE));
+        let (slope, earliest, latest) = widest_slope(&floors, &ceilings, gentlest..steepest)?;
 
         // The multiply has no room for a fractional start, but moving the codes along the line gives it one.
         let (whole, fraction) = (slope >> FRACTION_BITS, slope & (ONE - 1));
@@ -125,7 +125,7 @@ fn widest_slope(
         slopes = if here.1 - here.0 < next.1 - next.0 { middle + 1..slopes.end } else { slopes.start..middle };
     }
     let (earliest, latest) = starts(floors, ceilings, slopes.start);
-    (slopes.start.abs() <= MAX_SLOPE && earliest <= latest).then_some((slopes.start, earliest, latest))
+    (earliest <= latest).then_some((slopes.start, earliest, latest))
 }
 
 /// Applies a line. The frame must be valid for the kernel, and at least a register wide.
@@ -208,6 +208,14 @@ mod tests {
             }
         }
         assert!(fitted > trials * 97 / 100, "{fitted} of {trials}");
+    }
+
+    #[test]
+    fn a_step_too_steep_for_the_lanes_does_not_fit() {
+        for slope in [100, 150, -150] {
+            let table = core::array::from_fn(|code| ((code as i32 - 128) * slope + 10).clamp(0, 255) as u8);
+            assert!(Fit { table: &table, signed_codes: false }.fit().is_none(), "slope {slope}");
+        }
     }
 
     #[test]

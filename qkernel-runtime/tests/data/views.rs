@@ -101,7 +101,7 @@ fn uninitialised_views_are_written_but_never_read() -> Result<(), Error> {
     let (mut left, right) = ViewMut::from_uninit(&mut memory, &[2, 2])?.split_at(1, 1)?;
     left.set(&[1, 0], 7)?;
     assert_refused(left.get(&[1, 0]), "a view of uninitialised memory cannot be read");
-    assert_eq!(left.reborrow().to_vec(), Err(Error::UninitializedRead));
+    assert!(matches!(left.reborrow().to_vec(), Err(Error::UninitializedRead { .. })));
     assert!(right.into_dyn().flip(0)?.view().is_err());
     // SAFETY: it was just written.
     assert_eq!(unsafe { memory[2].assume_init() }, 7);
@@ -147,7 +147,7 @@ fn raw_parts_are_checked_as_far_as_they_can_be() -> Result<(), Error> {
         ViewMut::from_raw_parts(last, &[3], &[-2])?.set(&[2], -1)?;
         assert_eq!(View::<i32>::from_raw_parts(last, &[3], &[-2])?.to_vec()?, [5, 3, -1]);
         assert!(matches!(ViewMut::<i32>::from_raw_parts(last, &[2], &[0]), Err(Error::Overlap { .. })));
-        assert!(matches!(View::<i32>::from_raw_parts(std::ptr::null(), &[], &[]), Err(Error::NullPointer)));
+        assert!(matches!(View::<i32>::from_raw_parts(std::ptr::null(), &[], &[]), Err(Error::NullPointer { .. })));
         let empty = View::from_raw_parts_dyn(DType::F32, std::ptr::null(), &[0], &[1])?;
         assert_eq!(empty.to_tensor()?, Tensor::zeros_dyn(DType::F32, &[0])?);
     }

@@ -76,7 +76,7 @@ fn every_dtype_is_copied_bit_for_bit() {
 fn large_inputs_use_threads_and_fill_uninitialised_memory() {
     let (bytes, trio) = (Random(7).bytes(11_000_000), Trio::default());
     let mut output = vec![MaybeUninit::<u8>::uninit(); bytes.len()];
-    ops::concat_with(&trio.options(), &[&bytes[..77], &bytes[77..]], 0, Rescale::default(), &mut output[..]).unwrap();
+    ops::concat_with(&trio.options(), &[&bytes[..77], &bytes[77..]], 0, &mut output[..]).unwrap();
     // SAFETY: the call wrote all of it.
     assert!(output.into_iter().map(|byte| unsafe { byte.assume_init() }).eq(bytes));
     assert!(trio.was_used());
@@ -101,13 +101,14 @@ fn both_rescales_match_scalar_code_on_every_code() {
     for (options, rescale) in each_isa().flat_map(|o| [(o, Rescale::Requantize), (o, Rescale::LiteRt)]) {
         let wanted = params.iter().flat_map(|&from| signed.iter().map(move |&code| rescaled(rescale, code, from, to)));
         let (inputs, mut output) = (params.map(|(scale, zero)| Quantized::new(&signed, scale, zero)), [0_i8; 1024]);
-        ops::concat_with(&options, &inputs, 0, rescale, Quantized::new(&mut output, to.0, to.1)).unwrap();
+        ops::concat_with_rescale(&options, &inputs, 0, rescale, Quantized::new(&mut output, to.0, to.1)).unwrap();
         assert_eq!(output[..], wanted.clone().collect::<Vec<_>>());
 
         // No product here is near a tie that it is not exactly on, so shifting the codes shifts the results.
         let (inputs, mut output) =
             (params.map(|(scale, zero)| Quantized::new(&unsigned, scale, lifted(zero))), [0; 1024]);
-        ops::concat_with(&options, &inputs, 0, rescale, Quantized::new(&mut output, to.0, lifted(to.1))).unwrap();
+        ops::concat_with_rescale(&options, &inputs, 0, rescale, Quantized::new(&mut output, to.0, lifted(to.1)))
+            .unwrap();
         assert_eq!(output[..], wanted.map(lifted).collect::<Vec<_>>());
     }
 }
@@ -137,7 +138,7 @@ fn the_params_of_the_output_are_cut_with_it() {
     {
         let mut output = Tensor::<i8>::zeros(&[2, 4]).unwrap();
         let target = Quantized::from_parts(&mut output, View::new(&scales, shape).unwrap(), None::<i8>, granularity);
-        ops::concat_with(&Options::new(), &[input; 2], 1, rescale, target).unwrap();
+        ops::concat_with_rescale(&Options::new(), &[input; 2], 1, rescale, target).unwrap();
         assert_eq!(output.as_slice(), wanted, "{granularity:?}");
     }
 }
@@ -155,7 +156,10 @@ fn a_fault_in_the_last_input_writes_nothing() {
     let unsigned = View::new(&[1_u8; 2], &[2, 1]).unwrap().into_dyn();
     assert_refused(ops::concat(&[first.into_dyn(), unsigned], 1, &mut output), "inputs: u8, output: i8");
     let wrapping = Options::new().clamp(Clamp::Wrap);
-    assert_refused(ops::concat_with(&wrapping, &[first, last], 1, Rescale::LiteRt, &mut output), "clamp = wrap");
+    assert_refused(
+        ops::concat_with_rescale(&wrapping, &[first, last], 1, Rescale::LiteRt, &mut output),
+        "clamp = wrap",
+    );
 
     let inputs = [first, last].map(|codes| Quantized::symmetric(codes, &[1.0_f32, 2.0]).per_axis(1));
     assert_refused(ops::concat(&inputs, 1, Quantized::symmetric(&mut output, 1.0_f32)), "scale of `inputs`");

@@ -146,3 +146,33 @@ fn a_half_precision_quotient_needs_no_division() {
         assert!(codes.into_iter().eq(expected), "scale {scale}");
     }
 }
+
+#[qkernel(clamp = 0..=255)]
+fn long_chain(x: f32, a: Param<f32>, b: Param<f32>) -> i32 {
+    x / a / b / a / b / a
+}
+
+#[test]
+fn an_estimate_that_takes_other_steps_than_its_exact_loop_is_dropped() {
+    long_chain_kernel().verify().unwrap();
+}
+
+/// Calls that move 24 MiB or more store past the caches, on every thread that takes part.
+#[test]
+fn estimates_and_tables_stream_large_outputs() {
+    const LEN: usize = 12_600_007;
+    let codes: Vec<i8> = (0..LEN).map(|index| (index % 251) as i8).collect();
+    let reals: Vec<f32> = (0..LEN / 2).map(|index| (index % 100_003) as f32 * 1e-4 - 5.0).collect();
+    let requantized: Vec<u8> = codes.iter().map(|&code| stored((f32::from(code) + 7.0) * 0.031, 0.043, 133)).collect();
+    let quantized: Vec<u8> = reals.iter().map(|&real| stored(real, 0.043, 133)).collect();
+    for isa in Isa::available().unwrap().into_iter().skip(1) {
+        for threads in [Threads::Caller, Threads::Rayon] {
+            let (options, mut out) = (Options::new().isa(isa).threads(threads), vec![0_u8; LEN]);
+            requantize_with(&options, Quantized::new(&codes, 0.031, -7), Quantized::new(&mut out, 0.043, 133)).unwrap();
+            assert!(out == requantized, "{isa}, {threads:?}");
+            let out = &mut out[3..][..reals.len()];
+            quantize_with(&options, &reals, Quantized::new(&mut *out, 0.043, 133)).unwrap();
+            assert!(*out == quantized, "{isa}, {threads:?}");
+        }
+    }
+}

@@ -34,7 +34,7 @@ pub fn concat_with<X: Input<Scale = Unquantized>>(
 ) -> Result<Tensor<X::Element>, Error> {
     let (dtype, shape) = joined(inputs, axis)?;
     let mut output = allocate(dtype, &shape)?;
-    ops::concat_with(options, inputs, axis, Rescale::default(), fresh(&mut output)?)?;
+    ops::concat_with(options, inputs, axis, fresh(&mut output)?)?;
     Ok(output)
 }
 
@@ -64,7 +64,7 @@ pub fn concat_quantized_with<Q: Element>(
     zero_point: Q,
 ) -> Result<QuantizedTensor<Q, f32>, Error> {
     let mut codes = Tensor::<Q>::zeros(&joined(inputs, axis)?.1)?;
-    ops::concat_with(options, inputs, axis, rescale, Quantized::new(fresh(&mut codes)?, scale, zero_point))?;
+    ops::concat_with_rescale(options, inputs, axis, rescale, Quantized::new(fresh(&mut codes)?, scale, zero_point))?;
     Ok(Quantized::new(codes, Tensor::scalar(scale)?, Tensor::scalar(zero_point)?))
 }
 

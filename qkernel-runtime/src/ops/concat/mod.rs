@@ -18,7 +18,7 @@ use crate::schedule::{self, Stages};
 use crate::tensor::Raw;
 use crate::{DType, Error, Options, qkernel};
 
-/// How [`concat_with`] converts a quantised input whose scale or zero point is not the output's.
+/// How [`concat_with_rescale`] converts a quantised input whose scale or zero point is not the output's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Rescale {
@@ -76,15 +76,29 @@ const OP: Op = Op {
 /// If the axis, or the operands' dtypes, shapes or params, do not fit. Nothing is written then.
 #[inline]
 pub fn concat<X: Input, O: Output>(inputs: &[X], axis: isize, output: O) -> Result<(), Error> {
-    concat_with(const { &Options::new() }, inputs, axis, Rescale::default(), output)
+    concat_with(const { &Options::new() }, inputs, axis, output)
 }
 
-/// [`concat()`] with [`Options`], and a choice of how quantised inputs are rescaled.
+/// [`concat()`] with [`Options`].
 ///
 /// # Errors
 /// As for the plain form, or if the options ask for what the op or the CPU lacks.
 #[inline]
 pub fn concat_with<X: Input, O: Output>(
+    options: &Options<'_>,
+    inputs: &[X],
+    axis: isize,
+    output: O,
+) -> Result<(), Error> {
+    concat_with_rescale(options, inputs, axis, Rescale::default(), output)
+}
+
+/// [`concat_with`], and a choice of how quantised inputs are rescaled.
+///
+/// # Errors
+/// As for the plain form, or if the options ask for what the op or the CPU lacks.
+#[inline]
+pub fn concat_with_rescale<X: Input, O: Output>(
     options: &Options<'_>,
     inputs: &[X],
     axis: isize,
