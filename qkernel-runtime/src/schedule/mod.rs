@@ -87,7 +87,7 @@ pub(crate) fn run(
     let bytes = output.len.saturating_mul(job.bytes_per_element());
     job.large = bytes >= PREFETCHING_FROM_BYTES;
     // Memory that was never written is zeroed by the system on first touch, and so is in the cache already.
-    job.streaming = bytes >= STREAMING_FROM_BYTES && !in_place && !output.uninit;
+    job.streaming = bytes >= STREAMING_FROM_BYTES && !in_place && !output.uninit && job.waits_for_memory();
     if flat::run(&job, arguments) { Ok(()) } else { bind::run(&job, names, arguments) }
 }
 
@@ -96,6 +96,14 @@ impl Job<'_> {
     fn bytes_per_element(&self) -> usize {
         let interface = &self.stages.main.interface;
         interface.inputs.iter().map(|&bytes| usize::from(bytes)).sum::<usize>() + interface.output
+    }
+
+    /// Whether the loop is light enough to gain by streaming stores. Spread among much arithmetic they lose, most of
+    /// all when a step stores only one register.
+    fn waits_for_memory(&self) -> bool {
+        let code = self.stages.main;
+        let most = if code.interface.output == 1 { 8 } else { 72 };
+        table::least_cost(&code.interface, code.loops(self.isa.vector_bits())) <= most
     }
 
     /// How many pieces to share `elements` among, from a low estimate of the time that they take.

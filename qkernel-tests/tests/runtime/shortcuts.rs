@@ -157,9 +157,9 @@ fn an_estimate_that_takes_other_steps_than_its_exact_loop_is_dropped() {
     long_chain_kernel().verify().unwrap();
 }
 
-/// Calls that move 24 MiB or more store past the caches, on every thread that takes part.
+/// Calls that move 24 MiB or more prefetch, and the light ones store past the caches, on every thread that takes part.
 #[test]
-fn estimates_and_tables_stream_large_outputs() {
+fn estimates_and_tables_handle_large_outputs() {
     const LEN: usize = 12_600_007;
     let codes: Vec<i8> = (0..LEN).map(|index| (index % 251) as i8).collect();
     let reals: Vec<f32> = (0..LEN / 2).map(|index| (index % 100_003) as f32 * 1e-4 - 5.0).collect();
