@@ -48,7 +48,12 @@ impl Array {
 
     /// Uniform random values: over the whole range of an integer, and in `-4..4` for a float.
     pub fn noise(dtype: DType, shape: &[usize], seed: u64) -> Self {
-        Self::uniform(dtype, shape, limits(dtype).map_or(-4.0..4.0, |(low, high)| low..high + 1.0), seed)
+        Self::uniform(
+            dtype,
+            shape,
+            limits(dtype).map_or(-4.0..4.0, |(low, high)| low..high + 1.0),
+            seed,
+        )
     }
 
     /// The element at a flat index.
@@ -68,7 +73,10 @@ impl Array {
 
     /// The same memory, for a typed call.
     pub fn typed<T: Element>(&self) -> Tensor<T> {
-        self.0.clone().downcast().expect("the dtype that the array was made with")
+        self.0
+            .clone()
+            .downcast()
+            .expect("the dtype that the array was made with")
     }
 }
 
@@ -151,12 +159,16 @@ mod tests {
 
     #[test]
     fn matrices_have_the_peers_shapes() {
-        assert_eq!([1 << 15, 1 << 16, 1 << 24].map(matrix), [[128, 256], [256, 256], [4096, 4096]]);
+        assert_eq!(
+            [1 << 15, 1 << 16, 1 << 24].map(matrix),
+            [[128, 256], [256, 256], [4096, 4096]]
+        );
     }
 
     #[test]
     fn fp8_rounds_ties_to_even_and_saturates() {
-        let codes = [1.0, 1.0625, 1.1875, 1.97, -1e6, 1.0 / 512.0].map(|value| encode(DType::F8E4M3Fn, value));
+        let codes = [1.0, 1.0625, 1.1875, 1.97, -1e6, 1.0 / 512.0]
+            .map(|value| encode(DType::F8E4M3Fn, value));
         assert_eq!(codes, [0x38, 0x38, 0x3a, 0x40, 0xfe, 0x01]);
         assert_eq!(nearest(DType::F8E4M3Fn, -1e6), -448.0);
     }

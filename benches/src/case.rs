@@ -20,29 +20,46 @@ pub struct Expected {
 impl Expected {
     /// `real(index)` at each flat index, rounded to the output's dtype and saturated.
     pub fn new<R: Into<f64>>(real: impl Fn(usize) -> R + 'static) -> Self {
-        Self { real: Box::new(move |index| real(index).into()), scales: None, relative_error: 0.0, absolute_error: 0.0 }
+        Self {
+            real: Box::new(move |index| real(index).into()),
+            scales: None,
+            relative_error: 0.0,
+            absolute_error: 0.0,
+        }
     }
 
     /// The output is quantised with `scales`.
     #[must_use]
     pub fn quantized(self, scales: &Scales) -> Self {
-        Self { scales: Some(scales.clone()), ..self }
+        Self {
+            scales: Some(scales.clone()),
+            ..self
+        }
     }
 
     /// Allows the error of a math function, before the result is stored.
     #[must_use]
     pub fn within_steps(self, steps: u8) -> Self {
-        Self { relative_error: f64::from(steps) * f64::from(f32::EPSILON), ..self }
+        Self {
+            relative_error: f64::from(steps) * f64::from(f32::EPSILON),
+            ..self
+        }
     }
 
     /// Allows an absolute error, before the result is stored.
     #[must_use]
     pub fn within(self, absolute_error: f64) -> Self {
-        Self { absolute_error, ..self }
+        Self {
+            absolute_error,
+            ..self
+        }
     }
 
     fn stored(&self, dtype: DType, index: usize, real: f64) -> f64 {
-        self.scales.as_ref().map_or_else(|| nearest(dtype, real), |scales| scales.code(dtype, index, real as f32))
+        self.scales.as_ref().map_or_else(
+            || nearest(dtype, real),
+            |scales| scales.code(dtype, index, real as f32),
+        )
     }
 
     fn check(&self, dtype: DType, bytes: &[u8]) -> Result<(), String> {
@@ -50,9 +67,13 @@ impl Expected {
             let (got, real) = (decode(dtype, bytes, index), (self.real)(index));
             let want = self.stored(dtype, index, real);
             let error = self.relative_error * real.abs() + self.absolute_error;
-            let allowed = || self.stored(dtype, index, real - error)..=self.stored(dtype, index, real + error);
+            let allowed = || {
+                self.stored(dtype, index, real - error)..=self.stored(dtype, index, real + error)
+            };
             if got != want && !allowed().contains(&got) {
-                return Err(format!("element {index} is {got}, but scalar arithmetic gives {want}"));
+                return Err(format!(
+                    "element {index} is {got}, but scalar arithmetic gives {want}"
+                ));
             }
         }
         Ok(())
@@ -99,20 +120,36 @@ impl Case {
         expected: Expected,
         call: impl FnMut(&Options, &mut Tensor<O>) -> Result<(), Error> + 'static,
     ) -> Self {
-        Self::boxed(shape, read, expected, Box::new((call, Tensor::zeros(shape).expect("memory for the output"))))
+        Self::boxed(
+            shape,
+            read,
+            expected,
+            Box::new((call, Tensor::zeros(shape).expect("memory for the output"))),
+        )
     }
 
     fn boxed(shape: &[usize], read: usize, expected: Expected, call: Box<dyn Call>) -> Self {
         let read = read + expected.scales.as_ref().map_or(0, Scales::bytes);
         let (elements, written) = (shape.iter().product(), call.output().1.len());
-        Self { elements, read, written, call, expected, second_output: None }
+        Self {
+            elements,
+            read,
+            written,
+            call,
+            expected,
+            second_output: None,
+        }
     }
 
     /// The call fills `output` too.
     #[must_use]
     pub fn and_output(self, output: SharedOutput, expected: Expected) -> Self {
         let written = self.written + output.borrow().len();
-        Self { written, second_output: Some((output, expected)), ..self }
+        Self {
+            written,
+            second_output: Some((output, expected)),
+            ..self
+        }
     }
 
     /// Makes the call once. Panics if it is refused, which [`Self::verify`] reports as an error.
@@ -143,7 +180,10 @@ mod tests {
         let expected = Expected::new(|index| [1.0, 1.250_001, 900.0][index]);
         let exact = expected.quantized(&Scales::per_tensor(DType::I8, 0.5, 1));
         assert_eq!(exact.check(DType::I8, &[3, 4, 127]), Ok(()));
-        assert_eq!(exact.check(DType::I8, &[3, 3, 127]).unwrap_err(), "element 1 is 3, but scalar arithmetic gives 4");
+        assert_eq!(
+            exact.check(DType::I8, &[3, 3, 127]).unwrap_err(),
+            "element 1 is 3, but scalar arithmetic gives 4"
+        );
         let loose = exact.within(1e-5);
         assert_eq!(loose.check(DType::I8, &[3, 3, 127]), Ok(()));
         assert!(loose.check(DType::I8, &[2, 4, 127]).is_err());
@@ -153,6 +193,9 @@ mod tests {
     fn floats_may_be_off_by_their_steps_and_are_never_nan() {
         let expected = Expected::new(|_| 1.0).within_steps(1);
         let passes = |value: f32| expected.check(DType::F32, &value.to_le_bytes()).is_ok();
-        assert_eq!([1.0_f32.next_up(), 1.0_f32.next_up().next_up(), f32::NAN].map(passes), [true, false, false]);
+        assert_eq!(
+            [1.0_f32.next_up(), 1.0_f32.next_up().next_up(), f32::NAN].map(passes),
+            [true, false, false]
+        );
     }
 }

@@ -20,7 +20,13 @@ unsafe impl GlobalAlloc for HugePages {
         if !start.is_null() && layout.size() >= HUGE_FROM_BYTES {
             let skip = start.addr().wrapping_neg() % PAGE_BYTES;
             // SAFETY: the range lies in the new allocation. A refusal leaves ordinary pages.
-            unsafe { libc::madvise(start.add(skip).cast(), layout.size() - skip, libc::MADV_HUGEPAGE) };
+            unsafe {
+                libc::madvise(
+                    start.add(skip).cast(),
+                    layout.size() - skip,
+                    libc::MADV_HUGEPAGE,
+                )
+            };
         }
         start
     }
@@ -33,7 +39,10 @@ unsafe impl GlobalAlloc for HugePages {
 
 /// The CPU time that this process has used.
 pub(crate) fn cpu_time() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
     // SAFETY: `time` is valid for the write.
     let status = unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time) };
     assert_eq!(status, 0, "Linux has a CPU clock for each process");

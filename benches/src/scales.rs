@@ -27,7 +27,11 @@ impl Layout {
     /// The shape of a matrix of `elements` whose blocks are whole.
     pub fn shape(self, elements: usize) -> [usize; 2] {
         let [rows, columns] = matrix(elements);
-        if self == Self::BlockAxis0 { [columns, rows] } else { [rows, columns] }
+        if self == Self::BlockAxis0 {
+            [columns, rows]
+        } else {
+            [rows, columns]
+        }
     }
 
     /// The shape of the params of a matrix.
@@ -58,8 +62,14 @@ impl Layout {
             Self::Tensor => Granularity::PerTensor,
             Self::Axis0 => Granularity::PerAxis { axis: 0 },
             Self::Last => Granularity::PerAxis { axis: 1 },
-            Self::BlockAxis0 => Granularity::PerBlock { axis: 0, size: BLOCK },
-            Self::BlockLast => Granularity::PerBlock { axis: 1, size: BLOCK },
+            Self::BlockAxis0 => Granularity::PerBlock {
+                axis: 0,
+                size: BLOCK,
+            },
+            Self::BlockLast => Granularity::PerBlock {
+                axis: 1,
+                size: BLOCK,
+            },
         }
     }
 }
@@ -77,17 +87,37 @@ pub struct Scales {
 impl Scales {
     /// One `f32` scale, and a zero point that is `offset` from the middle of the range of 8-bit `codes`.
     pub fn per_tensor(codes: DType, scale: f32, offset: i32) -> Self {
-        let zero_point = Some(if codes == DType::U8 { offset + 128 } else { offset });
+        let zero_point = Some(if codes == DType::U8 {
+            offset + 128
+        } else {
+            offset
+        });
         let values = Array::of(DType::F32, &[], &[scale]);
-        Self { values, zero_point, layout: Layout::Tensor, columns: 1, scaling: Scaling::Divide }
+        Self {
+            values,
+            zero_point,
+            layout: Layout::Tensor,
+            columns: 1,
+            scaling: Scaling::Divide,
+        }
     }
 
     /// Random scales of `dtype` for a matrix of `codes`. Only `u8` has a zero point.
     pub fn random(codes: DType, dtype: DType, layout: Layout, shape: [usize; 2]) -> Self {
-        let range = if codes == DType::I4 { 0.32..0.64 } else { 0.02..0.04 };
+        let range = if codes == DType::I4 {
+            0.32..0.64
+        } else {
+            0.02..0.04
+        };
         let values = Array::uniform(dtype, &layout.param_shape(shape), range, 7);
         let zero_point = (codes == DType::U8).then_some(121);
-        Self { values, zero_point, layout, columns: shape[1], scaling: Scaling::Divide }
+        Self {
+            values,
+            zero_point,
+            layout,
+            columns: shape[1],
+            scaling: Scaling::Divide,
+        }
     }
 
     /// The same params, applied to an output as `scaling` says.
@@ -102,7 +132,11 @@ impl Scales {
     }
 
     fn at(&self, index: usize) -> (f32, f64) {
-        (self.values.get(self.layout.param_index(self.columns, index)) as f32, self.zero_point.unwrap_or(0).into())
+        (
+            self.values
+                .get(self.layout.param_index(self.columns, index)) as f32,
+            self.zero_point.unwrap_or(0).into(),
+        )
     }
 
     /// What the code at a flat index stands for.
@@ -114,15 +148,32 @@ impl Scales {
     /// The code of `dtype` for `real` at a flat index. The quotient has the precision of the scale.
     pub(crate) fn code(&self, dtype: DType, index: usize, real: f32) -> f64 {
         let (scale, zero_point) = self.at(index);
-        let quotient = if self.scaling == Scaling::Reciprocal { real * (1.0 / scale) } else { real / scale };
+        let quotient = if self.scaling == Scaling::Reciprocal {
+            real * (1.0 / scale)
+        } else {
+            real / scale
+        };
         let quotient = nearest(self.values.dtype(), quotient.into());
-        nearest(dtype, if limits(dtype).is_some() { quotient.round_ties_even() + zero_point } else { quotient })
+        nearest(
+            dtype,
+            if limits(dtype).is_some() {
+                quotient.round_ties_even() + zero_point
+            } else {
+                quotient
+            },
+        )
     }
 
     /// The same params, for a typed call.
     pub fn typed<Q: Element, S: Element>(&self) -> TypedScales<Q, S> {
-        let zero_point = self.zero_point.map(|code| Array::of(Q::DTYPE, &[], &[code as f32]).typed());
-        TypedScales { values: self.values.typed(), zero_point, granularity: self.layout.granularity() }
+        let zero_point = self
+            .zero_point
+            .map(|code| Array::of(Q::DTYPE, &[], &[code as f32]).typed());
+        TypedScales {
+            values: self.values.typed(),
+            zero_point,
+            granularity: self.layout.granularity(),
+        }
     }
 }
 
@@ -136,7 +187,12 @@ pub struct TypedScales<Q: Element, S: Element> {
 impl<Q: Element, S: Element> TypedScales<Q, S> {
     /// The operand that `codes` make with these params.
     pub fn on<D>(&self, codes: D) -> Quantized<D, &Tensor<S>, &Tensor<Q>> {
-        Quantized::from_parts(codes, &self.values, self.zero_point.as_ref(), self.granularity)
+        Quantized::from_parts(
+            codes,
+            &self.values,
+            self.zero_point.as_ref(),
+            self.granularity,
+        )
     }
 
     /// A tensor that owns `codes` and these params.

@@ -37,21 +37,37 @@ pub struct Interface {
 
 pub fn kernel(spec: &Spec, errors: &mut Errors) -> Option<Kernel> {
     check_ranges(spec, errors);
-    let mut kernel = Kernel { variants: Vec::new(), table: Vec::new(), outers: Vec::new() };
+    let mut kernel = Kernel {
+        variants: Vec::new(),
+        table: Vec::new(),
+        outers: Vec::new(),
+    };
     let mut known: HashMap<(Interface, Vec<Node>), usize> = HashMap::new();
     for combination in &spec.combinations {
         let (mut row, mut body) = (Vec::new(), None::<Body>);
         for policy in spec.keys.policies.choices() {
-            if body.as_ref().is_none_or(|body| body.rounding.is_some_and(|round| round != policy.round)) {
+            if body
+                .as_ref()
+                .is_none_or(|body| body.rounding.is_some_and(|round| round != policy.round))
+            {
                 body = lower::body(spec, combination, policy.round, &mut kernel.outers, errors);
             }
             // After an error the other bodies are still lowered, for their errors, but nothing is compiled.
-            let Some(body) = body.as_ref().filter(|_| errors.is_empty()) else { break };
-            let (reference, interface) = (body.stored(spec, combination, policy)?, interface(spec, combination)?);
-            row.push(*known.entry((interface.clone(), reference.graph.nodes().to_vec())).or_insert_with(|| {
-                kernel.variants.push(Variant::new(interface, reference));
-                kernel.variants.len() - 1
-            }));
+            let Some(body) = body.as_ref().filter(|_| errors.is_empty()) else {
+                break;
+            };
+            let (reference, interface) = (
+                body.stored(spec, combination, policy)?,
+                interface(spec, combination)?,
+            );
+            row.push(
+                *known
+                    .entry((interface.clone(), reference.graph.nodes().to_vec()))
+                    .or_insert_with(|| {
+                        kernel.variants.push(Variant::new(interface, reference));
+                        kernel.variants.len() - 1
+                    }),
+            );
         }
         if errors.is_over_a_limit() {
             return None;
@@ -65,15 +81,26 @@ impl Variant {
     pub fn new(interface: Interface, reference: Program) -> Self {
         let optimised = passes::optimise(&reference);
         let schedule = |program: &Program| {
-            vector::select(program, interface.output.bytes).map(|(code, result)| vector::schedule(code, result))
+            vector::select(program, interface.output.bytes)
+                .map(|(code, result)| vector::schedule(code, result))
         };
         let vector = schedule(&optimised);
         // The exact loop redoes the steps in doubt, so it must take the same steps, and that eats a small gain.
         let pays = |estimate: &Schedule| {
-            vector.as_ref().is_ok_and(|exact| estimate.unit == exact.unit && estimate.cost * 17 / 16 + 12 < exact.cost)
+            vector.as_ref().is_ok_and(|exact| {
+                estimate.unit == exact.unit && estimate.cost * 17 / 16 + 12 < exact.cost
+            })
         };
-        let estimate = estimate::estimate(&reference).and_then(|estimate| schedule(&estimate).ok()).filter(pays);
-        Self { interface, reference, optimised, vector, estimate }
+        let estimate = estimate::estimate(&reference)
+            .and_then(|estimate| schedule(&estimate).ok())
+            .filter(pays);
+        Self {
+            interface,
+            reference,
+            optimised,
+            vector,
+            estimate,
+        }
     }
 }
 
@@ -94,16 +121,35 @@ fn interface(spec: &Spec, combination: &Combination) -> Option<Interface> {
             }
         }
     }
-    Some(Interface { input_bytes, param_bytes, output: dtype_of(spec.output()?)?.lane() })
+    Some(Interface {
+        input_bytes,
+        param_bytes,
+        output: dtype_of(spec.output()?)?.lane(),
+    })
 }
 
 /// A `clamp` range must leave each integer output a value to store.
 fn check_ranges(spec: &Spec, errors: &mut Errors) {
-    let Some(output) = spec.output().and_then(|output| output.dtype) else { return };
+    let Some(output) = spec.output().and_then(|output| output.dtype) else {
+        return;
+    };
     for (range, source) in &spec.keys.policies.ranges {
-        for dtype in spec.combinations.iter().map(|combination| combination.dtype(output)) {
-            if let Some(limits) = dtype.range().filter(|limits: &Range| limits.intersect(*range).is_none()) {
-                errors.blame(source, format!("no `{}` is in this range; choose one that meets `{limits}`", dtype.name));
+        for dtype in spec
+            .combinations
+            .iter()
+            .map(|combination| combination.dtype(output))
+        {
+            if let Some(limits) = dtype
+                .range()
+                .filter(|limits: &Range| limits.intersect(*range).is_none())
+            {
+                errors.blame(
+                    source,
+                    format!(
+                        "no `{}` is in this range; choose one that meets `{limits}`",
+                        dtype.name
+                    ),
+                );
             }
         }
     }

@@ -44,21 +44,55 @@ pub enum Specials {
 }
 
 const fn int(name: &'static str, variant: &'static str, bits: u32) -> DType {
-    DType { name, variant, class: Class::Int { bits, signed: name.as_bytes()[0] == b'i' } }
+    DType {
+        name,
+        variant,
+        class: Class::Int {
+            bits,
+            signed: name.as_bytes()[0] == b'i',
+        },
+    }
 }
 
-const fn mini(name: &'static str, variant: &'static str, bits: [u32; 2], bias: i32, specials: Specials) -> DType {
-    let format = Format { exponent_bits: bits[0], mantissa_bits: bits[1], bias, specials };
-    DType { name, variant, class: Class::Mini(format) }
+const fn mini(
+    name: &'static str,
+    variant: &'static str,
+    bits: [u32; 2],
+    bias: i32,
+    specials: Specials,
+) -> DType {
+    let format = Format {
+        exponent_bits: bits[0],
+        mantissa_bits: bits[1],
+        bias,
+        specials,
+    };
+    DType {
+        name,
+        variant,
+        class: Class::Mini(format),
+    }
 }
 
 pub const F16: DType = mini("f16", "F16", [5, 10], 15, Specials::Ieee);
 pub const BF16: DType = mini("bf16", "Bf16", [8, 7], 127, Specials::Ieee);
-pub const F32: DType = DType { name: "f32", variant: "F32", class: Class::F32 };
-pub const F64: DType = DType { name: "f64", variant: "F64", class: Class::F64 };
+pub const F32: DType = DType {
+    name: "f32",
+    variant: "F32",
+    class: Class::F32,
+};
+pub const F64: DType = DType {
+    name: "f64",
+    variant: "F64",
+    class: Class::F64,
+};
 
 pub const DTYPES: &[DType] = &[
-    DType { name: "bool", variant: "Bool", class: Class::Bool },
+    DType {
+        name: "bool",
+        variant: "Bool",
+        class: Class::Bool,
+    },
     int("u8", "U8", 8),
     int("i8", "I8", 8),
     int("u16", "U16", 16),
@@ -76,15 +110,32 @@ pub const DTYPES: &[DType] = &[
     int("u2", "U2", 2),
     int("i2", "I2", 2),
     mini("f8e4m3fn", "F8E4M3Fn", [4, 3], 7, Specials::HighestIsNan),
-    mini("f8e4m3fnuz", "F8E4M3Fnuz", [4, 3], 8, Specials::NegativeZeroIsNan),
+    mini(
+        "f8e4m3fnuz",
+        "F8E4M3Fnuz",
+        [4, 3],
+        8,
+        Specials::NegativeZeroIsNan,
+    ),
     mini("f8e5m2", "F8E5M2", [5, 2], 15, Specials::Ieee),
-    mini("f8e5m2fnuz", "F8E5M2Fnuz", [5, 2], 16, Specials::NegativeZeroIsNan),
+    mini(
+        "f8e5m2fnuz",
+        "F8E5M2Fnuz",
+        [5, 2],
+        16,
+        Specials::NegativeZeroIsNan,
+    ),
     mini("f4e2m1", "F4E2M1", [2, 1], 1, Specials::None),
     mini("f8e8m0", "F8E8M0", [8, 0], 127, Specials::ExponentOnly),
 ];
 
 /// Integer types that a body may name but no tensor has. `usize` is 64 bits on every target, for equal results.
-const BODY_ONLY: &[DType] = &[int("usize", "", 64), int("isize", "", 64), int("u128", "", 128), int("i128", "", 128)];
+const BODY_ONLY: &[DType] = &[
+    int("usize", "", 64),
+    int("isize", "", 64),
+    int("u128", "", 128),
+    int("i128", "", 128),
+];
 
 impl DType {
     pub fn named(name: &str) -> Option<Self> {
@@ -107,7 +158,13 @@ impl DType {
     }
 
     pub fn is_writable(self) -> bool {
-        !matches!(self.class, Class::Mini(Format { specials: Specials::ExponentOnly, .. }))
+        !matches!(
+            self.class,
+            Class::Mini(Format {
+                specials: Specials::ExponentOnly,
+                ..
+            })
+        )
     }
 
     /// Whether Rust has the type built in, so that its `as` works on it.
@@ -118,17 +175,39 @@ impl DType {
     /// How a loop sees an element in memory. The runtime unpacks narrower ones to a byte each.
     pub fn lane(self) -> Lane {
         match self.class {
-            Class::Bool => Lane { bytes: 1, signed: false },
-            Class::Int { bits, signed } => Lane { bytes: bits.div_ceil(8), signed },
-            Class::F32 => Lane { bytes: 4, signed: false },
-            Class::F64 => Lane { bytes: 8, signed: false },
-            Class::Mini(format) => Lane { bytes: format.bits().div_ceil(8), signed: false },
+            Class::Bool => Lane {
+                bytes: 1,
+                signed: false,
+            },
+            Class::Int { bits, signed } => Lane {
+                bytes: bits.div_ceil(8),
+                signed,
+            },
+            Class::F32 => Lane {
+                bytes: 4,
+                signed: false,
+            },
+            Class::F64 => Lane {
+                bytes: 8,
+                signed: false,
+            },
+            Class::Mini(format) => Lane {
+                bytes: format.bits().div_ceil(8),
+                signed: false,
+            },
         }
     }
 
     /// How a loop sees a param. The runtime widens it to 32 bits or more, so one loop serves params of many dtypes.
     pub fn param_lane(self) -> Lane {
-        if self.lane().bytes < 4 { Lane { bytes: 4, signed: !self.is_float() } } else { self.lane() }
+        if self.lane().bytes < 4 {
+            Lane {
+                bytes: 4,
+                signed: !self.is_float(),
+            }
+        } else {
+            self.lane()
+        }
     }
 
     /// The format of a narrow float.
@@ -161,10 +240,18 @@ impl Format {
 
     /// The value of a finite code with no sign bit.
     pub fn magnitude(self, code: u32) -> f64 {
-        let (exponent, mantissa) = ((code >> self.mantissa_bits) as i32, code & ((1 << self.mantissa_bits) - 1));
+        let (exponent, mantissa) = (
+            (code >> self.mantissa_bits) as i32,
+            code & ((1 << self.mantissa_bits) - 1),
+        );
         let denormal = exponent == 0 && self.specials != Specials::ExponentOnly;
-        let (exponent, leading) = if denormal { (1, 0) } else { (exponent, 1 << self.mantissa_bits) };
-        f64::from(leading + mantissa) * power_of_two(exponent - self.bias - self.mantissa_bits as i32)
+        let (exponent, leading) = if denormal {
+            (1, 0)
+        } else {
+            (exponent, 1 << self.mantissa_bits)
+        };
+        f64::from(leading + mantissa)
+            * power_of_two(exponent - self.bias - self.mantissa_bits as i32)
     }
 
     pub fn max(self) -> f64 {
@@ -172,7 +259,11 @@ impl Format {
     }
 
     pub fn min(self) -> f64 {
-        if self.specials == Specials::ExponentOnly { self.magnitude(0) } else { -self.max() }
+        if self.specials == Specials::ExponentOnly {
+            self.magnitude(0)
+        } else {
+            -self.max()
+        }
     }
 
     /// The value of any code.
@@ -193,9 +284,11 @@ impl Format {
             return None;
         }
         let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).max(1 - self.bias);
-        let steps = (value.abs() * power_of_two(self.mantissa_bits as i32 - exponent)).round_ties_even() as u32;
+        let steps = (value.abs() * power_of_two(self.mantissa_bits as i32 - exponent))
+            .round_ties_even() as u32;
         let magnitude = (((exponent + self.bias - 1) as u32) << self.mantissa_bits) + steps;
-        let signed = value.is_sign_negative() && (magnitude != 0 || self.specials != Specials::NegativeZeroIsNan);
+        let signed = value.is_sign_negative()
+            && (magnitude != 0 || self.specials != Specials::NegativeZeroIsNan);
         Some(magnitude | u32::from(signed) << self.magnitude_bits())
     }
 }

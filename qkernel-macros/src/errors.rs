@@ -25,7 +25,10 @@ impl Errors {
 
     /// Reports `message` on a node of the spec's syntax tree, unless that node has an error already.
     pub fn blame<T: ToTokens>(&mut self, node: &T, message: impl Display) {
-        if self.blamed.insert((std::ptr::from_ref(node).addr(), type_name::<T>())) {
+        if self
+            .blamed
+            .insert((std::ptr::from_ref(node).addr(), type_name::<T>()))
+        {
             self.add(node, message);
         }
     }
@@ -50,7 +53,10 @@ impl Errors {
     }
 
     pub fn into_tokens(self) -> TokenStream {
-        self.list.into_iter().map(syn::Error::into_compile_error).collect()
+        self.list
+            .into_iter()
+            .map(syn::Error::into_compile_error)
+            .collect()
     }
 }
 
@@ -65,14 +71,25 @@ pub fn remedy(name: &str, known: &[&str]) -> String {
 
 /// The message for a call with the wrong number of arguments.
 pub fn wrong_arity(name: impl Display, expected: usize, given: usize) -> String {
-    format!("`{name}` takes {expected} argument{}, not {given}", if expected == 1 { "" } else { "s" })
+    format!(
+        "`{name}` takes {expected} argument{}, not {given}",
+        if expected == 1 { "" } else { "s" }
+    )
 }
 
 /// The word that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
-    let scored = known.map(|word| (edit_distance(name.as_bytes(), word.to_lowercase().as_bytes()), word));
-    scored.filter(|(distance, _)| *distance <= name.len().div_ceil(3)).min_by_key(|pair| pair.0).map(|pair| pair.1)
+    let scored = known.map(|word| {
+        (
+            edit_distance(name.as_bytes(), word.to_lowercase().as_bytes()),
+            word,
+        )
+    });
+    scored
+        .filter(|(distance, _)| *distance <= name.len().div_ceil(3))
+        .min_by_key(|pair| pair.0)
+        .map(|pair| pair.1)
 }
 
 /// Insertions, deletions, substitutions and swaps of neighbours count one each.
@@ -85,8 +102,15 @@ fn edit_distance(a: &[u8], b: &[u8]) -> usize {
             } else {
                 let substitute = table[i - 1][j - 1] + usize::from(a[i - 1] != b[j - 1]);
                 let swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
-                let swap = if swapped { table[i - 2][j - 2] + 1 } else { usize::MAX };
-                substitute.min(swap).min(table[i - 1][j] + 1).min(table[i][j - 1] + 1)
+                let swap = if swapped {
+                    table[i - 2][j - 2] + 1
+                } else {
+                    usize::MAX
+                };
+                substitute
+                    .min(swap)
+                    .min(table[i - 1][j] + 1)
+                    .min(table[i][j - 1] + 1)
             };
         }
     }

@@ -21,7 +21,9 @@ pub const STEPS: usize = 200_000;
 /// Entries of a `const` array.
 pub const TABLE_ENTRIES: usize = 65_536;
 
-const PREFIX_KEYWORDS: [&str; 8] = ["return", "break", "yield", "become", "let", "mut", "const", "fn"];
+const PREFIX_KEYWORDS: [&str; 8] = [
+    "return", "break", "yield", "become", "let", "mut", "const", "fn",
+];
 
 /// Refuses what would nest too deeply, before the recursive parser meets it.
 pub fn check_nesting(tokens: TokenStream) -> syn::Result<()> {
@@ -37,13 +39,16 @@ fn check_level(tokens: TokenStream, brackets: usize, outer_tokens: usize) -> syn
             count + weight(previous.as_ref(), &token)
         };
         if count > TOKENS {
-            let message =
-                format!("this expression is too long or too deep, at over {TOKENS} tokens; name its parts with `let`");
+            let message = format!(
+                "this expression is too long or too deep, at over {TOKENS} tokens; name its parts with `let`"
+            );
             return Err(syn::Error::new(token.span(), message));
         }
         if let TokenTree::Group(group) = &token {
             if brackets >= NESTING {
-                let message = format!("brackets nest more than {NESTING} deep; name the inner parts with `let`");
+                let message = format!(
+                    "brackets nest more than {NESTING} deep; name the inner parts with `let`"
+                );
                 return Err(syn::Error::new(group.span_open(), message));
             }
             check_level(group.stream(), brackets + 1, count)?;
@@ -78,7 +83,9 @@ fn weight(previous: Option<&TokenTree>, token: &TokenTree) -> usize {
 /// Whether what follows is beside what came before, and not inside it.
 fn starts_afresh(previous: Option<&TokenTree>, token: &TokenTree) -> bool {
     match (previous, token) {
-        (Some(TokenTree::Punct(first)), TokenTree::Punct(second)) if first.as_char() == '=' => second.as_char() == '>',
+        (Some(TokenTree::Punct(first)), TokenTree::Punct(second)) if first.as_char() == '=' => {
+            second.as_char() == '>'
+        }
         (_, TokenTree::Punct(punct)) => matches!(punct.as_char(), ';' | ',' | '#'),
         (Some(TokenTree::Group(block)), TokenTree::Ident(word)) => {
             block.delimiter() == Delimiter::Brace && word != "else" && word != "as"

@@ -41,7 +41,14 @@ pub enum Isa {
 }
 
 /// In the order of declaration, and from narrow to wide within an architecture.
-const ALL: [Isa; 6] = [Isa::Scalar, Isa::Sse4, Isa::Avx2, Isa::Avx512, Isa::Neon, Isa::Simd128];
+const ALL: [Isa; 6] = [
+    Isa::Scalar,
+    Isa::Sse4,
+    Isa::Avx2,
+    Isa::Avx512,
+    Isa::Neon,
+    Isa::Simd128,
+];
 
 /// The position of the best instruction set in `ALL`, once it is known.
 static BEST: AtomicU8 = AtomicU8::new(u8::MAX);
@@ -100,7 +107,11 @@ impl Isa {
     #[cold]
     fn find_best() -> Result<Self, Error> {
         #[cfg(feature = "std")]
-        let best = best_under(&std::env::var_os("QKERNEL_ISA").unwrap_or_default().to_string_lossy())?;
+        let best = best_under(
+            &std::env::var_os("QKERNEL_ISA")
+                .unwrap_or_default()
+                .to_string_lossy(),
+        )?;
         #[cfg(not(feature = "std"))]
         let best = best_under("")?;
         BEST.store(best as u8, Ordering::Relaxed);
@@ -109,12 +120,17 @@ impl Isa {
 }
 
 fn supported_within(bits: u32) -> impl DoubleEndedIterator<Item = Isa> {
-    ALL.into_iter().filter(move |isa| isa.vector_bits() <= bits && isa.is_supported())
+    ALL.into_iter()
+        .filter(move |isa| isa.vector_bits() <= bits && isa.is_supported())
 }
 
 /// The widest supported instruction set that is no wider than the one named, if one is.
 fn best_under(cap: &str) -> Result<Isa, Error> {
-    let bits = if cap.is_empty() { u32::MAX } else { cap.parse::<Isa>()?.vector_bits() };
+    let bits = if cap.is_empty() {
+        u32::MAX
+    } else {
+        cap.parse::<Isa>()?.vector_bits()
+    };
     Ok(supported_within(bits).next_back().unwrap_or(Isa::Scalar))
 }
 
@@ -128,7 +144,9 @@ impl FromStr for Isa {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        ALL.into_iter().find(|isa| isa.name() == name).ok_or_else(|| Error::UnknownIsa { name: name.into() })
+        ALL.into_iter()
+            .find(|isa| isa.name() == name)
+            .ok_or_else(|| Error::UnknownIsa { name: name.into() })
     }
 }
 
@@ -140,33 +158,70 @@ mod tests {
 
     #[test]
     fn names_parse_and_positions_match() {
-        for (position, name) in ["scalar", "sse4", "avx2", "avx512", "neon", "simd128"].into_iter().enumerate() {
+        for (position, name) in ["scalar", "sse4", "avx2", "avx512", "neon", "simd128"]
+            .into_iter()
+            .enumerate()
+        {
             let isa: Isa = name.parse().unwrap();
-            assert_eq!((isa.to_string().as_str(), isa as usize, isa), (name, position, ALL[position]));
+            assert_eq!(
+                (isa.to_string().as_str(), isa as usize, isa),
+                (name, position, ALL[position])
+            );
         }
     }
 
     #[test]
     fn the_cap_limits_width() {
-        let first_supported = |sets: &[Isa]| Ok(sets.iter().copied().find(|isa| isa.is_supported()).unwrap());
-        let widest_first = [Isa::Avx512, Isa::Avx2, Isa::Sse4, Isa::Neon, Isa::Simd128, Isa::Scalar];
-        for (cap, skipped) in [("", 0), ("avx512", 0), ("avx2", 1), ("sse4", 2), ("neon", 2), ("scalar", 5)] {
-            assert_eq!(best_under(cap), first_supported(&widest_first[skipped..]), "{cap}");
+        let first_supported =
+            |sets: &[Isa]| Ok(sets.iter().copied().find(|isa| isa.is_supported()).unwrap());
+        let widest_first = [
+            Isa::Avx512,
+            Isa::Avx2,
+            Isa::Sse4,
+            Isa::Neon,
+            Isa::Simd128,
+            Isa::Scalar,
+        ];
+        for (cap, skipped) in [
+            ("", 0),
+            ("avx512", 0),
+            ("avx2", 1),
+            ("sse4", 2),
+            ("neon", 2),
+            ("scalar", 5),
+        ] {
+            assert_eq!(
+                best_under(cap),
+                first_supported(&widest_first[skipped..]),
+                "{cap}"
+            );
         }
     }
 
     #[test]
     fn an_unknown_cap_lists_the_valid_ones() {
         let message = best_under("AVX3").unwrap_err().to_string();
-        assert!(message.contains("AVX3") && ALL.iter().all(|isa| message.contains(isa.name())), "{message}");
+        assert!(
+            message.contains("AVX3") && ALL.iter().all(|isa| message.contains(isa.name())),
+            "{message}"
+        );
     }
 
     /// Otherwise the tests of the back ends would pass by running none.
     #[test]
     fn the_baseline_of_the_build_is_detected() {
-        assert_eq!(Isa::Neon.is_supported(), cfg!(all(target_arch = "aarch64", target_endian = "little")));
-        assert_eq!(Isa::Simd128.is_supported(), cfg!(target_feature = "simd128"));
+        assert_eq!(
+            Isa::Neon.is_supported(),
+            cfg!(all(target_arch = "aarch64", target_endian = "little"))
+        );
+        assert_eq!(
+            Isa::Simd128.is_supported(),
+            cfg!(target_feature = "simd128")
+        );
         #[cfg(all(feature = "std", target_arch = "x86_64"))]
-        assert_eq!(Isa::Sse4.is_supported(), std::is_x86_feature_detected!("sse4.2"));
+        assert_eq!(
+            Isa::Sse4.is_supported(),
+            std::is_x86_feature_detected!("sse4.2")
+        );
     }
 }

@@ -47,7 +47,9 @@ mod tensor;
 mod threads;
 
 pub use dtype::{DType, Dyn, Element, ElementType, Unpacked};
-pub use dtype::{bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, u2, u4};
+pub use dtype::{
+    bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, u2, u4,
+};
 pub use error::Error;
 pub use isa::Isa;
 pub use kernel::describe::{Combination, Kernel};
@@ -95,9 +97,9 @@ pub use threads::{Executor, Threads};
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        Clamp, DType, Dyn, Error, Granularity, InPlace, Isa, Options, Param, Quantized, QuantizedTensor, Round,
-        Scaling, Tensor, Threads, View, ViewMut, bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16,
-        i2, i4, ops, qkernel, u2, u4,
+        Clamp, DType, Dyn, Error, Granularity, InPlace, Isa, Options, Param, Quantized,
+        QuantizedTensor, Round, Scaling, Tensor, Threads, View, ViewMut, bf16, f4e2m1, f8e4m3fn,
+        f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, ops, qkernel, u2, u4,
     };
 }
 
@@ -129,6 +131,9 @@ pub mod __private {
     pub mod types {
         pub use core::primitive::*;
 
-        pub use crate::{Dyn, bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, u2, u4};
+        pub use crate::{
+            Dyn, bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, u2,
+            u4,
+        };
     }
 }

@@ -34,7 +34,13 @@ pub struct Options<'a> {
 impl<'a> Options<'a> {
     /// The defaults, with which a plain call runs.
     pub const fn new() -> Self {
-        Self { threads: Threads::Caller, isa: None, round: None, clamp: None, scaling: None }
+        Self {
+            threads: Threads::Caller,
+            isa: None,
+            round: None,
+            clamp: None,
+            scaling: None,
+        }
     }
 
     /// Lets the call use more threads. It does so only where there is enough work to gain by it.
@@ -47,27 +53,44 @@ impl<'a> Options<'a> {
     /// A narrower one runs if `QKERNEL_ISA` caps it, if the kernel's `simd` key leaves its width out, or where
     /// 256-bit code suits the operands' layout better than 512-bit code.
     pub const fn isa(self, isa: Isa) -> Self {
-        Self { isa: Some(isa), ..self }
+        Self {
+            isa: Some(isa),
+            ..self
+        }
     }
 
     /// Picks one of the kernel's `round` policies. The call is an [`Error::UndeclaredPolicy`] if it is not listed.
     pub const fn round(self, round: Round) -> Self {
-        Self { round: Some(round), ..self }
+        Self {
+            round: Some(round),
+            ..self
+        }
     }
 
     /// Picks one of the kernel's `clamp` policies. The call is an [`Error::UndeclaredPolicy`] if it is not listed.
     pub const fn clamp(self, clamp: Clamp) -> Self {
-        Self { clamp: Some(clamp), ..self }
+        Self {
+            clamp: Some(clamp),
+            ..self
+        }
     }
 
     /// Picks one of the kernel's `scaling` policies. The call is an [`Error::UndeclaredPolicy`] if it is not listed.
     pub const fn scaling(self, scaling: Scaling) -> Self {
-        Self { scaling: Some(scaling), ..self }
+        Self {
+            scaling: Some(scaling),
+            ..self
+        }
     }
 
     /// The same threads and instruction set, for a step that has policies of its own.
     pub(crate) const fn without_policies(self) -> Self {
-        Self { round: None, clamp: None, scaling: None, ..self }
+        Self {
+            round: None,
+            clamp: None,
+            scaling: None,
+            ..self
+        }
     }
 
     /// [`Self::widest_isa`], if that takes no work.
@@ -83,7 +106,11 @@ impl<'a> Options<'a> {
         match self.isa {
             None => Ok(best),
             Some(isa) if !isa.is_supported() => Err(Error::UnsupportedIsa { isa }),
-            Some(isa) => Ok(if isa.vector_bits() < best.vector_bits() { isa } else { best }),
+            Some(isa) => Ok(if isa.vector_bits() < best.vector_bits() {
+                isa
+            } else {
+                best
+            }),
         }
     }
 }

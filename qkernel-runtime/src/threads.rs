@@ -69,7 +69,9 @@ impl Threads<'_> {
         }
         match self.count() {
             ..=1 => 1,
-            threads => threads.saturating_mul(PIECES_PER_THREAD).min((nanoseconds / PIECE_NS) as usize),
+            threads => threads
+                .saturating_mul(PIECES_PER_THREAD)
+                .min((nanoseconds / PIECE_NS) as usize),
         }
     }
 
@@ -87,9 +89,18 @@ impl Threads<'_> {
     /// Calls `piece` exactly once with each number below `pieces`, however an executor behaves.
     pub(crate) fn for_each(&self, pieces: usize, piece: &(dyn Fn(usize) + Sync)) {
         let next = AtomicUsize::new(0);
-        let claim = || next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |n| (n < pieces).then_some(n + 1)).ok();
+        let claim = || {
+            next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |n| {
+                (n < pieces).then_some(n + 1)
+            })
+            .ok()
+        };
         let work = || core::iter::from_fn(claim).for_each(piece);
-        let workers = if pieces > 1 { self.count().min(pieces) } else { 1 };
+        let workers = if pieces > 1 {
+            self.count().min(pieces)
+        } else {
+            1
+        };
         match self {
             _ if workers <= 1 => {}
             Self::Caller => {}

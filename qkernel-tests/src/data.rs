@@ -6,7 +6,10 @@ use qkernel_runtime::{DType, Error, Granularity, View, ViewMut};
 pub fn read_code(dtype: DType, bytes: &[u8], index: usize) -> u64 {
     match dtype.bits() {
         bits @ ..8 => u64::from(bytes[index * bits / 8] >> (index * bits % 8)) & ((1 << bits) - 1),
-        bits => bytes[index * bits / 8..][..bits / 8].iter().rev().fold(0, |code, &byte| code << 8 | u64::from(byte)),
+        bits => bytes[index * bits / 8..][..bits / 8]
+            .iter()
+            .rev()
+            .fold(0, |code, &byte| code << 8 | u64::from(byte)),
     }
 }
 
@@ -14,7 +17,11 @@ pub fn read_code(dtype: DType, bytes: &[u8], index: usize) -> u64 {
 pub fn write_code(dtype: DType, bytes: &mut [u8], index: usize, code: u64) {
     let bits = dtype.bits();
     if bits < 8 {
-        let (byte, shift, mask) = (&mut bytes[index * bits / 8], index * bits % 8, (1 << bits) - 1);
+        let (byte, shift, mask) = (
+            &mut bytes[index * bits / 8],
+            index * bits % 8,
+            (1 << bits) - 1,
+        );
         *byte = *byte & !(mask << shift) | (code as u8 & mask) << shift;
     } else {
         bytes[index * bits / 8..][..bits / 8].copy_from_slice(&code.to_le_bytes()[..bits / 8]);
@@ -23,7 +30,9 @@ pub fn write_code(dtype: DType, bytes: &mut [u8], index: usize, code: u64) {
 
 /// The value of an integer dtype's `code`.
 pub fn integer(dtype: DType, code: u64) -> i128 {
-    let is_negative = dtype.integer_range().is_some_and(|(_, max)| i128::from(code) > max);
+    let is_negative = dtype
+        .integer_range()
+        .is_some_and(|(_, max)| i128::from(code) > max);
     i128::from(code) - if is_negative { 1 << dtype.bits() } else { 0 }
 }
 
@@ -89,12 +98,29 @@ impl Data {
         let len = shape.iter().product::<usize>();
         let mut bytes = vec![0; (len * dtype.bits()).div_ceil(8)];
         (0..len).for_each(|index| write_code(dtype, &mut bytes, index, code(index)));
-        Self { dtype, shape: shape.to_vec(), bytes, quantization: None }
+        Self {
+            dtype,
+            shape: shape.to_vec(),
+            bytes,
+            quantization: None,
+        }
     }
 
     /// The same elements as quantised codes.
-    pub fn quantized(self, scale: Self, zero_point: Option<Self>, granularity: Granularity) -> Self {
-        Self { quantization: Some(Box::new(Quantization { scale, zero_point, granularity })), ..self }
+    pub fn quantized(
+        self,
+        scale: Self,
+        zero_point: Option<Self>,
+        granularity: Granularity,
+    ) -> Self {
+        Self {
+            quantization: Some(Box::new(Quantization {
+                scale,
+                zero_point,
+                granularity,
+            })),
+            ..self
+        }
     }
 
     /// The bits of every element.

@@ -67,9 +67,17 @@ impl fmt::Display for Failure {
 /// The scale and zero point, if the op computes them.
 pub type Outcome = Result<Option<(f32, u8)>, Failure>;
 
-fn quantized<D>(codes: D, params: &Quantization) -> Result<Quantized<D, View<'_>, View<'_>>, Error> {
+fn quantized<D>(
+    codes: D,
+    params: &Quantization,
+) -> Result<Quantized<D, View<'_>, View<'_>>, Error> {
     let zero_point = params.zero_point.as_ref().map(Data::view).transpose()?;
-    Ok(Quantized::from_parts(codes, params.scale.view()?, zero_point, params.granularity))
+    Ok(Quantized::from_parts(
+        codes,
+        params.scale.view()?,
+        zero_point,
+        params.granularity,
+    ))
 }
 
 /// Binds `$x` to the view, or to `InPlace` if there is none.
@@ -88,7 +96,10 @@ macro_rules! either {
 impl<'a> Op<'a> {
     /// The op with its default policies.
     pub fn named(name: &'a str) -> Self {
-        Self { name, ..Self::default() }
+        Self {
+            name,
+            ..Self::default()
+        }
     }
 
     /// [`call`](Self::call) on contiguous tensors.
@@ -96,28 +107,54 @@ impl<'a> Op<'a> {
     pub fn call_on(&self, options: Options, inputs: &[Data], output: &mut Data) -> Outcome {
         let mut sources = Vec::new();
         for input in inputs {
-            sources.push(Source { view: Some(input.view()?), quantization: input.quantization.as_deref() });
+            sources.push(Source {
+                view: Some(input.view()?),
+                quantization: input.quantization.as_deref(),
+            });
         }
         let view = ViewMut::from_bytes_dyn(output.dtype, &mut output.bytes, &output.shape)?;
-        self.call(options, &sources, Operand { view, quantization: output.quantization.as_deref() })
+        self.call(
+            options,
+            &sources,
+            Operand {
+                view,
+                quantization: output.quantization.as_deref(),
+            },
+        )
     }
 
     /// Calls the op, with its policies added to `options`.
     #[inline(never)]
-    pub fn call(&self, mut options: Options, inputs: &[Source], output: Operand<ViewMut>) -> Outcome {
+    pub fn call(
+        &self,
+        mut options: Options,
+        inputs: &[Source],
+        output: Operand<ViewMut>,
+    ) -> Outcome {
         options = self.round.map_or(options, |round| options.round(round));
         options = self.clamp.map_or(options, |clamp| options.clamp(clamp));
-        options = self.scaling.map_or(options, |scaling| options.scaling(scaling));
+        options = self
+            .scaling
+            .map_or(options, |scaling| options.scaling(scaling));
         let (options, out) = (&options, output.view);
-        let (round, clamp) = (self.round.unwrap_or_default(), self.clamp.unwrap_or_default());
+        let (round, clamp) = (
+            self.round.unwrap_or_default(),
+            self.clamp.unwrap_or_default(),
+        );
         let views: Vec<_> = inputs.iter().map(|input| input.view).collect();
-        let params: Vec<_> = inputs.iter().map(|input| input.quantization).chain([output.quantization]).collect();
+        let params: Vec<_> = inputs
+            .iter()
+            .map(|input| input.quantization)
+            .chain([output.quantization])
+            .collect();
 
         macro_rules! unary {
             ($op:path) => {
                 match (&views[..], &params[..]) {
                     (&[x], [None, None]) => either!(x, $op(options, x, out)),
-                    (&[x], [Some(p), Some(q)]) => either!(x, $op(options, quantized(x, p)?, quantized(out, q)?)),
+                    (&[x], [Some(p), Some(q)]) => {
+                        either!(x, $op(options, quantized(x, p)?, quantized(out, q)?))
+                    }
                     _ => return Err(self.no_such_form(inputs)),
                 }
             };
@@ -139,20 +176,33 @@ impl<'a> Op<'a> {
             }
             ("quantize_linear", &[Some(x)], [None, Some(p)]) => match self.precision {
                 None => ops::quantize_linear_with(options, x, quantized(out, p)?),
-                Some(precision) => ops::quantize_linear_with_precision(options, x, precision, quantized(out, p)?),
+                Some(precision) => {
+                    ops::quantize_linear_with_precision(options, x, precision, quantized(out, p)?)
+                }
             },
             ("dynamic_quantize_linear", &[Some(x)], [None, None]) => {
                 return Ok(Some(ops::dynamic_quantize_linear_with(options, x, out)?));
             }
             ("requantize", &[x], [Some(p), Some(q)]) => {
-                either!(x, ops::requantize_with(options, quantized(x, p)?, quantized(out, q)?))
+                either!(
+                    x,
+                    ops::requantize_with(options, quantized(x, p)?, quantized(out, q)?)
+                )
             }
-            ("requantize_fixed", &[Some(x), Some(multiplier), Some(exponent), Some(zero)], [None, .., None]) => {
+            (
+                "requantize_fixed",
+                &[Some(x), Some(multiplier), Some(exponent), Some(zero)],
+                [None, .., None],
+            ) => {
                 let rounding = self.rounding.ok_or_else(|| self.lacks("rounding"))?;
                 ops::requantize_fixed_with(options, x, multiplier, exponent, zero, rounding, out)
             }
-            ("cast", &[x], [None, None]) => either!(x, ops::cast_with(options, x, round, clamp, out)),
-            ("cast", &[Some(x)], [Some(p), None]) => ops::cast_with(options, quantized(x, p)?, round, clamp, out),
+            ("cast", &[x], [None, None]) => {
+                either!(x, ops::cast_with(options, x, round, clamp, out))
+            }
+            ("cast", &[Some(x)], [Some(p), None]) => {
+                ops::cast_with(options, quantized(x, p)?, round, clamp, out)
+            }
             ("concat", ..) => return self.concat(options, inputs, out, output.quantization),
             ("add", ..) => binary!(ops::add_with),
             ("subtract", ..) => binary!(ops::subtract_with),
@@ -176,9 +226,17 @@ impl<'a> Op<'a> {
         Ok(None)
     }
 
-    fn concat(&self, options: &Options, inputs: &[Source], out: ViewMut, params: Option<&Quantization>) -> Outcome {
-        let (axis, rescale) =
-            (self.axis.ok_or_else(|| self.lacks("axis"))?, self.rescale.unwrap_or(Rescale::Requantize));
+    fn concat(
+        &self,
+        options: &Options,
+        inputs: &[Source],
+        out: ViewMut,
+        params: Option<&Quantization>,
+    ) -> Outcome {
+        let (axis, rescale) = (
+            self.axis.ok_or_else(|| self.lacks("axis"))?,
+            self.rescale.unwrap_or(Rescale::Requantize),
+        );
         let (mut plain, mut scaled) = (Vec::new(), Vec::new());
         for input in inputs {
             match (input.view, input.quantization, params) {
@@ -189,7 +247,9 @@ impl<'a> Op<'a> {
         }
         match params {
             None => ops::concat_with_rescale(options, &plain, axis, rescale, out)?,
-            Some(params) => ops::concat_with_rescale(options, &scaled, axis, rescale, quantized(out, params)?)?,
+            Some(params) => {
+                ops::concat_with_rescale(options, &scaled, axis, rescale, quantized(out, params)?)?
+            }
         }
         Ok(None)
     }

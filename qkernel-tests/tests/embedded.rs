@@ -12,9 +12,17 @@ use qkernel_tests::cases::Report;
 fn main() -> ExitCode {
     let mut report = Report::default();
     report.run(env!("QKERNEL_CASES"), include_str!(env!("QKERNEL_CASES")));
-    let isas: Vec<_> = Isa::available().unwrap_or_default().into_iter().map(Isa::name).collect();
+    let isas: Vec<_> = Isa::available()
+        .unwrap_or_default()
+        .into_iter()
+        .map(Isa::name)
+        .collect();
     print(&format!("instruction sets: {}\n{report}", isas.join(", ")));
-    if report.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if report.failures.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]

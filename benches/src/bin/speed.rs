@@ -27,22 +27,41 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<(), String> {
-    let (mut globs, mut elements, mut timer) = (Vec::new(), 1 << 16, Timer { seconds: 1.0, threads: 1 });
+    let (mut globs, mut elements, mut timer) = (
+        Vec::new(),
+        1 << 16,
+        Timer {
+            seconds: 1.0,
+            threads: 1,
+        },
+    );
     let (mut json, mut list, mut extra) = (false, false, false);
     let mut arguments = std::env::args().skip(1);
     while let Some(argument) = arguments.next() {
         match argument.as_str() {
             "--elements" => {
                 let accepts = |n: &usize| n.is_power_of_two() && (1 << 12..=1 << 31).contains(n);
-                elements = cli::value(&argument, arguments.next(), "a power of two, from 4096 to 2^31", accepts)?;
+                elements = cli::value(
+                    &argument,
+                    arguments.next(),
+                    "a power of two, from 4096 to 2^31",
+                    accepts,
+                )?;
             }
-            "--threads" => timer.threads = cli::value(&argument, arguments.next(), "a count, at least 1", |n| *n > 0)?,
+            "--threads" => {
+                timer.threads =
+                    cli::value(&argument, arguments.next(), "a count, at least 1", |n| {
+                        *n > 0
+                    })?
+            }
             "--seconds" => timer.seconds = cli::seconds(arguments.next())?,
             "--json" => json = true,
             "--list" => list = true,
             "--extra" => extra = true,
             "--help" | "-h" => return print(USAGE),
-            flag if flag.starts_with('-') => return Err(format!("unknown option {flag}\n\n{USAGE}")),
+            flag if flag.starts_with('-') => {
+                return Err(format!("unknown option {flag}\n\n{USAGE}"));
+            }
             _ => globs.push(argument),
         }
     }
@@ -50,7 +69,11 @@ fn run() -> Result<(), String> {
         globs.push("*".into());
     }
     let cases = [COMPARED, EXTRA].concat();
-    let chosen = choose(&globs, &cases.iter().map(|case| case.0).collect::<Vec<_>>(), extra)?;
+    let chosen = choose(
+        &globs,
+        &cases.iter().map(|case| case.0).collect::<Vec<_>>(),
+        extra,
+    )?;
     if list {
         return chosen.iter().try_for_each(|&index| print(cases[index].0));
     }
@@ -58,7 +81,10 @@ fn run() -> Result<(), String> {
     let isa = Isa::best().map_err(|error| error.to_string())?;
     let mut options = Options::new();
     if timer.threads > 1 {
-        rayon::ThreadPoolBuilder::new().num_threads(timer.threads).build_global().map_err(|error| error.to_string())?;
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(timer.threads)
+            .build_global()
+            .map_err(|error| error.to_string())?;
         options = options.threads(Threads::Rayon);
     }
     let mut failed = Vec::new();
@@ -70,8 +96,14 @@ fn run() -> Result<(), String> {
             continue;
         }
         let [time, copy, fill] = timer.with_limits(&mut case, &options);
-        let (min, median, copy, fill, elements, threads) =
-            (time.min, time.median, copy.min, fill.min, case.elements, timer.threads);
+        let (min, median, copy, fill, elements, threads) = (
+            time.min,
+            time.median,
+            copy.min,
+            fill.min,
+            case.elements,
+            timer.threads,
+        );
         print(&if json {
             format!(
                 "{{\"case\": \"{name}\", \"min\": {min:.6}, \"median\": {median:.6}, \"copy\": {copy:.6}, \
@@ -79,18 +111,30 @@ fn run() -> Result<(), String> {
             )
         } else {
             let share = 100.0 * copy / min;
-            format!("{name:30} min {min:.4}  median {median:.4}  copy {copy:.4} ns/element {share:4.0}% of copy  {isa}")
+            format!(
+                "{name:30} min {min:.4}  median {median:.4}  copy {copy:.4} ns/element {share:4.0}% of copy  {isa}"
+            )
         })?;
     }
-    if failed.is_empty() { Ok(()) } else { Err(format!("wrong results from {}", failed.join(", "))) }
+    if failed.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("wrong results from {}", failed.join(", ")))
+    }
 }
 
 /// A glob that the peer harness accepts chooses the same cases here, unless `extra` widens it.
 fn choose(globs: &[String], names: &[&str], extra: bool) -> Result<Vec<usize>, String> {
     let mut chosen = cli::select(globs, names)?;
     if !extra {
-        let compared = |glob: &String| cli::select(std::slice::from_ref(glob), &names[..COMPARED.len()]).is_ok();
-        let others: Vec<_> = globs.iter().filter(|glob| !compared(glob)).cloned().collect();
+        let compared = |glob: &String| {
+            cli::select(std::slice::from_ref(glob), &names[..COMPARED.len()]).is_ok()
+        };
+        let others: Vec<_> = globs
+            .iter()
+            .filter(|glob| !compared(glob))
+            .cloned()
+            .collect();
         let named = cli::select(&others, names)?;
         chosen.retain(|index| *index < COMPARED.len() || named.contains(index));
     }

@@ -39,7 +39,11 @@ fn normalise_to_i8(x: u8, gain: Param<f32>, bias: Param<f32>) -> Quantized<i8> {
 }
 
 pub(super) fn multiply_by_constant_scale(elements: usize) -> Case {
-    plain::binary::<u8>(elements, |a, b| a * b / 255.0, |options, a, b, out| product_over_255_with(options, a, b, out))
+    plain::binary::<u8>(
+        elements,
+        |a, b| a * b / 255.0,
+        |options, a, b, out| product_over_255_with(options, a, b, out),
+    )
 }
 
 pub(super) fn multiply_by_param_scale(elements: usize) -> Case {
@@ -54,16 +58,21 @@ pub(super) fn multiply_by_param_scale(elements: usize) -> Case {
 pub fn gelu(elements: usize) -> Case {
     let real = |a: f32, b: f32| {
         let sum = f64::from(a + b);
-        0.5 * sum * (1.0 + (std::f64::consts::FRAC_2_PI.sqrt() * (sum + 0.044_715 * sum.powi(3))).tanh())
+        0.5 * sum
+            * (1.0 + (std::f64::consts::FRAC_2_PI.sqrt() * (sum + 0.044_715 * sum.powi(3))).tanh())
     };
     let scales = Scales::per_tensor(DType::U8, 0.028, -120);
-    quantized::binary::<u8>(elements, &scales, real, 2e-6, |options, a, b, out| add_gelu_with(options, a, b, out))
+    quantized::binary::<u8>(elements, &scales, real, 2e-6, |options, a, b, out| {
+        add_gelu_with(options, a, b, out)
+    })
 }
 
 pub(super) fn sigmoid(elements: usize) -> Case {
     let real = |a: f32, b: f32| quantized::logistic((a + b).into());
     let scales = Scales::per_tensor(DType::U8, 1.0 / 256.0, -128);
-    quantized::binary::<u8>(elements, &scales, real, 4e-7, |options, a, b, out| add_sigmoid_with(options, a, b, out))
+    quantized::binary::<u8>(elements, &scales, real, 4e-7, |options, a, b, out| {
+        add_sigmoid_with(options, a, b, out)
+    })
 }
 
 /// Where the channels of an RGB image are, before and after.
@@ -84,8 +93,20 @@ pub(super) fn image(output: DType, channels: Channels, elements: usize) -> Case 
 
     let height = elements / (3 * WIDTH);
     let (interleaved, planar, plane) = ([height, WIDTH, 3], [3, height, WIDTH], height * WIDTH);
-    let pixels = Array::noise(DType::U8, if channels == Channels::Planar { &planar } else { &interleaved }, 0);
-    let (shape, axis) = if channels == Channels::Interleaved { (interleaved, 2) } else { (planar, 0) };
+    let pixels = Array::noise(
+        DType::U8,
+        if channels == Channels::Planar {
+            &planar
+        } else {
+            &interleaved
+        },
+        0,
+    );
+    let (shape, axis) = if channels == Channels::Interleaved {
+        (interleaved, 2)
+    } else {
+        (planar, 0)
+    };
     let (image, read) = (pixels.typed::<u8>(), pixels.bytes());
     let expected = Expected::new(move |index| {
         let (source, channel) = match channels {
@@ -104,15 +125,30 @@ pub(super) fn image(output: DType, channels: Channels, elements: usize) -> Case 
     }
     let scales = Scales::per_tensor(DType::I8, 0.0187, -14);
     let params = scales.typed::<i8, f32>();
-    Case::new::<i8>(&shape, read, expected.quantized(&scales), move |options, out| {
-        let (gain, bias) = (Param::per_axis(&gain, axis), Param::per_axis(&bias, axis));
-        normalise_to_i8_with(options, channels.source(&image)?, gain, bias, params.on(out))
-    })
+    Case::new::<i8>(
+        &shape,
+        read,
+        expected.quantized(&scales),
+        move |options, out| {
+            let (gain, bias) = (Param::per_axis(&gain, axis), Param::per_axis(&bias, axis));
+            normalise_to_i8_with(
+                options,
+                channels.source(&image)?,
+                gain,
+                bias,
+                params.on(out),
+            )
+        },
+    )
 }
 
 impl Channels {
     /// The image, with its axes in the order of the output's.
     fn source(self, image: &Tensor<u8>) -> Result<View<'_, u8>, Error> {
-        if self == Self::ToPlanar { image.view().permute(&[2, 0, 1]) } else { Ok(image.view()) }
+        if self == Self::ToPlanar {
+            image.view().permute(&[2, 0, 1])
+        } else {
+            Ok(image.view())
+        }
     }
 }

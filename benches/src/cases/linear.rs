@@ -10,11 +10,17 @@ use crate::scales::{Layout, Scales};
 /// `dequantize_linear` of `Q`, with scales of `S`, to `O`.
 pub fn dequantize<Q: Element, S: Element, O: Element>(layout: Layout, elements: usize) -> Case {
     let shape = layout.shape(elements);
-    let (codes, scales) = (codes(Q::DTYPE, &shape), Scales::random(Q::DTYPE, S::DTYPE, layout, shape));
+    let (codes, scales) = (
+        codes(Q::DTYPE, &shape),
+        Scales::random(Q::DTYPE, S::DTYPE, layout, shape),
+    );
     let (x, params) = (codes.typed::<Q>(), scales.typed::<Q, S>());
-    Case::new::<O>(&shape, codes.bytes() + scales.bytes(), dequantized(codes, scales), move |options, out| {
-        ops::dequantize_linear_with(options, params.on(&x), out)
-    })
+    Case::new::<O>(
+        &shape,
+        codes.bytes() + scales.bytes(),
+        dequantized(codes, scales),
+        move |options, out| ops::dequantize_linear_with(options, params.on(&x), out),
+    )
 }
 
 fn codes(dtype: DType, shape: &[usize]) -> Array {
@@ -39,8 +45,17 @@ pub fn quantize<X: Element, Q: Element>(layout: Layout, scaling: Scaling, elemen
     let values = Array::noise(X::DTYPE, &shape, 0);
     let scales = Scales::random(Q::DTYPE, X::DTYPE, layout, shape).scaling(scaling);
     let (x, params) = (values.typed::<X>(), scales.typed::<Q, X>());
-    Case::new::<Q>(&shape, values.bytes(), unchanged(values).quantized(&scales), move |options, out| {
-        let options = if scaling == Scaling::Divide { options } else { &options.scaling(scaling) };
-        ops::quantize_linear_with(options, &x, params.on(out))
-    })
+    Case::new::<Q>(
+        &shape,
+        values.bytes(),
+        unchanged(values).quantized(&scales),
+        move |options, out| {
+            let options = if scaling == Scaling::Divide {
+                options
+            } else {
+                &options.scaling(scaling)
+            };
+            ops::quantize_linear_with(options, &x, params.on(out))
+        },
+    )
 }

@@ -22,23 +22,57 @@ pub type Named = (&'static str, fn(usize) -> Case);
 ///
 /// In a `_tiled` case the peers get their params repeated along a row. qkernel makes the same call as in the untiled.
 pub const COMPARED: &[Named] = &[
-    ("dq_u8_f32", |n| dequantize::<u8, f32, f32>(Layout::Tensor, n)),
-    ("dq_i8_f32_axis0", |n| dequantize::<i8, f32, f32>(Layout::Axis0, n)),
-    ("dq_i8_f32_last", |n| dequantize::<i8, f32, f32>(Layout::Last, n)),
-    ("dq_i8_f16", |n| dequantize::<i8, f16, f16>(Layout::Tensor, n)),
-    ("dq_i32_f32", |n| dequantize::<i32, f32, f32>(Layout::Tensor, n)),
-    ("dq_i4_f32_block_last", |n| dequantize::<i4, f32, f32>(Layout::BlockLast, n)),
-    ("dq_i4_f32_block_axis0", |n| dequantize::<i4, f32, f32>(Layout::BlockAxis0, n)),
-    ("dq_i4_f16_block_last", |n| dequantize::<i4, f16, f16>(Layout::BlockLast, n)),
-    ("dq_i4_f16_block_axis0", |n| dequantize::<i4, f16, f16>(Layout::BlockAxis0, n)),
-    ("dq_fp8_f32", |n| dequantize::<f8e4m3fn, f32, f32>(Layout::Tensor, n)),
-    ("q_f32_u8", |n| quantize::<f32, u8>(Layout::Tensor, Scaling::Divide, n)),
-    ("q_f32_i8_axis0", |n| quantize::<f32, i8>(Layout::Axis0, Scaling::Divide, n)),
-    ("q_f32_i8_last", |n| quantize::<f32, i8>(Layout::Last, Scaling::Divide, n)),
-    ("q_f16_i8", |n| quantize::<f16, i8>(Layout::Tensor, Scaling::Divide, n)),
-    ("q_f32_i4_block_last", |n| quantize::<f32, i4>(Layout::BlockLast, Scaling::Divide, n)),
-    ("q_f32_i4_block_axis0", |n| quantize::<f32, i4>(Layout::BlockAxis0, Scaling::Divide, n)),
-    ("q_f32_fp8", |n| quantize::<f32, f8e4m3fn>(Layout::Tensor, Scaling::Divide, n)),
+    ("dq_u8_f32", |n| {
+        dequantize::<u8, f32, f32>(Layout::Tensor, n)
+    }),
+    ("dq_i8_f32_axis0", |n| {
+        dequantize::<i8, f32, f32>(Layout::Axis0, n)
+    }),
+    ("dq_i8_f32_last", |n| {
+        dequantize::<i8, f32, f32>(Layout::Last, n)
+    }),
+    ("dq_i8_f16", |n| {
+        dequantize::<i8, f16, f16>(Layout::Tensor, n)
+    }),
+    ("dq_i32_f32", |n| {
+        dequantize::<i32, f32, f32>(Layout::Tensor, n)
+    }),
+    ("dq_i4_f32_block_last", |n| {
+        dequantize::<i4, f32, f32>(Layout::BlockLast, n)
+    }),
+    ("dq_i4_f32_block_axis0", |n| {
+        dequantize::<i4, f32, f32>(Layout::BlockAxis0, n)
+    }),
+    ("dq_i4_f16_block_last", |n| {
+        dequantize::<i4, f16, f16>(Layout::BlockLast, n)
+    }),
+    ("dq_i4_f16_block_axis0", |n| {
+        dequantize::<i4, f16, f16>(Layout::BlockAxis0, n)
+    }),
+    ("dq_fp8_f32", |n| {
+        dequantize::<f8e4m3fn, f32, f32>(Layout::Tensor, n)
+    }),
+    ("q_f32_u8", |n| {
+        quantize::<f32, u8>(Layout::Tensor, Scaling::Divide, n)
+    }),
+    ("q_f32_i8_axis0", |n| {
+        quantize::<f32, i8>(Layout::Axis0, Scaling::Divide, n)
+    }),
+    ("q_f32_i8_last", |n| {
+        quantize::<f32, i8>(Layout::Last, Scaling::Divide, n)
+    }),
+    ("q_f16_i8", |n| {
+        quantize::<f16, i8>(Layout::Tensor, Scaling::Divide, n)
+    }),
+    ("q_f32_i4_block_last", |n| {
+        quantize::<f32, i4>(Layout::BlockLast, Scaling::Divide, n)
+    }),
+    ("q_f32_i4_block_axis0", |n| {
+        quantize::<f32, i4>(Layout::BlockAxis0, Scaling::Divide, n)
+    }),
+    ("q_f32_fp8", |n| {
+        quantize::<f32, f8e4m3fn>(Layout::Tensor, Scaling::Divide, n)
+    }),
     ("q_dynamic_u8", calibrate::dynamic_quantize),
     ("requant_u8", quantized::requantize::<u8>),
     ("requant_i8", quantized::requantize::<i8>),
@@ -71,39 +105,81 @@ pub const COMPARED: &[Named] = &[
     ("cast_f16_f32", plain::cast::<f16, f32>),
     ("chain_add_gelu", fused::gelu),
     ("chain_add_sigmoid", fused::sigmoid),
-    ("chain_image_f32", |n| fused::image(DType::F32, Channels::Interleaved, n)),
-    ("chain_image_f32_tiled", |n| fused::image(DType::F32, Channels::Interleaved, n)),
-    ("chain_image_i8", |n| fused::image(DType::I8, Channels::Interleaved, n)),
-    ("chain_image_i8_tiled", |n| fused::image(DType::I8, Channels::Interleaved, n)),
+    ("chain_image_f32", |n| {
+        fused::image(DType::F32, Channels::Interleaved, n)
+    }),
+    ("chain_image_f32_tiled", |n| {
+        fused::image(DType::F32, Channels::Interleaved, n)
+    }),
+    ("chain_image_i8", |n| {
+        fused::image(DType::I8, Channels::Interleaved, n)
+    }),
+    ("chain_image_i8_tiled", |n| {
+        fused::image(DType::I8, Channels::Interleaved, n)
+    }),
 ];
 
 /// The cases that the peer harness lacks.
 pub const EXTRA: &[Named] = &[
-    ("q_f32_u8_reciprocal", |n| quantize::<f32, u8>(Layout::Tensor, Scaling::Reciprocal, n)),
+    ("q_f32_u8_reciprocal", |n| {
+        quantize::<f32, u8>(Layout::Tensor, Scaling::Reciprocal, n)
+    }),
     ("sat_mul_u8_scaled_param", fused::multiply_by_param_scale),
-    ("image_planar_f32", |n| fused::image(DType::F32, Channels::Planar, n)),
-    ("image_planar_i8", |n| fused::image(DType::I8, Channels::Planar, n)),
-    ("image_to_planar_f32", |n| fused::image(DType::F32, Channels::ToPlanar, n)),
-    ("image_to_planar_i8", |n| fused::image(DType::I8, Channels::ToPlanar, n)),
+    ("image_planar_f32", |n| {
+        fused::image(DType::F32, Channels::Planar, n)
+    }),
+    ("image_planar_i8", |n| {
+        fused::image(DType::I8, Channels::Planar, n)
+    }),
+    ("image_to_planar_f32", |n| {
+        fused::image(DType::F32, Channels::ToPlanar, n)
+    }),
+    ("image_to_planar_i8", |n| {
+        fused::image(DType::I8, Channels::ToPlanar, n)
+    }),
     ("calibrate_u8", |n| calibrate::min_max_u8(Layout::Tensor, n)),
-    ("calibrate_u8_axis0", |n| calibrate::min_max_u8(Layout::Axis0, n)),
-    ("calibrate_u8_block_last", |n| calibrate::min_max_u8(Layout::BlockLast, n)),
-    ("calibrate_i8_axis0", |n| calibrate::symmetric(DType::I8, Layout::Axis0, n)),
-    ("calibrate_i8_last", |n| calibrate::symmetric(DType::I8, Layout::Last, n)),
-    ("calibrate_i4_block_last", |n| calibrate::symmetric(DType::I4, Layout::BlockLast, n)),
-    ("calibrate_i4_block_axis0", |n| calibrate::symmetric(DType::I4, Layout::BlockAxis0, n)),
+    ("calibrate_u8_axis0", |n| {
+        calibrate::min_max_u8(Layout::Axis0, n)
+    }),
+    ("calibrate_u8_block_last", |n| {
+        calibrate::min_max_u8(Layout::BlockLast, n)
+    }),
+    ("calibrate_i8_axis0", |n| {
+        calibrate::symmetric(DType::I8, Layout::Axis0, n)
+    }),
+    ("calibrate_i8_last", |n| {
+        calibrate::symmetric(DType::I8, Layout::Last, n)
+    }),
+    ("calibrate_i4_block_last", |n| {
+        calibrate::symmetric(DType::I4, Layout::BlockLast, n)
+    }),
+    ("calibrate_i4_block_axis0", |n| {
+        calibrate::symmetric(DType::I4, Layout::BlockAxis0, n)
+    }),
     ("roi_add_256", |n| Region::inside(256).saturating_add(n)),
-    ("roi_add_256_contiguous", |n| Region::whole(256).saturating_add(n)),
+    ("roi_add_256_contiguous", |n| {
+        Region::whole(256).saturating_add(n)
+    }),
     ("roi_add_300", |n| Region::inside(300).saturating_add(n)),
-    ("roi_add_300_contiguous", |n| Region::whole(300).saturating_add(n)),
+    ("roi_add_300_contiguous", |n| {
+        Region::whole(300).saturating_add(n)
+    }),
     ("roi_add_1000", |n| Region::inside(1000).saturating_add(n)),
-    ("roi_add_1000_contiguous", |n| Region::whole(1000).saturating_add(n)),
+    ("roi_add_1000_contiguous", |n| {
+        Region::whole(1000).saturating_add(n)
+    }),
     ("roi_dq_256", |n| Region::inside(256).dequantize(n)),
-    ("roi_dq_256_contiguous", |n| Region::whole(256).dequantize(n)),
+    ("roi_dq_256_contiguous", |n| {
+        Region::whole(256).dequantize(n)
+    }),
     ("roi_dq_300", |n| Region::inside(300).dequantize(n)),
-    ("roi_dq_300_contiguous", |n| Region::whole(300).dequantize(n)),
+    ("roi_dq_300_contiguous", |n| {
+        Region::whole(300).dequantize(n)
+    }),
     ("roi_dq_1000", |n| Region::inside(1000).dequantize(n)),
-    ("roi_dq_1000_contiguous", |n| Region::whole(1000).dequantize(n)),
+    ("roi_dq_1000_contiguous", |n| {
+        Region::whole(1000).dequantize(n)
+    }),
     ("roi_q_256", |n| Region::inside(256).quantize(n)),
     ("roi_q_256_contiguous", |n| Region::whole(256).quantize(n)),
     ("roi_q_300", |n| Region::inside(300).quantize(n)),

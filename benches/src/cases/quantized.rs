@@ -18,7 +18,10 @@ pub struct Operand {
 
 impl Operand {
     fn new(dtype: DType, elements: usize, scale: f32, offset: i32, seed: u64) -> Self {
-        Self { codes: Array::noise(dtype, &matrix(elements), seed), scales: Scales::per_tensor(dtype, scale, offset) }
+        Self {
+            codes: Array::noise(dtype, &matrix(elements), seed),
+            scales: Scales::per_tensor(dtype, scale, offset),
+        }
     }
 
     /// The input of an op that has one.
@@ -28,7 +31,10 @@ impl Operand {
 
     /// The inputs of an op that has two.
     pub fn pair(dtype: DType, elements: usize) -> [Self; 2] {
-        [Self::new(dtype, elements, 0.0313, -7, 0), Self::new(dtype, elements, 0.0229, 3, 1)]
+        [
+            Self::new(dtype, elements, 0.0313, -7, 0),
+            Self::new(dtype, elements, 0.0229, 3, 1),
+        ]
     }
 
     /// What the code at a flat index stands for.
@@ -43,16 +49,23 @@ impl Operand {
 }
 
 pub(super) fn requantize<Q: Element>(elements: usize) -> Case {
-    let (input, scales) = (Operand::single(Q::DTYPE, elements), Scales::per_tensor(Q::DTYPE, 0.043, 5));
+    let (input, scales) = (
+        Operand::single(Q::DTYPE, elements),
+        Scales::per_tensor(Q::DTYPE, 0.043, 5),
+    );
     let (x, params) = (input.typed::<Q>(), scales.typed::<Q, f32>());
     let expected = dequantized(input.codes, input.scales).quantized(&scales);
-    Case::new::<Q>(&matrix(elements), elements, expected, move |options, out| {
-        ops::requantize_with(options, &x, params.on(out))
-    })
+    Case::new::<Q>(
+        &matrix(elements),
+        elements,
+        expected,
+        move |options, out| ops::requantize_with(options, &x, params.on(out)),
+    )
 }
 
 /// A typed call with two quantised inputs.
-pub(super) type Binary<Q> = fn(&Options, &QuantizedTensor<Q, f32>, &QuantizedTensor<Q, f32>, Output<Q>) -> Done;
+pub(super) type Binary<Q> =
+    fn(&Options, &QuantizedTensor<Q, f32>, &QuantizedTensor<Q, f32>, Output<Q>) -> Done;
 type Unary<Q> = fn(&Options, &QuantizedTensor<Q, f32>, Output<Q>) -> Done;
 type Output<'a, Q> = Quantized<&'a mut Tensor<Q>, &'a Tensor<f32>, &'a Tensor<Q>>;
 type Done = Result<(), Error>;
@@ -68,36 +81,74 @@ pub(super) fn binary<Q: Element>(
     let [left, right] = Operand::pair(Q::DTYPE, elements);
     let (a, b, params) = (left.typed(), right.typed(), scales.typed());
     let expected = Expected::new(move |index| real(left.real(index), right.real(index)));
-    Case::new(&matrix(elements), 2 * elements, expected.within(error).quantized(scales), move |options, out| {
-        call(options, &a, &b, params.on(out))
-    })
+    Case::new(
+        &matrix(elements),
+        2 * elements,
+        expected.within(error).quantized(scales),
+        move |options, out| call(options, &a, &b, params.on(out)),
+    )
 }
 
 pub(super) fn add<Q: Element>(elements: usize) -> Case {
     let call: Binary<Q> = |options, a, b, out| ops::add_with(options, a, b, out);
-    binary(elements, &Scales::per_tensor(Q::DTYPE, 0.0531, 5), |a, b| (a + b).into(), 0.0, call)
+    binary(
+        elements,
+        &Scales::per_tensor(Q::DTYPE, 0.0531, 5),
+        |a, b| (a + b).into(),
+        0.0,
+        call,
+    )
 }
 
 pub(super) fn multiply<Q: Element>(elements: usize) -> Case {
     let call: Binary<Q> = |options, a, b, out| ops::multiply_with(options, a, b, out);
-    binary(elements, &Scales::per_tensor(Q::DTYPE, 0.0531, 5), |a, b| (a * b).into(), 0.0, call)
+    binary(
+        elements,
+        &Scales::per_tensor(Q::DTYPE, 0.0531, 5),
+        |a, b| (a * b).into(),
+        0.0,
+        call,
+    )
 }
 
 pub(super) fn concat<Q: Element>(elements: usize) -> Case {
     let (half, scales) = (elements / 2, Scales::per_tensor(Q::DTYPE, 0.0431, 5));
     let ([rows, columns], halves) = (matrix(half), Operand::pair(Q::DTYPE, half));
-    let (inputs, params) = (halves.each_ref().map(Operand::typed::<Q>), scales.typed::<Q, f32>());
-    let expected = Expected::new(move |index| halves[index / half].real(index % half)).quantized(&scales);
-    Case::new::<Q>(&[2 * rows, columns], elements, expected, move |options, out| {
-        ops::concat_with(options, &inputs, 0, params.on(out))
-    })
+    let (inputs, params) = (
+        halves.each_ref().map(Operand::typed::<Q>),
+        scales.typed::<Q, f32>(),
+    );
+    let expected =
+        Expected::new(move |index| halves[index / half].real(index % half)).quantized(&scales);
+    Case::new::<Q>(
+        &[2 * rows, columns],
+        elements,
+        expected,
+        move |options, out| ops::concat_with(options, &inputs, 0, params.on(out)),
+    )
 }
 
-fn unary<Q: Element>(elements: usize, scale: f32, real: fn(f64) -> f64, steps: u8, call: Unary<Q>) -> Case {
-    let (input, scales) = (Operand::single(Q::DTYPE, elements), Scales::per_tensor(Q::DTYPE, scale, -128));
+fn unary<Q: Element>(
+    elements: usize,
+    scale: f32,
+    real: fn(f64) -> f64,
+    steps: u8,
+    call: Unary<Q>,
+) -> Case {
+    let (input, scales) = (
+        Operand::single(Q::DTYPE, elements),
+        Scales::per_tensor(Q::DTYPE, scale, -128),
+    );
     let (x, params) = (input.typed(), scales.typed());
-    let expected = Expected::new(move |index| real(input.real(index).into())).within_steps(steps).quantized(&scales);
-    Case::new(&matrix(elements), elements, expected, move |options, out| call(options, &x, params.on(out)))
+    let expected = Expected::new(move |index| real(input.real(index).into()))
+        .within_steps(steps)
+        .quantized(&scales);
+    Case::new(
+        &matrix(elements),
+        elements,
+        expected,
+        move |options, out| call(options, &x, params.on(out)),
+    )
 }
 
 pub(super) fn logistic(x: f64) -> f64 {
@@ -105,9 +156,13 @@ pub(super) fn logistic(x: f64) -> f64 {
 }
 
 pub(super) fn sigmoid_u8(elements: usize) -> Case {
-    unary::<u8>(elements, 1.0 / 256.0, logistic, 3, |options, x, out| ops::sigmoid_with(options, x, out))
+    unary::<u8>(elements, 1.0 / 256.0, logistic, 3, |options, x, out| {
+        ops::sigmoid_with(options, x, out)
+    })
 }
 
 pub(super) fn exp_i8(elements: usize) -> Case {
-    unary::<i8>(elements, 0.25, f64::exp, 1, |options, x, out| ops::exp_with(options, x, out))
+    unary::<i8>(elements, 0.25, f64::exp, 1, |options, x, out| {
+        ops::exp_with(options, x, out)
+    })
 }

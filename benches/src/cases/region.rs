@@ -19,12 +19,20 @@ pub struct Region {
 impl Region {
     /// Rows of `row` elements. The margins are odd, so that rows start at every alignment.
     pub const fn inside(row: usize) -> Self {
-        Self { row, left: 13, right: 24 }
+        Self {
+            row,
+            left: 13,
+            right: 24,
+        }
     }
 
     /// The contiguous twin of [`Self::inside`].
     pub const fn whole(row: usize) -> Self {
-        Self { row, left: 0, right: 0 }
+        Self {
+            row,
+            left: 0,
+            right: 0,
+        }
     }
 
     fn parent(self, elements: usize) -> [usize; 2] {
@@ -53,7 +61,13 @@ impl Region {
         let (shape, ranges) = (self.parent(elements), self.ranges(elements));
         let [left, right] = [0, 1].map(|seed| Array::noise(DType::U8, &shape, seed));
         let (a, b, read) = (left.typed::<u8>(), right.typed::<u8>(), 2 * left.bytes());
-        let expected = Expected::new(move |at| if self.contains(at) { left.get(at) + right.get(at) } else { 0.0 });
+        let expected = Expected::new(move |at| {
+            if self.contains(at) {
+                left.get(at) + right.get(at)
+            } else {
+                0.0
+            }
+        });
         let case = Case::new::<u8>(&shape, read, expected, move |options, out| {
             let (a, b) = (a.view().region(&ranges)?, b.view().region(&ranges)?);
             ops::add_with(options, a, b, out.view_mut()?.region(&ranges)?)
@@ -64,11 +78,28 @@ impl Region {
     /// `dequantize_linear` of `u8` to `f32`.
     pub fn dequantize(self, elements: usize) -> Case {
         let (shape, ranges) = (self.parent(elements), self.ranges(elements));
-        let (codes, scales) = (Array::noise(DType::U8, &shape, 0), Scales::per_tensor(DType::U8, 0.031, -7));
-        let (x, params, read) = (codes.typed::<u8>(), scales.typed::<u8, f32>(), codes.bytes());
-        let expected = Expected::new(move |at| if self.contains(at) { scales.real(&codes, at) } else { 0.0 });
+        let (codes, scales) = (
+            Array::noise(DType::U8, &shape, 0),
+            Scales::per_tensor(DType::U8, 0.031, -7),
+        );
+        let (x, params, read) = (
+            codes.typed::<u8>(),
+            scales.typed::<u8, f32>(),
+            codes.bytes(),
+        );
+        let expected = Expected::new(move |at| {
+            if self.contains(at) {
+                scales.real(&codes, at)
+            } else {
+                0.0
+            }
+        });
         let case = Case::new::<f32>(&shape, read, expected, move |options, out| {
-            ops::dequantize_linear_with(options, params.on(x.view().region(&ranges)?), out.view_mut()?.region(&ranges)?)
+            ops::dequantize_linear_with(
+                options,
+                params.on(x.view().region(&ranges)?),
+                out.view_mut()?.region(&ranges)?,
+            )
         });
         self.counted(case, elements)
     }
@@ -76,13 +107,35 @@ impl Region {
     /// `quantize_linear` of `f32` to `u8`.
     pub fn quantize(self, elements: usize) -> Case {
         let (shape, ranges) = (self.parent(elements), self.ranges(elements));
-        let (values, scales) = (Array::noise(DType::F32, &shape, 0), Scales::per_tensor(DType::U8, 0.031, -7));
-        let (x, params, read) = (values.typed::<f32>(), scales.typed::<u8, f32>(), values.bytes());
+        let (values, scales) = (
+            Array::noise(DType::F32, &shape, 0),
+            Scales::per_tensor(DType::U8, 0.031, -7),
+        );
+        let (x, params, read) = (
+            values.typed::<f32>(),
+            scales.typed::<u8, f32>(),
+            values.bytes(),
+        );
         // The margins keep the code 0, which is what the lowest real value gives.
-        let expected = Expected::new(move |at| if self.contains(at) { values.get(at) } else { -1e9 });
-        let case = Case::new::<u8>(&shape, read, expected.quantized(&scales), move |options, out| {
-            ops::quantize_linear_with(options, x.view().region(&ranges)?, params.on(out.view_mut()?.region(&ranges)?))
+        let expected = Expected::new(move |at| {
+            if self.contains(at) {
+                values.get(at)
+            } else {
+                -1e9
+            }
         });
+        let case = Case::new::<u8>(
+            &shape,
+            read,
+            expected.quantized(&scales),
+            move |options, out| {
+                ops::quantize_linear_with(
+                    options,
+                    x.view().region(&ranges)?,
+                    params.on(out.view_mut()?.region(&ranges)?),
+                )
+            },
+        );
         self.counted(case, elements)
     }
 }

@@ -13,11 +13,25 @@ use crate::vector::TooWide;
 
 /// The hidden items that the kernel's functions name.
 pub fn declarations(spec: &Spec, names: &Names) -> TokenStream {
-    let Names { definition, declares, needs, cfgs, vis, .. } = names;
+    let Names {
+        definition,
+        declares,
+        needs,
+        cfgs,
+        vis,
+        ..
+    } = names;
     let runtime = &spec.keys.runtime;
     let message = format!("`{}` is not declared for `{{Self}}`", spec.name());
-    let mismatch = format!("this operand has `{{Self}}`, where `{}` needs `{{T}}`", spec.name());
-    let lists = if spec.keys.variables.is_empty() { String::new() } else { format!(", with {}", docs::declared(spec)) };
+    let mismatch = format!(
+        "this operand has `{{Self}}`, where `{}` needs `{{T}}`",
+        spec.name()
+    );
+    let lists = if spec.keys.variables.is_empty() {
+        String::new()
+    } else {
+        format!(", with {}", docs::declared(spec))
+    };
     let note = format!("it is declared for {}{lists}", docs::operands(spec));
     quote! {
         #(#cfgs)*
@@ -56,7 +70,10 @@ pub fn outer_constant(index: usize, outer: &OuterConstant) -> TokenStream {
 }
 
 fn list<T>(items: impl IntoIterator<Item = T>, write: impl FnMut(T) -> String) -> String {
-    format!("&[{}]", items.into_iter().map(write).collect::<Vec<_>>().join(", "))
+    format!(
+        "&[{}]",
+        items.into_iter().map(write).collect::<Vec<_>>().join(", ")
+    )
 }
 
 fn dtype(dtype: &DType) -> String {
@@ -86,8 +103,9 @@ pub fn definition(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
         named => format!("__qk::Clamp::{named:?}"),
     });
     let notes = kernel.variants.iter().enumerate();
-    let notes: String =
-        notes.map(|(index, variant)| format!("const __NOTE{index}: &str = {:?};", note(variant))).collect();
+    let notes: String = notes
+        .map(|(index, variant)| format!("const __NOTE{index}: &str = {:?};", note(variant)))
+        .collect();
     format!(
         "{notes}
         impl __qk::Definition for {} {{
@@ -102,12 +120,24 @@ pub fn definition(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
         names.definition,
         spec.name(),
         list(&spec.operands, |operand| format!("{:?}", operand.name)),
-        list(&spec.keys.variables, |variable| format!("{:?}", variable.name)),
-        list(&spec.combinations, |combination| list(&combination.0, dtype)),
+        list(&spec.keys.variables, |variable| format!(
+            "{:?}",
+            variable.name
+        )),
+        list(&spec.combinations, |combination| list(
+            &combination.0,
+            dtype
+        )),
         list(&policies.rounds, |round| format!("__qk::Round::{round:?}")),
-        list(&policies.scalings, |scaling| format!("__qk::Scaling::{scaling:?}")),
-        list(&kernel.table, |row| list(row, |index| format!("__CODE{index}"))),
-        list(&kernel.table, |row| list(row, |index| format!("__NOTE{index}"))),
+        list(&policies.scalings, |scaling| format!(
+            "__qk::Scaling::{scaling:?}"
+        )),
+        list(&kernel.table, |row| list(row, |index| format!(
+            "__CODE{index}"
+        ))),
+        list(&kernel.table, |row| list(row, |index| format!(
+            "__NOTE{index}"
+        ))),
         declared_types(spec, names),
     )
 }
@@ -116,19 +146,33 @@ pub fn definition(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
 fn declared_types(spec: &Spec, names: &Names) -> String {
     let variables = &spec.keys.variables;
     let implement = |index: usize, ty: &str| {
-        let checked = if index < variables.len() { ty } else { "__qk::types::Dyn" };
+        let checked = if index < variables.len() {
+            ty
+        } else {
+            "__qk::types::Dyn"
+        };
         format!(
             "#[diagnostic::do_not_recommend] impl {}<{index}> for {ty} {{ type Checked = {checked}; }}",
             names.declares
         )
     };
     let path = |dtype: &DType| format!("__qk::types::{}", dtype.name);
-    let mut text: String = (0..=variables.len()).map(|index| implement(index, "__qk::types::Dyn")).collect();
+    let mut text: String = (0..=variables.len())
+        .map(|index| implement(index, "__qk::types::Dyn"))
+        .collect();
     for (index, variable) in variables.iter().enumerate() {
-        text.extend(variable.dtypes.iter().map(|dtype| implement(index, &path(dtype))));
+        text.extend(
+            variable
+                .dtypes
+                .iter()
+                .map(|dtype| implement(index, &path(dtype))),
+        );
     }
     for combination in spec.combinations.iter().filter(|_| spec.has_exceptions()) {
-        let types: String = spec.chosen_variables().map(|index| path(&combination.0[index]) + ",").collect();
+        let types: String = spec
+            .chosen_variables()
+            .map(|index| path(&combination.0[index]) + ",")
+            .collect();
         text += &implement(variables.len(), &format!("({types})"));
     }
     text
@@ -136,10 +180,17 @@ fn declared_types(spec: &Spec, names: &Names) -> String {
 
 /// What `explain` prints for a variant.
 fn note(variant: &Variant) -> String {
-    let ir: String = variant.optimised.to_string().lines().map(|line| format!("  {line}\n")).collect();
+    let ir: String = variant
+        .optimised
+        .to_string()
+        .lines()
+        .map(|line| format!("  {line}\n"))
+        .collect();
     let vector = match &variant.vector {
         Ok(schedule) => schedule.to_string(),
-        Err(TooWide(range)) => format!("runs lane by lane: an integer spans {range}, and no lane has over 64 bits\n"),
+        Err(TooWide(range)) => {
+            format!("runs lane by lane: an integer spans {range}, and no lane has over 64 bits\n")
+        }
     };
     let estimate = variant.estimate.as_ref().map_or_else(String::new, |estimate| {
         let lines: String = estimate.to_string().lines().map(|line| format!("  {line}\n")).collect();

@@ -16,17 +16,24 @@ const LISTED: usize = 64;
 /// The attributes of the plain function, the `_with` one and the `_kernel` one.
 pub fn attributes(spec: &Spec) -> [TokenStream; 3] {
     let name = spec.name();
-    let is_text =
-        |attribute: &&Attribute| matches!(&attribute.meta, Meta::NameValue(pair) if pair.path.is_ident("doc"));
+    let is_text = |attribute: &&Attribute| matches!(&attribute.meta, Meta::NameValue(pair) if pair.path.is_ident("doc"));
     // An expectation could not be met, since the body that it was written for is gone.
     let is_shared = |attribute: &&Attribute| {
-        !is_text(attribute) && !["cfg", "inline", "expect"].iter().any(|own| attribute.path().is_ident(own))
+        !is_text(attribute)
+            && !["cfg", "inline", "expect"]
+                .iter()
+                .any(|own| attribute.path().is_ident(own))
     };
-    let attributes = spec.function.attrs.iter().filter(|attribute| matches!(attribute.style, syn::AttrStyle::Outer));
-    let (text, shared): (Vec<_>, Vec<_>) =
-        (attributes.clone().filter(is_text).collect(), attributes.filter(is_shared).collect());
-    let errors =
-        "\n# Errors\n\nIf the operands' shapes, params or run-time dtypes do not fit. Nothing is written then.";
+    let attributes = spec
+        .function
+        .attrs
+        .iter()
+        .filter(|attribute| matches!(attribute.style, syn::AttrStyle::Outer));
+    let (text, shared): (Vec<_>, Vec<_>) = (
+        attributes.clone().filter(is_text).collect(),
+        attributes.filter(is_shared).collect(),
+    );
+    let errors = "\n# Errors\n\nIf the operands' shapes, params or run-time dtypes do not fit. Nothing is written then.";
     let own = |text: String| {
         // A leading space, as `///` gives, keeps the user's lines and these at one indentation.
         let lines = text.lines().map(|line| format!(" {line}"));
@@ -35,8 +42,12 @@ pub fn attributes(spec: &Spec) -> [TokenStream; 3] {
     let plain = own(format!("\n{}{errors}", combinations(spec)));
     [
         quote!(#(#text)* #plain),
-        own(format!("[`{name}()`] with a choice of threads, instruction set and policies.\n{errors}")),
-        own(format!("Lists, explains and verifies the code generated for [`{name}()`].")),
+        own(format!(
+            "[`{name}()`] with a choice of threads, instruction set and policies.\n{errors}"
+        )),
+        own(format!(
+            "Lists, explains and verifies the code generated for [`{name}()`]."
+        )),
     ]
 }
 
@@ -51,7 +62,9 @@ pub fn operands(spec: &Spec) -> String {
         Some(match operand.role {
             Role::Tensor => format!("`{}: {dtype}`", operand.name),
             Role::Param => format!("`{}: Param<{dtype}>`", operand.name),
-            Role::Quantized { scale } => format!("`{}: Quantized<{dtype}, {}>`", operand.name, spell(scale)),
+            Role::Quantized { scale } => {
+                format!("`{}: Quantized<{dtype}, {}>`", operand.name, spell(scale))
+            }
         })
     });
     operands.collect::<Vec<_>>().join(", ")
@@ -62,7 +75,11 @@ fn combinations(spec: &Spec) -> String {
     if spec.combinations.len() > LISTED {
         text += &format!("{}.\n", declared(spec));
     } else if !spec.keys.variables.is_empty() {
-        text.extend(spec.combinations.iter().map(|combination| format!("- `{}`\n", combination.describe(&spec.keys))));
+        text.extend(
+            spec.combinations
+                .iter()
+                .map(|combination| format!("- `{}`\n", combination.describe(&spec.keys))),
+        );
     }
     let policies = &spec.keys.policies;
     let rounds: Vec<String> = policies.rounds.iter().map(snake_case).collect();
@@ -76,10 +93,23 @@ fn combinations(spec: &Spec) -> String {
 
 /// The declared types in one line.
 pub fn declared(spec: &Spec) -> String {
-    let names = |dtypes: &[DType]| dtypes.iter().map(|dtype| dtype.name).collect::<Vec<_>>().join(" | ");
-    let lists = spec.keys.variables.iter().map(|variable| format!("`{} = {}`", variable.name, names(&variable.dtypes)));
+    let names = |dtypes: &[DType]| {
+        dtypes
+            .iter()
+            .map(|dtype| dtype.name)
+            .collect::<Vec<_>>()
+            .join(" | ")
+    };
+    let lists = spec
+        .keys
+        .variables
+        .iter()
+        .map(|variable| format!("`{} = {}`", variable.name, names(&variable.dtypes)));
     let exceptions = spec.keys.exceptions.iter().map(|exception| {
-        let conditions = exception.conditions.iter().map(|(name, dtypes)| format!("{name} = {}", names(dtypes)));
+        let conditions = exception
+            .conditions
+            .iter()
+            .map(|(name, dtypes)| format!("{name} = {}", names(dtypes)));
         format!("except `({})`", conditions.collect::<Vec<_>>().join(", "))
     });
     lists.chain(exceptions).collect::<Vec<_>>().join(", ")
@@ -98,13 +128,24 @@ pub fn mention_types(spec: &Spec) -> TokenStream {
                 TokenTree::Ident(ident) if colons < 2 => drop(found.insert(ident.to_string())),
                 _ => {}
             }
-            colons = if matches!(token, TokenTree::Punct(punct) if punct.as_char() == ':') { colons + 1 } else { 0 };
+            colons = if matches!(token, TokenTree::Punct(punct) if punct.as_char() == ':') {
+                colons + 1
+            } else {
+                0
+            };
         }
     }
     let is_imported = |name: &&String| {
-        ["Quantized", "Param"].contains(&name.as_str()) || DType::named(name).is_some_and(|dtype| !dtype.is_primitive())
+        ["Quantized", "Param"].contains(&name.as_str())
+            || DType::named(name).is_some_and(|dtype| !dtype.is_primitive())
     };
-    let (runtime, names) = (&spec.keys.runtime, found.iter().filter(is_imported).map(|name| format_ident!("{name}")));
+    let (runtime, names) = (
+        &spec.keys.runtime,
+        found
+            .iter()
+            .filter(is_imported)
+            .map(|name| format_ident!("{name}")),
+    );
     if runtime.is_ident("crate") {
         // Inside the runtime its own macro is not exempt from lints, as this one is.
         return quote!(mod __mentions { use super::*; use crate::prelude::*; #(use self::#names as _;)* });

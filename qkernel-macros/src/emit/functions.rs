@@ -38,19 +38,35 @@ impl<'a> Names<'a> {
             token
         };
         let inputs = spec.inputs().iter().enumerate().map(|(index, operand)| {
-            let letter = LETTERS.get(index..=index).map_or_else(|| format!("T{index}"), str::to_owned);
-            (argument_name(spec, &operand.name, index), format_ident!("{letter}"))
+            let letter = LETTERS
+                .get(index..=index)
+                .map_or_else(|| format!("T{index}"), str::to_owned);
+            (
+                argument_name(spec, &operand.name, index),
+                format_ident!("{letter}"),
+            )
         });
         Self {
             definition: format_ident!("__qkernel_{name}"),
             declares: format_ident!("__qkernel_declares_{name}"),
             needs: format_ident!("__qkernel_needs_{name}"),
-            cfgs: function.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect(),
-            vis: function.vis.to_token_stream().into_iter().map(as_own).collect(),
+            cfgs: function
+                .attrs
+                .iter()
+                .filter(|attribute| attribute.path().is_ident("cfg"))
+                .collect(),
+            vis: function
+                .vis
+                .to_token_stream()
+                .into_iter()
+                .map(as_own)
+                .collect(),
             plain,
             with: format_ident!("{name}_with", span = span),
             kernel: format_ident!("{name}_kernel", span = span),
-            arguments: inputs.chain([(format_ident!("output"), format_ident!("O"))]).collect(),
+            arguments: inputs
+                .chain([(format_ident!("output"), format_ident!("O"))])
+                .collect(),
         }
     }
 }
@@ -63,7 +79,15 @@ fn argument_name(spec: &Spec, name: &str, index: usize) -> Ident {
 }
 
 pub fn functions(spec: &Spec, names: &Names) -> TokenStream {
-    let Names { definition, plain, with, kernel, cfgs, vis, .. } = names;
+    let Names {
+        definition,
+        plain,
+        with,
+        kernel,
+        cfgs,
+        vis,
+        ..
+    } = names;
     let runtime = &spec.keys.runtime;
     let (arguments, types): (Vec<_>, Vec<_>) = names.arguments.iter().cloned().unzip();
     let (inputs, input_types) = (&arguments[..arguments.len() - 1], &types[..types.len() - 1]);
@@ -109,7 +133,12 @@ pub fn functions(spec: &Spec, names: &Names) -> TokenStream {
 
 /// The `where` clause that turns a wrong kind or dtype into a compile error.
 fn bounds(spec: &Spec, names: &Names) -> TokenStream {
-    let (runtime, Names { declares, needs, .. }) = (&spec.keys.runtime, names);
+    let (
+        runtime,
+        Names {
+            declares, needs, ..
+        },
+    ) = (&spec.keys.runtime, names);
     let mut bounds = Vec::new();
     let mut positions: Vec<(TokenStream, TypeRef, Role)> = Vec::new();
     for (index, (operand, (_, ty))) in spec.operands.iter().zip(&names.arguments).enumerate() {
@@ -122,7 +151,12 @@ fn bounds(spec: &Spec, names: &Names) -> TokenStream {
             bounds.push(quote!(#ty::Scale: #runtime::__private::IsPlain));
         }
         let projections = [quote!(#ty::Element), quote!(#ty::Scale)];
-        positions.extend(projections.into_iter().zip(operand.types()).map(|(path, ty)| (path, ty, operand.role)));
+        positions.extend(
+            projections
+                .into_iter()
+                .zip(operand.types())
+                .map(|(path, ty)| (path, ty, operand.role)),
+        );
     }
     // A variable is read off a tensor if it can be, so that a literal param takes its type from there.
     positions.sort_by_key(|(.., role)| *role == Role::Param);
@@ -145,9 +179,14 @@ fn bounds(spec: &Spec, names: &Names) -> TokenStream {
     if spec.has_exceptions() {
         // Going through `Checked` keeps a dtype that no list has from being reported again, as a combination.
         let checked = |(index, anchor): (usize, &Option<TokenStream>)| {
-            anchor.as_ref().map(|anchor| quote!(<#anchor as #declares<#index>>::Checked))
+            anchor
+                .as_ref()
+                .map(|anchor| quote!(<#anchor as #declares<#index>>::Checked))
         };
-        let (chosen, whole): (Vec<_>, _) = (anchors.iter().enumerate().filter_map(checked).collect(), anchors.len());
+        let (chosen, whole): (Vec<_>, _) = (
+            anchors.iter().enumerate().filter_map(checked).collect(),
+            anchors.len(),
+        );
         let or_dyn = |inner, anchor| quote!(<#anchor as #runtime::ElementType>::__OrDyn<#inner>);
         let combination = chosen.iter().fold(quote!((#(#chosen,)*)), or_dyn);
         bounds.push(quote!(#combination: #declares<#whole>));
@@ -157,7 +196,15 @@ fn bounds(spec: &Spec, names: &Names) -> TokenStream {
 
 /// Stands in for a kernel that has errors and accepts any call, so that they are the only errors.
 pub fn stub(spec: &Spec) -> TokenStream {
-    let Names { plain, with, kernel, cfgs, vis, arguments, .. } = Names::new(spec);
+    let Names {
+        plain,
+        with,
+        kernel,
+        cfgs,
+        vis,
+        arguments,
+        ..
+    } = Names::new(spec);
     let runtime = &spec.keys.runtime;
     let types: Vec<Ident> = arguments.into_iter().map(|(_, ty)| ty).collect();
     let result = quote!(::core::result::Result<(), #runtime::Error>);

@@ -11,11 +11,21 @@ use crate::vector::{Instruction, Kind, Schedule, Value};
 const MATH_REGISTERS: u32 = 4;
 
 pub fn variant(spec: &Spec, index: usize, variant: &Variant) -> String {
-    let exact = variant.vector.as_ref().ok().filter(|_| !spec.keys.widths.is_empty());
-    let (mut text, arguments) = program(spec, &format!("__Exact{index}"), &variant.interface, exact);
+    let exact = variant
+        .vector
+        .as_ref()
+        .ok()
+        .filter(|_| !spec.keys.widths.is_empty());
+    let (mut text, arguments) =
+        program(spec, &format!("__Exact{index}"), &variant.interface, exact);
     let mut code = format!("__qk::Code::new::<{arguments}>()");
     if let Some(estimate) = variant.estimate.as_ref().filter(|_| exact.is_some()) {
-        let (more, arguments) = program(spec, &format!("__Estimate{index}"), &variant.interface, Some(estimate));
+        let (more, arguments) = program(
+            spec,
+            &format!("__Estimate{index}"),
+            &variant.interface,
+            Some(estimate),
+        );
         text += &more;
         code += &format!(".with_estimate::<{arguments}>()");
     }
@@ -31,13 +41,34 @@ pub fn variant(spec: &Spec, index: usize, variant: &Variant) -> String {
 }
 
 /// The type `name` with its vector code, and the generic arguments that make loops of it.
-fn program(spec: &Spec, name: &str, interface: &Interface, schedule: Option<&Schedule>) -> (String, String) {
-    let hoisted = schedule.iter().flat_map(|schedule| schedule.hoisted.iter().map(|&v| schedule.instructions[v].bytes));
-    let slots: Vec<u32> = interface.param_bytes.iter().copied().chain(hoisted).collect();
-    let (inputs, params, output) = (&interface.input_bytes, interface.param_bytes.len(), interface.output.bytes);
+fn program(
+    spec: &Spec,
+    name: &str,
+    interface: &Interface,
+    schedule: Option<&Schedule>,
+) -> (String, String) {
+    let hoisted = schedule.iter().flat_map(|schedule| {
+        schedule
+            .hoisted
+            .iter()
+            .map(|&v| schedule.instructions[v].bytes)
+    });
+    let slots: Vec<u32> = interface
+        .param_bytes
+        .iter()
+        .copied()
+        .chain(hoisted)
+        .collect();
+    let (inputs, params, output) = (
+        &interface.input_bytes,
+        interface.param_bytes.len(),
+        interface.output.bytes,
+    );
     let widths = [128, 256, 512].map(|bits| schedule.is_some() && spec.keys.widths.contains(&bits));
     let (unit, cost) = schedule.map_or((1, 1000), |schedule| (schedule.unit, schedule.cost));
-    let functions = schedule.map_or_else(String::new, |schedule| Writer { schedule, params }.functions());
+    let functions = schedule.map_or_else(String::new, |schedule| {
+        Writer { schedule, params }.functions()
+    });
     let text = format!(
         "enum {name} {{}}
         impl __qk::Program for {name} {{
@@ -66,12 +97,20 @@ impl Writer<'_> {
         }
         for (position, &value) in schedule.hoisted.iter().enumerate() {
             for part in 0..self.parts(value) {
-                let _ =
-                    write!(prepare, "__at.keep({}, {part}, {});", self.params + position, self.register(value, part));
+                let _ = write!(
+                    prepare,
+                    "__at.keep({}, {part}, {});",
+                    self.params + position,
+                    self.register(value, part)
+                );
             }
         }
         for &value in &schedule.step {
-            match schedule.hoisted.iter().position(|&hoisted| hoisted == value) {
+            match schedule
+                .hoisted
+                .iter()
+                .position(|&hoisted| hoisted == value)
+            {
                 Some(position) => self.read_slot(&mut step, value, self.params + position),
                 None => self.instruction(&mut step, value),
             }
@@ -81,8 +120,16 @@ impl Writer<'_> {
                 "#[inline(always)] fn {name}<__S: __qk::Simd>(__s: __S, __at: {access} __qk::Step<'_, __S>) {{ {body} }}"
             )
         };
-        let step = function("step", "&", &format!("{step} __at.store({});", self.registers(schedule.result)));
-        if prepare.is_empty() { step } else { function("prepare", "&mut", &prepare) + &step }
+        let step = function(
+            "step",
+            "&",
+            &format!("{step} __at.store({});", self.registers(schedule.result)),
+        );
+        if prepare.is_empty() {
+            step
+        } else {
+            function("prepare", "&mut", &prepare) + &step
+        }
     }
 
     fn parts(&self, value: Value) -> u32 {
@@ -91,17 +138,29 @@ impl Writer<'_> {
 
     /// One register serves all parts of a constant.
     fn register(&self, value: Value, part: u32) -> String {
-        let constant = matches!(self.schedule.instructions[value].kind, Kind::Splat(_) | Kind::Outer { .. });
+        let constant = matches!(
+            self.schedule.instructions[value].kind,
+            Kind::Splat(_) | Kind::Outer { .. }
+        );
         format!("__v{value}_{}", if constant { 0 } else { part })
     }
 
     /// All of a value's registers, as an array.
     fn registers(&self, value: Value) -> String {
-        format!("[{}]", (0..self.parts(value)).map(|part| self.register(value, part)).collect::<Vec<_>>().join(", "))
+        format!(
+            "[{}]",
+            (0..self.parts(value))
+                .map(|part| self.register(value, part))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     }
 
     fn read_slot(&self, text: &mut String, value: Value, slot: usize) {
-        text.extend((0..self.parts(value)).map(|part| format!("let __v{value}_{part} = __at.slot({slot}, {part});")));
+        text.extend(
+            (0..self.parts(value))
+                .map(|part| format!("let __v{value}_{part} = __at.slot({slot}, {part});")),
+        );
     }
 
     /// Calls a math function on several registers at once, as pairs of pairs.
@@ -109,13 +168,24 @@ impl Writer<'_> {
         let together = self.parts(value).min(MATH_REGISTERS);
         for first in (0..self.parts(value)).step_by(together as usize) {
             let mut lanes = "__s".to_owned();
-            let mut sides = [value, argument]
-                .map(|value| (first..first + together).map(|part| self.register(value, part)).collect::<Vec<_>>());
+            let mut sides = [value, argument].map(|value| {
+                (first..first + together)
+                    .map(|part| self.register(value, part))
+                    .collect::<Vec<_>>()
+            });
             while sides[0].len() > 1 {
                 lanes = format!("__qk::Pair({lanes})");
-                sides = sides.map(|side| side.chunks(2).map(|pair| format!("({})", pair.join(", "))).collect());
+                sides = sides.map(|side| {
+                    side.chunks(2)
+                        .map(|pair| format!("({})", pair.join(", ")))
+                        .collect()
+                });
             }
-            let _ = write!(text, "let {} = __qk::math::{name}_f32({lanes}, {});", sides[0][0], sides[1][0]);
+            let _ = write!(
+                text,
+                "let {} = __qk::math::{name}_f32({lanes}, {});",
+                sides[0][0], sides[1][0]
+            );
         }
     }
 
@@ -126,11 +196,19 @@ impl Writer<'_> {
         let (head, tail) = match kind {
             Kind::Param(slot) => return self.read_slot(text, value, *slot),
             Kind::Splat(constant) => {
-                return text.push_str(&format!("let __v{value}_0 = __s.splat_{bits}({constant:#x});"));
+                return text.push_str(&format!(
+                    "let __v{value}_0 = __s.splat_{bits}({constant:#x});"
+                ));
             }
             Kind::Outer { index, is_float } => {
-                let conversion = if *is_float { ".to_bits()".to_owned() } else { format!(" as u{bits}") };
-                return text.push_str(&format!("let __v{value}_0 = __s.splat_{bits}(__OUTER{index}{conversion});"));
+                let conversion = if *is_float {
+                    ".to_bits()".to_owned()
+                } else {
+                    format!(" as u{bits}")
+                };
+                return text.push_str(&format!(
+                    "let __v{value}_0 = __s.splat_{bits}(__OUTER{index}{conversion});"
+                ));
             }
             Kind::Load { input, method } => {
                 let loads = (0..self.parts(value))
@@ -139,12 +217,23 @@ impl Writer<'_> {
             }
             Kind::Doubt => {
                 let [fixed, results] = [args[0], value].map(|value| self.registers(value));
-                return text.push_str(&format!("let {results} = __at.doubt({fixed}, {});", self.register(args[1], 0)));
+                return text.push_str(&format!(
+                    "let {results} = __at.doubt({fixed}, {});",
+                    self.register(args[1], 0)
+                ));
             }
             Kind::Call(method) => (format!("__s.{method}("), String::new()),
             Kind::Shift(method, count) => (format!("__s.{method}("), format!(", {count}")),
-            Kind::Table { method, bits, entries } => {
-                let _ = write!(text, "const __TABLE{value}: &[u{bits}; {}] = &{entries:?};", entries.len());
+            Kind::Table {
+                method,
+                bits,
+                entries,
+            } => {
+                let _ = write!(
+                    text,
+                    "const __TABLE{value}: &[u{bits}; {}] = &{entries:?};",
+                    entries.len()
+                );
                 (format!("__s.{method}(__TABLE{value}, "), String::new())
             }
             Kind::Math(function) => return self.math(text, function.name, value, args[0]),
@@ -153,9 +242,15 @@ impl Writer<'_> {
         let (from, to) = (self.parts(args[0]), self.parts(value));
         for call in 0..from.min(to) {
             // A narrowing takes two registers, and a widening gives two.
-            let sources = if from > to { 2 * call..2 * call + 2 } else { call..call + 1 };
-            let operands: Vec<String> =
-                args.iter().flat_map(|&arg| sources.clone().map(move |part| self.register(arg, part))).collect();
+            let sources = if from > to {
+                2 * call..2 * call + 2
+            } else {
+                call..call + 1
+            };
+            let operands: Vec<String> = args
+                .iter()
+                .flat_map(|&arg| sources.clone().map(move |part| self.register(arg, part)))
+                .collect();
             let result = if to > from {
                 format!("(__v{value}_{}, __v{value}_{})", 2 * call, 2 * call + 1)
             } else {

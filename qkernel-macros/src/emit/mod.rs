@@ -21,9 +21,19 @@ pub fn kernel(spec: &Spec, kernel: &Kernel) -> TokenStream {
     let names = functions::Names::new(spec);
     let functions = functions::functions(spec, &names);
     let declarations = descriptor::declarations(spec, &names);
-    let outers = kernel.outers.iter().enumerate().map(|(index, outer)| descriptor::outer_constant(index, outer));
-    let variants = kernel.variants.iter().enumerate().map(|(index, variant)| loops::variant(spec, index, variant));
-    let text: String = variants.chain([descriptor::definition(spec, kernel, &names)]).collect();
+    let outers = kernel
+        .outers
+        .iter()
+        .enumerate()
+        .map(|(index, outer)| descriptor::outer_constant(index, outer));
+    let variants = kernel
+        .variants
+        .iter()
+        .enumerate()
+        .map(|(index, variant)| loops::variant(spec, index, variant));
+    let text: String = variants
+        .chain([descriptor::definition(spec, kernel, &names)])
+        .collect();
     let code: TokenStream = text.parse().expect("the emitted text is Rust");
     let (runtime, cfgs) = (&spec.keys.runtime, &names.cfgs);
     let mentions = docs::mention_types(spec);

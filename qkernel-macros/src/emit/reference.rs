@@ -10,17 +10,29 @@ pub fn body(program: &Program, interface: &Interface) -> String {
     let graph = &program.graph;
     let mut text = String::new();
     for id in 0..graph.nodes().len() {
-        let _ = write!(text, "let __v{id}: {} = {};", rust_type(graph, id), expression(graph, id));
+        let _ = write!(
+            text,
+            "let __v{id}: {} = {};",
+            rust_type(graph, id),
+            expression(graph, id)
+        );
     }
     let result = program.result;
-    let cast = if graph[result].ty == Type::Int { format!(" as {}", interface.output) } else { String::new() };
+    let cast = if graph[result].ty == Type::Int {
+        format!(" as {}", interface.output)
+    } else {
+        String::new()
+    };
     text + &format!("__at.store(__v{result}{cast});")
 }
 
 /// `i64` where it will do, since it is much faster than the 128-bit types.
 fn integer_type(range: Range) -> Option<&'static str> {
     let types = [("i64", 64, true), ("i128", 128, true), ("u128", 128, false)];
-    types.into_iter().find(|&(_, bits, signed)| range.within(Range::of_bits(bits, signed))).map(|(name, ..)| name)
+    types
+        .into_iter()
+        .find(|&(_, bits, signed)| range.within(Range::of_bits(bits, signed)))
+        .map(|(name, ..)| name)
 }
 
 fn rust_type(graph: &Graph, id: Id) -> &'static str {
@@ -49,7 +61,10 @@ fn expression(graph: &Graph, id: Id) -> String {
         (&Op::Read { origin, lane, .. }, _) => read(origin, lane, node.ty, ty),
         (Op::Lookup(table), [index]) => {
             let entries: Vec<String> = table.iter().map(|&entry| literal(entry, node.ty)).collect();
-            format!("{{ const __TABLE: &[{ty}] = &[{}]; __TABLE[{index} as usize] }}", entries.join(","))
+            format!(
+                "{{ const __TABLE: &[{ty}] = &[{}]; __TABLE[{index} as usize] }}",
+                entries.join(",")
+            )
         }
         (Op::Select, [condition, a, b]) if node.ty == Type::Int => {
             format!("if {condition} {{ {a} as {ty} }} else {{ {b} as {ty} }}")
@@ -58,14 +73,20 @@ fn expression(graph: &Graph, id: Id) -> String {
         (Op::Convert, [a]) if operand_type == Some(Type::Bool) => format!("{a} as u8 as {ty}"),
         (Op::Convert, [a]) => format!("{a} as {ty}"),
         (Op::Decode(dtype), [code]) => {
-            format!("__qk::minifloat::decode(__qk::DType::{}, {code} as u16)", dtype.variant)
+            format!(
+                "__qk::minifloat::decode(__qk::DType::{}, {code} as u16)",
+                dtype.variant
+            )
         }
         (Op::Encode { dtype, saturate }, [a]) => {
             let (function, value) = match operand_type {
                 Some(Type::Int) => ("scalar::encode", format!("{a}.into()")),
                 _ => ("minifloat::encode", format!("{a} as f64")),
             };
-            format!("__qk::{function}(__qk::DType::{}, {value}, {saturate}) as {ty}", dtype.variant)
+            format!(
+                "__qk::{function}(__qk::DType::{}, {value}, {saturate}) as {ty}",
+                dtype.variant
+            )
         }
         (Op::Not, [a]) => format!("!{a}"),
         _ if operand_type == Some(Type::Int) => integer(graph, id, &args, ty),
@@ -75,7 +96,11 @@ fn expression(graph: &Graph, id: Id) -> String {
 }
 
 fn read(origin: Origin, lane: Lane, kind: Type, ty: &str) -> String {
-    let stored = if kind.is_float() { ty.to_owned() } else { lane.to_string() };
+    let stored = if kind.is_float() {
+        ty.to_owned()
+    } else {
+        lane.to_string()
+    };
     match origin {
         Origin::Input(index) => format!("__at.input::<{stored}>({index}) as {ty}"),
         Origin::Param(index) => format!("__at.param::<{stored}>({index}) as {ty}"),
@@ -104,25 +129,37 @@ fn operator(op: &Op) -> &'static str {
 fn integer(graph: &Graph, id: Id, args: &[String], ty: &str) -> String {
     let node = &graph[id];
     let compare = |a: &str, b: &str| {
-        let (both, operator) = (graph.range(node.args[0]).union(graph.range(node.args[1])), operator(&node.op));
+        let (both, operator) = (
+            graph.range(node.args[0]).union(graph.range(node.args[1])),
+            operator(&node.op),
+        );
         match integer_type(both) {
             Some(common) => format!("({a} as {common}) {operator} ({b} as {common})"),
-            None => format!("__qk::scalar::Wide::from({a}) {operator} __qk::scalar::Wide::from({b})"),
+            None => {
+                format!("__qk::scalar::Wide::from({a}) {operator} __qk::scalar::Wide::from({b})")
+            }
         }
     };
     match (&node.op, args) {
         (op @ (Op::Add | Op::Sub | Op::Mul), [a, b]) => {
             format!("({a} as {ty}).wrapping_{}({b} as {ty})", snake_case(op))
         }
-        (op @ (Op::And | Op::Or | Op::Xor), [a, b]) => format!("({a} as {ty}) {} ({b} as {ty})", operator(op)),
+        (op @ (Op::And | Op::Or | Op::Xor), [a, b]) => {
+            format!("({a} as {ty}) {} ({b} as {ty})", operator(op))
+        }
         (Op::Neg, [a]) => format!("({a} as {ty}).wrapping_neg()"),
         (Op::Abs, [a]) => format!("{a}.abs_diff(0) as {ty}"),
         (Op::Shl, [a, b]) => format!("({a} as {ty}).unbounded_shl({b} as u32)"),
         (Op::Shr, [a, b]) => format!("{a}.unbounded_shr({b} as u32) as {ty}"),
         (Op::Eq | Op::Lt | Op::Le, [a, b]) => compare(a, b),
-        (Op::Min | Op::Max, [a, b]) => format!("if {} {{ {a} as {ty} }} else {{ {b} as {ty} }}", compare(a, b)),
+        (Op::Min | Op::Max, [a, b]) => format!(
+            "if {} {{ {a} as {ty} }} else {{ {b} as {ty} }}",
+            compare(a, b)
+        ),
         (Op::Quotient(round), [a, b]) => {
-            format!("__qk::scalar::quotient({a}.into(), {b}.into(), __qk::Round::{round:?}) as {ty}")
+            format!(
+                "__qk::scalar::quotient({a}.into(), {b}.into(), __qk::Round::{round:?}) as {ty}"
+            )
         }
         (Op::Rem, [a, b]) => format!("__qk::scalar::remainder({a}.into(), {b}.into()) as {ty}"),
         (&Op::Wrap { bits, signed }, [a]) => {
@@ -137,7 +174,9 @@ fn integer(graph: &Graph, id: Id, args: &[String], ty: &str) -> String {
 /// Clamps `value`, of the type `from`. A bound that the type cannot pass is not tested.
 fn clamp(value: &str, from: &str, bounds: Range, ty: &str) -> String {
     let limits = Range::of_bits(if from == "i64" { 64 } else { 128 }, from != "u128");
-    let Some(Range { lo, hi }) = limits.intersect(bounds) else { return limits.clamped(bounds).lo.to_string() };
+    let Some(Range { lo, hi }) = limits.intersect(bounds) else {
+        return limits.clamped(bounds).lo.to_string();
+    };
     format!("::core::cmp::Ord::clamp({value}, {lo}_{from}, {hi}_{from}) as {ty}")
 }
 
@@ -154,10 +193,18 @@ fn float(op: &Op, args: &[String], from: &str, ty: &str) -> String {
         (Op::ToInt(round, bounds), _) => {
             // Rust's cast saturates and gives 0 for NaN.
             let whole = integer_type(bounds.union(Range::single(Int::ZERO))).unwrap_or("i128");
-            clamp(&format!("{} as {whole}", rounded(round)), whole, *bounds, ty)
+            clamp(
+                &format!("{} as {whole}", rounded(round)),
+                whole,
+                *bounds,
+                ty,
+            )
         }
         (Op::Math(function), [a]) if from == "f32" => {
-            format!("f32::from_bits(__qk::math::{}_f32(__qk::Single, {a}.to_bits()))", function.name)
+            format!(
+                "f32::from_bits(__qk::math::{}_f32(__qk::Single, {a}.to_bits()))",
+                function.name
+            )
         }
         (Op::Math(function), _) => format!("__qk::math::{}_f64({list})", function.name),
         (Op::Rem, _) => format!("__qk::scalar::remainder_{from}({list})"),

@@ -25,7 +25,9 @@ const MAX_SCALING_EXPONENT: i32 = 90;
 
 /// The optimised estimate of a program, if it has the shape for one.
 pub fn estimate(program: &Program) -> Option<Program> {
-    if program.graph[program.result].ty != Type::Int || program.graph.range(program.result).bytes() != 1 {
+    if program.graph[program.result].ty != Type::Int
+        || program.graph.range(program.result).bytes() != 1
+    {
         return None;
     }
     let Program { mut graph, result } = passes::simplify(program);
@@ -38,7 +40,10 @@ pub fn estimate(program: &Program) -> Option<Program> {
     let trusted = is_trusted(&mut graph, &expansion, margin);
     // With all coefficients zero the fixed-point value is 0 or NaN, and either is in doubt.
     let in_fixed_point = |graph: &mut Graph, value: Id| {
-        let (scaled, zero) = (with(graph, Op::Mul, value, ONE), graph.float(Type::F32, 0.0));
+        let (scaled, zero) = (
+            with(graph, Op::Mul, value, ONE),
+            graph.float(Type::F32, 0.0),
+        );
         graph.select(trusted, scaled, zero)
     };
 
@@ -49,14 +54,23 @@ pub fn estimate(program: &Program) -> Option<Program> {
     let mut products = Vec::new();
     for term in &expansion.terms {
         let (variable, offset) = split_offset(&mut graph, term);
-        constant = offset.map_or(constant, |offset| graph.op(Op::MulAdd, &[offset, term.coefficient, constant]));
-        products.extend(variable.map(|variable| (variable, in_fixed_point(&mut graph, term.coefficient))));
+        constant = offset.map_or(constant, |offset| {
+            graph.op(Op::MulAdd, &[offset, term.coefficient, constant])
+        });
+        products.extend(
+            variable.map(|variable| (variable, in_fixed_point(&mut graph, term.coefficient))),
+        );
     }
     let start = in_fixed_point(&mut graph, constant);
-    let sum = products.iter().fold(start, |sum, &(variable, factor)| graph.op(Op::MulAdd, &[variable, factor, sum]));
+    let sum = products.iter().fold(start, |sum, &(variable, factor)| {
+        graph.op(Op::MulAdd, &[variable, factor, sum])
+    });
 
     let window = with(&mut graph, Op::Mul, margin, 2.0);
-    let window = graph.op(Op::ToInt(Round::TowardZero, Range::new(1, 2 * MAX_MARGIN as i128)), &[window]);
+    let window = graph.op(
+        Op::ToInt(Round::TowardZero, Range::new(1, 2 * MAX_MARGIN as i128)),
+        &[window],
+    );
     let whole = graph.add(Op::Estimate, Type::Int, &[sum, window]);
     let result = graph.op(Op::Clamp(codes), &[whole]);
     (!products.is_empty()).then(|| passes::optimise(&Program { graph, result }))
@@ -71,12 +85,17 @@ fn with(graph: &mut Graph, op: Op, left: Id, right: f64) -> Id {
 fn rounded_value(graph: &mut Graph, result: Id) -> Option<(Id, Id)> {
     let codes = graph.range(result);
     let (rounded, zero_point) = match graph[result].op {
-        Op::Clamp(_) => graph.args_of(graph[result].args[0], &Op::Add).map(|[rounded, zero]| (rounded, zero))?,
+        Op::Clamp(_) => graph
+            .args_of(graph[result].args[0], &Op::Add)
+            .map(|[rounded, zero]| (rounded, zero))?,
         _ => (result, graph.int(0)),
     };
-    let Op::ToInt(Round::NearestEven | Round::NearestAway, reach) = graph[rounded].op else { return None };
+    let Op::ToInt(Round::NearestEven | Round::NearestAway, reach) = graph[rounded].op else {
+        return None;
+    };
     let (real, zeros) = (graph[rounded].args[0], graph.range(zero_point));
-    let only_saturates = reach.lo.checked_add(zeros.hi)? <= codes.lo && reach.hi.checked_add(zeros.lo)? >= codes.hi;
+    let only_saturates =
+        reach.lo.checked_add(zeros.hi)? <= codes.lo && reach.hi.checked_add(zeros.lo)? >= codes.hi;
     let fits = graph[real].ty == Type::F32 && !graph.is_varying(zero_point) && zeros.bytes() == 1;
     (only_saturates && fits).then_some((real, zero_point))
 }
@@ -90,10 +109,14 @@ fn split_offset(graph: &mut Graph, term: &Term) -> (Option<Id>, Option<Id>) {
             // Neither part may be larger than the difference can be, which is what the margin reckons with.
             Some([code, offset])
                 if !graph.is_varying(offset)
-                    && graph.range(code).union(graph.range(offset)).magnitude() <= graph.range(value).magnitude() =>
+                    && graph.range(code).union(graph.range(offset)).magnitude()
+                        <= graph.range(value).magnitude() =>
             {
                 let offset = graph.convert(offset, Type::F32);
-                (Some(graph.convert(code, Type::F32)), Some(graph.op(Op::Neg, &[offset])))
+                (
+                    Some(graph.convert(code, Type::F32)),
+                    Some(graph.op(Op::Neg, &[offset])),
+                )
             }
             _ => (Some(graph.convert(value, Type::F32)), None),
         },
@@ -123,7 +146,10 @@ fn margin(graph: &mut Graph, expansion: &Expansion, codes: Range, zero_point: Id
             graph.op(Op::Abs, &[distance])
         });
         let reach = graph.op(Op::Greater, &distances);
-        let (reach, two) = (with(graph, Op::Add, reach, 1.0), graph.float(Type::F32, 2.0));
+        let (reach, two) = (
+            with(graph, Op::Add, reach, 1.0),
+            graph.float(Type::F32, 2.0),
+        );
         magnitude = graph.op(Op::MulAdd, &[magnitude, two, reach]);
     }
     let zero_point = graph.op(Op::Abs, &[zero_point]);
@@ -131,12 +157,21 @@ fn margin(graph: &mut Graph, expansion: &Expansion, codes: Range, zero_point: Id
     let added = with(graph, Op::Add, added, 1.0);
     let partial_sums = graph.op(Op::Add, &[magnitude, added]);
 
-    let term_roundings = expansion.terms.iter().map(|term| term.roundings).max().unwrap_or(0);
+    let term_roundings = expansion
+        .terms
+        .iter()
+        .map(|term| term.roundings)
+        .max()
+        .unwrap_or(0);
     let has_offset = |term: &&Term| split_offset(graph, term).1.is_some();
-    let sum_roundings = 1 + expansion.varying_terms() + expansion.terms.iter().filter(has_offset).count();
+    let sum_roundings =
+        1 + expansion.varying_terms() + expansion.terms.iter().filter(has_offset).count();
     // The conversion to an integer adds half a step, and underflow next to nothing.
     let mut margin = graph.float(Type::F32, 0.6);
-    for (size, roundings) in [(magnitude, term_roundings as usize), (partial_sums, sum_roundings)] {
+    for (size, roundings) in [
+        (magnitude, term_roundings as usize),
+        (partial_sums, sum_roundings),
+    ] {
         let error = graph.float(Type::F32, roundings as f64 * ROUNDING);
         margin = graph.op(Op::MulAdd, &[size, error, margin]);
     }
@@ -145,9 +180,18 @@ fn margin(graph: &mut Graph, expansion: &Expansion, codes: Range, zero_point: Id
 
 /// Whether the params are such that the margin holds: none so large, or small, that a formula overflows on the way.
 fn is_trusted(graph: &mut Graph, expansion: &Expansion, margin: Id) -> Id {
-    let scalings = expansion.terms.iter().map(|term| term.scalings).max().unwrap_or(0).max(1);
+    let scalings = expansion
+        .terms
+        .iter()
+        .map(|term| term.scalings)
+        .max()
+        .unwrap_or(0)
+        .max(1);
     let limit = power_of_two(MAX_SCALING_EXPONENT / scalings as i32);
-    let unbounded = expansion.terms.iter().any(|term| term.factor.bound(graph).is_infinite());
+    let unbounded = expansion
+        .terms
+        .iter()
+        .any(|term| term.factor.bound(graph).is_infinite());
     let mut trusted = with(graph, Op::Le, margin, MAX_MARGIN);
     for leaf in &expansion.leaves {
         let size = graph.op(Op::Abs, &[leaf.value]);

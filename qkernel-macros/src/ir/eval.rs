@@ -6,7 +6,9 @@ use super::{Constant, Fused, Int, Lane, Op, Type};
 pub fn evaluate(op: &Op, ty: Type, args: &[Constant]) -> Option<Constant> {
     use Constant as C;
     match (op, args) {
-        (Op::Select, &[C::Bool(condition), then, otherwise]) => Some(if condition { then } else { otherwise }),
+        (Op::Select, &[C::Bool(condition), then, otherwise]) => {
+            Some(if condition { then } else { otherwise })
+        }
         (Op::Not, &[C::Bool(a)]) => Some(C::Bool(!a)),
         (Op::And, &[C::Bool(a), C::Bool(b)]) => Some(C::Bool(a & b)),
         (Op::Or, &[C::Bool(a), C::Bool(b)]) => Some(C::Bool(a | b)),
@@ -20,7 +22,11 @@ pub fn evaluate(op: &Op, ty: Type, args: &[Constant]) -> Option<Constant> {
         (Op::MulAdd, &[a, b, c]) => {
             let (a, b, c) = (a.float()?, b.float()?, c.float()?);
             let single = f64::from((a as f32).mul_add(b as f32, c as f32));
-            Some(C::from_float(if ty == Type::F32 { single } else { a.mul_add(b, c) }))
+            Some(C::from_float(if ty == Type::F32 {
+                single
+            } else {
+                a.mul_add(b, c)
+            }))
         }
         _ => None,
     }
@@ -68,9 +74,17 @@ fn evaluate_fused(fused: Fused, lane: Lane, a: Int, b: Int) -> Option<Int> {
         Fused::AddSaturating => a.checked_add(b).map(saturate),
         Fused::SubSaturating => a.checked_add(-b).map(saturate),
         Fused::MulSaturating => a.checked_mul(b).map(saturate),
-        Fused::MulHigh => a.checked_mul(b)?.checked_shr(i128::from(lane.bits()).into()),
-        Fused::MulRound => a.checked_mul(b)?.checked_add((1 << 14).into())?.checked_shr(15.into()),
-        Fused::Average => a.checked_add(b)?.checked_add(Int::ONE)?.checked_shr(Int::ONE),
+        Fused::MulHigh => a
+            .checked_mul(b)?
+            .checked_shr(i128::from(lane.bits()).into()),
+        Fused::MulRound => a
+            .checked_mul(b)?
+            .checked_add((1 << 14).into())?
+            .checked_shr(15.into()),
+        Fused::Average => a
+            .checked_add(b)?
+            .checked_add(Int::ONE)?
+            .checked_shr(Int::ONE),
     }
 }
 
@@ -83,9 +97,15 @@ fn float_unary(op: &Op, ty: Type, a: f64) -> Option<Constant> {
         Op::Round(round) => round.apply(a),
         Op::Convert => a,
         Op::ToInt(round, range) => {
-            return Some(Constant::Int(Int::from_float(round.apply(a)).clamp(range.lo, range.hi)));
+            return Some(Constant::Int(
+                Int::from_float(round.apply(a)).clamp(range.lo, range.hi),
+            ));
         }
-        Op::Encode { dtype, .. } => return Some(Constant::Int(i128::from(dtype.format().encode_finite(a)?).into())),
+        Op::Encode { dtype, .. } => {
+            return Some(Constant::Int(
+                i128::from(dtype.format().encode_finite(a)?).into(),
+            ));
+        }
         _ => return None,
     })))
 }

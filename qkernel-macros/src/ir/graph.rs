@@ -35,16 +35,31 @@ impl Graph {
     pub fn add(&mut self, op: Op, ty: Type, args: &[Id]) -> Id {
         let constants: Option<Vec<Constant>> = args.iter().map(|&arg| self.constant(arg)).collect();
         let node = match constants.and_then(|constants| eval::evaluate(&op, ty, &constants)) {
-            Some(value) => Node { op: Op::Constant(value), ty, args: Vec::new() },
-            None => Node { op, ty, args: args.to_vec() },
+            Some(value) => Node {
+                op: Op::Constant(value),
+                ty,
+                args: Vec::new(),
+            },
+            None => Node {
+                op,
+                ty,
+                args: args.to_vec(),
+            },
         };
         if let Some(&id) = self.ids.get(&node) {
             return id;
         }
         let arg_facts: Vec<Facts> = node.args.iter().map(|&arg| self.facts[arg]).collect();
         self.facts.push(facts::infer(&node.op, ty, &arg_facts));
-        let is_input = matches!(node.op, Op::Read { origin: Origin::Input(_), .. });
-        self.varying.push(is_input || node.args.iter().any(|&arg| self.varying[arg]));
+        let is_input = matches!(
+            node.op,
+            Op::Read {
+                origin: Origin::Input(_),
+                ..
+            }
+        );
+        self.varying
+            .push(is_input || node.args.iter().any(|&arg| self.varying[arg]));
         self.operations += usize::from(!node.args.is_empty());
         self.ids.insert(node.clone(), self.nodes.len());
         self.nodes.push(node);
@@ -81,7 +96,11 @@ impl Graph {
     }
 
     pub fn convert(&mut self, id: Id, ty: Type) -> Id {
-        if self[id].ty == ty { id } else { self.add(Op::Convert, ty, &[id]) }
+        if self[id].ty == ty {
+            id
+        } else {
+            self.add(Op::Convert, ty, &[id])
+        }
     }
 
     /// A constant condition picks its arm, so that unrolled loops and `const` items see one value.
@@ -134,7 +153,11 @@ impl Graph {
     }
 
     pub fn constant(&self, id: Id) -> Option<Constant> {
-        if let Op::Constant(value) = self[id].op { Some(value) } else { None }
+        if let Op::Constant(value) = self[id].op {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn int_constant(&self, id: Id) -> Option<Int> {

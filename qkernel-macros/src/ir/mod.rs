@@ -38,7 +38,11 @@ impl Type {
 
     /// Rounds `value` to this float type.
     pub fn round(self, value: f64) -> f64 {
-        if self == Self::F32 { f64::from(value as f32) } else { value }
+        if self == Self::F32 {
+            f64::from(value as f32)
+        } else {
+            value
+        }
     }
 
     /// The size of a float.
@@ -82,11 +86,19 @@ impl Constant {
     }
 
     pub fn int(self) -> Option<Int> {
-        if let Self::Int(value) = self { Some(value) } else { None }
+        if let Self::Int(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn float(self) -> Option<f64> {
-        if let Self::Float(bits) = self { Some(f64::from_bits(bits)) } else { None }
+        if let Self::Float(bits) = self {
+            Some(f64::from_bits(bits))
+        } else {
+            None
+        }
     }
 
     /// The bits that a lane holds for this constant; a true mask is all ones.
@@ -111,14 +123,46 @@ pub struct Function {
 }
 
 pub const FUNCTIONS: &[Function] = &[
-    Function { name: "exp", cost: 14, bounded: false },
-    Function { name: "ln", cost: 18, bounded: false },
-    Function { name: "sin", cost: 18, bounded: true },
-    Function { name: "cos", cost: 18, bounded: true },
-    Function { name: "rsqrt", cost: 16, bounded: false },
-    Function { name: "tanh", cost: 24, bounded: true },
-    Function { name: "sigmoid", cost: 24, bounded: true },
-    Function { name: "erf", cost: 24, bounded: true },
+    Function {
+        name: "exp",
+        cost: 14,
+        bounded: false,
+    },
+    Function {
+        name: "ln",
+        cost: 18,
+        bounded: false,
+    },
+    Function {
+        name: "sin",
+        cost: 18,
+        bounded: true,
+    },
+    Function {
+        name: "cos",
+        cost: 18,
+        bounded: true,
+    },
+    Function {
+        name: "rsqrt",
+        cost: 16,
+        bounded: false,
+    },
+    Function {
+        name: "tanh",
+        cost: 24,
+        bounded: true,
+    },
+    Function {
+        name: "sigmoid",
+        cost: 24,
+        bounded: true,
+    },
+    Function {
+        name: "erf",
+        cost: 24,
+        bounded: true,
+    },
 ];
 
 /// Where a value comes from.
@@ -266,6 +310,9 @@ impl Program {
             graph.assume(copy, self.graph.facts(id));
             moved[id] = replace(&mut graph, copy);
         }
-        Self { graph, result: moved[self.result] }
+        Self {
+            graph,
+            result: moved[self.result],
+        }
     }
 }

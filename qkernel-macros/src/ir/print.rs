@@ -10,14 +10,27 @@ const ENTRIES_SHOWN: usize = 16;
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let graph = &self.graph;
-        let name = |id: Id| graph.constant(id).map_or_else(|| format!("%{id}"), |value| literal(value, graph[id].ty));
-        for (id, node) in graph.nodes().iter().enumerate().filter(|(id, _)| graph.constant(*id).is_none()) {
+        let name = |id: Id| {
+            graph
+                .constant(id)
+                .map_or_else(|| format!("%{id}"), |value| literal(value, graph[id].ty))
+        };
+        for (id, node) in graph
+            .nodes()
+            .iter()
+            .enumerate()
+            .filter(|(id, _)| graph.constant(*id).is_none())
+        {
             let ty = match node.ty {
                 Type::Int => graph.range(id).to_string(),
                 other => snake_case(&other),
             };
             let args: Vec<String> = node.args.iter().map(|&arg| name(arg)).collect();
-            let line = format!("%{id}: {ty} = {} {}", mnemonic(&node.op, node.ty), args.join(", "));
+            let line = format!(
+                "%{id}: {ty} = {} {}",
+                mnemonic(&node.op, node.ty),
+                args.join(", ")
+            );
             writeln!(f, "{}", line.trim_end())?;
         }
         writeln!(f, "store {}", name(self.result))
@@ -35,21 +48,46 @@ fn literal(value: Constant, ty: Type) -> String {
 
 fn mnemonic(op: &Op, ty: Type) -> String {
     match op {
-        Op::Read { origin: Origin::Input(index), .. } => format!("input {index}"),
-        Op::Read { origin: Origin::Param(index), .. } => format!("param {index}"),
-        Op::Read { origin: Origin::Outer(index), .. } => format!("outer {index}"),
+        Op::Read {
+            origin: Origin::Input(index),
+            ..
+        } => format!("input {index}"),
+        Op::Read {
+            origin: Origin::Param(index),
+            ..
+        } => format!("param {index}"),
+        Op::Read {
+            origin: Origin::Outer(index),
+            ..
+        } => format!("outer {index}"),
         Op::Quotient(round) => format!("quotient<{}>", snake_case(round)),
         Op::Round(round) => format!("round<{}>", snake_case(round)),
         Op::Math(function) => function.name.to_owned(),
         Op::Lookup(table) => {
-            let entries: Vec<String> = table.iter().take(ENTRIES_SHOWN).map(|&entry| literal(entry, ty)).collect();
-            format!("lookup<{}{}>", entries.join(", "), if table.len() > ENTRIES_SHOWN { ", .." } else { "" })
+            let entries: Vec<String> = table
+                .iter()
+                .take(ENTRIES_SHOWN)
+                .map(|&entry| literal(entry, ty))
+                .collect();
+            format!(
+                "lookup<{}{}>",
+                entries.join(", "),
+                if table.len() > ENTRIES_SHOWN {
+                    ", .."
+                } else {
+                    ""
+                }
+            )
         }
         Op::ToInt(round, range) => format!("to_int<{}, {range}>", snake_case(round)),
         Op::Clamp(range) => format!("clamp<{range}>"),
         Op::Wrap { bits, signed } => format!("wrap<{}{bits}>", if *signed { 'i' } else { 'u' }),
         Op::Encode { dtype, saturate } => {
-            format!("encode<{}{}>", dtype.name, if *saturate { ", saturate" } else { "" })
+            format!(
+                "encode<{}{}>",
+                dtype.name,
+                if *saturate { ", saturate" } else { "" }
+            )
         }
         Op::Decode(dtype) => format!("decode<{}>", dtype.name),
         Op::Fused(fused, lane) => format!("{}<{lane}>", snake_case(fused)),

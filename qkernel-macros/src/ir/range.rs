@@ -20,21 +20,33 @@ pub struct Lane {
 
 impl Range {
     /// Stands for a range too wide to compute. It fits no lane.
-    pub const UNBOUNDED: Self = Self { lo: Int::new(true, u128::MAX), hi: Int::new(false, u128::MAX) };
+    pub const UNBOUNDED: Self = Self {
+        lo: Int::new(true, u128::MAX),
+        hi: Int::new(false, u128::MAX),
+    };
 
     pub fn new(lo: i128, hi: i128) -> Self {
-        Self { lo: lo.into(), hi: hi.into() }
+        Self {
+            lo: lo.into(),
+            hi: hi.into(),
+        }
     }
 
     pub fn single(value: Int) -> Self {
-        Self { lo: value, hi: value }
+        Self {
+            lo: value,
+            hi: value,
+        }
     }
 
     pub fn of_bits(bits: u32, signed: bool) -> Self {
         if signed {
             Self::new(i128::MIN >> (128 - bits), i128::MAX >> (128 - bits))
         } else {
-            Self { lo: Int::ZERO, hi: Int::new(false, u128::MAX >> (128 - bits)) }
+            Self {
+                lo: Int::ZERO,
+                hi: Int::new(false, u128::MAX >> (128 - bits)),
+            }
         }
     }
 
@@ -44,7 +56,10 @@ impl Range {
     }
 
     pub fn union(self, other: Self) -> Self {
-        Self { lo: self.lo.min(other.lo), hi: self.hi.max(other.hi) }
+        Self {
+            lo: self.lo.min(other.lo),
+            hi: self.hi.max(other.hi),
+        }
     }
 
     pub fn intersect(self, other: Self) -> Option<Self> {
@@ -54,7 +69,10 @@ impl Range {
 
     /// What this range becomes when its values are clamped to `bounds`.
     pub fn clamped(self, bounds: Self) -> Self {
-        Self { lo: self.lo.clamp(bounds.lo, bounds.hi), hi: self.hi.clamp(bounds.lo, bounds.hi) }
+        Self {
+            lo: self.lo.clamp(bounds.lo, bounds.hi),
+            hi: self.hi.clamp(bounds.lo, bounds.hi),
+        }
     }
 
     pub fn within(self, outer: Self) -> bool {
@@ -81,8 +99,14 @@ impl Range {
     /// The narrowest lane of at least `bytes` that holds the range, signed where there is a choice.
     pub fn lane_from(self, bytes: u32) -> Option<Lane> {
         let bits = self.lo.significant_bits().max(self.hi.significant_bits());
-        let bytes = (bits + u32::from(self.has_negatives())).div_ceil(8).next_power_of_two().max(bytes);
-        (bytes <= 16).then_some(Lane { bytes, signed: bits < bytes * 8 })
+        let bytes = (bits + u32::from(self.has_negatives()))
+            .div_ceil(8)
+            .next_power_of_two()
+            .max(bytes);
+        (bytes <= 16).then_some(Lane {
+            bytes,
+            signed: bits < bytes * 8,
+        })
     }
 
     pub fn lane(self) -> Option<Lane> {
@@ -96,11 +120,26 @@ impl Range {
 }
 
 impl Lane {
-    pub const I16: Self = Self { bytes: 2, signed: true };
-    pub const U16: Self = Self { bytes: 2, signed: false };
-    pub const I32: Self = Self { bytes: 4, signed: true };
-    pub const U32: Self = Self { bytes: 4, signed: false };
-    pub const I64: Self = Self { bytes: 8, signed: true };
+    pub const I16: Self = Self {
+        bytes: 2,
+        signed: true,
+    };
+    pub const U16: Self = Self {
+        bytes: 2,
+        signed: false,
+    };
+    pub const I32: Self = Self {
+        bytes: 4,
+        signed: true,
+    };
+    pub const U32: Self = Self {
+        bytes: 4,
+        signed: false,
+    };
+    pub const I64: Self = Self {
+        bytes: 8,
+        signed: true,
+    };
 
     pub fn bits(self) -> u32 {
         self.bytes * 8
@@ -112,7 +151,9 @@ impl Lane {
 
     /// The lane types that vectors have, narrowest first.
     pub fn all() -> impl Iterator<Item = Self> {
-        [1, 2, 4, 8].into_iter().flat_map(|bytes| [false, true].map(|signed| Self { bytes, signed }))
+        [1, 2, 4, 8]
+            .into_iter()
+            .flat_map(|bytes| [false, true].map(|signed| Self { bytes, signed }))
     }
 }
 

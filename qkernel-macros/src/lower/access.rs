@@ -32,17 +32,40 @@ impl Cursor {
         self.params += 1;
         let lane = dtype.param_lane();
         if dtype.is_float() {
-            return graph.add(Op::Read { origin, lane, range: None }, loaded_type(dtype), &[]);
+            return graph.add(
+                Op::Read {
+                    origin,
+                    lane,
+                    range: None,
+                },
+                loaded_type(dtype),
+                &[],
+            );
         }
         let range = dtype.range().or(Some(Range::new(0, 1)));
-        let id = graph.add(Op::Read { origin, lane, range }, Type::Int, &[]);
-        if dtype.class == Class::Bool { graph.is_nonzero(id) } else { id }
+        let id = graph.add(
+            Op::Read {
+                origin,
+                lane,
+                range,
+            },
+            Type::Int,
+            &[],
+        );
+        if dtype.class == Class::Bool {
+            graph.is_nonzero(id)
+        } else {
+            id
+        }
     }
 
     /// A scale as `f32`, and the zero point if the codes are integers.
     fn quantization(&mut self, graph: &mut Graph, code: DType, scale: DType) -> (Id, Option<Id>) {
         let scale = self.param(graph, scale);
-        (graph.convert(scale, Type::F32), code.range().map(|_| self.param(graph, code)))
+        (
+            graph.convert(scale, Type::F32),
+            code.range().map(|_| self.param(graph, code)),
+        )
     }
 }
 
@@ -58,7 +81,17 @@ pub fn loaded_type(dtype: DType) -> Type {
 /// Reads the stored form of `dtype` and loads it.
 fn read(graph: &mut Graph, origin: Origin, dtype: DType) -> Id {
     let lane = dtype.lane();
-    let mut read = |ty, range| graph.add(Op::Read { origin, lane, range }, ty, &[]);
+    let mut read = |ty, range| {
+        graph.add(
+            Op::Read {
+                origin,
+                lane,
+                range,
+            },
+            ty,
+            &[],
+        )
+    };
     match dtype.class {
         Class::F32 | Class::F64 => read(loaded_type(dtype), None),
         Class::Int { .. } => read(Type::Int, dtype.range()),
@@ -73,7 +106,13 @@ fn read(graph: &mut Graph, origin: Origin, dtype: DType) -> Id {
     }
 }
 
-pub fn load(graph: &mut Graph, role: Role, dtype: TypeRef, combination: &Combination, next: &mut Cursor) -> Id {
+pub fn load(
+    graph: &mut Graph,
+    role: Role,
+    dtype: TypeRef,
+    combination: &Combination,
+    next: &mut Cursor,
+) -> Id {
     let dtype = combination.dtype(dtype);
     match role {
         Role::Tensor => next.input(graph, dtype),
@@ -88,11 +127,21 @@ pub fn load(graph: &mut Graph, role: Role, dtype: TypeRef, combination: &Combina
     }
 }
 
-pub fn load_outer(graph: &mut Graph, expr: &Expr, dtype: DType, outers: &mut Vec<OuterConstant>) -> Id {
+pub fn load_outer(
+    graph: &mut Graph,
+    expr: &Expr,
+    dtype: DType,
+    outers: &mut Vec<OuterConstant>,
+) -> Id {
     let spelling = expr.to_token_stream().to_string();
-    let same = |outer: &OuterConstant| outer.dtype == dtype && outer.expr.to_token_stream().to_string() == spelling;
+    let same = |outer: &OuterConstant| {
+        outer.dtype == dtype && outer.expr.to_token_stream().to_string() == spelling
+    };
     let index = outers.iter().position(same).unwrap_or_else(|| {
-        outers.push(OuterConstant { expr: expr.clone(), dtype });
+        outers.push(OuterConstant {
+            expr: expr.clone(),
+            dtype,
+        });
         outers.len() - 1
     });
     read(graph, Origin::Outer(index), dtype)
@@ -101,9 +150,10 @@ pub fn load_outer(graph: &mut Graph, expr: &Expr, dtype: DType, outers: &mut Vec
 pub fn cast(graph: &mut Graph, value: Scalar, dtype: DType) -> Id {
     match dtype.class {
         Class::Bool => graph.is_nonzero(value.id),
-        Class::Int { bits, signed } if graph[value.id].ty.is_float() => {
-            graph.op(Op::ToInt(Round::TowardZero, Range::of_bits(bits, signed)), &[value.id])
-        }
+        Class::Int { bits, signed } if graph[value.id].ty.is_float() => graph.op(
+            Op::ToInt(Round::TowardZero, Range::of_bits(bits, signed)),
+            &[value.id],
+        ),
         Class::Int { bits, signed } => {
             let integer = graph.convert(value.id, Type::Int);
             graph.op(Op::Wrap { bits, signed }, &[integer])
@@ -119,7 +169,13 @@ pub fn cast(graph: &mut Graph, value: Scalar, dtype: DType) -> Id {
 fn encode(graph: &mut Graph, value: Id, dtype: DType, saturate: bool) -> Id {
     let value = graph.convert(value, graph[value].ty.max(Type::Int));
     // Only fp8 has a choice. Leaving the flag off elsewhere lets the other formats share loops between policies.
-    graph.op(Op::Encode { dtype, saturate: saturate && dtype.format().bits() == 8 }, &[value])
+    graph.op(
+        Op::Encode {
+            dtype,
+            saturate: saturate && dtype.format().bits() == 8,
+        },
+        &[value],
+    )
 }
 
 /// The codes that a saturating store may give. `None` if the policy's range misses the dtype.
@@ -136,11 +192,15 @@ pub fn store(graph: &mut Graph, value: Scalar, dtype: DType, policy: Policy) -> 
             let truth = graph.is_nonzero(value.id);
             graph.convert(truth, Type::Int)
         }
-        Class::Int { .. } if graph[value.id].ty.is_float() => {
-            graph.op(Op::ToInt(policy.round, allowed_codes(dtype, policy.clamp)?), &[value.id])
-        }
+        Class::Int { .. } if graph[value.id].ty.is_float() => graph.op(
+            Op::ToInt(policy.round, allowed_codes(dtype, policy.clamp)?),
+            &[value.id],
+        ),
         Class::Int { .. } => {
-            let (integer, codes) = (graph.convert(value.id, Type::Int), allowed_codes(dtype, policy.clamp)?);
+            let (integer, codes) = (
+                graph.convert(value.id, Type::Int),
+                allowed_codes(dtype, policy.clamp)?,
+            );
             match policy.clamp {
                 _ if graph.range(integer).within(codes) => integer,
                 Clamp::Wrap => cast(graph, value, dtype),
@@ -153,7 +213,13 @@ pub fn store(graph: &mut Graph, value: Scalar, dtype: DType, policy: Policy) -> 
 }
 
 /// `params` is the index of the output's scale.
-pub fn store_quantized(graph: &mut Graph, value: Id, types: [DType; 2], params: usize, policy: Policy) -> Option<Id> {
+pub fn store_quantized(
+    graph: &mut Graph,
+    value: Id,
+    types: [DType; 2],
+    params: usize,
+    policy: Policy,
+) -> Option<Id> {
     let [dtype, scale] = types;
     let (scale, zero) = Cursor { inputs: 0, params }.quantization(graph, dtype, scale);
     let (op, factor) = match policy.scaling {
@@ -166,11 +232,16 @@ pub fn store_quantized(graph: &mut Graph, value: Id, types: [DType; 2], params: 
     let ty = graph[value].ty.max(Type::F32);
     let operands = [graph.convert(value, ty), graph.convert(factor, ty)];
     let scaled = graph.op(op, &operands);
-    let Some(zero) = zero else { return store(graph, scaled.into(), dtype, policy) };
+    let Some(zero) = zero else {
+        return store(graph, scaled.into(), dtype, policy);
+    };
 
     // Past this reach the sum saturates whatever the zero point is.
     let (codes, zeros) = (allowed_codes(dtype, policy.clamp)?, graph.range(zero));
-    let reach = Range { lo: codes.lo.checked_add(-zeros.hi)?, hi: codes.hi.checked_add(-zeros.lo)? };
+    let reach = Range {
+        lo: codes.lo.checked_add(-zeros.hi)?,
+        hi: codes.hi.checked_add(-zeros.lo)?,
+    };
     let rounded = graph.op(Op::ToInt(policy.round, reach), &[scaled]);
     let sum = graph.op(Op::Add, &[rounded, zero]);
     Some(graph.op(Op::Clamp(codes), &[sum]))

@@ -26,10 +26,15 @@ impl<'a> Lowering<'a, '_> {
     /// `left && right` or `left || right`. Assignments on the right happen only if it is reached.
     pub(super) fn short_circuit(&mut self, op: Op, source: &'a syn::ExprBinary) -> Option<Value> {
         let left = self.condition(&source.left);
-        let reached = if op == Op::And { left } else { left.map(|left| self.graph.op(Op::Not, &[left])) };
+        let reached = if op == Op::And {
+            left
+        } else {
+            left.map(|left| self.graph.op(Op::Not, &[left]))
+        };
         let right = self.condition_if(reached, &source.right);
         // As with a select, a constant settles it, so that `i > 0 && TABLE[i - 1] > x` rules out its arm.
-        let settled = left.filter(|&left| self.graph.constant(left) == Some(Constant::Bool(op == Op::Or)));
+        let settled =
+            left.filter(|&left| self.graph.constant(left) == Some(Constant::Bool(op == Op::Or)));
         let both = self.graph.op(op, &[left?, right?]);
         Some(settled.unwrap_or(both).into())
     }
@@ -46,38 +51,60 @@ impl<'a> Lowering<'a, '_> {
     }
 
     pub(super) fn match_arms(&mut self, source: &'a ExprMatch) -> Option<Value> {
-        let subject = self.scalar(&source.expr).and_then(|subject| match self.ty(subject) {
-            Type::Bool | Type::Int => Some(subject),
-            _ => self.fail(&*source.expr, "`match` works on integers; compare floats with `if`"),
-        });
+        let subject = self
+            .scalar(&source.expr)
+            .and_then(|subject| match self.ty(subject) {
+                Type::Bool | Type::Int => Some(subject),
+                _ => self.fail(
+                    &*source.expr,
+                    "`match` works on integers; compare floats with `if`",
+                ),
+            });
         let (mut arms, mut covered) = (Vec::new(), Some(Vec::new()));
         let outer_path = self.frame.path;
         for arm in &source.arms {
             let start = self.frame.checkpoint();
             let matched = self.pattern(&arm.pat, subject);
-            let mut condition = matched.as_ref().zip(subject).map(|(ranges, subject)| self.is_in(subject.id, ranges));
+            let mut condition = matched
+                .as_ref()
+                .zip(subject)
+                .map(|(ranges, subject)| self.is_in(subject.id, ranges));
             if let Some((_, guard)) = &arm.guard {
                 let guard = self.condition_if(condition, guard);
-                condition = condition.zip(guard).map(|(matches, guard)| self.graph.op(Op::And, &[matches, guard]));
+                condition = condition
+                    .zip(guard)
+                    .map(|(matches, guard)| self.graph.op(Op::And, &[matches, guard]));
             } else {
-                covered = covered.zip(matched).map(|(covered, matched)| [covered, matched].concat());
+                covered = covered
+                    .zip(matched)
+                    .map(|(covered, matched)| [covered, matched].concat());
             }
             let (value, mut writes) = self.arm(condition, |this| this.expr(&arm.body));
             self.frame.close(&start);
             // The names that the pattern bound end with the arm.
             writes.retain(|&index, _| start.has(index));
             arms.push((condition, (value, writes)));
-            self.frame.path = condition.map(|taken| self.graph.op(Op::Not, &[taken])).map(|rest| self.and_path(rest));
+            self.frame.path = condition
+                .map(|taken| self.graph.op(Op::Not, &[taken]))
+                .map(|rest| self.and_path(rest));
         }
         self.frame.path = outer_path;
-        let complete = subject.zip(covered).and_then(|(subject, covered)| self.check_covered(subject, covered, source));
+        let complete = subject
+            .zip(covered)
+            .and_then(|(subject, covered)| self.check_covered(subject, covered, source));
         // The match is exhaustive, so the last arm needs no test.
         let (_, mut outcome) = arms.pop()?;
         while let Some((condition, arm)) = arms.pop() {
             let start = self.frame.checkpoint();
-            outcome = (self.join(condition, arm, outcome, source), self.frame.undo(&start));
+            outcome = (
+                self.join(condition, arm, outcome, source),
+                self.frame.undo(&start),
+            );
         }
-        outcome.1.into_iter().for_each(|(index, value)| self.frame.assign(index, value));
+        outcome
+            .1
+            .into_iter()
+            .for_each(|(index, value)| self.frame.assign(index, value));
         complete.and(outcome.0)
     }
 
@@ -100,16 +127,23 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn and_path(&mut self, condition: Id) -> Id {
-        self.frame.path.map_or(condition, |path| self.graph.op(Op::And, &[path, condition]))
+        self.frame
+            .path
+            .map_or(condition, |path| self.graph.op(Op::And, &[path, condition]))
     }
 
-    fn arm(&mut self, condition: Option<Id>, lower: impl FnOnce(&mut Self) -> Option<Value>) -> Outcome {
+    fn arm(
+        &mut self,
+        condition: Option<Id>,
+        lower: impl FnOnce(&mut Self) -> Option<Value>,
+    ) -> Outcome {
         let (start, outside) = (self.frame.checkpoint(), (self.frame.path, self.unreachable));
         if let Some(condition) = condition {
             let path = self.and_path(condition);
             self.frame.path = Some(path);
-            self.unreachable |=
-                [condition, path].iter().any(|&id| self.graph.constant(id) == Some(Constant::Bool(false)));
+            self.unreachable |= [condition, path]
+                .iter()
+                .any(|&id| self.graph.constant(id) == Some(Constant::Bool(false)));
         }
         let value = lower(self);
         (self.frame.path, self.unreachable) = outside;
@@ -124,10 +158,12 @@ impl<'a> Lowering<'a, '_> {
         otherwise: Outcome,
         source: &impl ToTokens,
     ) -> Option<Value> {
-        let assigned: std::collections::BTreeSet<usize> = then.1.keys().chain(otherwise.1.keys()).copied().collect();
+        let assigned: std::collections::BTreeSet<usize> =
+            then.1.keys().chain(otherwise.1.keys()).copied().collect();
         for index in assigned {
             let before = &self.frame.variable(index).value;
-            let [a, b] = [&then.1, &otherwise.1].map(|writes| writes.get(&index).unwrap_or(before).clone());
+            let [a, b] =
+                [&then.1, &otherwise.1].map(|writes| writes.get(&index).unwrap_or(before).clone());
             let unassigned = |value: &Option<Value>, arm: &Outcome| {
                 matches!(value, Some(Value::Never)) && !matches!(arm.0, Some(Value::Never))
             };

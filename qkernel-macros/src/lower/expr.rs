@@ -12,13 +12,17 @@ use crate::ir::{Int, Range, Type};
 use crate::limits;
 use crate::spec::ungrouped;
 
-pub const NO_MACROS: &str = "a macro cannot be expanded inside a kernel; write a nested `fn` instead";
+pub const NO_MACROS: &str =
+    "a macro cannot be expanded inside a kernel; write a nested `fn` instead";
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn expr(&mut self, expr: &'a Expr) -> Option<Value> {
         self.spend(expr)?;
         if self.depth >= limits::DEPTH {
-            let message = format!("expressions nest more than {} deep; name the parts with `let`", limits::DEPTH);
+            let message = format!(
+                "expressions nest more than {} deep; name the parts with `let`",
+                limits::DEPTH
+            );
             self.errors.over_a_limit(expr, message);
             return None;
         }
@@ -39,8 +43,13 @@ impl<'a> Lowering<'a, '_> {
 
     pub(super) fn exhaust<T>(&mut self, source: &Expr) -> Option<T> {
         let (operations, steps) = (limits::OPERATIONS, limits::STEPS);
-        let problem = format!("unrolled, the body is over the limit of {operations} operations or {steps} expressions");
-        self.errors.over_a_limit(source, format!("{problem}; shorten its loops, or split the kernel"));
+        let problem = format!(
+            "unrolled, the body is over the limit of {operations} operations or {steps} expressions"
+        );
+        self.errors.over_a_limit(
+            source,
+            format!("{problem}; shorten its loops, or split the kernel"),
+        );
         None
     }
 
@@ -61,7 +70,9 @@ impl<'a> Lowering<'a, '_> {
             Expr::Tuple(tuple) => self.array(tuple.elems.iter(), expr),
             Expr::Field(field) => self.field(field),
             Expr::Repeat(repeat) => self.repeat(repeat),
-            Expr::Reference(reference) if reference.mutability.is_none() => self.expr(&reference.expr),
+            Expr::Reference(reference) if reference.mutability.is_none() => {
+                self.expr(&reference.expr)
+            }
             Expr::Block(block) => self.block(&block.block),
             Expr::If(branch) => self.if_else(branch),
             Expr::Match(choice) => self.match_arms(choice),
@@ -79,37 +90,68 @@ impl<'a> Lowering<'a, '_> {
         let (digits, suffix, float) = match literal {
             Lit::Bool(value) => return Some(self.graph.bool(value.value).into()),
             Lit::Byte(byte) => return Some(self.graph.int(i128::from(byte.value())).into()),
-            Lit::Int(int) => (int.base10_digits(), int.suffix(), int.suffix().starts_with('f')),
+            Lit::Int(int) => (
+                int.base10_digits(),
+                int.suffix(),
+                int.suffix().starts_with('f'),
+            ),
             Lit::Float(float) => (float.base10_digits(), float.suffix(), true),
             _ => return self.fail(literal, "expected a number or a `bool`"),
         };
         if float {
-            let single = self.graph.float(Type::F32, digits.parse::<f32>().unwrap_or(f32::NAN).into());
-            let double = self.graph.float(Type::F64, digits.parse().unwrap_or(f64::NAN));
+            let single = self
+                .graph
+                .float(Type::F32, digits.parse::<f32>().unwrap_or(f32::NAN).into());
+            let double = self
+                .graph
+                .float(Type::F64, digits.parse().unwrap_or(f64::NAN));
             return match suffix {
-                "" => Some(Value::Scalar(Scalar { as_f64: Some(double), ..single.into() })),
+                "" => Some(Value::Scalar(Scalar {
+                    as_f64: Some(double),
+                    ..single.into()
+                })),
                 "f32" => Some(single.into()),
                 "f64" => Some(double.into()),
-                _ => self.fail(literal, "expected the suffix `f32` or `f64`; round to other formats with `as`"),
+                _ => self.fail(
+                    literal,
+                    "expected the suffix `f32` or `f64`; round to other formats with `as`",
+                ),
             };
         }
         let Ok(magnitude) = digits.trim_start_matches('-').parse() else {
-            return self.fail(literal, "this integer fits neither `i128` nor `u128`; write it as a float");
+            return self.fail(
+                literal,
+                "this integer fits neither `i128` nor `u128`; write it as a float",
+            );
         };
         // A sign may still follow, so only the magnitude is checked.
-        let limit = DType::named_in_body(suffix).and_then(DType::range).map(Range::magnitude);
+        let limit = DType::named_in_body(suffix)
+            .and_then(DType::range)
+            .map(Range::magnitude);
         if !suffix.is_empty() && limit.is_none_or(|limit| magnitude > limit) {
-            return self.fail(literal, format!("this is not a value of the type `{suffix}`; remove the suffix"));
+            return self.fail(
+                literal,
+                format!("this is not a value of the type `{suffix}`; remove the suffix"),
+            );
         }
-        Some(self.graph.int(Int::new(digits.starts_with('-'), magnitude)).into())
+        Some(
+            self.graph
+                .int(Int::new(digits.starts_with('-'), magnitude))
+                .into(),
+        )
     }
 
     pub(super) fn path(&mut self, source: &'a ExprPath) -> Option<Value> {
-        let Some(ident) = source.path.get_ident() else { return self.associated_constant(source) };
+        let Some(ident) = source.path.get_ident() else {
+            return self.associated_constant(source);
+        };
         let name = ident.unraw().to_string();
         if let Some(index) = self.frame.find(&name) {
             return match self.frame.variable(index).value.clone()? {
-                Value::Never => self.fail(source, format!("`{name}` may not have a value yet; assign it first")),
+                Value::Never => self.fail(
+                    source,
+                    format!("`{name}` may not have a value yet; assign it first"),
+                ),
                 value => Some(value),
             };
         }
@@ -117,11 +159,15 @@ impl<'a> Lowering<'a, '_> {
             Some((Item::Const(constant), items)) => self.constant_item(constant, items),
             Some(_) => self.fail(source, format!("`{name}` is a function; call it")),
             None => match self.similar_name(&name) {
-                Some(similar) => self.fail(source, format!("unknown name `{name}`; did you mean `{similar}`?")),
+                Some(similar) => self.fail(
+                    source,
+                    format!("unknown name `{name}`; did you mean `{similar}`?"),
+                ),
                 None if name.starts_with(char::is_uppercase) => self.untyped_outer(source),
-                None if self.active.is_empty() => {
-                    self.fail(source, format!("unknown name `{name}`; declare it with `let`, or as an operand"))
-                }
+                None if self.active.is_empty() => self.fail(
+                    source,
+                    format!("unknown name `{name}`; declare it with `let`, or as an operand"),
+                ),
                 None => {
                     let remedy = "a nested item cannot see the variables around it, so pass them as arguments";
                     self.fail(source, format!("unknown name `{name}`; {remedy}"))
@@ -133,14 +179,19 @@ impl<'a> Lowering<'a, '_> {
     /// A name in scope that `name` may be a slip for. Capitals mark an outer constant instead.
     pub(super) fn similar_name(&self, name: &str) -> Option<String> {
         let known = self.frame.names().chain(self.item_names());
-        let same_case = |known: &&str| known.starts_with(char::is_uppercase) == name.starts_with(char::is_uppercase);
+        let same_case = |known: &&str| {
+            known.starts_with(char::is_uppercase) == name.starts_with(char::is_uppercase)
+        };
         nearest(name, known.filter(same_case)).map(str::to_owned)
     }
 
     pub(super) fn untyped_outer<T>(&mut self, source: &ExprPath) -> Option<T> {
         let name = source.to_token_stream().to_string().replace(' ', "");
         let remedy = format!("write an outer constant with its type, as in `{name} as f32`");
-        self.fail(source, format!("`{name}` is not declared in this kernel; {remedy}, or declare it in the body"))
+        self.fail(
+            source,
+            format!("`{name}` is not declared in this kernel; {remedy}, or declare it in the body"),
+        )
     }
 
     fn call(&mut self, call: &'a ExprCall) -> Option<Value> {
@@ -158,8 +209,12 @@ impl<'a> Lowering<'a, '_> {
 
 fn unsupported(expr: &Expr) -> &'static str {
     match expr {
-        Expr::While(_) | Expr::Loop(_) => "a kernel's loops are unrolled; use `for` over a constant range",
-        Expr::Break(_) | Expr::Continue(_) => "a kernel's loops are unrolled and run to their end; use `if` instead",
+        Expr::While(_) | Expr::Loop(_) => {
+            "a kernel's loops are unrolled; use `for` over a constant range"
+        }
+        Expr::Break(_) | Expr::Continue(_) => {
+            "a kernel's loops are unrolled and run to their end; use `if` instead"
+        }
         Expr::Closure(_) => "a kernel has no closures; write a nested `fn`",
         Expr::Macro(_) => NO_MACROS,
         Expr::Let(_) => "`if let` is not supported; use `match`",

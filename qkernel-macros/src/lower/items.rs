@@ -29,16 +29,25 @@ impl<'a> Lowering<'a, '_> {
                 Item::Fn(function) => &function.sig.ident,
                 Item::Const(constant) => &constant.ident,
                 _ => {
-                    self.errors.blame(item, "only `fn` and `const` items may be nested in a kernel; move this outside");
+                    self.errors.blame(
+                        item,
+                        "only `fn` and `const` items may be nested in a kernel; move this outside",
+                    );
                     continue;
                 }
             };
             if named.insert(name.unraw().to_string(), item).is_some() {
-                self.errors.blame(name, format!("`{name}` is defined twice in this block; rename one"));
+                self.errors.blame(
+                    name,
+                    format!("`{name}` is defined twice in this block; rename one"),
+                );
             }
         }
         if !named.is_empty() {
-            self.items = Some(Rc::new(Items { named, outer: self.items.take() }));
+            self.items = Some(Rc::new(Items {
+                named,
+                outer: self.items.take(),
+            }));
         }
     }
 
@@ -47,11 +56,16 @@ impl<'a> Lowering<'a, '_> {
     }
 
     pub(super) fn find_item(&self, name: &str) -> Option<Found<'a>> {
-        self.visible_items().find_map(|items| Some((*items.named.get(name)?, items.clone())))
+        self.visible_items()
+            .find_map(|items| Some((*items.named.get(name)?, items.clone())))
     }
 
     pub(super) fn item_names(&self) -> Vec<&str> {
-        let mut names: Vec<&str> = self.visible_items().flat_map(|items| items.named.keys()).map(|n| &**n).collect();
+        let mut names: Vec<&str> = self
+            .visible_items()
+            .flat_map(|items| items.named.keys())
+            .map(|n| &**n)
+            .collect();
         names.sort_unstable();
         names
     }
@@ -64,7 +78,10 @@ impl<'a> Lowering<'a, '_> {
         lower: impl FnOnce(&mut Self) -> Option<Value>,
     ) -> Option<Value> {
         if self.active.iter().any(|active| std::ptr::eq(*active, name)) {
-            return self.fail(name, format!("`{name}` is recursive; use `for` over a constant range instead"));
+            return self.fail(
+                name,
+                format!("`{name}` is recursive; use `for` over a constant range instead"),
+            );
         }
         self.active.push(name);
         let outside = (mem::take(&mut self.frame), self.items.replace(items));
@@ -74,7 +91,11 @@ impl<'a> Lowering<'a, '_> {
         value
     }
 
-    pub(super) fn constant_item(&mut self, constant: &'a ItemConst, items: Rc<Items<'a>>) -> Option<Value> {
+    pub(super) fn constant_item(
+        &mut self,
+        constant: &'a ItemConst,
+        items: Rc<Items<'a>>,
+    ) -> Option<Value> {
         if let Some(value) = self.constants.get(&std::ptr::from_ref(constant)) {
             return value.clone();
         }
@@ -95,15 +116,25 @@ impl<'a> Lowering<'a, '_> {
         call: &'a syn::ExprCall,
     ) -> Option<Value> {
         let signature = &function.sig;
-        let arguments: Vec<(Option<Value>, &Expr)> = call.args.iter().map(|arg| (self.expr(arg), arg)).collect();
+        let arguments: Vec<(Option<Value>, &Expr)> =
+            call.args.iter().map(|arg| (self.expr(arg), arg)).collect();
         if !signature.generics.params.is_empty() {
-            return self.fail(&signature.generics, "a nested `fn` has no generics; use the kernel's type variables");
+            return self.fail(
+                &signature.generics,
+                "a nested `fn` has no generics; use the kernel's type variables",
+            );
         }
         if arguments.len() != signature.inputs.len() {
-            return self.fail(call, wrong_arity(&signature.ident, signature.inputs.len(), arguments.len()));
+            return self.fail(
+                call,
+                wrong_arity(&signature.ident, signature.inputs.len(), arguments.len()),
+            );
         }
         let ReturnType::Type(_, result_type) = &signature.output else {
-            return self.fail(&signature.ident, "a nested `fn` returns a value; add its type, such as `-> f32`");
+            return self.fail(
+                &signature.ident,
+                "a nested `fn` returns a value; add its type, such as `-> f32`",
+            );
         };
         self.inside(&signature.ident, items, |this| {
             for (parameter, (value, source)) in signature.inputs.iter().zip(arguments) {

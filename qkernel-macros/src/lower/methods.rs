@@ -35,7 +35,10 @@ const METHODS: &[(&str, usize)] = &[
 const MAX_EXPONENT: u128 = 1024;
 
 fn methods() -> impl Iterator<Item = (&'static str, usize)> {
-    METHODS.iter().copied().chain(FUNCTIONS.iter().map(|function| (function.name, 0)))
+    METHODS
+        .iter()
+        .copied()
+        .chain(FUNCTIONS.iter().map(|function| (function.name, 0)))
 }
 
 impl<'a> Lowering<'a, '_> {
@@ -43,31 +46,53 @@ impl<'a> Lowering<'a, '_> {
         if call.method == "len" && call.args.is_empty() {
             return match self.expr(&call.receiver)? {
                 Value::Array(entries) => Some(self.graph.int(entries.len() as i128).into()),
-                _ => self.fail(&call.method, "only an array has a length; a body handles one element"),
+                _ => self.fail(
+                    &call.method,
+                    "only an array has a length; a body handles one element",
+                ),
             };
         }
         if let Some(turbofish) = &call.turbofish {
-            self.errors.blame(turbofish, "a kernel's methods take no type arguments; remove these");
+            self.errors.blame(
+                turbofish,
+                "a kernel's methods take no type arguments; remove these",
+            );
         }
         let arguments: Vec<&Expr> = [&*call.receiver].into_iter().chain(&call.args).collect();
-        let values = arguments.iter().map(|argument| self.scalar(argument)).collect();
+        let values = arguments
+            .iter()
+            .map(|argument| self.scalar(argument))
+            .collect();
         self.method(&call.method, values, &arguments, call)
     }
 
-    pub(super) fn associated_call(&mut self, callee: &'a ExprPath, call: &'a ExprCall) -> Option<Value> {
+    pub(super) fn associated_call(
+        &mut self,
+        callee: &'a ExprPath,
+        call: &'a ExprCall,
+    ) -> Option<Value> {
         let arguments: Vec<&Expr> = call.args.iter().collect();
-        let mut values: Vec<Option<Scalar>> = arguments.iter().map(|argument| self.scalar(argument)).collect();
+        let mut values: Vec<Option<Scalar>> = arguments
+            .iter()
+            .map(|argument| self.scalar(argument))
+            .collect();
         let name = &callee.path.segments.last()?.ident;
         let Some(owner) = self.owner(callee).filter(|_| !values.is_empty()) else {
             let remedy = match self.similar_name(&name.to_string()) {
                 Some(similar) => format!("did you mean `{similar}`?"),
-                None if methods().any(|(method, _)| name == method) => format!("write it as a method: `x.{name}()`"),
-                None => "a kernel can call only functions nested in its body, so move it inside".to_owned(),
+                None if methods().any(|(method, _)| name == method) => {
+                    format!("write it as a method: `x.{name}()`")
+                }
+                None => "a kernel can call only functions nested in its body, so move it inside"
+                    .to_owned(),
             };
             return self.fail(callee, format!("unknown function `{name}`; {remedy}"));
         };
         if name == "from" && values.len() == 1 {
-            let value = Scalar { is_quotient: false, ..values[0]? };
+            let value = Scalar {
+                is_quotient: false,
+                ..values[0]?
+            };
             return self.coerce(value, owner, call).map(Value::Scalar);
         }
         values[0] = values[0].and_then(|receiver| self.coerce(receiver, owner, arguments[0]));
@@ -89,35 +114,69 @@ impl<'a> Lowering<'a, '_> {
             return self.fail(ident, wrong_arity(&name, arity, values.len() - 1));
         }
         let values: Vec<Scalar> = values.into_iter().collect::<Option<_>>()?;
-        let integer_too = ["abs", "abs_diff", "signum", "min", "max", "clamp", "div_round"].contains(&&*name);
+        let integer_too = [
+            "abs",
+            "abs_diff",
+            "signum",
+            "min",
+            "max",
+            "clamp",
+            "div_round",
+        ]
+        .contains(&&*name);
         let floor = if integer_too { Type::Int } else { Type::F32 };
         let round = self.round;
         let result = match (&*name, &values[..]) {
             ("powi", &[x, exponent]) => {
                 let exponent = self.exponent(exponent, arguments[1])?;
                 self.steps += exponent.unsigned_abs() as usize;
-                self.meet([x], floor, source, |graph, ty, [x]| power(graph, ty, x, exponent))
+                self.meet([x], floor, source, |graph, ty, [x]| {
+                    power(graph, ty, x, exponent)
+                })
             }
             ("div_round", &[a, b]) => {
                 self.rounds = true;
-                let op = |ty: Type| if ty.is_float() { Op::Div } else { Op::Quotient(round) };
-                self.meet([a, b], floor, source, |graph, ty, args| graph.op(op(ty), &args))
+                let op = |ty: Type| {
+                    if ty.is_float() {
+                        Op::Div
+                    } else {
+                        Op::Quotient(round)
+                    }
+                };
+                self.meet([a, b], floor, source, |graph, ty, args| {
+                    graph.op(op(ty), &args)
+                })
             }
-            (_, &[x]) => self.meet([x], floor, source, |graph, ty, [x]| unary(graph, ty, &name, x)),
-            (_, &[a, b]) => self.meet([a, b], floor, source, |graph, _, args| binary(graph, &name, args)),
+            (_, &[x]) => self.meet([x], floor, source, |graph, ty, [x]| {
+                unary(graph, ty, &name, x)
+            }),
+            (_, &[a, b]) => self.meet([a, b], floor, source, |graph, _, args| {
+                binary(graph, &name, args)
+            }),
             ("clamp", &[x, lo, hi]) => self.meet([x, lo, hi], floor, source, clamp),
-            _ => self
-                .meet([values[0], values[1], values[2]], floor, source, |graph, _, args| graph.op(Op::MulAdd, &args)),
+            _ => self.meet(
+                [values[0], values[1], values[2]],
+                floor,
+                source,
+                |graph, _, args| graph.op(Op::MulAdd, &args),
+            ),
         };
         result.map(Value::Scalar)
     }
 
     fn exponent(&mut self, exponent: Scalar, source: &Expr) -> Option<i128> {
-        match self.graph.int_constant(exponent.id).filter(|value| value.magnitude() <= MAX_EXPONENT) {
+        match self
+            .graph
+            .int_constant(exponent.id)
+            .filter(|value| value.magnitude() <= MAX_EXPONENT)
+        {
             Some(value) => Some(value.low_bits().cast_signed()),
             None => {
                 let message = format!("`powi` takes an integer literal within ±{MAX_EXPONENT}");
-                self.fail(ungrouped(source), format!("{message}; for other powers write `(y * x.ln()).exp()`"))
+                self.fail(
+                    ungrouped(source),
+                    format!("{message}; for other powers write `(y * x.ln()).exp()`"),
+                )
             }
         }
     }
@@ -158,10 +217,22 @@ fn unary(graph: &mut Graph, ty: Type, name: &str, x: Id) -> Id {
             let (ordered, one) = (graph.op(Op::Eq, &[x, x]), graph.float(ty, 1.0));
             let (sign, nan) = (graph.op(Op::CopySign, &[one, x]), graph.float(ty, f64::NAN));
             let result = graph.select(ordered, sign, nan);
-            graph.assume(result, Facts::Float(Interval { lo: -1.0, hi: 1.0, nan: graph.interval(x).nan }));
+            graph.assume(
+                result,
+                Facts::Float(Interval {
+                    lo: -1.0,
+                    hi: 1.0,
+                    nan: graph.interval(x).nan,
+                }),
+            );
             return result;
         }
-        _ => Op::Math(FUNCTIONS.iter().find(|function| function.name == name).expect("a listed method")),
+        _ => Op::Math(
+            FUNCTIONS
+                .iter()
+                .find(|function| function.name == name)
+                .expect("a listed method"),
+        ),
     };
     graph.op(op, &[x])
 }
@@ -182,7 +253,9 @@ fn binary(graph: &mut Graph, name: &str, args: [Id; 2]) -> Id {
             let distance = graph.op(Op::Sub, &ordered);
             let widest = [a.hi.checked_add(-b.lo), b.hi.checked_add(-a.lo)];
             let hi = widest[0].zip(widest[1]).map(|(up, down)| up.max(down));
-            hi.map_or(distance, |hi| graph.bounded(distance, Range { lo: 0.into(), hi }))
+            hi.map_or(distance, |hi| {
+                graph.bounded(distance, Range { lo: 0.into(), hi })
+            })
         }
     }
 }
@@ -191,13 +264,21 @@ fn power(graph: &mut Graph, ty: Type, x: Id, exponent: i128) -> Id {
     let one = graph.float(ty, 1.0);
     let start = if exponent == 0 { one } else { x };
     let product = (1..exponent.abs()).fold(start, |product, _| graph.op(Op::Mul, &[product, x]));
-    if exponent < 0 { graph.op(Op::Div, &[one, product]) } else { product }
+    if exponent < 0 {
+        graph.op(Op::Div, &[one, product])
+    } else {
+        product
+    }
 }
 
 fn clamp(graph: &mut Graph, ty: Type, [x, lo, hi]: [Id; 3]) -> Id {
     let below = graph.op(Op::Lt, &[x, lo]);
     if ty == Type::Int {
-        let (low, high, capped) = (graph.range(lo), graph.range(hi), graph.op(Op::Min, &[x, hi]));
+        let (low, high, capped) = (
+            graph.range(lo),
+            graph.range(hi),
+            graph.op(Op::Min, &[x, hi]),
+        );
         if low.hi <= high.lo {
             return graph.op(Op::Max, &[capped, lo]);
         }
@@ -209,7 +290,11 @@ fn clamp(graph: &mut Graph, ty: Type, [x, lo, hi]: [Id; 3]) -> Id {
     let result = graph.select(below, lo, capped);
     let (low, high) = (graph.interval(lo), graph.interval(hi));
     if !low.nan && !high.nan {
-        let bounds = Interval { lo: low.lo.min(high.lo), hi: low.hi.max(high.hi), nan: true };
+        let bounds = Interval {
+            lo: low.lo.min(high.lo),
+            hi: low.hi.max(high.hi),
+            nan: true,
+        };
         graph.assume(result, Facts::Float(bounds));
     }
     result

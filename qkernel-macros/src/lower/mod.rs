@@ -91,19 +91,35 @@ pub fn body(
     let params = lowering.bind_operands();
     let result = lowering.function_body(&spec.function.block)?;
     let result = lowering.check_result(result)?;
-    Some(Body { graph: lowering.graph, result, params, rounding: lowering.rounds.then_some(round) })
+    Some(Body {
+        graph: lowering.graph,
+        result,
+        params,
+        rounding: lowering.rounds.then_some(round),
+    })
 }
 
 impl Body {
     /// The whole program: the body, and the store under `policy`.
-    pub fn stored(&self, spec: &Spec, combination: &Combination, policy: Policy) -> Option<Program> {
+    pub fn stored(
+        &self,
+        spec: &Spec,
+        combination: &Combination,
+        policy: Policy,
+    ) -> Option<Program> {
         let output = spec.output()?;
         let mut graph = self.graph.clone();
         let dtype = combination.dtype(output.dtype?);
         let result = match output.role {
             Role::Quantized { scale } => {
                 let scale = combination.dtype(scale);
-                access::store_quantized(&mut graph, self.result.id, [dtype, scale], self.params, policy)
+                access::store_quantized(
+                    &mut graph,
+                    self.result.id,
+                    [dtype, scale],
+                    self.params,
+                    policy,
+                )
             }
             _ => access::store(&mut graph, self.result, dtype, policy),
         }?;
@@ -115,13 +131,25 @@ impl<'a> Lowering<'a, '_> {
     /// Loads each operand into a variable, and returns the number of params read.
     fn bind_operands(&mut self) -> usize {
         let mut next = access::Cursor::default();
-        for (operand, argument) in self.spec.inputs().iter().zip(&self.spec.function.sig.inputs) {
+        for (operand, argument) in self
+            .spec
+            .inputs()
+            .iter()
+            .zip(&self.spec.function.sig.inputs)
+        {
             let value = operand.dtype.map(|dtype| {
-                let id = access::load(&mut self.graph, operand.role, dtype, self.combination, &mut next);
+                let id = access::load(
+                    &mut self.graph,
+                    operand.role,
+                    dtype,
+                    self.combination,
+                    &mut next,
+                );
                 Value::from(id)
             });
             if let FnArg::Typed(typed) = argument {
-                let mutable = matches!(&*typed.pat, Pat::Ident(pattern) if pattern.mutability.is_some());
+                let mutable =
+                    matches!(&*typed.pat, Pat::Ident(pattern) if pattern.mutability.is_some());
                 self.frame.declare(operand.name.clone(), value, mutable);
             }
         }
@@ -176,12 +204,22 @@ impl<'a> Lowering<'a, '_> {
     }
 
     /// Reports a value out of range, naming the combination. Code that never runs gets `harmless` instead.
-    fn fail_range<T>(&mut self, node: &impl ToTokens, problem: &str, remedy: &str, harmless: T) -> Option<T> {
+    fn fail_range<T>(
+        &mut self,
+        node: &impl ToTokens,
+        problem: &str,
+        remedy: &str,
+        harmless: T,
+    ) -> Option<T> {
         if self.unreachable {
             return Some(harmless);
         }
         let combination = self.combination.describe(&self.spec.keys);
-        let context = if combination.is_empty() { combination } else { format!(" (with {combination})") };
+        let context = if combination.is_empty() {
+            combination
+        } else {
+            format!(" (with {combination})")
+        };
         self.fail(node, format!("{problem}{context}; {remedy}"))
     }
 }

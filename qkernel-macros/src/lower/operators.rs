@@ -11,16 +11,26 @@ impl<'a> Lowering<'a, '_> {
         let operand = self.scalar(&source.expr)?;
         match source.op {
             UnOp::Neg(_) => {
-                let negated = self.meet([operand], Type::Int, source, |graph, _, args| graph.op(Op::Neg, &args))?;
-                Some(Value::Scalar(Scalar { is_quotient: operand.is_quotient, ..negated }))
+                let negated = self.meet([operand], Type::Int, source, |graph, _, args| {
+                    graph.op(Op::Neg, &args)
+                })?;
+                Some(Value::Scalar(Scalar {
+                    is_quotient: operand.is_quotient,
+                    ..negated
+                }))
             }
-            UnOp::Not(_) if self.ty(operand) == Type::Bool => Some(self.graph.op(Op::Not, &[operand.id]).into()),
+            UnOp::Not(_) if self.ty(operand) == Type::Bool => {
+                Some(self.graph.op(Op::Not, &[operand.id]).into())
+            }
             UnOp::Not(_) => {
                 let message = "`!` needs a `bool`, because a kernel's integers have no width; write `x ^ 0xff` with \
                                the mask you mean, `-1 - x` for every bit, or `x == 0`";
                 self.fail(source, message)
             }
-            _ => self.fail(source, "operands are values, not references; remove the `*`"),
+            _ => self.fail(
+                source,
+                "operands are values, not references; remove the `*`",
+            ),
         }
     }
 
@@ -29,7 +39,9 @@ impl<'a> Lowering<'a, '_> {
         let (op, assigns) = match source.op {
             B::And(_) => return self.short_circuit(Op::And, source),
             B::Or(_) => return self.short_circuit(Op::Or, source),
-            B::Eq(_) | B::Ne(_) | B::Lt(_) | B::Le(_) | B::Gt(_) | B::Ge(_) => return self.comparison(source),
+            B::Eq(_) | B::Ne(_) | B::Lt(_) | B::Le(_) | B::Gt(_) | B::Ge(_) => {
+                return self.comparison(source);
+            }
             B::Add(_) => (Op::Add, false),
             B::Sub(_) => (Op::Sub, false),
             B::Mul(_) => (Op::Mul, false),
@@ -54,7 +66,9 @@ impl<'a> Lowering<'a, '_> {
         };
         if !assigns {
             let (left, right) = (self.scalar(&source.left), self.scalar(&source.right));
-            return self.arithmetic(&op, [left?, right?], source).map(Value::Scalar);
+            return self
+                .arithmetic(&op, [left?, right?], source)
+                .map(Value::Scalar);
         }
         // Rust evaluates the right side of a compound assignment first.
         let (right, left) = (self.scalar(&source.right), self.scalar(&source.left)?);
@@ -62,37 +76,67 @@ impl<'a> Lowering<'a, '_> {
         self.assign(&source.left, value.map(Value::Scalar))
     }
 
-    fn arithmetic(&mut self, op: &Op, operands: [Scalar; 2], source: &ExprBinary) -> Option<Scalar> {
+    fn arithmetic(
+        &mut self,
+        op: &Op,
+        operands: [Scalar; 2],
+        source: &ExprBinary,
+    ) -> Option<Scalar> {
         let floats = operands.iter().any(|&operand| self.ty(operand).is_float());
-        let (bitwise, shift) = (matches!(op, Op::And | Op::Or | Op::Xor), matches!(op, Op::Shl | Op::Shr));
+        let (bitwise, shift) = (
+            matches!(op, Op::And | Op::Or | Op::Xor),
+            matches!(op, Op::Shl | Op::Shr),
+        );
         if floats && (bitwise || shift) {
-            return self.fail(source, "bit operations need integers; convert the float with `as`");
+            return self.fail(
+                source,
+                "bit operations need integers; convert the float with `as`",
+            );
         }
         let count = self.graph.range(operands[1].id);
         if shift && !count.within(Range::new(0, 127)) {
             let problem = format!("this shift count spans {count}, outside `0..=127`");
-            return self.fail_range(&*source.right, &problem, "bound it with `clamp`, `min` or `&`", operands[0]);
+            return self.fail_range(
+                &*source.right,
+                &problem,
+                "bound it with `clamp`, `min` or `&`",
+                operands[0],
+            );
         }
         let is_quotient = *op == Op::Div && !floats;
-        let op = if is_quotient { &Op::Quotient(Round::TowardZero) } else { op };
+        let op = if is_quotient {
+            &Op::Quotient(Round::TowardZero)
+        } else {
+            op
+        };
         let floor = if bitwise { Type::Bool } else { Type::Int };
-        let result = self.meet(operands, floor, source, |graph, _, args| graph.op(op.clone(), &args))?;
-        Some(Scalar { is_quotient, ..result })
+        let result = self.meet(operands, floor, source, |graph, _, args| {
+            graph.op(op.clone(), &args)
+        })?;
+        Some(Scalar {
+            is_quotient,
+            ..result
+        })
     }
 
     fn comparison(&mut self, source: &'a ExprBinary) -> Option<Value> {
         let (left, right) = (self.scalar(&source.left), self.scalar(&source.right));
-        let compared = self.meet([left?, right?], Type::Int, source, |graph, _, [a, b]| match source.op {
-            BinOp::Lt(_) => graph.op(Op::Lt, &[a, b]),
-            BinOp::Le(_) => graph.op(Op::Le, &[a, b]),
-            BinOp::Gt(_) => graph.op(Op::Lt, &[b, a]),
-            BinOp::Ge(_) => graph.op(Op::Le, &[b, a]),
-            BinOp::Eq(_) => graph.op(Op::Eq, &[a, b]),
-            _ => {
-                let equal = graph.op(Op::Eq, &[a, b]);
-                graph.op(Op::Not, &[equal])
-            }
-        });
+        let compared = self.meet(
+            [left?, right?],
+            Type::Int,
+            source,
+            |graph, _, [a, b]| match source.op {
+                BinOp::Lt(_) => graph.op(Op::Lt, &[a, b]),
+                BinOp::Le(_) => graph.op(Op::Le, &[a, b]),
+                BinOp::Gt(_) => graph.op(Op::Lt, &[b, a]),
+                BinOp::Ge(_) => graph.op(Op::Le, &[b, a]),
+                BinOp::Eq(_) => graph.op(Op::Eq, &[a, b]),
+                _ => {
+                    let equal = graph.op(Op::Eq, &[a, b]);
+                    graph.op(Op::Not, &[equal])
+                }
+            },
+        );
         compared.map(Value::Scalar)
     }
 }

@@ -9,17 +9,31 @@ use crate::ir::{Id, Int, Op, Range, Type};
 
 impl<'a> Lowering<'a, '_> {
     /// The values that `pattern` matches. Names in it are bound to `subject`.
-    pub(super) fn pattern(&mut self, pattern: &'a Pat, subject: Option<Scalar>) -> Option<Vec<Range>> {
+    pub(super) fn pattern(
+        &mut self,
+        pattern: &'a Pat,
+        subject: Option<Scalar>,
+    ) -> Option<Vec<Range>> {
         let value = match pattern {
             Pat::Wild(_) => return Some(vec![Range::UNBOUNDED]),
             Pat::Paren(inner) => return self.pattern(&inner.pat, subject),
             Pat::Or(choice) => {
-                let cases: Vec<_> = choice.cases.iter().map(|case| self.pattern(case, subject)).collect();
+                let cases: Vec<_> = choice
+                    .cases
+                    .iter()
+                    .map(|case| self.pattern(case, subject))
+                    .collect();
                 return Some(cases.into_iter().collect::<Option<Vec<_>>>()?.concat());
             }
             Pat::Range(range) => {
-                let lo = range.start.as_ref().map_or(Some(Range::UNBOUNDED.lo), |start| self.bound(start));
-                let hi = range.end.as_ref().map_or(Some(Range::UNBOUNDED.hi), |end| self.bound(end));
+                let lo = range
+                    .start
+                    .as_ref()
+                    .map_or(Some(Range::UNBOUNDED.lo), |start| self.bound(start));
+                let hi = range
+                    .end
+                    .as_ref()
+                    .map_or(Some(Range::UNBOUNDED.hi), |end| self.bound(end));
                 let open = range.end.is_some() && matches!(range.limits, RangeLimits::HalfOpen(_));
                 let (lo, hi) = (lo?, hi?.checked_add(-Int::from(i128::from(open)))?);
                 if lo > hi {
@@ -33,16 +47,30 @@ impl<'a> Lowering<'a, '_> {
                     self.constant_item(constant, items)?
                 } else if name.starts_with(char::is_uppercase) {
                     // It would bind, and match everything, where Rust would compare.
-                    return self.fail(pattern, format!("`{name}` is not a `const` of this body; declare it inside"));
+                    return self.fail(
+                        pattern,
+                        format!("`{name}` is not a `const` of this body; declare it inside"),
+                    );
                 } else {
-                    self.frame.declare(name, subject.map(Value::Scalar), binding.mutability.is_some());
+                    self.frame.declare(
+                        name,
+                        subject.map(Value::Scalar),
+                        binding.mutability.is_some(),
+                    );
                     let inner = binding.subpat.as_ref();
-                    return inner.map_or(Some(vec![Range::UNBOUNDED]), |(_, inner)| self.pattern(inner, subject));
+                    return inner.map_or(Some(vec![Range::UNBOUNDED]), |(_, inner)| {
+                        self.pattern(inner, subject)
+                    });
                 }
             }
             Pat::Lit(literal) => self.literal(&literal.lit)?,
             Pat::Path(path) => self.path(path)?,
-            _ => return self.fail(pattern, "expected an integer, a range, `a | b`, a name or `_`"),
+            _ => {
+                return self.fail(
+                    pattern,
+                    "expected an integer, a range, `a | b`, a name or `_`",
+                );
+            }
         };
         let id = self.expect_scalar(&value, pattern)?.id;
         let integer = (!self.graph[id].ty.is_float()).then(|| self.graph.convert(id, Type::Int));
@@ -54,7 +82,9 @@ impl<'a> Lowering<'a, '_> {
 
     fn bound(&mut self, expr: &'a Expr) -> Option<Int> {
         let id = self.integer(expr)?;
-        self.graph.int_constant(id).or_else(|| self.fail(expr, "expected a constant integer"))
+        self.graph
+            .int_constant(id)
+            .or_else(|| self.fail(expr, "expected a constant integer"))
     }
 
     /// Whether `subject` lies in one of `ranges`.
@@ -70,7 +100,10 @@ impl<'a> Lowering<'a, '_> {
             } else if lo == hi {
                 graph.op(Op::Eq, &[subject, lo])
             } else {
-                let tests = [graph.op(Op::Le, &[lo, subject]), graph.op(Op::Le, &[subject, hi])];
+                let tests = [
+                    graph.op(Op::Le, &[lo, subject]),
+                    graph.op(Op::Le, &[subject, hi]),
+                ];
                 graph.op(Op::And, &tests)
             };
             any = graph.op(Op::Or, &[any, inside]);
@@ -78,7 +111,12 @@ impl<'a> Lowering<'a, '_> {
         any
     }
 
-    pub(super) fn check_covered(&mut self, subject: Scalar, mut covered: Vec<Range>, source: &ExprMatch) -> Option<()> {
+    pub(super) fn check_covered(
+        &mut self,
+        subject: Scalar,
+        mut covered: Vec<Range>,
+        source: &ExprMatch,
+    ) -> Option<()> {
         let possible = self.graph.range(subject.id);
         let mut first_missing = possible.lo;
         covered.sort_by_key(|range| range.lo);

@@ -43,8 +43,15 @@ pub type Writes = std::collections::BTreeMap<usize, Option<Value>>;
 
 impl Frame {
     pub fn declare(&mut self, name: String, value: Option<Value>, mutable: bool) {
-        self.names.entry(name.clone()).or_default().push(self.variables.len());
-        self.variables.push(Variable { name, value, mutable });
+        self.names
+            .entry(name.clone())
+            .or_default()
+            .push(self.variables.len());
+        self.variables.push(Variable {
+            name,
+            value,
+            mutable,
+        });
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
@@ -60,11 +67,17 @@ impl Frame {
     }
 
     pub fn assign(&mut self, index: usize, value: Option<Value>) {
-        self.journal.push((index, std::mem::replace(&mut self.variables[index].value, value)));
+        self.journal.push((
+            index,
+            std::mem::replace(&mut self.variables[index].value, value),
+        ));
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { variables: self.variables.len(), journal: self.journal.len() }
+        Checkpoint {
+            variables: self.variables.len(),
+            journal: self.journal.len(),
+        }
     }
 
     /// Ends the scope of the variables declared since `start`.
@@ -73,7 +86,11 @@ impl Frame {
             self.names.get_mut(&variable.name).and_then(Vec::pop);
         }
         let recent = self.journal.split_off(start.journal);
-        self.journal.extend(recent.into_iter().filter(|(index, _)| *index < start.variables));
+        self.journal.extend(
+            recent
+                .into_iter()
+                .filter(|(index, _)| *index < start.variables),
+        );
     }
 
     /// Closes the scope, undoes its assignments, and returns them.

@@ -51,11 +51,19 @@ impl<'a> Lowering<'a, '_> {
         match stmt {
             Stmt::Local(local) => self.local(local),
             // A constant is checked even if nothing uses it.
-            Stmt::Item(Item::Const(constant)) => drop(self.constant_item(constant, self.items.clone()?)),
+            Stmt::Item(Item::Const(constant)) => {
+                drop(self.constant_item(constant, self.items.clone()?))
+            }
             Stmt::Item(_) => {}
             Stmt::Expr(expr, None) => return self.expr(expr),
             Stmt::Expr(expr, Some(_)) => {
-                return self.expr(expr).map(|value| if let Value::Never = value { value } else { Value::Unit });
+                return self.expr(expr).map(|value| {
+                    if let Value::Never = value {
+                        value
+                    } else {
+                        Value::Unit
+                    }
+                });
             }
             Stmt::Macro(_) => return self.fail(stmt, super::expr::NO_MACROS),
         }
@@ -70,7 +78,9 @@ impl<'a> Lowering<'a, '_> {
         let value = match &local.init {
             None => Some(Value::Never),
             Some(init) if init.diverge.is_some() => {
-                return self.errors.blame(local, "`let .. else` is not supported; use `match`");
+                return self
+                    .errors
+                    .blame(local, "`let .. else` is not supported; use `match`");
             }
             Some(init) => self.expr(&init.expr).and_then(|value| match annotation {
                 Some(ty) => self.annotate(value, ty, &*init.expr),
@@ -83,7 +93,11 @@ impl<'a> Lowering<'a, '_> {
     pub(super) fn bind(&mut self, pattern: &'a Pat, value: Option<Value>) {
         match pattern {
             Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => {
-                self.frame.declare(name.ident.unraw().to_string(), value, name.mutability.is_some());
+                self.frame.declare(
+                    name.ident.unraw().to_string(),
+                    value,
+                    name.mutability.is_some(),
+                );
             }
             Pat::Wild(_) => {}
             Pat::Paren(inner) => self.bind(&inner.pat, value),
@@ -92,14 +106,19 @@ impl<'a> Lowering<'a, '_> {
                 let parts = match value {
                     Some(Value::Array(parts)) if parts.len() == elems.len() => Some(parts),
                     Some(Value::Never) => Some(vec![Value::Never; elems.len()].into()),
-                    Some(_) => self.fail(pattern, format!("expected a value of {} parts to unpack", elems.len())),
+                    Some(_) => self.fail(
+                        pattern,
+                        format!("expected a value of {} parts to unpack", elems.len()),
+                    ),
                     None => None,
                 };
                 for (index, element) in elems.iter().enumerate() {
                     self.bind(element, parts.as_ref().map(|parts| parts[index].clone()));
                 }
             }
-            _ => self.errors.blame(pattern, "expected a name, as in `let y = ..`"),
+            _ => self
+                .errors
+                .blame(pattern, "expected a name, as in `let y = ..`"),
         }
     }
 
@@ -109,24 +128,38 @@ impl<'a> Lowering<'a, '_> {
             && parts.len() == targets.elems.len()
         {
             let mut pairs = targets.elems.iter().zip(parts.iter());
-            return pairs.try_fold(Value::Unit, |_, (target, part)| self.assign(target, Some(part.clone())));
+            return pairs.try_fold(Value::Unit, |_, (target, part)| {
+                self.assign(target, Some(part.clone()))
+            });
         }
-        let name = if let Expr::Path(path) = ungrouped(target) { path.path.get_ident() } else { None };
+        let name = if let Expr::Path(path) = ungrouped(target) {
+            path.path.get_ident()
+        } else {
+            None
+        };
         let Some(index) = name.and_then(|name| self.frame.find(&name.unraw().to_string())) else {
-            return self.fail(target, "only a variable can be assigned; declare one with `let mut`");
+            return self.fail(
+                target,
+                "only a variable can be assigned; declare one with `let mut`",
+            );
         };
         let variable = self.frame.variable(index);
         let allowed = variable.mutable || matches!(variable.value, Some(Value::Never) | None);
         self.frame.assign(index, value);
         if !allowed {
-            return self.fail(target, "this variable cannot be assigned; declare it with `let mut`");
+            return self.fail(
+                target,
+                "this variable cannot be assigned; declare it with `let mut`",
+            );
         }
         Some(Value::Unit)
     }
 
     pub(super) fn for_loop(&mut self, source: &'a ExprForLoop) -> Option<Value> {
         // After an error the body is still lowered once, for its own errors.
-        let items = self.sequence(&source.expr).map_or(vec![None], |items| items.into_iter().map(Some).collect());
+        let items = self
+            .sequence(&source.expr)
+            .map_or(vec![None], |items| items.into_iter().map(Some).collect());
         for item in items {
             let start = self.frame.checkpoint();
             let value = item.map(|item| item.unwrap_or_else(|index| self.graph.int(index).into()));
@@ -142,9 +175,17 @@ impl<'a> Lowering<'a, '_> {
     fn sequence(&mut self, expr: &'a Expr) -> Option<Vec<Result<Value, i128>>> {
         let expected = "expected a constant range, such as `0..4`, `(0..=8).rev()` or `(0..8).step_by(2)`, or an array";
         match ungrouped(expr) {
-            Expr::Range(syn::ExprRange { start: Some(start), limits, end: Some(end), .. }) => {
+            Expr::Range(syn::ExprRange {
+                start: Some(start),
+                limits,
+                end: Some(end),
+                ..
+            }) => {
                 let (start, end) = (self.constant_integer(start), self.constant_integer(end));
-                let (start, end) = (start?, end? + i128::from(matches!(limits, RangeLimits::Closed(_))));
+                let (start, end) = (
+                    start?,
+                    end? + i128::from(matches!(limits, RangeLimits::Closed(_))),
+                );
                 if end.saturating_sub(start) > limits::STEPS as i128 {
                     return self.exhaust(expr);
                 }
@@ -153,7 +194,11 @@ impl<'a> Lowering<'a, '_> {
             Expr::MethodCall(call) if call.method == "rev" && call.args.is_empty() => {
                 Some(self.sequence(&call.receiver)?.into_iter().rev().collect())
             }
-            Expr::MethodCall(call) if ["iter", "into_iter", "copied"].iter().any(|name| call.method == name) => {
+            Expr::MethodCall(call)
+                if ["iter", "into_iter", "copied"]
+                    .iter()
+                    .any(|name| call.method == name) =>
+            {
                 self.sequence(&call.receiver)
             }
             Expr::MethodCall(call) if call.method == "step_by" && call.args.len() == 1 => {

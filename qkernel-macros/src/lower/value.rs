@@ -31,7 +31,11 @@ pub struct Scalar {
 
 impl From<Id> for Scalar {
     fn from(id: Id) -> Self {
-        Self { id, as_f64: None, is_quotient: false }
+        Self {
+            id,
+            as_f64: None,
+            is_quotient: false,
+        }
     }
 }
 
@@ -57,7 +61,9 @@ impl Value {
 
 impl Scalar {
     pub fn convert(self, graph: &mut Graph, ty: Type) -> Id {
-        self.as_f64.filter(|_| ty == Type::F64).unwrap_or_else(|| graph.convert(self.id, ty))
+        self.as_f64
+            .filter(|_| ty == Type::F64)
+            .unwrap_or_else(|| graph.convert(self.id, ty))
     }
 }
 
@@ -72,18 +78,30 @@ impl<'a> Lowering<'a, '_> {
         self.expect_scalar(&value, expr)
     }
 
-    pub(super) fn expect_scalar(&mut self, value: &Value, source: &impl ToTokens) -> Option<Scalar> {
+    pub(super) fn expect_scalar(
+        &mut self,
+        value: &Value,
+        source: &impl ToTokens,
+    ) -> Option<Scalar> {
         match value {
             Value::Scalar(scalar) => Some(*scalar),
-            Value::Array(_) => self.fail(source, "expected a number, found an array; index it, as in `TABLE[i]`"),
-            Value::Unit | Value::Never => self.fail(source, "expected a number, but this has no value"),
+            Value::Array(_) => self.fail(
+                source,
+                "expected a number, found an array; index it, as in `TABLE[i]`",
+            ),
+            Value::Unit | Value::Never => {
+                self.fail(source, "expected a number, but this has no value")
+            }
         }
     }
 
     pub(super) fn condition(&mut self, expr: &'a Expr) -> Option<Id> {
         let scalar = self.scalar(expr)?;
         if self.ty(scalar) != Type::Bool {
-            return self.fail(expr, "expected a `bool`; compare the number, as in `x != 0`");
+            return self.fail(
+                expr,
+                "expected a `bool`; compare the number, as in `x != 0`",
+            );
         }
         Some(scalar.id)
     }
@@ -99,13 +117,24 @@ impl<'a> Lowering<'a, '_> {
     /// An integer known while compiling.
     pub(super) fn constant_integer(&mut self, expr: &'a Expr) -> Option<i128> {
         let id = self.integer(expr)?;
-        match self.graph.int_constant(id).filter(|value| value.significant_bits() < 127) {
+        match self
+            .graph
+            .int_constant(id)
+            .filter(|value| value.significant_bits() < 127)
+        {
             Some(value) => Some(value.low_bits().cast_signed()),
-            None => self.fail(expr, "expected a constant: a literal, a loop variable, or a `const` inside the body"),
+            None => self.fail(
+                expr,
+                "expected a constant: a literal, a loop variable, or a `const` inside the body",
+            ),
         }
     }
 
-    pub(super) fn check_not_quotient(&mut self, scalar: Scalar, source: &impl ToTokens) -> Option<()> {
+    pub(super) fn check_not_quotient(
+        &mut self,
+        scalar: Scalar,
+        source: &impl ToTokens,
+    ) -> Option<()> {
         if !scalar.is_quotient {
             return Some(());
         }
@@ -122,9 +151,13 @@ impl<'a> Lowering<'a, '_> {
         source: &impl ToTokens,
         operation: impl Fn(&mut Graph, Type, [Id; N]) -> Id,
     ) -> Option<Scalar> {
-        let ty = operands.iter().fold(floor, |ty, &operand| ty.max(self.ty(operand)));
+        let ty = operands
+            .iter()
+            .fold(floor, |ty, &operand| ty.max(self.ty(operand)));
         if ty.is_float() {
-            operands.iter().try_for_each(|&operand| self.check_not_quotient(operand, source))?;
+            operands
+                .iter()
+                .try_for_each(|&operand| self.check_not_quotient(operand, source))?;
         }
         let mut apply = |ty| {
             let ids = operands.map(|operand| operand.convert(&mut self.graph, ty));
@@ -132,17 +165,30 @@ impl<'a> Lowering<'a, '_> {
             (id, self.graph[id].ty)
         };
         let (id, result) = apply(ty);
-        let undecided = result == Type::F32 && operands.iter().all(|operand| operand.as_f64.is_some());
+        let undecided =
+            result == Type::F32 && operands.iter().all(|operand| operand.as_f64.is_some());
         let as_f64 = undecided.then(|| apply(Type::F64).0);
-        self.check_fits_128_bits(Scalar { id, as_f64, is_quotient: false }, source)
+        self.check_fits_128_bits(
+            Scalar {
+                id,
+                as_f64,
+                is_quotient: false,
+            },
+            source,
+        )
     }
 
-    pub(super) fn check_fits_128_bits(&mut self, scalar: Scalar, source: &impl ToTokens) -> Option<Scalar> {
+    pub(super) fn check_fits_128_bits(
+        &mut self,
+        scalar: Scalar,
+        source: &impl ToTokens,
+    ) -> Option<Scalar> {
         if self.graph.range(scalar.id).lane().is_some() {
             return Some(scalar);
         }
         let problem = "this integer may fit neither `i128` nor `u128`";
-        let remedy = "narrow an operand with `min`, `clamp`, `&`, `%` or `as`, or compute in floats";
+        let remedy =
+            "narrow an operand with `min`, `clamp`, `&`, `%` or `as`, or compute in floats";
         let harmless = self.graph.int(0).into();
         self.fail_range(source, problem, remedy, harmless)
     }

@@ -21,8 +21,15 @@ pub fn run(program: &Program) -> Program {
     let mut known: HashMap<Id, Polynomial> = HashMap::new();
     program.rewrite(|graph, id| {
         let node = &graph[id];
-        let (Type::Int, &[a, b]) = (node.ty, &node.args[..]) else { return None };
-        let [left, right] = [a, b].map(|arg| known.get(&arg).cloned().unwrap_or_else(|| Polynomial::of(graph, arg)));
+        let (Type::Int, &[a, b]) = (node.ty, &node.args[..]) else {
+            return None;
+        };
+        let [left, right] = [a, b].map(|arg| {
+            known
+                .get(&arg)
+                .cloned()
+                .unwrap_or_else(|| Polynomial::of(graph, arg))
+        });
         let polynomial = left.combine(&node.op, &right)?;
         graph.bounded(id, Range::hull(polynomial.corners.iter().copied())?);
         known.insert(id, polynomial);
@@ -34,14 +41,25 @@ impl Polynomial {
     /// A constant, or a variable of its own.
     fn of(graph: &Graph, id: Id) -> Self {
         match graph.range(id) {
-            Range { lo, hi } if lo == hi => Self { variables: Vec::new(), corners: vec![lo] },
-            Range { lo, hi } => Self { variables: vec![id], corners: vec![lo, hi] },
+            Range { lo, hi } if lo == hi => Self {
+                variables: Vec::new(),
+                corners: vec![lo],
+            },
+            Range { lo, hi } => Self {
+                variables: vec![id],
+                corners: vec![lo, hi],
+            },
         }
     }
 
     fn combine(&self, op: &Op, other: &Self) -> Option<Self> {
         let mut variables = self.variables.clone();
-        variables.extend(other.variables.iter().filter(|variable| !self.variables.contains(variable)));
+        variables.extend(
+            other
+                .variables
+                .iter()
+                .filter(|variable| !self.variables.contains(variable)),
+        );
         let shares_none = variables.len() == self.variables.len() + other.variables.len();
         let operation: fn(Int, Int) -> Option<Int> = match op {
             _ if variables.len() > MAX_VARIABLES => return None,
@@ -52,14 +70,21 @@ impl Polynomial {
             _ => return None,
         };
         let value = |corner| operation(self.at(&variables, corner), other.at(&variables, corner));
-        let corners = (0..1 << variables.len()).map(value).collect::<Option<_>>()?;
+        let corners = (0..1 << variables.len())
+            .map(value)
+            .collect::<Option<_>>()?;
         Some(Self { variables, corners })
     }
 
     /// The value at a corner of a larger set of variables.
     fn at(&self, all: &[Id], corner: usize) -> Int {
-        let is_high =
-            |variable: &Id| all.iter().position(|other| other == variable).is_some_and(|n| corner >> n & 1 == 1);
-        self.corners[self.variables.iter().rev().fold(0, |index, variable| 2 * index + usize::from(is_high(variable)))]
+        let is_high = |variable: &Id| {
+            all.iter()
+                .position(|other| other == variable)
+                .is_some_and(|n| corner >> n & 1 == 1)
+        };
+        self.corners[self.variables.iter().rev().fold(0, |index, variable| {
+            2 * index + usize::from(is_high(variable))
+        })]
     }
 }

@@ -3,23 +3,29 @@
 use crate::ir::{Graph, Id, Int, Op, Program, Range, Round, Type};
 
 pub fn run(program: &Program) -> Program {
-    program.rewrite(|graph, id| match (&graph[id].op, graph[id].ty, &graph[id].args[..]) {
-        (&Op::Quotient(round), _, &[a, b]) => quotient(graph, a, b, round),
-        (Op::Rem, Type::Int, &[a, b]) => remainder(graph, a, b, graph.range(id)),
-        _ => None,
-    })
+    program.rewrite(
+        |graph, id| match (&graph[id].op, graph[id].ty, &graph[id].args[..]) {
+            (&Op::Quotient(round), _, &[a, b]) => quotient(graph, a, b, round),
+            (Op::Rem, Type::Int, &[a, b]) => remainder(graph, a, b, graph.range(id)),
+            _ => None,
+        },
+    )
 }
 
 fn quotient(graph: &mut Graph, a: Id, b: Id, round: Round) -> Option<Id> {
     let plain = graph.op(Op::Quotient(round), &[a, b]);
     let range = graph.range(plain);
-    let by_constant = graph.int_constant(b).and_then(|divisor| by_constant(graph, a, divisor, round));
+    let by_constant = graph
+        .int_constant(b)
+        .and_then(|divisor| by_constant(graph, a, divisor, round));
     let result = by_constant.or_else(|| through_floats(graph, a, b, round, range))?;
     Some(graph.bounded(result, range))
 }
 
 fn remainder(graph: &mut Graph, a: Id, b: Id, range: Range) -> Option<Id> {
-    if let Some(shift) = graph.int_constant(b).and_then(|divisor| divisor.abs().log2())
+    if let Some(shift) = graph
+        .int_constant(b)
+        .and_then(|divisor| divisor.abs().log2())
         && !graph.range(a).has_negatives()
     {
         let mask = graph.int(Int::new(false, (1 << shift) - 1));
@@ -55,8 +61,19 @@ fn through_floats(graph: &mut Graph, a: Id, b: Id, round: Round, range: Range) -
 
 /// Every rounding is a floor division of the dividend plus a bias.
 fn by_constant(graph: &mut Graph, a: Id, divisor: Int, round: Round) -> Option<Id> {
-    let a = if divisor.is_negative() { graph.op(Op::Neg, &[a]) } else { a };
-    let (d, range) = (i128::from(u64::try_from(divisor.magnitude()).ok().filter(|&d| d != 0)?), graph.range(a));
+    let a = if divisor.is_negative() {
+        graph.op(Op::Neg, &[a])
+    } else {
+        a
+    };
+    let (d, range) = (
+        i128::from(
+            u64::try_from(divisor.magnitude())
+                .ok()
+                .filter(|&d| d != 0)?,
+        ),
+        graph.range(a),
+    );
     let biased = match round {
         Round::Down => a,
         Round::Up => graph.with(Op::Add, a, d - 1),
@@ -86,7 +103,11 @@ fn by_constant(graph: &mut Graph, a: Id, divisor: Int, round: Round) -> Option<I
 /// -1 for a negative value, else 0.
 fn sign_mask(graph: &mut Graph, value: Id) -> Id {
     let range = graph.range(value);
-    if range.has_negatives() { graph.with(Op::Shr, value, 127) } else { graph.int(0) }
+    if range.has_negatives() {
+        graph.with(Op::Shr, value, 127)
+    } else {
+        graph.int(0)
+    }
 }
 
 fn floor_divide(graph: &mut Graph, n: Id, d: i128) -> Option<Id> {
@@ -101,8 +122,13 @@ fn floor_divide(graph: &mut Graph, n: Id, d: i128) -> Option<Id> {
     // For negative n, floor(n / d) = !(!n / d).
     let sign = sign_mask(graph, n);
     let folded = graph.op(Op::Xor, &[n, sign]);
-    let folded =
-        graph.bounded(folded, Range { lo: Int::ZERO, hi: range.hi.max(range.lo.abs().checked_add(-Int::ONE)?) });
+    let folded = graph.bounded(
+        folded,
+        Range {
+            lo: Int::ZERO,
+            hi: range.hi.max(range.lo.abs().checked_add(-Int::ONE)?),
+        },
+    );
     let quotient = multiply_by_reciprocal(graph, folded, d)?;
     Some(graph.op(Op::Xor, &[quotient, sign]))
 }
@@ -117,7 +143,11 @@ fn multiply_by_reciprocal(graph: &mut Graph, n: Id, d: i128) -> Option<Id> {
     let least = (0..=64).find(|&shift| (factor(shift) * d - (1 << shift)) * hi < 1 << shift)?;
     let bits = if hi < 1 << 16 { 16 } else { 32 };
     // A product that outgrows the lane is shifted by at least the lane's width, to become a multiply-high.
-    let shift = if factor(least) * hi < 1 << bits { least } else { least.max(bits) };
+    let shift = if factor(least) * hi < 1 << bits {
+        least
+    } else {
+        least.max(bits)
+    };
     let result = if factor(shift) < 1 << bits {
         let product = graph.with(Op::Mul, n, factor(shift));
         graph.with(Op::Shr, product, shift)

@@ -4,41 +4,59 @@ use crate::dtype::F16;
 use crate::ir::{Fused, Graph, Id, Int, Lane, Op, Program, Range, Round, Type};
 
 pub fn run(program: &Program) -> Program {
-    program.rewrite(|graph, id| match (&graph[id].op, graph[id].ty, &graph[id].args[..]) {
-        (&Op::Clamp(bounds), _, &[value]) => {
-            let fused = add_zero_point(graph, value, bounds).or_else(|| saturating(graph, value, graph.range(id)))?;
-            Some(if graph.range(fused).within(bounds) { fused } else { graph.op(Op::Clamp(bounds), &[fused]) })
-        }
-        (Op::Shr, _, &[value, count]) => {
-            let count = graph.int_constant(count)?.magnitude() as u32;
-            multiply_high(graph, value, count).or_else(|| rounding_shift(graph, value, count))
-        }
-        (&Op::ToInt(round, bounds), _, &[value]) => {
-            let quotient = half_precision_quotient(graph, value, round, bounds)?;
-            Some(graph.op(Op::ToInt(round, bounds), &[quotient]))
-        }
-        (Op::Abs, Type::Int, &[value]) => absolute_difference(graph, value),
-        (Op::Convert, Type::F32, &[value]) if graph[value].ty == Type::Int => convert_wide_sum(graph, value),
-        _ => None,
-    })
+    program.rewrite(
+        |graph, id| match (&graph[id].op, graph[id].ty, &graph[id].args[..]) {
+            (&Op::Clamp(bounds), _, &[value]) => {
+                let fused = add_zero_point(graph, value, bounds)
+                    .or_else(|| saturating(graph, value, graph.range(id)))?;
+                Some(if graph.range(fused).within(bounds) {
+                    fused
+                } else {
+                    graph.op(Op::Clamp(bounds), &[fused])
+                })
+            }
+            (Op::Shr, _, &[value, count]) => {
+                let count = graph.int_constant(count)?.magnitude() as u32;
+                multiply_high(graph, value, count).or_else(|| rounding_shift(graph, value, count))
+            }
+            (&Op::ToInt(round, bounds), _, &[value]) => {
+                let quotient = half_precision_quotient(graph, value, round, bounds)?;
+                Some(graph.op(Op::ToInt(round, bounds), &[quotient]))
+            }
+            (Op::Abs, Type::Int, &[value]) => absolute_difference(graph, value),
+            (Op::Convert, Type::F32, &[value]) if graph[value].ty == Type::Int => {
+                convert_wide_sum(graph, value)
+            }
+            _ => None,
+        },
+    )
 }
 
 /// The narrowest lane that holds both operands and `result`, if `wide` needs a wider one.
 fn narrower_lane(graph: &Graph, operands: [Id; 2], result: Range, wide: Id) -> Option<Lane> {
-    let all = graph.range(operands[0]).union(graph.range(operands[1])).union(result);
+    let all = graph
+        .range(operands[0])
+        .union(graph.range(operands[1]))
+        .union(result);
     Lane::all().find(|&lane| all.fits(lane) && lane.bytes < graph.range(wide).bytes())
 }
 
 /// A rounded float plus a zero point, saturated: the float need only saturate to `i16`, which a pack does for free.
 fn add_zero_point(graph: &mut Graph, sum: Id, bounds: Range) -> Option<Id> {
     let [rounded, zero] = graph.args_of(sum, &Op::Add)?;
-    let Op::ToInt(round, reach) = graph[rounded].op else { return None };
+    let Op::ToInt(round, reach) = graph[rounded].op else {
+        return None;
+    };
     let zeros = graph.range(zero);
-    let saturates = reach.lo.checked_add(zeros.hi)? <= bounds.lo && reach.hi.checked_add(zeros.lo)? >= bounds.hi;
+    let saturates = reach.lo.checked_add(zeros.hi)? <= bounds.lo
+        && reach.hi.checked_add(zeros.lo)? >= bounds.hi;
     if !saturates || !reach.union(zeros).union(bounds).fits(Lane::I16) {
         return None;
     }
-    let rounded = graph.op(Op::ToInt(round, Lane::I16.range()), &[graph[rounded].args[0]]);
+    let rounded = graph.op(
+        Op::ToInt(round, Lane::I16.range()),
+        &[graph[rounded].args[0]],
+    );
     Some(graph.op(Op::Fused(Fused::AddSaturating, Lane::I16), &[rounded, zero]))
 }
 
@@ -52,7 +70,8 @@ fn saturating(graph: &mut Graph, value: Id, result: Range) -> Option<Id> {
     };
     let lane = narrower_lane(graph, operands, result, value)?;
     // Where the other lanes overflow is no cheaper to find than the wide product.
-    (fused != Fused::MulSaturating || lane == Lane::U16).then(|| graph.op(Op::Fused(fused, lane), &operands))
+    (fused != Fused::MulSaturating || lane == Lane::U16)
+        .then(|| graph.op(Op::Fused(fused, lane), &operands))
 }
 
 fn multiply_high(graph: &mut Graph, product: Id, count: u32) -> Option<Id> {
@@ -66,7 +85,11 @@ fn multiply_high(graph: &mut Graph, product: Id, count: u32) -> Option<Id> {
 }
 
 fn shift_right(graph: &mut Graph, value: Id, count: u32) -> Id {
-    if count == 0 { value } else { graph.with(Op::Shr, value, count) }
+    if count == 0 {
+        value
+    } else {
+        graph.with(Op::Shr, value, count)
+    }
 }
 
 /// `(x + 2^(count - 1)) >> count`.
@@ -76,12 +99,19 @@ fn rounding_shift(graph: &mut Graph, sum: Id, count: u32) -> Option<Id> {
         return None;
     }
     if let Some(terms) = graph.args_of(x, &Op::Add).filter(|_| count == 1)
-        && let Some(lane @ Lane { bytes: 1 | 2, signed: false }) = narrower_lane(graph, terms, Range::new(0, 0), sum)
+        && let Some(
+            lane @ Lane {
+                bytes: 1 | 2,
+                signed: false,
+            },
+        ) = narrower_lane(graph, terms, Range::new(0, 0), sum)
     {
         return Some(graph.op(Op::Fused(Fused::Average, lane), &terms));
     }
     if let Some(factors) = graph.args_of::<2>(x, &Op::Mul).filter(|_| count == 15)
-        && factors.iter().all(|&factor| graph.range(factor).fits(Lane::I16))
+        && factors
+            .iter()
+            .all(|&factor| graph.range(factor).fits(Lane::I16))
         && graph.range(x).hi < Int::from((1 << 30) - (1 << 14))
     {
         return Some(graph.op(Op::Fused(Fused::MulRound, Lane::I16), &factors));
@@ -90,7 +120,10 @@ fn rounding_shift(graph: &mut Graph, sum: Id, count: u32) -> Option<Id> {
         return None;
     }
     // The sum would need wider lanes, so add the highest dropped bit afterwards.
-    let (floor, dropped) = (shift_right(graph, x, count), shift_right(graph, x, count - 1));
+    let (floor, dropped) = (
+        shift_right(graph, x, count),
+        shift_right(graph, x, count - 1),
+    );
     let carry = graph.with(Op::And, dropped, 1);
     Some(graph.op(Op::Add, &[floor, carry]))
 }
@@ -107,8 +140,11 @@ fn absolute_difference(graph: &mut Graph, difference: Id) -> Option<Id> {
 fn convert_wide_sum(graph: &mut Graph, sum: Id) -> Option<Id> {
     const LOW_BITS: i128 = (1 << 9) - 1;
     let op = graph[sum].op.clone();
-    let terms: [Id; 2] = graph.args_of(sum, &op).filter(|_| matches!(op, Op::Add | Op::Sub))?;
-    if graph.range(sum).bytes() != 8 || !terms.iter().all(|&term| graph.range(term).fits(Lane::I32)) {
+    let terms: [Id; 2] = graph
+        .args_of(sum, &op)
+        .filter(|_| matches!(op, Op::Add | Op::Sub))?;
+    if graph.range(sum).bytes() != 8 || !terms.iter().all(|&term| graph.range(term).fits(Lane::I32))
+    {
         return None;
     }
     let highs = terms.map(|term| {
@@ -126,14 +162,27 @@ fn convert_wide_sum(graph: &mut Graph, sum: Id) -> Option<Id> {
 /// Such a quotient is never a tie between two normal `f16`, and differs from one by more than 2^-23 of it. The
 /// product with the reciprocal is closer than that, so it rounds alike, by any rule for ties. Where `f16` would
 /// overflow or be denormal, the integer saturates or is 0 either way.
-fn half_precision_quotient(graph: &mut Graph, value: Id, round: Round, bounds: Range) -> Option<Id> {
+fn half_precision_quotient(
+    graph: &mut Graph,
+    value: Id,
+    round: Round,
+    bounds: Range,
+) -> Option<Id> {
     const DROPPED: i128 = 1 << 13;
     let [code] = graph.args_of(value, &Op::Decode(F16))?;
-    let [quotient] = graph.args_of(code, &Op::Encode { dtype: F16, saturate: false })?;
+    let [quotient] = graph.args_of(
+        code,
+        &Op::Encode {
+            dtype: F16,
+            saturate: false,
+        },
+    )?;
     let [x, scale] = graph.args_of(quotient, &Op::Div)?;
-    let are_halves = [x, scale].iter().all(|&operand| graph[operand].op == Op::Decode(F16));
-    let ignores_extremes =
-        !matches!(round, Round::Down | Round::Up) && bounds.magnitude() <= F16.format().max() as u128;
+    let are_halves = [x, scale]
+        .iter()
+        .all(|&operand| graph[operand].op == Op::Decode(F16));
+    let ignores_extremes = !matches!(round, Round::Down | Round::Up)
+        && bounds.magnitude() <= F16.format().max() as u128;
     if !are_halves || !ignores_extremes || graph.is_varying(scale) {
         return None;
     }

@@ -29,7 +29,8 @@ fn decode(graph: &mut Graph, code: Id, dtype: DType) -> Id {
         let values = (0..1 << format.bits()).map(|code| Constant::from_float(format.decode(code)));
         return graph.add(Op::Lookup(values.collect()), Type::F32, &[code]);
     }
-    let in_place = |graph: &mut Graph| graph.with(Op::Shl, code, F32_MANTISSA_BITS - format.mantissa_bits);
+    let in_place =
+        |graph: &mut Graph| graph.with(Op::Shl, code, F32_MANTISSA_BITS - format.mantissa_bits);
     let bits = match format.specials {
         _ if dtype == BF16 => in_place(graph),
         Specials::ExponentOnly => {
@@ -51,7 +52,13 @@ fn decode_through_f16(graph: &mut Graph, code: Id, format: Format) -> Id {
     let mut half = graph.with(Op::Shl, code, 8);
     if format.specials != Specials::Ieee {
         let gap = F16.format().exponent_bits - format.exponent_bits;
-        let signed = graph.op(Op::Wrap { bits: 16, signed: true }, &[half]);
+        let signed = graph.op(
+            Op::Wrap {
+                bits: 16,
+                signed: true,
+            },
+            &[half],
+        );
         let spread = graph.with(Op::Shr, signed, gap);
         let fields = graph.with(Op::And, spread, 0x8000 | (0x7fff >> gap));
         half = replace_nan(graph, code, format, fields, 0x7e00);
@@ -64,8 +71,15 @@ fn decode_through_f16(graph: &mut Graph, code: Id, format: Format) -> Id {
 fn decode_directly(graph: &mut Graph, code: Id, format: Format) -> Id {
     let magnitude = graph.with(Op::And, code, 0x7f);
     let fields = graph.with(Op::Shl, magnitude, F32_MANTISSA_BITS - format.mantissa_bits);
-    let normal = graph.with(Op::Add, fields, (F32_BIAS - format.bias) << F32_MANTISSA_BITS);
-    let steps = [graph.convert(magnitude, Type::F32), graph.float(Type::F32, format.magnitude(1))];
+    let normal = graph.with(
+        Op::Add,
+        fields,
+        (F32_BIAS - format.bias) << F32_MANTISSA_BITS,
+    );
+    let steps = [
+        graph.convert(magnitude, Type::F32),
+        graph.float(Type::F32, format.magnitude(1)),
+    ];
     let denormal = graph.op(Op::Mul, &steps);
     let denormal = graph.op(Op::Bits, &[denormal]);
     let is_denormal = graph.with(Op::Lt, magnitude, 1 << format.mantissa_bits);
@@ -78,8 +92,15 @@ fn decode_directly(graph: &mut Graph, code: Id, format: Format) -> Id {
 
 /// `nan` where the 8-bit `code` is the format's NaN, else `bits`.
 fn replace_nan(graph: &mut Graph, code: Id, format: Format, bits: Id, nan: i128) -> Id {
-    let tested = if format.specials == Specials::HighestIsNan { graph.with(Op::And, code, 0x7f) } else { code };
-    let (is_nan, nan) = (graph.with(Op::Eq, tested, format.max_code() + 1), graph.int(nan));
+    let tested = if format.specials == Specials::HighestIsNan {
+        graph.with(Op::And, code, 0x7f)
+    } else {
+        code
+    };
+    let (is_nan, nan) = (
+        graph.with(Op::Eq, tested, format.max_code() + 1),
+        graph.int(nan),
+    );
     graph.select(is_nan, nan, bits)
 }
 
@@ -89,7 +110,9 @@ fn to_f32_without_double_rounding(graph: &mut Graph, value: Id, dtype: DType) ->
         Type::F32 => return value,
         Type::F64 => value,
         // An integer that `f32` has to round overflows the format either way.
-        _ if dtype.format().max() < power_of_two(24) || graph.range(value).magnitude() <= 1 << 24 => {
+        _ if dtype.format().max() < power_of_two(24)
+            || graph.range(value).magnitude() <= 1 << 24 =>
+        {
             return graph.convert(value, Type::F32);
         }
         _ => integer_to_odd_f64(graph, value),
@@ -97,8 +120,14 @@ fn to_f32_without_double_rounding(graph: &mut Graph, value: Id, dtype: DType) ->
     let nearest = graph.convert(wide, Type::F32);
     let back = graph.convert(nearest, Type::F64);
     let magnitudes = [graph.op(Op::Abs, &[wide]), graph.op(Op::Abs, &[back])];
-    let (exact, overshot) = (graph.op(Op::Eq, &[back, wide]), graph.op(Op::Lt, &magnitudes));
-    let operands = [graph.op(Op::Bits, &[nearest]), graph.convert(overshot, Type::Int)];
+    let (exact, overshot) = (
+        graph.op(Op::Eq, &[back, wide]),
+        graph.op(Op::Lt, &magnitudes),
+    );
+    let operands = [
+        graph.op(Op::Bits, &[nearest]),
+        graph.convert(overshot, Type::Int),
+    ];
     let truncated = graph.op(Op::Sub, &operands);
     let odd = graph.with(Op::Or, truncated, 1);
     let bits = graph.select(exact, truncated, odd);
@@ -144,7 +173,10 @@ fn encode_bf16(graph: &mut Graph, value: Id) -> Id {
 fn encode_small(graph: &mut Graph, value: Id, format: Format, saturate: bool) -> Id {
     // The code after the largest is the format's infinity, or else its NaN.
     let last_code = format.max_code() + u32::from(!saturate && format.specials != Specials::None);
-    let capped = [graph.op(Op::Abs, &[value]), graph.float(Type::F32, format.magnitude(last_code))];
+    let capped = [
+        graph.op(Op::Abs, &[value]),
+        graph.float(Type::F32, format.magnitude(last_code)),
+    ];
     let capped = graph.op(Op::Lesser, &capped);
     let dropped_bits = F32_MANTISSA_BITS - format.mantissa_bits;
     let least_exponent = (F32_BIAS + 1 - format.bias) << F32_MANTISSA_BITS;

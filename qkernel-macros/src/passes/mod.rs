@@ -12,9 +12,17 @@ pub use simplify::run as simplify;
 
 use crate::ir::Program;
 
-pub const PIPELINE: &[fn(&Program) -> Program] =
-    &[corners::run, simplify::run, divide::run, minifloat::run, simplify::run, idioms::run];
+pub const PIPELINE: &[fn(&Program) -> Program] = &[
+    corners::run,
+    simplify::run,
+    divide::run,
+    minifloat::run,
+    simplify::run,
+    idioms::run,
+];
 
 pub fn optimise(program: &Program) -> Program {
-    PIPELINE.iter().fold(program.clone(), |program, pass| pass(&program))
+    PIPELINE
+        .iter()
+        .fold(program.clone(), |program, pass| pass(&program))
 }

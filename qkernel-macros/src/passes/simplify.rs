@@ -15,10 +15,15 @@ pub fn run(program: &Program) -> Program {
 
 fn simplify(graph: &mut Graph, id: Id) -> Option<Id> {
     let node = graph[id].clone();
-    let commutes = matches!(node.op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Min | Op::Max | Op::Eq);
+    let commutes = matches!(
+        node.op,
+        Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Min | Op::Max | Op::Eq
+    );
     match (node.ty, &node.args[..]) {
         (_, []) => None,
-        (Type::Int, _) if graph.range(id).lo == graph.range(id).hi => Some(graph.int(graph.range(id).lo)),
+        (Type::Int, _) if graph.range(id).lo == graph.range(id).hi => {
+            Some(graph.int(graph.range(id).lo))
+        }
         (_, &[a, b]) if commutes && graph.constant(a).is_some() && graph.constant(b).is_none() => {
             Some(graph.op(node.op, &[b, a]))
         }
@@ -52,7 +57,11 @@ fn select(graph: &mut Graph, condition: Id, a: Id, b: Id) -> Option<Id> {
 }
 
 fn logic(graph: &mut Graph, op: &Op, args: &[Id]) -> Option<Id> {
-    let &[a, b] = args else { return graph.args_of(args[0], &Op::Not).map(|[twice_negated]| twice_negated) };
+    let &[a, b] = args else {
+        return graph
+            .args_of(args[0], &Op::Not)
+            .map(|[twice_negated]| twice_negated);
+    };
     match (graph[a].ty, op, graph.constant(b)) {
         (_, Op::And, Some(Constant::Bool(keep))) => Some(if keep { a } else { b }),
         (_, Op::Or, Some(Constant::Bool(decides))) => Some(if decides { b } else { a }),
@@ -63,12 +72,16 @@ fn logic(graph: &mut Graph, op: &Op, args: &[Id]) -> Option<Id> {
         }
         (Type::Int, Op::Lt, _) if graph.range(a).hi < graph.range(b).lo => Some(graph.bool(true)),
         (Type::Int, Op::Lt, _) if graph.range(a).lo >= graph.range(b).hi => Some(graph.bool(false)),
-        (Type::Int, Op::Eq, _) if graph.range(a).intersect(graph.range(b)).is_none() => Some(graph.bool(false)),
+        (Type::Int, Op::Eq, _) if graph.range(a).intersect(graph.range(b)).is_none() => {
+            Some(graph.bool(false))
+        }
         (Type::Int, Op::Eq, Some(Constant::Int(Int::ZERO))) => {
             let [truth] = graph.args_of(a, &Op::Convert)?;
             Some(graph.op(Op::Not, &[truth]))
         }
-        (Type::F32 | Type::F64, Op::Eq, _) if a == b && !graph.interval(a).nan => Some(graph.bool(true)),
+        (Type::F32 | Type::F64, Op::Eq, _) if a == b && !graph.interval(a).nan => {
+            Some(graph.bool(true))
+        }
         _ => None,
     }
 }
@@ -81,22 +94,37 @@ fn integer_unary(graph: &mut Graph, id: Id, op: &Op, a: Id) -> Option<Id> {
             let zero = graph.int(0);
             Some(graph.op(Op::Sub, &[zero, a]))
         }
-        (&Op::Wrap { bits, signed }, _) if graph.range(a).within(Range::of_bits(bits, signed)) => Some(a),
-        (&Op::Wrap { bits, signed: false }, _) => {
+        (&Op::Wrap { bits, signed }, _) if graph.range(a).within(Range::of_bits(bits, signed)) => {
+            Some(a)
+        }
+        (
+            &Op::Wrap {
+                bits,
+                signed: false,
+            },
+            _,
+        ) => {
             let mask = graph.int(Range::of_bits(bits, false).hi);
             Some(graph.op(Op::And, &[a, mask]))
         }
         (Op::Clamp(bounds), _) if graph.range(a).within(*bounds) => Some(a),
-        (Op::Clamp(outer), Op::Clamp(bounds)) => Some(graph.op(Op::Clamp(bounds.clamped(*outer)), &inner.args)),
+        (Op::Clamp(outer), Op::Clamp(bounds)) => {
+            Some(graph.op(Op::Clamp(bounds.clamped(*outer)), &inner.args))
+        }
         (Op::Clamp(outer), Op::ToInt(round, bounds)) => {
             Some(graph.op(Op::ToInt(*round, bounds.clamped(*outer)), &inner.args))
         }
-        (Op::Clamp(bounds), _) if *bounds != graph.range(id) => Some(graph.op(Op::Clamp(graph.range(id)), &[a])),
-        (Op::ToInt(_, bounds), Op::Round(round)) => Some(graph.op(Op::ToInt(*round, *bounds), &inner.args)),
+        (Op::Clamp(bounds), _) if *bounds != graph.range(id) => {
+            Some(graph.op(Op::Clamp(graph.range(id)), &[a]))
+        }
+        (Op::ToInt(_, bounds), Op::Round(round)) => {
+            Some(graph.op(Op::ToInt(*round, *bounds), &inner.args))
+        }
         (Op::ToInt(_, bounds), Op::Convert) => {
             let source = inner.args[0];
             let digits = if inner.ty == Type::F32 { 24 } else { 53 };
-            let exact = graph[source].ty == Type::Int && graph.range(source).magnitude() <= 1 << digits;
+            let exact =
+                graph[source].ty == Type::Int && graph.range(source).magnitude() <= 1 << digits;
             exact.then(|| graph.op(Op::Clamp(*bounds), &[source]))
         }
         (Op::Encode { dtype, saturate }, Op::Decode(source)) if dtype == source => {
@@ -114,7 +142,12 @@ fn integer_binary(graph: &mut Graph, id: Id, op: &Op, a: Id, b: Id) -> Option<Id
         (Op::Mul, Some(factor)) => Some(graph.with(Op::Shl, a, factor.log2()?)),
         (Op::And, Some(mask)) => {
             let low_ones = mask.checked_add(Int::ONE)?.log2().is_some();
-            (low_ones && left.within(Range { lo: Int::ZERO, hi: mask })).then_some(a)
+            (low_ones
+                && left.within(Range {
+                    lo: Int::ZERO,
+                    hi: mask,
+                }))
+            .then_some(a)
         }
         (Op::Min, _) if left.hi <= right.lo => Some(a),
         (Op::Min, _) if right.hi <= left.lo => Some(b),
@@ -132,7 +165,8 @@ fn float(graph: &mut Graph, ty: Type, op: &Op, args: &[Id]) -> Option<Id> {
     }
     let &[a, b] = args else { return None };
     let constant = graph.float_constant(b).filter(|value| !value.is_nan())?;
-    let is_zero_of_sign = |negative: bool| constant == 0.0 && constant.is_sign_negative() == negative;
+    let is_zero_of_sign =
+        |negative: bool| constant == 0.0 && constant.is_sign_negative() == negative;
     match op {
         Op::Mul | Op::Div if constant == 1.0 => Some(a),
         Op::Div => {

@@ -10,7 +10,9 @@ use super::{Exception, Keys, Policies, Variable, policies, ungrouped};
 use crate::dtype::{DTYPES, DType};
 use crate::errors::{Errors, nearest, remedy};
 
-const KEYS: &[&str] = &["input", "scale", "output", "types", "except", "round", "clamp", "scaling", "simd", "crate"];
+const KEYS: &[&str] = &[
+    "input", "scale", "output", "types", "except", "round", "clamp", "scaling", "simd", "crate",
+];
 const WIDTHS: [u32; 3] = [128, 256, 512];
 
 pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Keys {
@@ -26,32 +28,49 @@ pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Keys {
     for (key, rest) in entries(tokens, errors) {
         let name = key.to_string();
         if seen.contains(&name) {
-            errors.add(&key, format!("`{name}` is given twice; merge the two into one list"));
+            errors.add(
+                &key,
+                format!("`{name}` is given twice; merge the two into one list"),
+            );
             continue;
         }
         match name.as_str() {
-            "input" | "scale" | "output" => declare(&mut keys, variable_of(&name), key, rest, errors),
+            "input" | "scale" | "output" => {
+                declare(&mut keys, variable_of(&name), key, rest, errors)
+            }
             "types" => declare_more(&mut keys, &key, rest, errors),
             "crate" => {
                 let path = after_equals(&key, rest).and_then(|value| {
-                    let message = "expected the path of the runtime crate, as in `crate = ::qkernel_runtime`";
-                    Path::parse_mod_style.parse2(value.clone()).map_err(|_| syn::Error::new_spanned(value, message))
+                    let message =
+                        "expected the path of the runtime crate, as in `crate = ::qkernel_runtime`";
+                    Path::parse_mod_style
+                        .parse2(value.clone())
+                        .map_err(|_| syn::Error::new_spanned(value, message))
                 });
                 keys.runtime = errors.keep(path).unwrap_or(keys.runtime);
             }
             "except" | "round" | "clamp" | "scaling" | "simd" => {
-                let Some(items) = errors.keep(list(&key, rest)) else { continue };
+                let Some(items) = errors.keep(list(&key, rest)) else {
+                    continue;
+                };
                 match name.as_str() {
                     "except" => {
-                        keys.exceptions = items.into_iter().filter_map(|item| exception(item, errors)).collect()
+                        keys.exceptions = items
+                            .into_iter()
+                            .filter_map(|item| exception(item, errors))
+                            .collect()
                     }
                     "simd" => keys.widths = widths(&items, errors),
                     _ => policies::parse(&mut keys.policies, &name, &items, errors),
                 }
             }
             _ => {
-                errors.add(&key, format!("unknown key `{name}`; {}", remedy(&name, KEYS)));
-                keys.broken.extend(nearest(&name, KEYS[..3].iter().copied()).map(variable_of));
+                errors.add(
+                    &key,
+                    format!("unknown key `{name}`; {}", remedy(&name, KEYS)),
+                );
+                keys.broken
+                    .extend(nearest(&name, KEYS[..3].iter().copied()).map(variable_of));
                 keys.broken.extend(declared_names(rest));
                 continue;
             }
@@ -68,37 +87,62 @@ fn variable_of(key: &str) -> String {
 
 /// The names in what may be a misspelt `types(..)`.
 fn declared_names(rest: TokenStream) -> Vec<String> {
-    let Some(TokenTree::Group(group)) = rest.into_iter().next() else { return Vec::new() };
-    entries(group.stream(), &mut Errors::default()).iter().map(|(name, _)| name.to_string()).collect()
+    let Some(TokenTree::Group(group)) = rest.into_iter().next() else {
+        return Vec::new();
+    };
+    entries(group.stream(), &mut Errors::default())
+        .iter()
+        .map(|(name, _)| name.to_string())
+        .collect()
 }
 
 /// Splits at commas, so that a mistake in one entry does not hide the others.
 fn entries(tokens: TokenStream, errors: &mut Errors) -> Vec<(Ident, TokenStream)> {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let pieces = tokens.split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ','));
+    let pieces =
+        tokens.split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ','));
     let key_and_rest = |input: ParseStream| Ok((Ident::parse_any(input)?, input.parse()?));
     let entry = |piece: &[TokenTree]| {
         let piece: TokenStream = piece.iter().cloned().collect();
-        let malformed = |_| syn::Error::new_spanned(&piece, "expected `key = value`, as in `input = [u8, i8]`");
+        let malformed =
+            |_| syn::Error::new_spanned(&piece, "expected `key = value`, as in `input = [u8, i8]`");
         errors.keep(key_and_rest.parse2(piece.clone()).map_err(malformed))
     };
-    pieces.filter(|piece| !piece.is_empty()).filter_map(entry).collect()
+    pieces
+        .filter(|piece| !piece.is_empty())
+        .filter_map(entry)
+        .collect()
 }
 
 fn after_equals(key: &Ident, rest: TokenStream) -> syn::Result<TokenStream> {
-    let parser = |input: ParseStream| input.parse::<Token![=]>().and_then(|_| input.parse::<TokenStream>());
+    let parser = |input: ParseStream| {
+        input
+            .parse::<Token![=]>()
+            .and_then(|_| input.parse::<TokenStream>())
+    };
     let value = parser.parse2(rest).ok().filter(|value| !value.is_empty());
-    value.ok_or_else(|| syn::Error::new_spanned(key, format!("expected a value: `{key} = ..`; a list goes in `[..]`")))
+    value.ok_or_else(|| {
+        syn::Error::new_spanned(
+            key,
+            format!("expected a value: `{key} = ..`; a list goes in `[..]`"),
+        )
+    })
 }
 
 /// `= item` or `= [item, ..]`.
 fn list(key: &Ident, rest: TokenStream) -> syn::Result<Vec<Expr>> {
     let value = after_equals(key, rest)?;
-    let message = format!("expected one value for `{key}`, or a list in `[..]`; keys are separated by commas");
-    let expr: Expr = syn::parse2(value.clone()).map_err(|_| syn::Error::new_spanned(&value, message))?;
+    let message = format!(
+        "expected one value for `{key}`, or a list in `[..]`; keys are separated by commas"
+    );
+    let expr: Expr =
+        syn::parse2(value.clone()).map_err(|_| syn::Error::new_spanned(&value, message))?;
     let items = items(&expr);
     if items.is_empty() && key != "except" {
-        return Err(syn::Error::new_spanned(value, format!("`{key}` needs at least one entry")));
+        return Err(syn::Error::new_spanned(
+            value,
+            format!("`{key}` needs at least one entry"),
+        ));
     }
     Ok(items)
 }
@@ -113,7 +157,11 @@ fn items(expr: &Expr) -> Vec<Expr> {
 /// The last word of a path.
 pub fn word(expr: &Expr) -> String {
     match ungrouped(expr) {
-        Expr::Path(path) => path.path.segments.last().map_or_else(String::new, |last| last.ident.to_string()),
+        Expr::Path(path) => path
+            .path
+            .segments
+            .last()
+            .map_or_else(String::new, |last| last.ident.to_string()),
         other => other.to_token_stream().to_string(),
     }
 }
@@ -123,32 +171,58 @@ fn dtypes(items: &[Expr], errors: &mut Errors) -> Vec<DType> {
     for item in items {
         let name = word(item);
         match DType::named(&name) {
-            Some(dtype) if dtypes.contains(&dtype) => errors.add(item, format!("`{name}` is listed twice; remove one")),
+            Some(dtype) if dtypes.contains(&dtype) => {
+                errors.add(item, format!("`{name}` is listed twice; remove one"))
+            }
             Some(dtype) => dtypes.push(dtype),
             None => {
                 let known: Vec<&str> = DTYPES.iter().map(|dtype| dtype.name).collect();
-                errors.add(item, format!("unknown dtype `{name}`; {}", remedy(&name, &known)));
+                errors.add(
+                    item,
+                    format!("unknown dtype `{name}`; {}", remedy(&name, &known)),
+                );
             }
         }
     }
     dtypes
 }
 
-fn declare(keys: &mut Keys, name: String, declaration: Ident, rest: TokenStream, errors: &mut Errors) {
-    if keys.resolve(&name).is_ok() || DType::named_in_body(&name).is_some() || name == "Param" || name == "Quantized" {
-        return errors.add(declaration, format!("`{name}` already names a type; choose another name"));
+fn declare(
+    keys: &mut Keys,
+    name: String,
+    declaration: Ident,
+    rest: TokenStream,
+    errors: &mut Errors,
+) {
+    if keys.resolve(&name).is_ok()
+        || DType::named_in_body(&name).is_some()
+        || name == "Param"
+        || name == "Quantized"
+    {
+        return errors.add(
+            declaration,
+            format!("`{name}` already names a type; choose another name"),
+        );
     }
     let items = errors.keep(list(&declaration, rest.clone()));
     if items.is_none() {
         // A missing comma hides the keys that follow.
         let words = rest.into_iter().map(|token| token.to_string());
-        keys.broken.extend(words.filter(|word| KEYS[..3].contains(&word.as_str())).map(|key| variable_of(&key)));
+        keys.broken.extend(
+            words
+                .filter(|word| KEYS[..3].contains(&word.as_str()))
+                .map(|key| variable_of(&key)),
+        );
     }
     let dtypes = items.map_or_else(Vec::new, |items| dtypes(&items, errors));
     if dtypes.is_empty() {
         keys.broken.push(name);
     } else {
-        keys.variables.push(Variable { name, declaration, dtypes });
+        keys.variables.push(Variable {
+            name,
+            declaration,
+            dtypes,
+        });
     }
 }
 
@@ -161,7 +235,8 @@ fn declare_more(keys: &mut Keys, key: &Ident, rest: TokenStream, errors: &mut Er
         }
         other => {
             errors.add(key, "expected `types(Name = [..], ..)`");
-            keys.broken.extend(declared_names(other.last().into_token_stream()));
+            keys.broken
+                .extend(declared_names(other.last().into_token_stream()));
         }
     }
 }
@@ -179,9 +254,15 @@ fn exception(source: Expr, errors: &mut Errors) -> Option<Exception> {
         {
             let items = items(&assign.right);
             let dtypes = dtypes(&items, errors);
-            conditions.push((name.clone(), (dtypes.len() == items.len()).then_some(dtypes)?));
+            conditions.push((
+                name.clone(),
+                (dtypes.len() == items.len()).then_some(dtypes)?,
+            ));
         } else {
-            errors.add(part, "expected a combination such as `(Input = i32, Output = f16)`");
+            errors.add(
+                part,
+                "expected a combination such as `(Input = i32, Output = f16)`",
+            );
             return None;
         }
     }
@@ -192,14 +273,20 @@ fn widths(items: &[Expr], errors: &mut Errors) -> Vec<u32> {
     let mut widths = Vec::new();
     for item in items {
         let bits = match ungrouped(item) {
-            Expr::Lit(syn::ExprLit { lit: Lit::Int(bits), .. }) => bits.base10_parse().ok(),
+            Expr::Lit(syn::ExprLit {
+                lit: Lit::Int(bits),
+                ..
+            }) => bits.base10_parse().ok(),
             _ => None,
         };
         match (word(item).as_str(), bits) {
             ("auto", _) if items.len() == 1 => widths.extend(WIDTHS),
             ("scalar", _) if items.len() == 1 => {}
             (_, Some(bits)) if WIDTHS.contains(&bits) => widths.push(bits),
-            _ => errors.add(item, "expected `auto`, `scalar`, or widths in bits from 128, 256 and 512"),
+            _ => errors.add(
+                item,
+                "expected `auto`, `scalar`, or widths in bits from 128, 256 and 512",
+            ),
         }
     }
     widths

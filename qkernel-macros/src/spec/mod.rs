@@ -75,7 +75,13 @@ impl<'a> Spec<'a> {
         let keys = attribute::parse(attribute.clone(), errors);
         let operands = signature::parse(function, &keys, errors);
         let combinations = combinations::enumerate(&keys, &operands, &function.sig.ident, errors);
-        Self { function, attribute, keys, operands, combinations }
+        Self {
+            function,
+            attribute,
+            keys,
+            operands,
+            combinations,
+        }
     }
 
     pub fn name(&self) -> String {
@@ -104,7 +110,11 @@ impl<'a> Spec<'a> {
 impl Operand {
     /// The element type and, if there is one, the scale's.
     pub fn types(&self) -> impl Iterator<Item = TypeRef> + use<> {
-        let scale = if let Role::Quantized { scale } = self.role { Some(scale) } else { None };
+        let scale = if let Role::Quantized { scale } = self.role {
+            Some(scale)
+        } else {
+            None
+        };
         self.dtype.into_iter().chain(scale)
     }
 }
@@ -112,7 +122,11 @@ impl Operand {
 impl Keys {
     /// Resolves a type's name by its spelling. The error is `None` if it has been reported already.
     pub fn resolve(&self, name: &str) -> Result<TypeRef, Option<String>> {
-        if let Some(index) = self.variables.iter().position(|variable| variable.name == name) {
+        if let Some(index) = self
+            .variables
+            .iter()
+            .position(|variable| variable.name == name)
+        {
             return Ok(TypeRef::Variable(index));
         }
         if let Some(dtype) = DType::named(name) {
@@ -123,11 +137,18 @@ impl Keys {
         }
         if ["Input", "Scale", "Output"].contains(&name) {
             let key = name.to_lowercase();
-            return Err(Some(format!("`{name}` is not declared; add `{key} = [..]` to the attribute")));
+            return Err(Some(format!(
+                "`{name}` is not declared; add `{key} = [..]` to the attribute"
+            )));
         }
         let variables = self.variables.iter().map(|variable| variable.name.as_str());
-        let known: Vec<&str> = variables.chain(DTYPES.iter().map(|dtype| dtype.name)).collect();
-        Err(Some(format!("unknown type `{name}`; {}", remedy(name, &known))))
+        let known: Vec<&str> = variables
+            .chain(DTYPES.iter().map(|dtype| dtype.name))
+            .collect();
+        Err(Some(format!(
+            "unknown type `{name}`; {}",
+            remedy(name, &known)
+        )))
     }
 
     /// Every dtype that `ty` may stand for.
@@ -141,7 +162,9 @@ impl Keys {
 
 /// Looks through parentheses, and the invisible groups that `macro_rules!` puts around its arguments.
 pub fn ungrouped(mut expr: &Expr) -> &Expr {
-    while let Expr::Paren(syn::ExprParen { expr: inner, .. }) | Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr {
+    while let Expr::Paren(syn::ExprParen { expr: inner, .. })
+    | Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr
+    {
         expr = inner;
     }
     expr
@@ -159,5 +182,7 @@ pub fn last_segment(ty: &Type) -> Option<&syn::PathSegment> {
 
 /// The name of a type that has no arguments.
 pub fn plain_name(ty: &Type) -> Option<String> {
-    last_segment(ty).filter(|segment| segment.arguments.is_none()).map(|segment| segment.ident.to_string())
+    last_segment(ty)
+        .filter(|segment| segment.arguments.is_none())
+        .map(|segment| segment.ident.to_string())
 }

@@ -58,7 +58,13 @@ impl Policies {
     /// Every choice, in the order that the runtime indexes them: `scaling` varies fastest.
     pub fn choices(&self) -> impl Iterator<Item = Policy> {
         self.rounds.iter().flat_map(move |&round| {
-            let with_clamp = move |&clamp| self.scalings.iter().map(move |&scaling| Policy { round, clamp, scaling });
+            let with_clamp = move |&clamp| {
+                self.scalings.iter().map(move |&scaling| Policy {
+                    round,
+                    clamp,
+                    scaling,
+                })
+            };
             self.clamps.iter().flat_map(with_clamp)
         })
     }
@@ -78,11 +84,15 @@ pub fn parse(policies: &mut Policies, key: &str, items: &[Expr], errors: &mut Er
     match key {
         "round" => {
             let all = [NearestEven, NearestAway, TowardZero, Down, Up];
-            fill(&mut policies.rounds, items, errors, |item| named(item, key, &all, ""));
+            fill(&mut policies.rounds, items, errors, |item| {
+                named(item, key, &all, "")
+            });
         }
         "scaling" => {
             let all = [Scaling::Divide, Scaling::Reciprocal];
-            fill(&mut policies.scalings, items, errors, |item| named(item, key, &all, ""));
+            fill(&mut policies.scalings, items, errors, |item| {
+                named(item, key, &all, "")
+            });
         }
         _ => fill(&mut policies.clamps, items, errors, |item| {
             let Expr::Range(range) = ungrouped(item) else {
@@ -93,7 +103,8 @@ pub fn parse(policies: &mut Policies, key: &str, items: &[Expr], errors: &mut Er
                     ". It may also be a range such as `-127..=127`",
                 );
             };
-            let (lo, hi) = bounds(range).map_err(|message| syn::Error::new_spanned(item, message))?;
+            let (lo, hi) =
+                bounds(range).map_err(|message| syn::Error::new_spanned(item, message))?;
             policies.ranges.push((Range::new(lo, hi), item.clone()));
             Ok(Clamp::Range(lo, hi))
         }),
@@ -110,7 +121,9 @@ fn fill<T: PartialEq>(
     let mut entries = Vec::new();
     for item in items {
         match errors.keep(parse(item)) {
-            Some(entry) if entries.contains(&entry) => errors.add(item, "this policy is listed twice; remove one"),
+            Some(entry) if entries.contains(&entry) => {
+                errors.add(item, "this policy is listed twice; remove one")
+            }
             entry => entries.extend(entry),
         }
     }
@@ -121,25 +134,44 @@ fn fill<T: PartialEq>(
 
 fn named<T: Copy + Debug>(item: &Expr, key: &str, all: &[T], more: &str) -> syn::Result<T> {
     let (name, names) = (word(item), all.iter().map(snake_case).collect::<Vec<_>>());
-    names.iter().position(|known| *known == name).map(|index| all[index]).ok_or_else(|| {
-        let names: Vec<&str> = names.iter().map(String::as_str).collect();
-        syn::Error::new_spanned(item, format!("unknown `{key}` policy `{name}`; {}{more}", remedy(&name, &names)))
-    })
+    names
+        .iter()
+        .position(|known| *known == name)
+        .map(|index| all[index])
+        .ok_or_else(|| {
+            let names: Vec<&str> = names.iter().map(String::as_str).collect();
+            syn::Error::new_spanned(
+                item,
+                format!(
+                    "unknown `{key}` policy `{name}`; {}{more}",
+                    remedy(&name, &names)
+                ),
+            )
+        })
 }
 
 fn bounds(range: &syn::ExprRange) -> Result<(i128, i128), &'static str> {
     let end = |end: &Option<Box<Expr>>| integer(end.as_deref()?);
     match (end(&range.start), &range.limits, end(&range.end)) {
         (Some(lo), RangeLimits::Closed(_), Some(hi)) if lo <= hi => Ok((lo, hi)),
-        (Some(_), RangeLimits::Closed(_), Some(_)) => Err("this range is empty; write the lower bound first"),
+        (Some(_), RangeLimits::Closed(_), Some(_)) => {
+            Err("this range is empty; write the lower bound first")
+        }
         _ => Err("expected an inclusive range of integer literals, such as `-127..=127`"),
     }
 }
 
 fn integer(expr: &Expr) -> Option<i128> {
     match ungrouped(expr) {
-        Expr::Lit(syn::ExprLit { lit: Lit::Int(value), .. }) => value.base10_parse().ok(),
-        Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_), expr, .. }) => integer(expr)?.checked_neg(),
+        Expr::Lit(syn::ExprLit {
+            lit: Lit::Int(value),
+            ..
+        }) => value.base10_parse().ok(),
+        Expr::Unary(syn::ExprUnary {
+            op: UnOp::Neg(_),
+            expr,
+            ..
+        }) => integer(expr)?.checked_neg(),
         _ => None,
     }
 }

@@ -15,7 +15,13 @@ pub fn parse(function: &ItemFn, keys: &Keys, errors: &mut Errors) -> Vec<Operand
     check_qualifiers(signature, errors);
     check_no_cfg(function.block.to_token_stream(), errors);
     if let Some(extra) = signature.inputs.iter().nth(limits::OPERANDS) {
-        errors.add(extra, format!("a kernel takes at most {} arguments; split it in two", limits::OPERANDS));
+        errors.add(
+            extra,
+            format!(
+                "a kernel takes at most {} arguments; split it in two",
+                limits::OPERANDS
+            ),
+        );
     }
     let mut reader = Reader { keys, errors };
     let mut operands: Vec<Operand> = Vec::new();
@@ -25,14 +31,25 @@ pub fn parse(function: &ItemFn, keys: &Keys, errors: &mut Errors) -> Vec<Operand
     match &signature.output {
         ReturnType::Type(_, ty) => operands.push(reader.result(ty)),
         ReturnType::Default => {
-            errors.add(&signature.ident, "a kernel returns the element to store; add a result, such as `-> f32`");
+            errors.add(
+                &signature.ident,
+                "a kernel returns the element to store; add a result, such as `-> f32`",
+            );
         }
     }
     operands
 }
 
 fn check_qualifiers(signature: &Signature, errors: &mut Errors) {
-    let Signature { constness, asyncness, unsafety, abi, generics, variadic, .. } = signature;
+    let Signature {
+        constness,
+        asyncness,
+        unsafety,
+        abi,
+        generics,
+        variadic,
+        ..
+    } = signature;
     let qualifiers = quote::quote!(#constness #asyncness #unsafety #abi #variadic);
     if !qualifiers.is_empty() {
         errors.add(qualifiers, "a kernel is a plain `fn`; remove this");
@@ -70,8 +87,13 @@ impl Reader<'_> {
         let typed = match argument {
             FnArg::Typed(typed) => typed,
             FnArg::Receiver(receiver) => {
-                self.errors.add(receiver, "a kernel is a free function; remove `self`");
-                return Operand { name: unnamed, role: Role::Tensor, dtype: None };
+                self.errors
+                    .add(receiver, "a kernel is a free function; remove `self`");
+                return Operand {
+                    name: unnamed,
+                    role: Role::Tensor,
+                    dtype: None,
+                };
             }
         };
         let name = match &*typed.pat {
@@ -80,12 +102,16 @@ impl Reader<'_> {
             }
             Pat::Wild(_) => unnamed,
             other => {
-                self.errors.add(other, "expected a name for this operand, as in `x: f32`");
+                self.errors
+                    .add(other, "expected a name for this operand, as in `x: f32`");
                 unnamed
             }
         };
         if earlier.iter().any(|operand| operand.name == name) {
-            self.errors.add(&typed.pat, format!("two operands are named `{name}`; rename one"));
+            self.errors.add(
+                &typed.pat,
+                format!("two operands are named `{name}`; rename one"),
+            );
         }
         self.operand(name, &typed.ty)
     }
@@ -93,29 +119,44 @@ impl Reader<'_> {
     fn result(&mut self, ty: &Type) -> Operand {
         let mut result = self.operand("output".to_owned(), ty);
         if result.role == Role::Param {
-            self.errors.add(ty, "a result cannot be a `Param`; return `T` or `Quantized<Q>`");
+            self.errors.add(
+                ty,
+                "a result cannot be a `Param`; return `T` or `Quantized<Q>`",
+            );
             result.dtype = None;
         }
         let message = "is read only, so it cannot be a result; return another float type";
-        result.dtype = result.dtype.and_then(|dtype| self.require(ty, dtype, DType::is_writable, message));
+        result.dtype = result
+            .dtype
+            .and_then(|dtype| self.require(ty, dtype, DType::is_writable, message));
         result
     }
 
     fn operand(&mut self, name: String, source: &Type) -> Operand {
-        let (role, dtype) = self.role(source).map_or((Role::Tensor, None), |(role, dtype)| (role, Some(dtype)));
+        let (role, dtype) = self
+            .role(source)
+            .map_or((Role::Tensor, None), |(role, dtype)| (role, Some(dtype)));
         Operand { name, role, dtype }
     }
 
     fn role(&mut self, ty: &Type) -> Option<(Role, TypeRef)> {
-        let wrapper = last_segment(ty).map(|segment| segment.ident.to_string()).unwrap_or_default();
+        let wrapper = last_segment(ty)
+            .map(|segment| segment.ident.to_string())
+            .unwrap_or_default();
         let message = match (wrapper.as_str(), type_arguments(ty).as_slice()) {
             ("Param", [element]) => return Some((Role::Param, self.element(element)?)),
             ("Quantized", [code]) => return self.quantized(code, None),
             ("Quantized", [code, scale]) => return self.quantized(code, Some(scale)),
             ("Param", _) => "`Param` takes one dtype, as in `Param<f32>`".to_owned(),
-            ("Quantized", _) => "expected `Quantized<Q>` or `Quantized<Q, S>`, as in `Quantized<u8, f16>`".to_owned(),
+            ("Quantized", _) => {
+                "expected `Quantized<Q>` or `Quantized<Q, S>`, as in `Quantized<u8, f16>`"
+                    .to_owned()
+            }
             (_, []) => return Some((Role::Tensor, self.element(ty)?)),
-            (name, _) => format!("unknown operand kind `{name}`; {}", remedy(name, &["Param", "Quantized"])),
+            (name, _) => format!(
+                "unknown operand kind `{name}`; {}",
+                remedy(name, &["Param", "Quantized"])
+            ),
         };
         self.errors.add(ty, message);
         None
@@ -124,11 +165,18 @@ impl Reader<'_> {
     fn quantized(&mut self, code: &Type, scale: Option<&Type>) -> Option<(Role, TypeRef)> {
         let is_number = |dtype: DType| dtype.class != Class::Bool;
         let message = "cannot be quantised; use an integer or float dtype";
-        let code = self.element(code).and_then(|dtype| self.require(code, dtype, is_number, message));
+        let code = self
+            .element(code)
+            .and_then(|dtype| self.require(code, dtype, is_number, message));
         let scale = match scale {
             Some(ty) => {
                 let dtype = self.element(ty)?;
-                self.require(ty, dtype, DType::is_float, "cannot be a scale; use a float dtype such as `f32`")?
+                self.require(
+                    ty,
+                    dtype,
+                    DType::is_float,
+                    "cannot be a scale; use a float dtype such as `f32`",
+                )?
             }
             None => TypeRef::Fixed(dtype::F32),
         };
@@ -137,22 +185,49 @@ impl Reader<'_> {
 
     fn element(&mut self, ty: &Type) -> Option<TypeRef> {
         let malformed = "expected a dtype or type variable, such as `f32` or `Input`; a body handles one element";
-        let resolved = plain_name(ty).map_or(Err(Some(malformed.to_owned())), |name| self.keys.resolve(&name));
-        resolved.map_err(|message| message.map(|message| self.errors.add(ty, message))).ok()
+        let resolved = plain_name(ty).map_or(Err(Some(malformed.to_owned())), |name| {
+            self.keys.resolve(&name)
+        });
+        resolved
+            .map_err(|message| message.map(|message| self.errors.add(ty, message)))
+            .ok()
     }
 
-    fn require(&mut self, source: &Type, ty: TypeRef, valid: fn(DType) -> bool, message: &str) -> Option<TypeRef> {
-        let Some(wrong) = self.keys.candidates(ty).into_iter().find(|&dtype| !valid(dtype)) else {
+    fn require(
+        &mut self,
+        source: &Type,
+        ty: TypeRef,
+        valid: fn(DType) -> bool,
+        message: &str,
+    ) -> Option<TypeRef> {
+        let Some(wrong) = self
+            .keys
+            .candidates(ty)
+            .into_iter()
+            .find(|&dtype| !valid(dtype))
+        else {
             return Some(ty);
         };
-        self.errors.add(source, format!("`{}` {message}", wrong.name));
+        self.errors
+            .add(source, format!("`{}` {message}", wrong.name));
         None
     }
 }
 
 fn type_arguments(ty: &Type) -> Vec<&Type> {
-    let Some(PathArguments::AngleBracketed(list)) = last_segment(ty).map(|segment| &segment.arguments) else {
+    let Some(PathArguments::AngleBracketed(list)) =
+        last_segment(ty).map(|segment| &segment.arguments)
+    else {
         return Vec::new();
     };
-    list.args.iter().filter_map(|arg| if let GenericArgument::Type(ty) = arg { Some(ty) } else { None }).collect()
+    list.args
+        .iter()
+        .filter_map(|arg| {
+            if let GenericArgument::Type(ty) = arg {
+                Some(ty)
+            } else {
+                None
+            }
+        })
+        .collect()
 }

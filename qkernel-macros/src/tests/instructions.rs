@@ -6,51 +6,94 @@ use crate::vector::Kind;
 /// Work on params alone is not among the instructions, so this checks that it is hoisted too.
 #[track_caller]
 fn assert_loop(attribute: &str, function: &str, expected: &str) {
-    let Ok(schedule) = variant(attribute, function).vector else { panic!("no vector code for {function}") };
-    let in_loop = schedule.step.iter().filter(|value| !schedule.hoisted.contains(value));
+    let Ok(schedule) = variant(attribute, function).vector else {
+        panic!("no vector code for {function}")
+    };
+    let in_loop = schedule
+        .step
+        .iter()
+        .filter(|value| !schedule.hoisted.contains(value));
     let names = in_loop.filter_map(|&value| match &schedule.instructions[value].kind {
         Kind::Splat(_) | Kind::Param(_) => None,
         Kind::Load { method, .. } => Some(method.clone()),
         other => Some(other.to_string()),
     });
-    assert_eq!(names.collect::<Vec<_>>().join(" "), expected, "in\n{schedule}");
+    assert_eq!(
+        names.collect::<Vec<_>>().join(" "),
+        expected,
+        "in\n{schedule}"
+    );
 }
 
 #[test]
 fn dequantize_widens_while_loading() {
-    assert_loop("", "fn k(x: Quantized<u8>) -> f32 { x }", "load_u8_32 sub_32 i32_to_f32 mul_f32");
-    assert_loop("", "fn k(x: Quantized<i8, f16>) -> f16 { x }", "load_i8_32 sub_32 i32_to_f32 mul_f32 narrow_f32");
+    assert_loop(
+        "",
+        "fn k(x: Quantized<u8>) -> f32 { x }",
+        "load_u8_32 sub_32 i32_to_f32 mul_f32",
+    );
+    assert_loop(
+        "",
+        "fn k(x: Quantized<i8, f16>) -> f16 { x }",
+        "load_i8_32 sub_32 i32_to_f32 mul_f32 narrow_f32",
+    );
 }
 
 #[test]
 fn quantize_adds_the_zero_point_between_its_packs() {
     let function = "fn k(x: f32) -> Quantized<u8> { x }";
     // The second pack is the zero point's, whose order of lanes cannot be kept in a buffer.
-    let rest = "f32_to_i32_bounded pack_loose_i32_i16 pack_loose_i32_i16 add_sat_i16 pack_loose_i16_u8";
+    let rest =
+        "f32_to_i32_bounded pack_loose_i32_i16 pack_loose_i32_i16 add_sat_i16 pack_loose_i16_u8";
     assert_loop("", function, &format!("load div_f32 {rest}"));
-    assert_loop("scaling = reciprocal", function, &format!("load mul_f32 {rest}"));
+    assert_loop(
+        "scaling = reciprocal",
+        function,
+        &format!("load mul_f32 {rest}"),
+    );
 }
 
 #[test]
 fn saturating_arithmetic_is_one_instruction() {
-    assert_loop("", "fn k(a: u8, b: u8) -> u8 { a + b }", "load load add_sat_u8");
-    assert_loop("", "fn k(a: i16, b: i16) -> i16 { a - b }", "load load sub_sat_i16");
+    assert_loop(
+        "",
+        "fn k(a: u8, b: u8) -> u8 { a + b }",
+        "load load add_sat_u8",
+    );
+    assert_loop(
+        "",
+        "fn k(a: i16, b: i16) -> i16 { a - b }",
+        "load load sub_sat_i16",
+    );
 }
 
 #[test]
 fn wrapping_arithmetic_stays_in_its_lanes() {
-    assert_loop("clamp = wrap", "fn k(a: i16, b: i16) -> i16 { a * b }", "load load mul_16");
+    assert_loop(
+        "clamp = wrap",
+        "fn k(a: i16, b: i16) -> i16 { a * b }",
+        "load load mul_16",
+    );
 }
 
 #[test]
 fn a_codebook_of_sixteen_is_a_shuffle() {
-    let entries: Vec<String> = (0..16).map(|code| format!("{:?}", f64::from(code - 7).powi(3) / 512.0)).collect();
-    let body = format!("const CODEBOOK: [f32; 16] = [{}]; CODEBOOK[x] * scale", entries.join(", "));
+    let entries: Vec<String> = (0..16)
+        .map(|code| format!("{:?}", f64::from(code - 7).powi(3) / 512.0))
+        .collect();
+    let body = format!(
+        "const CODEBOOK: [f32; 16] = [{}]; CODEBOOK[x] * scale",
+        entries.join(", ")
+    );
     let function = format!("fn k(x: u4, scale: Param<f32>) -> f32 {{ {body} }}");
     assert_loop("", &function, "load_u8_32 lookup16_32<table of 16> mul_f32");
 }
 
 #[test]
 fn work_on_params_leaves_the_loop() {
-    assert_loop("", "fn k(x: f32, variance: Param<f32>) -> f32 { x * (variance + 1e-5).rsqrt() }", "load mul_f32");
+    assert_loop(
+        "",
+        "fn k(x: f32, variance: Param<f32>) -> f32 { x * (variance + 1e-5).rsqrt() }",
+        "load mul_f32",
+    );
 }

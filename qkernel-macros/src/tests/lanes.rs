@@ -18,11 +18,19 @@ struct Lane {
 impl Lane {
     fn integer(self, signed: bool) -> i128 {
         let spare = 64 - self.width;
-        if signed { ((self.raw << spare).cast_signed() >> spare).into() } else { self.raw.into() }
+        if signed {
+            ((self.raw << spare).cast_signed() >> spare).into()
+        } else {
+            self.raw.into()
+        }
     }
 
     fn float(self) -> f64 {
-        if self.width == 32 { f32::from_bits(self.raw as u32).into() } else { f64::from_bits(self.raw) }
+        if self.width == 32 {
+            f32::from_bits(self.raw as u32).into()
+        } else {
+            f64::from_bits(self.raw)
+        }
     }
 }
 
@@ -37,10 +45,14 @@ fn float_bits(value: f64, width: u32) -> i128 {
 /// The bits stored. `None` if the code calls a closure, which only `rustc` can run, or is in doubt.
 pub fn run(schedule: &Schedule, operands: &Operands) -> Option<u64> {
     let mut lanes = vec![Lane { raw: 0, width: 0 }; schedule.instructions.len()];
-    let in_loop = schedule.step.iter().filter(|value| !schedule.hoisted.contains(value));
+    let in_loop = schedule
+        .step
+        .iter()
+        .filter(|value| !schedule.hoisted.contains(value));
     for &value in schedule.prepare.iter().chain(in_loop) {
         let Instruction { kind, args, bytes } = &schedule.instructions[value];
-        let (args, width): (Vec<Lane>, _) = (args.iter().map(|&arg| lanes[arg]).collect(), bytes * 8);
+        let (args, width): (Vec<Lane>, _) =
+            (args.iter().map(|&arg| lanes[arg]).collect(), bytes * 8);
         let read = |origin| operands[&origin].bits(float_type(width));
         let result = match kind {
             Kind::Load { input, method } => load(method, read(Origin::Input(*input))),
@@ -48,14 +60,29 @@ pub fn run(schedule: &Schedule, operands: &Operands) -> Option<u64> {
             Kind::Outer { index, .. } => read(Origin::Outer(*index)).into(),
             Kind::Splat(bits) => (*bits).into(),
             Kind::Call(method) => call(method, &args, width),
-            Kind::Shift(method, count) => call(method, &[args[0], Lane { raw: (*count).into(), width }], width),
-            Kind::Table { entries, .. } => entries.get(args[0].raw as usize).map_or(JUNK, |&entry| entry.into()),
+            Kind::Shift(method, count) => call(
+                method,
+                &[
+                    args[0],
+                    Lane {
+                        raw: (*count).into(),
+                        width,
+                    },
+                ],
+                width,
+            ),
+            Kind::Table { entries, .. } => entries
+                .get(args[0].raw as usize)
+                .map_or(JUNK, |&entry| entry.into()),
             Kind::Math(function) => float_bits(stand_in(function, args[0].float()), width),
             Kind::Doubt if args[0].raw & 0xffff < args[1].raw => return None,
             Kind::Doubt => args[0].raw.into(),
             Kind::PerLane { .. } => return None,
         };
-        lanes[value] = Lane { raw: result as u64 & (u64::MAX >> (64 - width)), width };
+        lanes[value] = Lane {
+            raw: result as u64 & (u64::MAX >> (64 - width)),
+            width,
+        };
     }
     Some(lanes[schedule.result].raw)
 }
@@ -77,10 +104,17 @@ fn saturate(value: i128, width: u32, signed: bool) -> i128 {
 }
 
 fn call(method: &str, args: &[Lane], width: u32) -> i128 {
-    assert!(args.iter().all(|arg| arg.width == args[0].width), "`{method}` mixes widths");
+    assert!(
+        args.iter().all(|arg| arg.width == args[0].width),
+        "`{method}` mixes widths"
+    );
     let (a, half) = (args[0], F16.format());
     let to_integer = |value: f64, signed| {
-        if !value.is_nan() && saturate(value as i128, width, signed) == value as i128 { value as i128 } else { JUNK }
+        if !value.is_nan() && saturate(value as i128, width, signed) == value as i128 {
+            value as i128
+        } else {
+            JUNK
+        }
     };
     let from_integer = |signed| match width {
         32 => (a.integer(signed) as f32).to_bits().into(),
@@ -106,19 +140,37 @@ fn call(method: &str, args: &[Lane], width: u32) -> i128 {
         "f32_to_i32_nearest" => to_integer(a.float().round_ties_even(), true),
         "f32_to_fixed" if a.float().abs() < 2.0_f64.powi(31) => a.float().round_ties_even() as i128,
         "f32_to_fixed" => i32::MIN.into(),
-        "f32_to_i32_bounded" if a.float().abs() > f64::from(1 << 30) => (a.float().signum() * 1.5e9) as i128,
+        "f32_to_i32_bounded" if a.float().abs() > f64::from(1 << 30) => {
+            (a.float().signum() * 1.5e9) as i128
+        }
         "f32_to_i32_bounded" => a.float().round_ties_even() as i128,
-        _ if method.starts_with("pack_") => saturate(a.integer(true), width, !method.contains("_u")),
+        _ if method.starts_with("pack_") => {
+            saturate(a.integer(true), width, !method.contains("_u"))
+        }
         _ => {
-            let (name, lane) = method.rsplit_once('_').unwrap_or_else(|| panic!("describe `{method}` in this file"));
-            assert!(lane.ends_with(&a.width.to_string()), "`{method}` gets lanes of {} bits", a.width);
-            if lane.starts_with('f') { float(name, args) } else { integer(name, args, lane.starts_with('i')) }
+            let (name, lane) = method
+                .rsplit_once('_')
+                .unwrap_or_else(|| panic!("describe `{method}` in this file"));
+            assert!(
+                lane.ends_with(&a.width.to_string()),
+                "`{method}` gets lanes of {} bits",
+                a.width
+            );
+            if lane.starts_with('f') {
+                float(name, args)
+            } else {
+                integer(name, args, lane.starts_with('i'))
+            }
         }
     }
 }
 
 fn integer(name: &str, args: &[Lane], signed: bool) -> i128 {
-    let (width, a, b) = (args[0].width, args[0].integer(signed), args[args.len().min(2) - 1].integer(signed));
+    let (width, a, b) = (
+        args[0].width,
+        args[0].integer(signed),
+        args[args.len().min(2) - 1].integer(signed),
+    );
     let is_count = (0..width.into()).contains(&b);
     match name {
         "widen" | "narrow" => a,
@@ -167,7 +219,14 @@ fn float(name: &str, args: &[Lane]) -> i128 {
         "round_away" => Op::Round(Round::NearestAway),
         _ => panic!("describe the float instruction `{name}` in this file"),
     };
-    let (ty, args): (_, Vec<_>) =
-        (float_type(args[0].width), args.iter().map(|arg| Constant::from_float(arg.float())).collect());
-    evaluate(&op, ty, &args).expect("a float operation").bits(ty).into()
+    let (ty, args): (_, Vec<_>) = (
+        float_type(args[0].width),
+        args.iter()
+            .map(|arg| Constant::from_float(arg.float()))
+            .collect(),
+    );
+    evaluate(&op, ty, &args)
+        .expect("a float operation")
+        .bits(ty)
+        .into()
 }

@@ -17,7 +17,10 @@ fn every_stage_keeps_ranges_and_results() {
     let seeds = seeds(0..2000);
     let (mut failures, mut vectorised) = (Vec::new(), 0);
     for seed in seeds.clone() {
-        let RandomSpec { attribute, function } = RandomSpec::new(seed);
+        let RandomSpec {
+            attribute,
+            function,
+        } = RandomSpec::new(seed);
         for (variant, dtype) in variants(&attribute, &function) {
             vectorised += usize::from(variant.vector.is_ok());
             if let Err(problem) = check(&variant, dtype, &mut Random(seed)) {
@@ -33,7 +36,10 @@ fn every_stage_keeps_ranges_and_results() {
         failures[..failures.len().min(4)].join("\n")
     );
     let specs = seeds.count();
-    assert!(specs < 100 || vectorised > specs, "only {vectorised} variants of {specs} specs have vector code");
+    assert!(
+        specs < 100 || vectorised > specs,
+        "only {vectorised} variants of {specs} specs have vector code"
+    );
 }
 
 fn check(variant: &Variant, dtype: DType, random: &mut Random) -> Result<(), String> {
@@ -41,12 +47,17 @@ fn check(variant: &Variant, dtype: DType, random: &mut Random) -> Result<(), Str
         *program = pass(program);
         Some(program.clone())
     };
-    let stages: Vec<Program> = PIPELINE.iter().scan(variant.reference.clone(), next).collect();
+    let stages: Vec<Program> = PIPELINE
+        .iter()
+        .scan(variant.reference.clone(), next)
+        .collect();
     for _ in 0..ELEMENTS {
         let operands = operands(&variant.reference, random);
         let context = |problem: String| {
-            let shown: Vec<_> =
-                operands.iter().map(|(origin, &value)| format!("{origin:?} = {}", show(value))).collect();
+            let shown: Vec<_> = operands
+                .iter()
+                .map(|(origin, &value)| format!("{origin:?} = {}", show(value)))
+                .collect();
             format!("for {}: {problem}", shown.join(", "))
         };
         let expected = run_and_store(&variant.reference, &operands, dtype)
@@ -54,12 +65,19 @@ fn check(variant: &Variant, dtype: DType, random: &mut Random) -> Result<(), Str
         for (index, program) in stages.iter().enumerate() {
             let actual = run_and_store(program, &operands, dtype);
             if actual != Ok(expected) {
-                return Err(context(format!("{actual:x?}, not {expected:x?}, after pass {index}:\n{program}")));
+                return Err(context(format!(
+                    "{actual:x?}, not {expected:x?}, after pass {index}:\n{program}"
+                )));
             }
         }
         for schedule in variant.vector.iter().chain(&variant.estimate) {
-            if let Some(actual) = lanes::run(schedule, &operands).filter(|&actual| stored(dtype, actual) != expected) {
-                return Err(context(format!("{actual:x}, not {expected:x?}, from\n{}{schedule}", variant.optimised)));
+            if let Some(actual) =
+                lanes::run(schedule, &operands).filter(|&actual| stored(dtype, actual) != expected)
+            {
+                return Err(context(format!(
+                    "{actual:x}, not {expected:x?}, from\n{}{schedule}",
+                    variant.optimised
+                )));
             }
         }
     }
@@ -68,13 +86,24 @@ fn check(variant: &Variant, dtype: DType, random: &mut Random) -> Result<(), Str
 
 #[test]
 fn a_false_range_or_a_wrong_instruction_is_found() {
-    let compiled = |body: &str| variants("", &format!("fn k(a: u8, b: u8) -> u8 {{ {body} }}")).remove(0);
+    let compiled =
+        |body: &str| variants("", &format!("fn k(a: u8, b: u8) -> u8 {{ {body} }}")).remove(0);
 
     let (mut sum, dtype) = compiled("a + b");
     sum.vector = compiled("(a + b).min(254)").0.vector;
-    assert!(check(&sum, dtype, &mut Random(0)).unwrap_err().contains("fe, not Some(ff)"));
+    assert!(
+        check(&sum, dtype, &mut Random(0))
+            .unwrap_err()
+            .contains("fe, not Some(ff)")
+    );
 
     let (mut sum, dtype) = compiled("a + b");
-    sum.reference.graph.bounded(sum.reference.result, Range::new(0, 254));
-    assert!(check(&sum, dtype, &mut Random(0)).unwrap_err().contains("is 255, outside"));
+    sum.reference
+        .graph
+        .bounded(sum.reference.result, Range::new(0, 254));
+    assert!(
+        check(&sum, dtype, &mut Random(0))
+            .unwrap_err()
+            .contains("is 255, outside")
+    );
 }

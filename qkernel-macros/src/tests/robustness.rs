@@ -13,7 +13,9 @@ const WORDS: &str = "a b v0 x Input Output Scale Param Quantized u8 i4 f16 f32 f
     () [] {} (a,b) [a;0] [a,b] (0..3) {return;} {return(a)} {a=b;}";
 
 fn soup(random: &mut Random) -> TokenStream {
-    (0..random.below(9)).map(|_| tokens(random.word(WORDS))).collect()
+    (0..random.below(9))
+        .map(|_| tokens(random.word(WORDS)))
+        .collect()
 }
 
 /// Drops, repeats or replaces about one token in `rarity`.
@@ -22,9 +24,11 @@ fn mutated(stream: TokenStream, rarity: usize, random: &mut Random) -> TokenStre
         (0, _) => TokenStream::new(),
         (1, token) => [token.clone(), token].into_iter().collect(),
         (2 | 3, _) => tokens(random.word(WORDS)),
-        (_, TokenTree::Group(group)) => {
-            TokenTree::from(Group::new(group.delimiter(), mutated(group.stream(), rarity, random))).into()
-        }
+        (_, TokenTree::Group(group)) => TokenTree::from(Group::new(
+            group.delimiter(),
+            mutated(group.stream(), rarity, random),
+        ))
+        .into(),
         (_, token) => token.into(),
     };
     stream.into_iter().map(mutate).collect()
@@ -34,8 +38,13 @@ fn mutated(stream: TokenStream, rarity: usize, random: &mut Random) -> TokenStre
 fn compiles(attribute: TokenStream, item: TokenStream) -> bool {
     let source = format!("#[qkernel({attribute})] {item}");
     let output = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| expand(attribute, item)));
-    let text = output.unwrap_or_else(|_| panic!("the macro panics on {source}")).to_string();
-    assert!(text.contains("compile_error") || text.contains("Definition"), "no answer to {source}");
+    let text = output
+        .unwrap_or_else(|_| panic!("the macro panics on {source}"))
+        .to_string();
+    assert!(
+        text.contains("compile_error") || text.contains("Definition"),
+        "no answer to {source}"
+    );
     !text.contains("compile_error")
 }
 
@@ -47,8 +56,14 @@ fn random_tokens_never_panic() {
         let [attribute, item, signature, body, statement] = [(); 5].map(|()| soup(&mut random));
         compiles(attribute.clone(), item);
         compiles(attribute, quote::quote!(fn k(#signature) -> u8 { 0 }));
-        compiles(TokenStream::new(), quote::quote!(fn k(mut a: u8, b: f32) -> u8 { #statement; a }));
-        accepted += usize::from(compiles(TokenStream::new(), quote::quote!(fn k(a: u8, b: f32) -> u8 { #body })));
+        compiles(
+            TokenStream::new(),
+            quote::quote!(fn k(mut a: u8, b: f32) -> u8 { #statement; a }),
+        );
+        accepted += usize::from(compiles(
+            TokenStream::new(),
+            quote::quote!(fn k(a: u8, b: f32) -> u8 { #body }),
+        ));
     }
     assert!(accepted > 4, "the bodies never get past the parser");
 }
@@ -58,72 +73,161 @@ fn mutated_specs_never_panic() {
     let (seeds, mut accepted) = (seeds(0..2000), 0);
     for seed in seeds.clone() {
         let (spec, random) = (RandomSpec::new(seed), &mut Random(seed));
-        let (attribute, rarity) = (mutated(tokens(&spec.attribute), 80, random), spec.function.len() / 3);
-        accepted += usize::from(compiles(attribute, mutated(tokens(&spec.function), rarity, random)));
+        let (attribute, rarity) = (
+            mutated(tokens(&spec.attribute), 80, random),
+            spec.function.len() / 3,
+        );
+        accepted += usize::from(compiles(
+            attribute,
+            mutated(tokens(&spec.function), rarity, random),
+        ));
     }
     let specs = seeds.count();
-    assert!(specs < 100 || (accepted > 0 && accepted < specs), "{accepted} of {specs} compile");
+    assert!(
+        specs < 100 || (accepted > 0 && accepted < specs),
+        "{accepted} of {specs} compile"
+    );
 }
 
 fn expanded(attribute: &str, body: &str) -> String {
-    let (attribute, function) = (attribute.to_owned(), format!("fn k(x: f32, n: u8) -> f32 {{ {body} }}"));
+    let (attribute, function) = (
+        attribute.to_owned(),
+        format!("fn k(x: f32, n: u8) -> f32 {{ {body} }}"),
+    );
     // As much stack as `rustc` gives a macro.
     let thread = std::thread::Builder::new().stack_size(8 << 20);
-    thread.spawn(move || expand(tokens(&attribute), tokens(&function)).to_string()).unwrap().join().unwrap()
+    thread
+        .spawn(move || expand(tokens(&attribute), tokens(&function)).to_string())
+        .unwrap()
+        .join()
+        .unwrap()
 }
 
 #[test]
 fn each_limit_gives_one_error() {
     let nested = |depth| format!("{}x{}", "(".repeat(depth), ")".repeat(depth));
-    let calls: String = (0..40).map(|i| format!("fn f{i}(x: f32) -> f32 {{ f{0}(x) + f{0}(x) }}", i + 1)).collect();
+    let calls: String = (0..40)
+        .map(|i| format!("fn f{i}(x: f32) -> f32 {{ f{0}(x) + f{0}(x) }}", i + 1))
+        .collect();
     let unrolled = "unrolled, the body is over the limit";
     let bodies = [
         (nested(limits::NESTING), "brackets nest more than"),
         (nested(1000), "brackets nest more than"),
-        ("x + ".repeat(limits::DEPTH) + "x", "expressions nest more than"),
+        (
+            "x + ".repeat(limits::DEPTH) + "x",
+            "expressions nest more than",
+        ),
         ("return ".repeat(2000) + "x", "too long or too deep"),
         ("|| ".repeat(1000) + "x", "too long or too deep"),
-        (format!("x as {}u8{}", "A<".repeat(600), ">".repeat(600)), "too long or too deep"),
+        (
+            format!("x as {}u8{}", "A<".repeat(600), ">".repeat(600)),
+            "too long or too deep",
+        ),
         ("x + ".repeat(50_000) + "x", "too long or too deep"),
         ("-".repeat(50_000) + "x", "too long or too deep"),
-        ("x".to_owned() + &".abs()".repeat(50_000), "too long or too deep"),
-        ("if n == 0 { x } else ".repeat(10_000) + "{ x }", "too long or too deep"),
-        (format!("let mut y = x; for _ in 0..={} {{ y *= x; }} y", limits::OPERATIONS), unrolled),
+        (
+            "x".to_owned() + &".abs()".repeat(50_000),
+            "too long or too deep",
+        ),
+        (
+            "if n == 0 { x } else ".repeat(10_000) + "{ x }",
+            "too long or too deep",
+        ),
+        (
+            format!(
+                "let mut y = x; for _ in 0..={} {{ y *= x; }} y",
+                limits::OPERATIONS
+            ),
+            unrolled,
+        ),
         ("for _ in 0..1000000000000 {} x".to_owned(), unrolled),
-        ("for _ in 0..100000 { for _ in 0..100000 {} } x".to_owned(), unrolled),
-        ("for _ in 0..100000 { let t = [0; 60000]; } x".to_owned(), unrolled),
-        ("for _ in 0..100000 { x.powi(1000); } x".to_owned(), unrolled),
-        ("let mut t = x; for _ in 0..60000 { t = [t]; } x".to_owned(), unrolled),
-        (format!("{calls} fn f40(x: f32) -> f32 {{ x }} f0(x)"), unrolled),
-        (format!("[x; {}][0]", limits::TABLE_ENTRIES + 1), "an array holds at most"),
-        ("const T: [[u8; 60000]; 60000] = [[0; 60000]; 60000]; x".to_owned(), "an array holds at most"),
-        ("let mut t = x; for _ in 0..90 { t = (t, t); } x".to_owned(), "an array holds at most"),
+        (
+            "for _ in 0..100000 { for _ in 0..100000 {} } x".to_owned(),
+            unrolled,
+        ),
+        (
+            "for _ in 0..100000 { let t = [0; 60000]; } x".to_owned(),
+            unrolled,
+        ),
+        (
+            "for _ in 0..100000 { x.powi(1000); } x".to_owned(),
+            unrolled,
+        ),
+        (
+            "let mut t = x; for _ in 0..60000 { t = [t]; } x".to_owned(),
+            unrolled,
+        ),
+        (
+            format!("{calls} fn f40(x: f32) -> f32 {{ x }} f0(x)"),
+            unrolled,
+        ),
+        (
+            format!("[x; {}][0]", limits::TABLE_ENTRIES + 1),
+            "an array holds at most",
+        ),
+        (
+            "const T: [[u8; 60000]; 60000] = [[0; 60000]; 60000]; x".to_owned(),
+            "an array holds at most",
+        ),
+        (
+            "let mut t = x; for _ in 0..90 { t = (t, t); } x".to_owned(),
+            "an array holds at most",
+        ),
     ];
     for (body, message) in bodies {
         let (output, start) = (expanded("", &body), &body[..body.len().min(80)]);
-        assert!(output.contains(message), "`{start}` gives {}", &output[..300]);
+        assert!(
+            output.contains(message),
+            "`{start}` gives {}",
+            &output[..300]
+        );
         assert_eq!(output.matches("compile_error").count(), 1, "for `{start}`");
-        assert!(output.contains("fn k_with"), "`{start}` leaves callers without a stub");
+        assert!(
+            output.contains("fn k_with"),
+            "`{start}` leaves callers without a stub"
+        );
     }
 }
 
 #[test]
 fn too_many_combinations_are_refused_before_they_are_listed() {
-    let variables: String = (0..80).map(|index| format!("T{index} = [u8, i8],")).collect();
-    assert!(expanded(&format!("types({variables})"), "x").contains("combinations of dtypes and policies are over"));
+    let variables: String = (0..80)
+        .map(|index| format!("T{index} = [u8, i8],"))
+        .collect();
+    assert!(
+        expanded(&format!("types({variables})"), "x")
+            .contains("combinations of dtypes and policies are over")
+    );
 }
 
 #[test]
 fn output_grows_linearly() {
     let bodies: [fn(usize) -> String; 4] = [
         |n| format!("let mut y = x; for _ in 0..{n} {{ y = y * y + y; }} y"),
-        |n| format!("let mut y = x; for i in 0..{n} {{ if y > i {{ y *= x; }} else {{ y -= n; }} }} y"),
+        |n| {
+            format!(
+                "let mut y = x; for i in 0..{n} {{ if y > i {{ y *= x; }} else {{ y -= n; }} }} y"
+            )
+        },
         |n| format!("let mut y = x; for i in 0..{n} {{ if y < i {{ return y; }} y *= y; }} y"),
-        |n| format!("match n * 9 {{ {} _ => x }}", (0..n).map(|i| format!("{i} => x * {i},")).collect::<String>()),
+        |n| {
+            format!(
+                "match n * 9 {{ {} _ => x }}",
+                (0..n)
+                    .map(|i| format!("{i} => x * {i},"))
+                    .collect::<String>()
+            )
+        },
     ];
     for body in bodies {
         let [small, large] = [100, 400].map(|size| expanded("", &body(size)));
         assert!(!large.contains("compile_error"), "{}", &large[..300]);
-        assert!((3..5).contains(&(large.len() / small.len())), "{} to {} for {}", small.len(), large.len(), body(1));
+        assert!(
+            (3..5).contains(&(large.len() / small.len())),
+            "{} to {} for {}",
+            small.len(),
+            large.len(),
+            body(1)
+        );
     }
 }

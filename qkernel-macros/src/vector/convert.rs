@@ -31,9 +31,17 @@ impl Selector<'_> {
         Ok(self.code.resizing(method, &[value], bytes))
     }
 
-    pub(super) fn convert_to_integer(&mut self, id: Id, round: Round, bounds: Range) -> Result<Value, TooWide> {
+    pub(super) fn convert_to_integer(
+        &mut self,
+        id: Id,
+        round: Round,
+        bounds: Range,
+    ) -> Result<Value, TooWide> {
         let (source, result) = (self.graph[id].args[0], self.graph.range(id));
-        let lane = result.lane_from(4).filter(|lane| lane.bytes <= 8).ok_or(TooWide(result))?;
+        let lane = result
+            .lane_from(4)
+            .filter(|lane| lane.bytes <= 8)
+            .ok_or(TooWide(result))?;
         let single = self.graph[source].ty == Type::F32;
         let (value, range) = if single && result.magnitude() < BOUNDED {
             self.round_to_i32(source, round)
@@ -47,17 +55,40 @@ impl Selector<'_> {
         };
         let bytes = self.saturated_bytes(id, self.code.bytes(value));
         // The value is known to end in `result`, so a bound that it cannot pass costs nothing.
-        let lo = if result.lo == bounds.lo { range.lo } else { range.lo.max(result.lo) };
-        let hi = if result.hi == bounds.hi { range.hi } else { range.hi.min(result.hi) };
-        Ok(self.saturate(value, Range { lo: lo.min(result.lo), hi: hi.max(result.hi) }, result, bytes))
+        let lo = if result.lo == bounds.lo {
+            range.lo
+        } else {
+            range.lo.max(result.lo)
+        };
+        let hi = if result.hi == bounds.hi {
+            range.hi
+        } else {
+            range.hi.min(result.hi)
+        };
+        Ok(self.saturate(
+            value,
+            Range {
+                lo: lo.min(result.lo),
+                hi: hi.max(result.hi),
+            },
+            result,
+            bytes,
+        ))
     }
 
     /// Rounds an `f32`, exactly up to [`BOUNDED`], and returns the range of the lanes.
     pub(super) fn round_to_i32(&mut self, source: Id, round: Round) -> (Value, Range) {
         let (value, known) = (self.fetch(source, 4), self.graph.interval(source));
         if known.nan || known.magnitude() >= BOUNDED as f64 {
-            let whole = if round == Round::NearestEven { value } else { self.round(value, round) };
-            return (self.code.call("f32_to_i32_bounded", &[whole]), Lane::I32.range());
+            let whole = if round == Round::NearestEven {
+                value
+            } else {
+                self.round(value, round)
+            };
+            return (
+                self.code.call("f32_to_i32_bounded", &[whole]),
+                Lane::I32.range(),
+            );
         }
         let integer = match round {
             Round::NearestEven => self.code.call("f32_to_i32_nearest", &[value]),
@@ -67,7 +98,10 @@ impl Selector<'_> {
                 self.code.call("f32_to_i32_trunc", &[whole])
             }
         };
-        (integer, Range::new(round.apply(known.lo) as i128, round.apply(known.hi) as i128))
+        (
+            integer,
+            Range::new(round.apply(known.lo) as i128, round.apply(known.hi) as i128),
+        )
     }
 
     /// `source` in floats of `bytes`, with NaN as 0, rounded unless the conversion's own truncation will do.
@@ -81,7 +115,11 @@ impl Selector<'_> {
         if round != Round::TowardZero {
             value = self.round(value, round);
         }
-        if from < bytes { self.code.resizing("widen_f32", &[value], 8) } else { value }
+        if from < bytes {
+            self.code.resizing("widen_f32", &[value], 8)
+        } else {
+            value
+        }
     }
 
     /// An `f64` holds every `i32`, so the bounds can be applied before converting.
@@ -105,15 +143,22 @@ impl Selector<'_> {
             Lane::U32 => self.truncate_to_u32(value),
             _ => self.code.call(format!("f64_to_{lane}"), &[value]),
         };
-        let limit = self.code.splat_float(power_of_two(range.hi.significant_bits() as i32), bytes);
-        let (overflows, most) =
-            (self.code.float("le", &[limit, value]), self.code.splat(range.hi.low_bits() as u64, bytes));
+        let limit = self
+            .code
+            .splat_float(power_of_two(range.hi.significant_bits() as i32), bytes);
+        let (overflows, most) = (
+            self.code.float("le", &[limit, value]),
+            self.code.splat(range.hi.low_bits() as u64, bytes),
+        );
         self.code.sized("select", &[overflows, most, converted])
     }
 
     /// The upper half of the range is converted as its negative twin, `value - 2^32`.
     fn truncate_to_u32(&mut self, value: Value) -> Value {
-        let (half, whole) = (self.code.splat_float(power_of_two(31), 4), self.code.splat_float(power_of_two(32), 4));
+        let (half, whole) = (
+            self.code.splat_float(power_of_two(31), 4),
+            self.code.splat_float(power_of_two(32), 4),
+        );
         let is_upper = self.code.float("le", &[half, value]);
         let offset = self.code.call("and", &[is_upper, whole]);
         let signed = self.code.float("sub", &[value, offset]);

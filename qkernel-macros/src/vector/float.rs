@@ -16,7 +16,10 @@ impl Selector<'_> {
         }
         let args = self.fetch_args(id, bytes);
         let sign = self.code.splat_float(-0.0, bytes);
-        let per_lane = |call: String, reason: String| Kind::PerLane { closure: format!("{call}.to_bits()"), reason };
+        let per_lane = |call: String, reason: String| Kind::PerLane {
+            closure: format!("{call}.to_bits()"),
+            reason,
+        };
         match node.op {
             Op::FromBits => args[0],
             Op::Neg => self.code.call("xor", &[args[0], sign]),
@@ -33,14 +36,24 @@ impl Selector<'_> {
             Op::Round(round) => self.round(args[0], round),
             Op::Math(function) if bytes == 4 => self.code.push(Kind::Math(function), &args, bytes),
             Op::Math(function) => {
-                let call = format!("|__a, _| __qk::math::{}_f64(f64::from_bits(__a))", function.name);
-                let kind = per_lane(call, format!("`{}` has no vector form in f64", function.name));
+                let call = format!(
+                    "|__a, _| __qk::math::{}_f64(f64::from_bits(__a))",
+                    function.name
+                );
+                let kind = per_lane(
+                    call,
+                    format!("`{}` has no vector form in f64", function.name),
+                );
                 self.code.push(kind, &[args[0], args[0]], bytes)
             }
             Op::Rem => {
                 let operands = format!("f{bits}::from_bits(__a), f{bits}::from_bits(__b)");
                 let call = format!("|__a, __b| __qk::scalar::remainder_f{bits}({operands})");
-                self.code.push(per_lane(call, "no vector has a float `%`".to_owned()), &args, bytes)
+                self.code.push(
+                    per_lane(call, "no vector has a float `%`".to_owned()),
+                    &args,
+                    bytes,
+                )
             }
             _ => self.code.float(&snake_case(&node.op), &args),
         }
@@ -59,9 +72,18 @@ impl Selector<'_> {
 
     fn decode_f16(&mut self, code: Id) -> Value {
         match self.graph[code].op {
-            Op::Read { origin: Origin::Input(input), lane, .. } if lane == F16.lane() => {
-                self.code.push(Kind::Load { input, method: "load_f16".to_owned() }, &[], 4)
-            }
+            Op::Read {
+                origin: Origin::Input(input),
+                lane,
+                ..
+            } if lane == F16.lane() => self.code.push(
+                Kind::Load {
+                    input,
+                    method: "load_f16".to_owned(),
+                },
+                &[],
+                4,
+            ),
             Op::Encode { .. } => {
                 let value = self.fetch(self.graph[code].args[0], 4);
                 self.code.call("round_to_f16", &[value])

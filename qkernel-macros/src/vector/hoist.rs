@@ -31,11 +31,13 @@ pub fn schedule(listing: Listing, result: Value) -> Schedule {
     let mut loose: Vec<bool> = Vec::new();
     for instruction in &instructions {
         let is_per_step = matches!(instruction.kind, Kind::Load { .. } | Kind::Doubt);
-        let is_loose_pack =
-            matches!(&instruction.kind, Kind::Call(method) if method.contains("loose") && instruction.bytes == 2);
-        let restores_order = matches!(&instruction.kind, Kind::Call(method) if method.starts_with("pack_loose_i16"));
+        let is_loose_pack = matches!(&instruction.kind, Kind::Call(method) if method.contains("loose") && instruction.bytes == 2);
+        let restores_order =
+            matches!(&instruction.kind, Kind::Call(method) if method.starts_with("pack_loose_i16"));
         invariant.push(!is_per_step && instruction.args.iter().all(|&arg| invariant[arg]));
-        loose.push(is_loose_pack || (!restores_order && instruction.args.iter().any(|&arg| loose[arg])));
+        loose.push(
+            is_loose_pack || (!restores_order && instruction.args.iter().any(|&arg| loose[arg])),
+        );
     }
 
     let mut hoisted = Vec::new();
@@ -48,11 +50,22 @@ pub fn schedule(listing: Listing, result: Value) -> Schedule {
     hoisted.reverse();
     let prepare = reachable(&instructions, &hoisted, |_| true);
 
-    let computed = step.iter().filter(|value| !hoisted.contains(value)).map(|&value| &instructions[value]);
-    let cost = computed.map(|instruction| instruction.kind.cost() * instruction.bytes).sum();
-    let widths = || step.iter().chain(&prepare).map(|&value| instructions[value].bytes);
+    let computed = step
+        .iter()
+        .filter(|value| !hoisted.contains(value))
+        .map(|&value| &instructions[value]);
+    let cost = computed
+        .map(|instruction| instruction.kind.cost() * instruction.bytes)
+        .sum();
+    let widths = || {
+        step.iter()
+            .chain(&prepare)
+            .map(|&value| instructions[value].bytes)
+    };
     let (narrowest, widest) = (widths().min().unwrap_or(1), widths().max().unwrap_or(1));
-    let has_math = step.iter().any(|&value| matches!(instructions[value].kind, Kind::Math(_)));
+    let has_math = step
+        .iter()
+        .any(|&value| matches!(instructions[value].kind, Kind::Math(_)));
     let least_registers = if cost >= UNROLL_BELOW {
         1
     } else if has_math {
@@ -61,29 +74,58 @@ pub fn schedule(listing: Listing, result: Value) -> Schedule {
         2
     };
     let unit = narrowest.min(widest.div_ceil(least_registers));
-    Schedule { instructions, prepare, hoisted, step, result, unit, cost }
+    Schedule {
+        instructions,
+        prepare,
+        hoisted,
+        step,
+        result,
+        unit,
+        cost,
+    }
 }
 
 /// The instructions that `roots` need, in order, without looking behind those that `follow` refuses.
-fn reachable(instructions: &[Instruction], roots: &[Value], mut follow: impl FnMut(Value) -> bool) -> Vec<Value> {
+fn reachable(
+    instructions: &[Instruction],
+    roots: &[Value],
+    mut follow: impl FnMut(Value) -> bool,
+) -> Vec<Value> {
     let mut live = vec![false; instructions.len()];
     roots.iter().for_each(|&root| live[root] = true);
     for value in (0..instructions.len()).rev() {
         if live[value] && follow(value) {
-            instructions[value].args.iter().for_each(|&arg| live[arg] = true);
+            instructions[value]
+                .args
+                .iter()
+                .for_each(|&arg| live[arg] = true);
         }
     }
-    (0..instructions.len()).filter(|&value| live[value]).collect()
+    (0..instructions.len())
+        .filter(|&value| live[value])
+        .collect()
 }
 
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_splat = |value: Value| matches!(self.instructions[value].kind, Kind::Splat(_));
         let name = |value: Value| {
-            if is_splat(value) { self.instructions[value].kind.to_string() } else { format!("v{value}") }
+            if is_splat(value) {
+                self.instructions[value].kind.to_string()
+            } else {
+                format!("v{value}")
+            }
         };
-        let in_loop = self.step.iter().filter(|value| !self.hoisted.contains(value)).copied().collect();
-        for (heading, values) in [("ahead of the loop", &self.prepare), ("in the loop", &in_loop)] {
+        let in_loop = self
+            .step
+            .iter()
+            .filter(|value| !self.hoisted.contains(value))
+            .copied()
+            .collect();
+        for (heading, values) in [
+            ("ahead of the loop", &self.prepare),
+            ("in the loop", &in_loop),
+        ] {
             if !values.is_empty() {
                 writeln!(f, "{heading}:")?;
             }
@@ -93,7 +135,12 @@ impl fmt::Display for Schedule {
                 writeln!(
                     f,
                     "  {}",
-                    format!("v{value}: {}-bit lanes = {kind} {}", bytes * 8, args.join(", ")).trim_end()
+                    format!(
+                        "v{value}: {}-bit lanes = {kind} {}",
+                        bytes * 8,
+                        args.join(", ")
+                    )
+                    .trim_end()
                 )?;
             }
         }

@@ -36,7 +36,8 @@ impl Selector<'_> {
             _ => {
                 let lane = self.whole_lane(id)?;
                 let args = self.fetch_args(id, lane.bytes);
-                self.code.call(format!("{}_{lane}", snake_case(&node.op)), &args)
+                self.code
+                    .call(format!("{}_{lane}", snake_case(&node.op)), &args)
             }
         })
     }
@@ -44,20 +45,48 @@ impl Selector<'_> {
     /// Widens `least` where the operands are wide already and the users will be, or a load widens for free.
     fn preferred_bytes(&self, id: Id, least: u32) -> u32 {
         let (node, sink) = (&self.graph[id], self.demands.sink[id]);
-        let varying: Vec<Id> = node.args.iter().copied().filter(|&arg| self.graph.is_varying(arg)).collect();
-        let is_load = |&arg: &Id| matches!(self.graph[arg].op, Op::Read { origin: Origin::Input(_), .. });
+        let varying: Vec<Id> = node
+            .args
+            .iter()
+            .copied()
+            .filter(|&arg| self.graph.is_varying(arg))
+            .collect();
+        let is_load = |&arg: &Id| {
+            matches!(
+                self.graph[arg].op,
+                Op::Read {
+                    origin: Origin::Input(_),
+                    ..
+                }
+            )
+        };
         let cheap = node.ty == Type::Bool || (varying.len() == 1 && node.op != Op::Mul);
-        let free = if cheap && varying.iter().all(is_load) { 4 } else { 1 };
+        let free = if cheap && varying.iter().all(is_load) {
+            4
+        } else {
+            1
+        };
         least.max(sink.min(self.varying_widths(id).into_iter().fold(free, u32::max)))
     }
 
     /// The lane for an operation that sees its operands whole.
     pub(super) fn whole_lane(&self, id: Id) -> Result<Lane, TooWide> {
         let node = &self.graph[id];
-        let values = if node.op == Op::Shr { &node.args[..1] } else { &node.args };
-        let range = values.iter().fold(self.graph.range(values[0]), |range, &arg| range.union(self.graph.range(arg)));
+        let values = if node.op == Op::Shr {
+            &node.args[..1]
+        } else {
+            &node.args
+        };
+        let range = values
+            .iter()
+            .fold(self.graph.range(values[0]), |range, &arg| {
+                range.union(self.graph.range(arg))
+            });
         let bytes = self.preferred_bytes(id, whole_bytes(self.graph, id));
-        range.lane_from(bytes).filter(|lane| lane.bytes <= 8).ok_or(TooWide(range))
+        range
+            .lane_from(bytes)
+            .filter(|lane| lane.bytes <= 8)
+            .ok_or(TooWide(range))
     }
 
     fn modular_bytes(&self, id: Id) -> Result<u32, TooWide> {
@@ -67,10 +96,16 @@ impl Selector<'_> {
             return Err(TooWide(range));
         }
         // Narrowing one result is cheaper than narrowing two operands.
-        let wider: Vec<u32> = self.varying_widths(id).into_iter().filter(|&width| width > bytes).collect();
+        let wider: Vec<u32> = self
+            .varying_widths(id)
+            .into_iter()
+            .filter(|&width| width > bytes)
+            .collect();
         let stay = wider.iter().copied().min().filter(|&width| {
-            let available =
-                |&arg: &Id| self.native(arg).is_none_or(|native| native >= width.min(self.graph.range(arg).bytes()));
+            let available = |&arg: &Id| {
+                self.native(arg)
+                    .is_none_or(|native| native >= width.min(self.graph.range(arg).bytes()))
+            };
             wider.len() >= 2 && self.graph[id].args.iter().all(available)
         });
         Ok(stay.unwrap_or(bytes))
@@ -95,8 +130,11 @@ impl Selector<'_> {
             }
             Op::Wrap { bits, signed } => {
                 let spare = (bytes * 8).saturating_sub(bits);
-                let top = self.code.shift(format!("shl_{}", bytes * 8), args[0], spare);
-                self.code.shift(format!("shr_{}", Lane { bytes, signed }), top, spare)
+                let top = self
+                    .code
+                    .shift(format!("shl_{}", bytes * 8), args[0], spare);
+                self.code
+                    .shift(format!("shr_{}", Lane { bytes, signed }), top, spare)
             }
             Op::Mul => self.multiply(id, [args[0], args[1]], bytes),
             Op::Add | Op::Sub => self.code.sized(&snake_case(&node.op), &args),
@@ -108,8 +146,12 @@ impl Selector<'_> {
         let [left, right] = [0, 1].map(|index| self.graph.range(self.graph[id].args[index]));
         let both_fit = |lane| left.fits(lane) && right.fits(lane);
         match bytes {
-            4 if both_fit(Lane::I16) && !right.has_negatives() => self.code.call("mul_short_32", &[a, b]),
-            4 if both_fit(Lane::I16) && !left.has_negatives() => self.code.call("mul_short_32", &[b, a]),
+            4 if both_fit(Lane::I16) && !right.has_negatives() => {
+                self.code.call("mul_short_32", &[a, b])
+            }
+            4 if both_fit(Lane::I16) && !left.has_negatives() => {
+                self.code.call("mul_short_32", &[b, a])
+            }
             8 if both_fit(Lane::I32) => self.code.call("mul_wide_i32", &[a, b]),
             8 if both_fit(Lane::U32) => self.code.call("mul_wide_u32", &[a, b]),
             _ => self.code.sized("mul", &[a, b]),
@@ -119,13 +161,18 @@ impl Selector<'_> {
     fn shift_left(&mut self, id: Id, bytes: u32) -> Value {
         let (value, count) = (self.graph[id].args[0], self.graph[id].args[1]);
         let value = self.fetch(value, bytes);
-        match self.graph.int_constant(count).map(|count| count.magnitude() as u32) {
+        match self
+            .graph
+            .int_constant(count)
+            .map(|count| count.magnitude() as u32)
+        {
             Some(count) if count >= bytes * 8 => self.code.splat(0, bytes),
             Some(count) => self.code.shift(format!("shl_{}", bytes * 8), value, count),
             None => {
                 // Per-lane counts exist from 32 bits up. The bytes added on top are cut off again.
                 let wide = self.extend(value, false, 4);
-                let shifted = self.shift_by_lane(format!("shlv_{}", bytes.max(4) * 8), wide, count, false);
+                let shifted =
+                    self.shift_by_lane(format!("shlv_{}", bytes.max(4) * 8), wide, count, false);
                 self.truncate(shifted, bytes)
             }
         }
@@ -134,23 +181,41 @@ impl Selector<'_> {
     fn shift_right(&mut self, id: Id) -> Result<Value, TooWide> {
         let (value, count) = (self.graph[id].args[0], self.graph[id].args[1]);
         let lane = self.whole_lane(id)?;
-        let Some(count) = self.graph.int_constant(count).map(|count| count.magnitude() as u32) else {
+        let Some(count) = self
+            .graph
+            .int_constant(count)
+            .map(|count| count.magnitude() as u32)
+        else {
             let lane = if lane.bytes < 4 { Lane::I32 } else { lane };
             let value = self.fetch(value, lane.bytes);
             return Ok(self.shift_by_lane(format!("shrv_{lane}"), value, count, lane.signed));
         };
-        let lane = Lane { signed: self.graph.range(value).has_negatives(), ..lane };
+        let lane = Lane {
+            signed: self.graph.range(value).has_negatives(),
+            ..lane
+        };
         if count >= lane.bits() && !lane.signed {
             return Ok(self.code.splat(0, lane.bytes));
         }
         let value = self.fetch(value, lane.bytes);
-        Ok(self.code.shift(format!("shr_{lane}"), value, count.min(lane.bits() - 1)))
+        Ok(self
+            .code
+            .shift(format!("shr_{lane}"), value, count.min(lane.bits() - 1)))
     }
 
     /// A count past the lane's width leaves only the sign if `keeps_sign`, else zero.
-    fn shift_by_lane(&mut self, method: String, value: Value, count: Id, keeps_sign: bool) -> Value {
+    fn shift_by_lane(
+        &mut self,
+        method: String,
+        value: Value,
+        count: Id,
+        keeps_sign: bool,
+    ) -> Value {
         let (bytes, range) = (self.code.bytes(value), self.graph.range(count));
-        let (count, allowed) = (self.fetch(count, bytes), Range::new(0, i128::from(bytes * 8 - 1)));
+        let (count, allowed) = (
+            self.fetch(count, bytes),
+            Range::new(0, i128::from(bytes * 8 - 1)),
+        );
         let capped = self.min_max(count, range, range.clamped(allowed));
         let shifted = self.code.call(method, &[value, capped]);
         if keeps_sign || capped == count {
@@ -173,7 +238,10 @@ impl Selector<'_> {
         if fused != Fused::MulSaturating {
             return result;
         }
-        let (low, zero) = (self.code.sized("mul", &args), self.code.splat(0, lane.bytes));
+        let (low, zero) = (
+            self.code.sized("mul", &args),
+            self.code.splat(0, lane.bytes),
+        );
         let fits = self.code.sized("eq", &[result, zero]);
         let overflow = self.not(fits);
         self.code.call("or", &[low, overflow])
@@ -181,13 +249,20 @@ impl Selector<'_> {
 
     /// The width to narrow a saturated result to, from lanes of `from` bytes.
     pub(super) fn saturated_bytes(&self, id: Id, from: u32) -> u32 {
-        self.graph.range(id).bytes().max(self.demands.sink[id]).min(from)
+        self.graph
+            .range(id)
+            .bytes()
+            .max(self.demands.sink[id])
+            .min(from)
     }
 
     fn clamp(&mut self, id: Id, bounds: Range) -> Result<Value, TooWide> {
         let arg = self.graph[id].args[0];
         let range = self.graph.range(arg);
-        let from = self.whole_lane(id)?.bytes.max(self.native(arg).unwrap_or(1));
+        let from = self
+            .whole_lane(id)?
+            .bytes
+            .max(self.native(arg).unwrap_or(1));
         let bytes = self.saturated_bytes(id, from);
         if let Some(quantized) = self.quantize_to_bytes(arg, bounds).filter(|_| bytes == 1) {
             return Ok(quantized);
@@ -198,9 +273,16 @@ impl Selector<'_> {
 
     /// Round, add a zero point, saturate: the zero point goes in between the two packs, and order is restored once.
     fn quantize_to_bytes(&mut self, sum: Id, bounds: Range) -> Option<Value> {
-        let [rounded, zero] = self.graph.args_of(sum, &Op::Fused(Fused::AddSaturating, Lane::I16))?;
-        let Op::ToInt(round, reach) = self.graph[rounded].op else { return None };
-        let (source, result) = (self.graph[rounded].args[0], self.graph.range(sum).clamped(bounds));
+        let [rounded, zero] = self
+            .graph
+            .args_of(sum, &Op::Fused(Fused::AddSaturating, Lane::I16))?;
+        let Op::ToInt(round, reach) = self.graph[rounded].op else {
+            return None;
+        };
+        let (source, result) = (
+            self.graph[rounded].args[0],
+            self.graph.range(sum).clamped(bounds),
+        );
         if reach != Lane::I16.range() || self.graph[source].ty != Type::F32 || result.bytes() != 1 {
             return None;
         }
@@ -216,11 +298,17 @@ impl Selector<'_> {
         let node = &self.graph[id];
         let lane_of = |id: Id| {
             let range = self.graph.range(id);
-            range.lane_from(8).filter(|lane| lane.bytes == 8).ok_or(TooWide(range))
+            range
+                .lane_from(8)
+                .filter(|lane| lane.bytes == 8)
+                .ok_or(TooWide(range))
         };
         lane_of(id)?;
-        let operands =
-            format!("(__a as {}).into(), (__b as {}).into()", lane_of(node.args[0])?, lane_of(node.args[1])?);
+        let operands = format!(
+            "(__a as {}).into(), (__b as {}).into()",
+            lane_of(node.args[0])?,
+            lane_of(node.args[1])?
+        );
         let call = match node.op {
             Op::Quotient(round) => format!("quotient({operands}, __qk::Round::{round:?})"),
             _ => format!("remainder({operands})"),

@@ -6,9 +6,17 @@ use crate::ir::{Constant, Id, Type};
 
 impl Selector<'_> {
     pub(super) fn lookup(&mut self, id: Id, table: &[Constant]) -> Result<Value, TooWide> {
-        let (ty, index, range) = (self.graph[id].ty, self.graph[id].args[0], self.graph.range(id));
+        let (ty, index, range) = (
+            self.graph[id].ty,
+            self.graph[id].args[0],
+            self.graph.range(id),
+        );
         let entries: Vec<u64> = table.iter().map(|entry| entry.bits(ty)).collect();
-        let entry_bytes = if ty == Type::Int { range.bytes() } else { ty.bytes() };
+        let entry_bytes = if ty == Type::Int {
+            range.bytes()
+        } else {
+            ty.bytes()
+        };
         let wanted_wide = entries.len() <= 16 && self.demands.sink[id] >= 4;
         Ok(match entry_bytes {
             1 if entries.len() <= 256 && !wanted_wide => self.plane(&entries, index, 1, 0),
@@ -38,8 +46,21 @@ impl Selector<'_> {
             (_, length) => ("gather_32", length),
         };
         let part = |entry: &u64| (entry >> shift) as u32 & (u32::MAX >> (32 - bytes * 8));
-        let entries = entries.iter().map(part).chain(std::iter::repeat(0)).take(length).collect();
+        let entries = entries
+            .iter()
+            .map(part)
+            .chain(std::iter::repeat(0))
+            .take(length)
+            .collect();
         let index = self.fetch(index, bytes);
-        self.code.push(Kind::Table { method, bits: bytes * 8, entries }, &[index], bytes)
+        self.code.push(
+            Kind::Table {
+                method,
+                bits: bytes * 8,
+                entries,
+            },
+            &[index],
+            bytes,
+        )
     }
 }

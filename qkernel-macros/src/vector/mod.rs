@@ -74,11 +74,18 @@ pub struct Listing {
 
 impl Listing {
     fn push(&mut self, kind: Kind, args: &[Value], bytes: u32) -> Value {
-        let instruction = Instruction { kind, args: args.to_vec(), bytes };
-        *self.known.entry(instruction).or_insert_with_key(|instruction| {
-            self.instructions.push(instruction.clone());
-            self.instructions.len() - 1
-        })
+        let instruction = Instruction {
+            kind,
+            args: args.to_vec(),
+            bytes,
+        };
+        *self
+            .known
+            .entry(instruction)
+            .or_insert_with_key(|instruction| {
+                self.instructions.push(instruction.clone());
+                self.instructions.len() - 1
+            })
     }
 
     fn bytes(&self, value: Value) -> u32 {
@@ -105,22 +112,40 @@ impl Listing {
     }
 
     fn shift(&mut self, method: String, value: Value, count: u32) -> Value {
-        if count == 0 { value } else { self.push(Kind::Shift(method, count), &[value], self.bytes(value)) }
+        if count == 0 {
+            value
+        } else {
+            self.push(Kind::Shift(method, count), &[value], self.bytes(value))
+        }
     }
 
     fn splat(&mut self, bits: u64, bytes: u32) -> Value {
-        self.push(Kind::Splat(bits & (u64::MAX >> (64 - bytes * 8))), &[], bytes)
+        self.push(
+            Kind::Splat(bits & (u64::MAX >> (64 - bytes * 8))),
+            &[],
+            bytes,
+        )
     }
 
     fn splat_float(&mut self, value: f64, bytes: u32) -> Value {
-        self.splat(if bytes == 4 { (value as f32).to_bits().into() } else { value.to_bits() }, bytes)
+        self.splat(
+            if bytes == 4 {
+                (value as f32).to_bits().into()
+            } else {
+                value.to_bits()
+            },
+            bytes,
+        )
     }
 }
 
 impl Kind {
     fn read(origin: Origin, is_float: bool) -> Self {
         match origin {
-            Origin::Input(input) => Self::Load { input, method: "load".to_owned() },
+            Origin::Input(input) => Self::Load {
+                input,
+                method: "load".to_owned(),
+            },
             Origin::Param(index) => Self::Param(index),
             Origin::Outer(index) => Self::Outer { index, is_float },
         }
@@ -132,7 +157,10 @@ impl Kind {
             Self::Param(_) | Self::Outer { .. } | Self::Splat(_) => 0,
             Self::Call(method) if method.starts_with("div") || method.starts_with("sqrt") => 8,
             Self::Call(method) if method == "f32_to_i32_bounded" => 3,
-            Self::Table { method: "lookup16_8" | "lookup16_32", .. } => 2,
+            Self::Table {
+                method: "lookup16_8" | "lookup16_32",
+                ..
+            } => 2,
             Self::Table { .. } => 24,
             Self::Math(function) => function.cost,
             Self::PerLane { .. } => 200,
@@ -150,7 +178,9 @@ impl fmt::Display for Kind {
             Self::Splat(bits) => write!(f, "{bits:#x}"),
             Self::Call(method) => f.write_str(method),
             Self::Shift(method, count) => write!(f, "{method}<{count}>"),
-            Self::Table { method, entries, .. } => write!(f, "{method}<table of {}>", entries.len()),
+            Self::Table {
+                method, entries, ..
+            } => write!(f, "{method}<table of {}>", entries.len()),
             Self::Math(function) => write!(f, "{}_f32", function.name),
             Self::Doubt => f.write_str("doubt_near_tie"),
             Self::PerLane { reason, .. } => write!(f, "<lane by lane: {reason}>"),

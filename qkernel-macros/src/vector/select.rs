@@ -19,7 +19,12 @@ pub(super) struct Selector<'a> {
 pub fn select(program: &Program, stored_bytes: u32) -> Result<(Listing, Value), TooWide> {
     let graph = &program.graph;
     let demands = demands(program, stored_bytes);
-    let mut selector = Selector { graph, demands, code: Listing::default(), values: Vec::new() };
+    let mut selector = Selector {
+        graph,
+        demands,
+        code: Listing::default(),
+        values: Vec::new(),
+    };
     for id in 0..graph.nodes().len() {
         let value = selector.node(id)?;
         selector.values.push(value);
@@ -34,10 +39,13 @@ impl Selector<'_> {
         Ok(Some(match (&node.op, node.ty) {
             (Op::Constant(_), _) => return Ok(None),
             (&Op::Read { origin, lane, .. }, ty) => {
-                self.code.push(Kind::read(origin, ty.is_float()), &[], lane.bytes.min(8))
+                self.code
+                    .push(Kind::read(origin, ty.is_float()), &[], lane.bytes.min(8))
             }
             (Op::Lookup(table), _) => self.lookup(id, table)?,
-            (Op::Convert, Type::F32 | Type::F64) => self.convert_to_float(node.args[0], node.ty.bytes())?,
+            (Op::Convert, Type::F32 | Type::F64) => {
+                self.convert_to_float(node.args[0], node.ty.bytes())?
+            }
             (&Op::ToInt(round, bounds), _) => self.convert_to_integer(id, round, bounds)?,
             (Op::Eq | Op::Lt | Op::Le, _) => self.compare(id)?,
             (_, Type::Bool) => self.logic(id),
@@ -53,12 +61,19 @@ impl Selector<'_> {
 
     /// The widths of the arguments that cost something to resize. The others are resized outside the loop.
     pub(super) fn varying_widths(&self, id: Id) -> Vec<u32> {
-        let varying = self.graph[id].args.iter().filter(|&&arg| self.graph.is_varying(arg));
+        let varying = self.graph[id]
+            .args
+            .iter()
+            .filter(|&&arg| self.graph.is_varying(arg));
         varying.filter_map(|&arg| self.native(arg)).collect()
     }
 
     pub(super) fn fetch_args(&mut self, id: Id, bytes: u32) -> Vec<Value> {
-        self.graph[id].args.iter().map(|&arg| self.fetch(arg, bytes)).collect()
+        self.graph[id]
+            .args
+            .iter()
+            .map(|&arg| self.fetch(arg, bytes))
+            .collect()
     }
 
     fn compare(&mut self, id: Id) -> Result<Value, TooWide> {
@@ -83,7 +98,11 @@ impl Selector<'_> {
 
     fn logic(&mut self, id: Id) -> Value {
         let (widths, sink) = (self.varying_widths(id), self.demands.sink[id]);
-        let bytes = widths.iter().min().zip(widths.iter().max()).map_or(sink, |(&min, &max)| sink.clamp(min, max));
+        let bytes = widths
+            .iter()
+            .min()
+            .zip(widths.iter().max())
+            .map_or(sink, |(&min, &max)| sink.clamp(min, max));
         if self.graph[id].op == Op::Select {
             return self.choose(id, bytes);
         }
@@ -105,7 +124,9 @@ impl Selector<'_> {
         let zero = self.code.splat(0, bytes);
         match args[..] {
             [mask, then, otherwise] if otherwise == zero => self.code.call("and", &[mask, then]),
-            [mask, then, otherwise] if then == zero => self.code.call("and_not", &[otherwise, mask]),
+            [mask, then, otherwise] if then == zero => {
+                self.code.call("and_not", &[otherwise, mask])
+            }
             _ => self.code.sized("select", &args),
         }
     }

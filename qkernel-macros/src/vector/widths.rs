@@ -17,22 +17,38 @@ pub fn is_modular(graph: &Graph, id: Id) -> bool {
     use Op::{Add, And, Convert, Mul, Neg, Or, Select, Shl, Sub, Wrap, Xor};
     let op = &graph[id].op;
     graph[id].ty == Type::Int
-        && matches!(op, Add | Sub | Mul | Neg | And | Or | Xor | Shl | Select | Convert | Wrap { .. })
+        && matches!(
+            op,
+            Add | Sub | Mul | Neg | And | Or | Xor | Shl | Select | Convert | Wrap { .. }
+        )
 }
 
 /// The lanes that hold `id` and its integer arguments whole.
 pub fn whole_bytes(graph: &Graph, id: Id) -> u32 {
     let node = &graph[id];
     // A count is below 128, so it fits any lane, and the results of these fit their argument's.
-    let values = if matches!(node.op, Op::Shr | Op::Abs) { &node.args[..1] } else { &node.args };
+    let values = if matches!(node.op, Op::Shr | Op::Abs) {
+        &node.args[..1]
+    } else {
+        &node.args
+    };
     let result = (node.ty == Type::Int && node.op != Op::Abs).then_some(&id);
-    let ranges = values.iter().chain(result).filter(|&&value| graph[value].ty == Type::Int).map(|&v| graph.range(v));
-    ranges.reduce(crate::ir::Range::union).map_or(1, crate::ir::Range::bytes)
+    let ranges = values
+        .iter()
+        .chain(result)
+        .filter(|&&value| graph[value].ty == Type::Int)
+        .map(|&v| graph.range(v));
+    ranges
+        .reduce(crate::ir::Range::union)
+        .map_or(1, crate::ir::Range::bytes)
 }
 
 pub fn demands(program: &Program, stored_bytes: u32) -> Demands {
     let graph = &program.graph;
-    let mut demands = Demands { needed: vec![0; graph.nodes().len()], sink: vec![8; graph.nodes().len()] };
+    let mut demands = Demands {
+        needed: vec![0; graph.nodes().len()],
+        sink: vec![8; graph.nodes().len()],
+    };
     demands.add(program.result, stored_bytes, stored_bytes);
     for (id, node) in graph.nodes().iter().enumerate().rev() {
         let (needed, sink) = (demands.needed[id], demands.sink[id]);

@@ -20,9 +20,14 @@ const COLUMNS: usize = 1024;
 fn main() -> Result<()> {
     let mut random = Random(1);
 
-    let (packed, absmax) = (random.bytes(ROWS * COLUMNS / 2), random.scales(ROWS * COLUMNS / nf4::BLOCK));
+    let (packed, absmax) = (
+        random.bytes(ROWS * COLUMNS / 2),
+        random.scales(ROWS * COLUMNS / nf4::BLOCK),
+    );
     let weights = nf4::dequantize(&packed, &absmax)?.reshape(&[ROWS, COLUMNS])?;
-    compare("NF4", &weights, |index| nf4::weight(&packed, &absmax, index))?;
+    compare("NF4", &weights, |index| {
+        nf4::weight(&packed, &absmax, index)
+    })?;
 
     let mut blocks = Vec::new();
     for scale in random.scales(ROWS * COLUMNS / q8_0::BLOCK) {
@@ -34,11 +39,26 @@ fn main() -> Result<()> {
 
     // A row has 9 blocks, so its zero points end in half a byte of padding. Its last block is short.
     let (n, k, block_size, blocks) = (ROWS, 1100, 128, 9);
-    let (b, scales) = (random.bytes(n * blocks * block_size / 2), random.scales(n * blocks));
+    let (b, scales) = (
+        random.bytes(n * blocks * block_size / 2),
+        random.scales(n * blocks),
+    );
     let zero_points = random.bytes(n * blocks.div_ceil(2));
-    for (name, zero_points) in [("MatMulNBits", Some(&zero_points[..])), ("MatMulNBits without zero points", None)] {
-        let node = MatMulNBits { n, k, block_size, b: &b, scales: &scales, zero_points };
-        compare(name, &node.dequantize()?, |index| node.weight(index / k, index % k))?;
+    for (name, zero_points) in [
+        ("MatMulNBits", Some(&zero_points[..])),
+        ("MatMulNBits without zero points", None),
+    ] {
+        let node = MatMulNBits {
+            n,
+            k,
+            block_size,
+            b: &b,
+            scales: &scales,
+            zero_points,
+        };
+        compare(name, &node.dequantize()?, |index| {
+            node.weight(index / k, index % k)
+        })?;
     }
     Ok(())
 }
@@ -47,10 +67,17 @@ fn main() -> Result<()> {
 fn compare(format: &str, weights: &Tensor<f32>, plain: impl Fn(usize) -> f32) -> Result<()> {
     for (index, &weight) in weights.as_slice().iter().enumerate() {
         if weight.to_bits() != plain(index).to_bits() {
-            return Err(format!("{format}: weight {index} is {weight}; plain arithmetic gives {}", plain(index)).into());
+            return Err(format!(
+                "{format}: weight {index} is {weight}; plain arithmetic gives {}",
+                plain(index)
+            )
+            .into());
         }
     }
-    println!("{format}: {:?} weights, equal to plain arithmetic bit for bit", weights.shape());
+    println!(
+        "{format}: {:?} weights, equal to plain arithmetic bit for bit",
+        weights.shape()
+    );
     Ok(())
 }
 
@@ -59,7 +86,10 @@ struct Random(u64);
 
 impl Random {
     fn byte(&mut self) -> u8 {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.0 = self
+            .0
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 56) as u8
     }
 
@@ -68,6 +98,8 @@ impl Random {
     }
 
     fn scales(&mut self, len: usize) -> Vec<f32> {
-        (0..len).map(|_| (f32::from(self.byte()) + 1.0) / 3000.0).collect()
+        (0..len)
+            .map(|_| (f32::from(self.byte()) + 1.0) / 3000.0)
+            .collect()
     }
 }

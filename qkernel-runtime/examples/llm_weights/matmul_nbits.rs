@@ -21,9 +21,11 @@ impl MatMulNBits<'_> {
     pub fn dequantize(&self) -> Result<Tensor<f32>, Error> {
         let (n, blocks) = (self.n, self.k.div_ceil(self.block_size));
         // Each view takes in the padding, and a slice then leaves it out.
-        let codes = View::<u4>::from_bytes(self.b, &[n, blocks * self.block_size])?.slice(1, ..self.k)?;
+        let codes =
+            View::<u4>::from_bytes(self.b, &[n, blocks * self.block_size])?.slice(1, ..self.k)?;
         let zero_points = match self.zero_points {
-            Some(bytes) => View::<u4>::from_bytes(bytes, &[n, blocks.next_multiple_of(2)])?.slice(1, ..blocks)?,
+            Some(bytes) => View::<u4>::from_bytes(bytes, &[n, blocks.next_multiple_of(2)])?
+                .slice(1, ..blocks)?,
             None => View::from_bytes(&[DEFAULT_ZERO_POINT], &[])?,
         };
         let weights = Quantized::new(codes, View::new(self.scales, &[n, blocks])?, zero_points);
@@ -35,8 +37,9 @@ impl MatMulNBits<'_> {
         let (blocks, block) = (self.k.div_ceil(self.block_size), column / self.block_size);
         let nibble = |bytes: &[u8], index: usize| bytes[index / 2] >> (index % 2 * 4) & 15;
         let code = nibble(&self.b[row * blocks * self.block_size / 2..], column);
-        let zero_point =
-            self.zero_points.map_or(DEFAULT_ZERO_POINT, |all| nibble(&all[row * blocks.div_ceil(2)..], block));
+        let zero_point = self.zero_points.map_or(DEFAULT_ZERO_POINT, |all| {
+            nibble(&all[row * blocks.div_ceil(2)..], block)
+        });
         (f32::from(code) - f32::from(zero_point)) * self.scales[row * blocks + block]
     }
 }

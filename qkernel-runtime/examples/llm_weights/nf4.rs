@@ -46,9 +46,34 @@ pub fn dequantize(packed: &[u8], absmax: &[f32]) -> Result<Tensor<f32>, Error> {
 
 /// One weight, in plain Rust.
 pub fn weight(packed: &[u8], absmax: &[f32], index: usize) -> f32 {
-    const NEGATIVE: [f32; 7] = [1.0, 0.696_192_8, 0.525_073_05, 0.394_917_5, 0.284_441_38, 0.184_773_43, 0.091_050_036];
-    const POSITIVE: [f32; 9] =
-        [0.0, 0.079_580_3, 0.160_930_2, 0.246_112_3, 0.337_915_24, 0.440_709_83, 0.562_617, 0.722_956_84, 1.0];
-    let code = usize::from(if index.is_multiple_of(2) { packed[index / 2] >> 4 } else { packed[index / 2] & 15 });
-    (if code < 7 { -NEGATIVE[code] } else { POSITIVE[code - 7] }) * absmax[index / BLOCK]
+    const NEGATIVE: [f32; 7] = [
+        1.0,
+        0.696_192_8,
+        0.525_073_05,
+        0.394_917_5,
+        0.284_441_38,
+        0.184_773_43,
+        0.091_050_036,
+    ];
+    const POSITIVE: [f32; 9] = [
+        0.0,
+        0.079_580_3,
+        0.160_930_2,
+        0.246_112_3,
+        0.337_915_24,
+        0.440_709_83,
+        0.562_617,
+        0.722_956_84,
+        1.0,
+    ];
+    let code = usize::from(if index.is_multiple_of(2) {
+        packed[index / 2] >> 4
+    } else {
+        packed[index / 2] & 15
+    });
+    (if code < 7 {
+        -NEGATIVE[code]
+    } else {
+        POSITIVE[code - 7]
+    }) * absmax[index / BLOCK]
 }

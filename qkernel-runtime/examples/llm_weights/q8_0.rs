@@ -10,7 +10,8 @@ pub fn dequantize(bytes: &[u8]) -> Result<Tensor<f32>, Error> {
     let blocks = bytes.len().div_ceil(BLOCK_BYTES);
     // Strides and offsets count elements, so a block is 17 of `f16` and 34 of `i8`.
     let scales = View::<f16>::from_bytes_strided(bytes, &[blocks], &[BLOCK_BYTES as isize / 2], 0)?;
-    let codes = View::<i8>::from_bytes_strided(bytes, &[blocks, BLOCK], &[BLOCK_BYTES as isize, 1], 2)?;
+    let codes =
+        View::<i8>::from_bytes_strided(bytes, &[blocks, BLOCK], &[BLOCK_BYTES as isize, 1], 2)?;
     ops::allocating::dequantize_linear(Quantized::symmetric(codes, scales).per_axis(0))
 }
 

@@ -26,7 +26,13 @@ const OPERATORS: [Operator; 3] = [
         name: "DequantizeLinear",
         inputs: 3,
         infer: |inputs| (inputs[1].dtype(), inputs[0].shape().into()),
-        compute: |options, x, output| dequantize_with(options, Quantized::new(x[0], x[1], x[2]).per_axis(1), output),
+        compute: |options, x, output| {
+            dequantize_with(
+                options,
+                Quantized::new(x[0], x[1], x[2]).per_axis(1),
+                output,
+            )
+        },
     },
     Operator {
         name: "Sigmoid",
@@ -50,10 +56,20 @@ const OPERATORS: [Operator; 3] = [
 
 /// Runs one node of a graph.
 pub fn run(name: &str, options: &Options, inputs: &[&Value]) -> Result<Value> {
-    let operator = OPERATORS.iter().find(|operator| operator.name == name && operator.inputs == inputs.len());
-    let operator = operator.ok_or_else(|| format!("there is no operator {name} of {} inputs", inputs.len()))?;
-    let inputs = inputs.iter().map(|input| input.view()).collect::<Result<Vec<_>>>()?;
+    let operator = OPERATORS
+        .iter()
+        .find(|operator| operator.name == name && operator.inputs == inputs.len());
+    let operator = operator
+        .ok_or_else(|| format!("there is no operator {name} of {} inputs", inputs.len()))?;
+    let inputs = inputs
+        .iter()
+        .map(|input| input.view())
+        .collect::<Result<Vec<_>>>()?;
     let (dtype, shape) = (operator.infer)(&inputs);
     // SAFETY: each operator ends in a qkernel call on its whole output, and such a call's `Ok` means that it wrote it.
-    unsafe { Value::written_by(dtype, shape, |output| (operator.compute)(options, &inputs, output)) }
+    unsafe {
+        Value::written_by(dtype, shape, |output| {
+            (operator.compute)(options, &inputs, output)
+        })
+    }
 }

@@ -14,7 +14,11 @@ pub struct Value {
 
 impl Value {
     pub fn new(dtype: DType, shape: &[usize], bytes: &[u8]) -> Self {
-        Self { dtype, shape: shape.into(), bytes: bytes.into() }
+        Self {
+            dtype,
+            shape: shape.into(),
+            bytes: bytes.into(),
+        }
     }
 
     /// A value whose memory is not initialised before `write` gets it.
@@ -26,14 +30,26 @@ impl Value {
         shape: Vec<usize>,
         write: impl FnOnce(ViewMut) -> std::result::Result<(), Error>,
     ) -> Result<Self> {
-        let elements = shape.iter().try_fold(1_usize, |count, &len| count.checked_mul(len));
-        let len = elements.and_then(|elements| dtype.byte_len(elements)).ok_or("the output is too large")?;
+        let elements = shape
+            .iter()
+            .try_fold(1_usize, |count, &len| count.checked_mul(len));
+        let len = elements
+            .and_then(|elements| dtype.byte_len(elements))
+            .ok_or("the output is too large")?;
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(len)?;
-        write(ViewMut::from_uninit_bytes_dyn(dtype, &mut bytes.spare_capacity_mut()[..len], &shape)?)?;
+        write(ViewMut::from_uninit_bytes_dyn(
+            dtype,
+            &mut bytes.spare_capacity_mut()[..len],
+            &shape,
+        )?)?;
         // SAFETY: the caller's promise.
         unsafe { bytes.set_len(len) };
-        Ok(Self { dtype, shape, bytes })
+        Ok(Self {
+            dtype,
+            shape,
+            bytes,
+        })
     }
 
     pub fn view(&self) -> Result<View<'_>> {

@@ -12,7 +12,10 @@ pub struct Workers {
 
 impl Workers {
     pub fn new(threads: usize) -> Self {
-        Self { threads, calls: AtomicUsize::new(0) }
+        Self {
+            threads,
+            calls: AtomicUsize::new(0),
+        }
     }
 
     /// How often qkernel has asked for the threads.

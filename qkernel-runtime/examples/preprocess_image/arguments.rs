@@ -32,13 +32,21 @@ impl Arguments {
         let mut arguments = Self::default();
         while let Some(word) = words.next() {
             let text = word.to_string_lossy().into_owned();
-            let mut value = || words.next().ok_or_else(|| format!("{text} needs a value; see --help"));
+            let mut value = || {
+                words
+                    .next()
+                    .ok_or_else(|| format!("{text} needs a value; see --help"))
+            };
             match &*text {
                 "-h" | "--help" => return Ok(None),
                 "--region" => arguments.region = Some(four_numbers(&value()?.to_string_lossy())?),
                 "--output" => arguments.output = Some(value()?.into()),
-                _ if text.starts_with('-') => return Err(format!("unknown option `{text}`; see --help").into()),
-                _ if arguments.image.is_some() => return Err("more than one image was given; see --help".into()),
+                _ if text.starts_with('-') => {
+                    return Err(format!("unknown option `{text}`; see --help").into());
+                }
+                _ if arguments.image.is_some() => {
+                    return Err("more than one image was given; see --help".into());
+                }
                 _ => arguments.image = Some(word.into()),
             }
         }
@@ -47,9 +55,14 @@ impl Arguments {
 }
 
 fn four_numbers(text: &str) -> Result<[usize; 4]> {
-    let numbers: Option<Vec<usize>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    let numbers: Option<Vec<usize>> = text
+        .split(',')
+        .map(|number| number.trim().parse().ok())
+        .collect();
     let numbers = numbers.and_then(|numbers| numbers.try_into().ok());
-    numbers.ok_or_else(|| format!("--region is `{text}`, but must be X,Y,WIDTH,HEIGHT in whole pixels").into())
+    numbers.ok_or_else(|| {
+        format!("--region is `{text}`, but must be X,Y,WIDTH,HEIGHT in whole pixels").into()
+    })
 }
 
 /// Pixels of an image: at least one.
@@ -65,7 +78,10 @@ impl Region {
         let [x, y, w, h] = asked.unwrap_or([(width - w) / 2, (height - h) / 2, w, h]);
         let (columns, rows) = (x..x.saturating_add(w), y..y.saturating_add(h));
         if w == 0 || h == 0 || columns.end > width || rows.end > height {
-            return Err(format!("the region {x},{y},{w},{h} is empty or leaves the {width}x{height} image").into());
+            return Err(format!(
+                "the region {x},{y},{w},{h} is empty or leaves the {width}x{height} image"
+            )
+            .into());
         }
         Ok(Self { columns, rows })
     }

@@ -38,15 +38,26 @@ fn preprocess(image: &DynamicImage, region: &Region) -> Result<Tensor<i8>> {
         _ => return Err("only 8- and 16-bit samples are supported".into()),
     };
     // The `image` feature makes this `View::try_from(image)`.
-    let shape = [image.height() as usize, image.width() as usize, channels.into()];
+    let shape = [
+        image.height() as usize,
+        image.width() as usize,
+        channels.into(),
+    ];
     let interleaved = View::from_bytes_dyn(dtype, image.as_bytes(), &shape)?;
 
     // Alpha is left out. A single grey plane broadcasts to the output's three.
     let colors = if channels < 3 { 0..1 } else { 0..3 };
-    let planar = interleaved.region(&[region.rows.clone(), region.columns.clone(), colors])?.permute(&[2, 0, 1])?;
+    let planar = interleaved
+        .region(&[region.rows.clone(), region.columns.clone(), colors])?
+        .permute(&[2, 0, 1])?;
     let mut codes = Tensor::<i8>::zeros(&[3, region.rows.len(), region.columns.len()])?;
     let output = Quantized::new(&mut codes, SCALE, ZERO_POINT);
-    normalize(planar, Param::per_axis(&MEAN, 0), Param::per_axis(&DEVIATION, 0), output)?;
+    normalize(
+        planar,
+        Param::per_axis(&MEAN, 0),
+        Param::per_axis(&DEVIATION, 0),
+        output,
+    )?;
     Ok(codes)
 }
 
@@ -68,7 +79,9 @@ fn run() -> Result<()> {
     let images = match &arguments.image {
         Some(path) => {
             let read = || ImageReader::open(path)?.with_guessed_format()?.decode();
-            vec![read().map_err(|error| format!("cannot read {} as a PNG or JPEG: {error}", path.display()))?]
+            vec![read().map_err(|error| {
+                format!("cannot read {} as a PNG or JPEG: {error}", path.display())
+            })?]
         }
         None => generated(),
     };
@@ -88,14 +101,25 @@ fn run() -> Result<()> {
         last = Some(codes);
     }
     if let (Some(path), Some(codes)) = (&arguments.output, last) {
-        std::fs::write(path, codes.as_bytes()).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-        println!("Saved the codes to {} (scale {SCALE}, zero point {ZERO_POINT}).", path.display());
+        std::fs::write(path, codes.as_bytes())
+            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        println!(
+            "Saved the codes to {} (scale {SCALE}, zero point {ZERO_POINT}).",
+            path.display()
+        );
     }
     Ok(())
 }
 
 /// One picture as grey, RGBA, 16-bit RGB and 8-bit RGB.
 fn generated() -> Vec<DynamicImage> {
-    let picture = DynamicImage::from(RgbImage::from_fn(640, 480, |x, y| Rgb([x as u8, y as u8, (x ^ y) as u8])));
-    vec![picture.to_luma8().into(), picture.to_rgba8().into(), picture.to_rgb16().into(), picture]
+    let picture = DynamicImage::from(RgbImage::from_fn(640, 480, |x, y| {
+        Rgb([x as u8, y as u8, (x ^ y) as u8])
+    }));
+    vec![
+        picture.to_luma8().into(),
+        picture.to_rgba8().into(),
+        picture.to_rgb16().into(),
+        picture,
+    ]
 }

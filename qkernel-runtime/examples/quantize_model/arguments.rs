@@ -37,17 +37,23 @@ impl Arguments {
         let (mut model, mut output, mut scheme) = (None, None, None);
         while let Some(word) = words.next() {
             let text = word.to_string_lossy().into_owned();
-            let (flag, attached) = text.split_once('=').map_or((&*text, None), |(flag, value)| (flag, Some(value)));
+            let (flag, attached) = text
+                .split_once('=')
+                .map_or((&*text, None), |(flag, value)| (flag, Some(value)));
             let mut value = || {
                 let value = attached.map(OsString::from).or_else(|| words.next());
-                let value = value.filter(|value| !value.is_empty() && !value.as_encoded_bytes().starts_with(b"-"));
+                let value = value.filter(|value| {
+                    !value.is_empty() && !value.as_encoded_bytes().starts_with(b"-")
+                });
                 value.ok_or_else(|| format!("{flag} needs a value; see --help"))
             };
             let (what, earlier) = match flag {
                 "-h" | "--help" => return Ok(None),
                 "--output" => (flag, output.replace(value()?)),
                 "--scheme" => (flag, scheme.replace(value()?)),
-                _ if flag.starts_with('-') => return Err(format!("unknown option `{flag}`; see --help").into()),
+                _ if flag.starts_with('-') => {
+                    return Err(format!("unknown option `{flag}`; see --help").into());
+                }
                 _ => ("model", model.replace(word)),
             };
             if earlier.is_some() {
@@ -60,8 +66,17 @@ impl Arguments {
         let scheme = scheme.map_or(Ok(SCHEMES[0]), |name| {
             let names = SCHEMES.map(|scheme| scheme.name).join(", ");
             let found = SCHEMES.into_iter().find(|scheme| name == scheme.name);
-            found.ok_or_else(|| format!("unknown scheme `{}`; the schemes are {names}", name.display()))
+            found.ok_or_else(|| {
+                format!(
+                    "unknown scheme `{}`; the schemes are {names}",
+                    name.display()
+                )
+            })
         })?;
-        Ok(Some(Self { model: model.map(PathBuf::from), output: output.map(PathBuf::from), scheme }))
+        Ok(Some(Self {
+            model: model.map(PathBuf::from),
+            output: output.map(PathBuf::from),
+            scheme,
+        }))
     }
 }

@@ -44,11 +44,15 @@ fn run() -> Result<()> {
     let Some(arguments) = Arguments::parse(std::env::args_os().skip(1))? else {
         return Ok(out.write_all(HELP.as_bytes())?);
     };
-    let destination = arguments.output.as_ref().map(|path| save::destination(path, arguments.model.as_deref()));
+    let destination = arguments
+        .output
+        .as_ref()
+        .map(|path| save::destination(path, arguments.model.as_deref()));
     let destination = destination.transpose()?;
     let (source, bytes) = match &arguments.model {
         Some(path) => {
-            let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+            let bytes = std::fs::read(path)
+                .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
             (path.display().to_string(), bytes)
         }
         None => ("generated weights".into(), generate::model()?),
@@ -76,7 +80,13 @@ fn run() -> Result<()> {
     if let Some(path) = destination {
         let size = save::save(&path, &model, &arguments.scheme, &to_save)
             .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-        writeln!(out, "Saved {} to {} ({}).", arguments.scheme.name, path.display(), report::size(size))?;
+        writeln!(
+            out,
+            "Saved {} to {} ({}).",
+            arguments.scheme.name,
+            path.display(),
+            report::size(size)
+        )?;
     }
     Ok(())
 }

@@ -30,7 +30,12 @@ pub fn measure(
     totals: &mut Totals,
 ) -> crate::Result<(Tensor, Tensor<f32>)> {
     let fast = time(scheme, options, weights, &mut totals.vector)?;
-    let reference = time(scheme, &options.isa(Isa::Scalar), weights, &mut totals.scalar)?;
+    let reference = time(
+        scheme,
+        &options.isa(Isa::Scalar),
+        weights,
+        &mut totals.scalar,
+    )?;
     let same = fast.scales.as_bytes() == reference.scales.as_bytes()
         && fast.codes.as_bytes() == reference.codes.as_bytes()
         && fast.restored.as_bytes() == reference.restored.as_bytes();
@@ -47,7 +52,12 @@ pub fn measure(
     Ok((fast.codes, fast.scales))
 }
 
-fn time(scheme: &Scheme, options: &Options, weights: &Weights, times: &mut [Duration; 3]) -> Result<Outputs, Error> {
+fn time(
+    scheme: &Scheme,
+    options: &Options,
+    weights: &Weights,
+    times: &mut [Duration; 3],
+) -> Result<Outputs, Error> {
     let (matrix, mut out) = (weights.matrix()?, scheme.allocate(weights.matrix_shape())?);
     // The first write to a page costs more than the kernel does, so it is kept out of the times.
     let warm_up = Options::new().threads(Threads::Rayon);
@@ -61,7 +71,14 @@ fn time(scheme: &Scheme, options: &Options, weights: &Weights, times: &mut [Dura
     scheme.quantize(options, matrix, &mut out)?;
     let quantized = Instant::now();
     scheme.dequantize(options, &mut out)?;
-    let steps = [calibrated - start, quantized - calibrated, quantized.elapsed()];
-    times.iter_mut().zip(steps).for_each(|(total, step)| *total += step);
+    let steps = [
+        calibrated - start,
+        quantized - calibrated,
+        quantized.elapsed(),
+    ];
+    times
+        .iter_mut()
+        .zip(steps)
+        .for_each(|(total, step)| *total += step);
     Ok(out)
 }

@@ -31,42 +31,73 @@ pub struct Kept<'a> {
 
 impl<'a> Model<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let (_, header) = SafeTensors::read_metadata(bytes).map_err(|error| diagnose(bytes, &error))?;
+        let (_, header) =
+            SafeTensors::read_metadata(bytes).map_err(|error| diagnose(bytes, &error))?;
         let metadata: BTreeMap<_, _> = header.metadata().clone().into_iter().flatten().collect();
         if metadata.contains_key(VERSION_KEY) {
             return Err("this model is already quantised".into());
         }
         let mut tensors = SafeTensors::deserialize(bytes)?.tensors();
         tensors.sort_by(|a, b| a.0.cmp(&b.0));
-        let has_matrix = tensors.iter().any(|(_, tensor)| classify(tensor, false).is_ok());
+        let has_matrix = tensors
+            .iter()
+            .any(|(_, tensor)| classify(tensor, false).is_ok());
 
-        let mut model = Self { weights: Vec::new(), kept: Vec::new(), metadata };
+        let mut model = Self {
+            weights: Vec::new(),
+            kept: Vec::new(),
+            metadata,
+        };
         for (name, tensor) in tensors {
             match classify(&tensor, !has_matrix) {
-                Ok(dtype) => model.weights.push(Weights { name, tensor, dtype }),
-                Err(reason) => model.kept.push(Kept { name, tensor, reason }),
+                Ok(dtype) => model.weights.push(Weights {
+                    name,
+                    tensor,
+                    dtype,
+                }),
+                Err(reason) => model.kept.push(Kept {
+                    name,
+                    tensor,
+                    reason,
+                }),
             }
         }
         if model.weights.is_empty() {
-            let found = if model.kept.is_empty() { "no tensors".into() } else { model.kept_by_reason() };
+            let found = if model.kept.is_empty() {
+                "no tensors".into()
+            } else {
+                model.kept_by_reason()
+            };
             return Err(format!("no f32, f16 or bf16 weights to quantise (found {found})").into());
         }
         Ok(model)
     }
 
     pub fn weight_count(&self) -> usize {
-        self.weights.iter().map(|weights| weights.matrix_shape().iter().product::<usize>()).sum()
+        self.weights
+            .iter()
+            .map(|weights| weights.matrix_shape().iter().product::<usize>())
+            .sum()
     }
 
     pub fn weight_bytes(&self) -> usize {
-        self.weights.iter().map(|weights| weights.tensor.data().len()).sum()
+        self.weights
+            .iter()
+            .map(|weights| weights.tensor.data().len())
+            .sum()
     }
 
     /// Such as "empty: 1, vector: 12".
     pub fn kept_by_reason(&self) -> String {
         let mut counts = BTreeMap::new();
-        self.kept.iter().for_each(|kept| *counts.entry(kept.reason).or_insert(0_usize) += 1);
-        counts.iter().map(|(reason, count)| format!("{reason}: {count}")).collect::<Vec<_>>().join(", ")
+        self.kept
+            .iter()
+            .for_each(|kept| *counts.entry(kept.reason).or_insert(0_usize) += 1);
+        counts
+            .iter()
+            .map(|(reason, count)| format!("{reason}: {count}"))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
@@ -108,23 +139,31 @@ fn classify(tensor: &TensorView, take_vectors: bool) -> std::result::Result<DTyp
 }
 
 fn decode(dtype: DType, bytes: &[u8]) -> impl Iterator<Item = f32> {
-    bytes.chunks_exact(dtype.bits() / 8).map(move |b| match dtype {
-        DType::F16 => f16::from_le_bytes([b[0], b[1]]).to_f32(),
-        DType::Bf16 => bf16::from_le_bytes([b[0], b[1]]).to_f32(),
-        _ => f32::from_le_bytes([b[0], b[1], b[2], b[3]]),
-    })
+    bytes
+        .chunks_exact(dtype.bits() / 8)
+        .map(move |b| match dtype {
+            DType::F16 => f16::from_le_bytes([b[0], b[1]]).to_f32(),
+            DType::Bf16 => bf16::from_le_bytes([b[0], b[1]]).to_f32(),
+            _ => f32::from_le_bytes([b[0], b[1], b[2], b[3]]),
+        })
 }
 
 fn diagnose(bytes: &[u8], error: &SafeTensorError) -> String {
     let len = bytes.len();
     match error {
         _ if bytes.is_empty() => "the file is empty".into(),
-        _ if bytes.starts_with(b"version https://git-lfs") => "this is a Git LFS pointer; run `git lfs pull`".into(),
+        _ if bytes.starts_with(b"version https://git-lfs") => {
+            "this is a Git LFS pointer; run `git lfs pull`".into()
+        }
         // The header is a JSON object, after its length in eight bytes.
         _ if bytes.get(8) != Some(&b'{') => "this is not a safetensors file".into(),
-        SafeTensorError::InvalidHeaderLength => format!("the file is truncated: it ends in its header, at {len} bytes"),
+        SafeTensorError::InvalidHeaderLength => {
+            format!("the file is truncated: it ends in its header, at {len} bytes")
+        }
         SafeTensorError::MetadataIncompleteBuffer => {
-            format!("the file is truncated or damaged: its length, {len} bytes, is not what its header says")
+            format!(
+                "the file is truncated or damaged: its length, {len} bytes, is not what its header says"
+            )
         }
         _ => format!("the file is damaged: {error}"),
     }

@@ -15,7 +15,10 @@ impl Progress {
     /// Shows that `work` of the total begins, on the tensor `name`.
     pub fn start(&mut self, name: &str, work: usize) {
         let name: String = name.escape_debug().take(60).collect();
-        show(&format!("{:3.0}% {name}", 100.0 * self.done as f64 / self.total as f64));
+        show(&format!(
+            "{:3.0}% {name}",
+            100.0 * self.done as f64 / self.total as f64
+        ));
         self.done += work;
     }
 }

@@ -26,17 +26,31 @@ pub fn destination(output: &Path, model: Option<&Path>) -> Result<PathBuf> {
     let refuse = |why: &str| Err(format!("cannot write {}: {why}", output.display()).into());
     match output.canonicalize() {
         Ok(path) if !path.is_file() => refuse("it is not a regular file"),
-        Ok(path) if model.is_some_and(|model| model.canonicalize().is_ok_and(|model| model == path)) => {
+        Ok(path)
+            if model.is_some_and(|model| model.canonicalize().is_ok_and(|model| model == path)) =>
+        {
             refuse("it is the model itself")
         }
         Ok(path) => Ok(path),
-        Err(_) if Path::new(".").join(output).parent().is_some_and(Path::is_dir) => Ok(output.into()),
+        Err(_)
+            if Path::new(".")
+                .join(output)
+                .parent()
+                .is_some_and(Path::is_dir) =>
+        {
+            Ok(output.into())
+        }
         Err(_) => refuse("its directory does not exist"),
     }
 }
 
 /// `quantized` has the codes and scales of each of the model's weights. Returns the size of the file.
-pub fn save(path: &Path, model: &Model, scheme: &Scheme, quantized: &[(Tensor, Tensor<f32>)]) -> Result<usize> {
+pub fn save(
+    path: &Path,
+    model: &Model,
+    scheme: &Scheme,
+    quantized: &[(Tensor, Tensor<f32>)],
+) -> Result<usize> {
     let suffix = scale_suffix(model);
     let mut metadata = model.metadata.clone();
     let description = [
@@ -49,10 +63,17 @@ pub fn save(path: &Path, model: &Model, scheme: &Scheme, quantized: &[(Tensor, T
     ];
     metadata.extend(description.map(|(key, value)| (key.into(), value.into())));
 
-    let mut tensors: Vec<_> = model.kept.iter().map(|kept| (kept.name.clone(), kept.tensor.clone())).collect();
+    let mut tensors: Vec<_> = model
+        .kept
+        .iter()
+        .map(|kept| (kept.name.clone(), kept.tensor.clone()))
+        .collect();
     for (weights, (codes, scales)) in model.weights.iter().zip(quantized) {
         let (name, shape) = (&weights.name, weights.tensor.shape());
-        let original = format!(r#"{{"dtype": "{}", "shape": {shape:?}}}"#, weights.tensor.dtype());
+        let original = format!(
+            r#"{{"dtype": "{}", "shape": {shape:?}}}"#,
+            weights.tensor.dtype()
+        );
         metadata.insert(format!("qkernel.tensor.{name}"), original);
         // safetensors has no 4-bit integers.
         let (dtype, shape) = match scheme.codes {
@@ -60,9 +81,14 @@ pub fn save(path: &Path, model: &Model, scheme: &Scheme, quantized: &[(Tensor, T
             DType::I8 => (Dtype::I8, shape.to_vec()),
             _ => (Dtype::F8_E4M3, shape.to_vec()),
         };
-        tensors.push((name.clone(), TensorView::new(dtype, shape, codes.as_bytes())?));
-        tensors
-            .push((format!("{name}{suffix}"), TensorView::new(Dtype::F32, scales.shape().into(), scales.as_bytes())?));
+        tensors.push((
+            name.clone(),
+            TensorView::new(dtype, shape, codes.as_bytes())?,
+        ));
+        tensors.push((
+            format!("{name}{suffix}"),
+            TensorView::new(Dtype::F32, scales.shape().into(), scales.as_bytes())?,
+        ));
     }
     let bytes = safetensors::serialize(tensors, Some(metadata.into_iter().collect()))?;
     write_whole(path, &bytes)?;
@@ -72,7 +98,9 @@ pub fn save(path: &Path, model: &Model, scheme: &Scheme, quantized: &[(Tensor, T
 /// A suffix that gives no scale the name of one of the model's own tensors.
 fn scale_suffix(model: &Model) -> String {
     let weights = || model.weights.iter().map(|weights| &weights.name);
-    let taken: HashSet<&String> = weights().chain(model.kept.iter().map(|kept| &kept.name)).collect();
+    let taken: HashSet<&String> = weights()
+        .chain(model.kept.iter().map(|kept| &kept.name))
+        .collect();
     let mut suffix = String::from("_scale");
     while weights().any(|name| taken.contains(&format!("{name}{suffix}"))) {
         suffix.push('_');
@@ -86,8 +114,10 @@ fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = File::create_new(&partial)?;
     let written = file.write_all(bytes).and_then(|()| file.sync_all());
     drop(file);
-    written.and_then(|()| fs::rename(&partial, path)).inspect_err(|_| {
-        // The first error is the one to report.
-        let _ = fs::remove_file(&partial);
-    })
+    written
+        .and_then(|()| fs::rename(&partial, path))
+        .inspect_err(|_| {
+            // The first error is the one to report.
+            let _ = fs::remove_file(&partial);
+        })
 }

@@ -28,12 +28,36 @@ pub struct Scheme {
 }
 
 pub const SCHEMES: [Scheme; 6] = [
-    Scheme { name: "int8-channel", codes: DType::I8, block: None },
-    Scheme { name: "int8-block", codes: DType::I8, block: Some(32) },
-    Scheme { name: "int4-channel", codes: DType::I4, block: None },
-    Scheme { name: "int4-block", codes: DType::I4, block: Some(32) },
-    Scheme { name: "fp8-channel", codes: DType::F8E4M3Fn, block: None },
-    Scheme { name: "fp8-block", codes: DType::F8E4M3Fn, block: Some(32) },
+    Scheme {
+        name: "int8-channel",
+        codes: DType::I8,
+        block: None,
+    },
+    Scheme {
+        name: "int8-block",
+        codes: DType::I8,
+        block: Some(32),
+    },
+    Scheme {
+        name: "int4-channel",
+        codes: DType::I4,
+        block: None,
+    },
+    Scheme {
+        name: "int4-block",
+        codes: DType::I4,
+        block: Some(32),
+    },
+    Scheme {
+        name: "fp8-channel",
+        codes: DType::F8E4M3Fn,
+        block: None,
+    },
+    Scheme {
+        name: "fp8-block",
+        codes: DType::F8E4M3Fn,
+        block: Some(32),
+    },
 ];
 
 /// What the three steps make of one matrix.
@@ -45,11 +69,15 @@ pub struct Outputs {
 
 impl Scheme {
     fn granularity(&self) -> Granularity {
-        self.block.map_or(Granularity::PerAxis { axis: 0 }, |size| Granularity::PerBlock { axis: 1, size })
+        self.block.map_or(Granularity::PerAxis { axis: 0 }, |size| {
+            Granularity::PerBlock { axis: 1, size }
+        })
     }
 
     pub fn allocate(&self, [rows, columns]: [usize; 2]) -> Result<Outputs, Error> {
-        let scales = self.block.map_or(vec![rows], |size| vec![rows, columns.div_ceil(size)]);
+        let scales = self
+            .block
+            .map_or(vec![rows], |size| vec![rows, columns.div_ceil(size)]);
         Ok(Outputs {
             scales: Tensor::zeros(&scales)?,
             codes: Tensor::zeros_dyn(self.codes, &[rows, columns])?,
@@ -57,24 +85,46 @@ impl Scheme {
         })
     }
 
-    pub fn calibrate(&self, options: &Options, matrix: View, out: &mut Outputs) -> Result<(), Error> {
-        ops::calibrate_symmetric_with(options, matrix, self.granularity(), self.codes, &mut out.scales)?;
+    pub fn calibrate(
+        &self,
+        options: &Options,
+        matrix: View,
+        out: &mut Outputs,
+    ) -> Result<(), Error> {
+        ops::calibrate_symmetric_with(
+            options,
+            matrix,
+            self.granularity(),
+            self.codes,
+            &mut out.scales,
+        )?;
         keep_normal_with(options, InPlace, &mut out.scales)
     }
 
-    pub fn quantize(&self, options: &Options, matrix: View, out: &mut Outputs) -> Result<(), Error> {
-        let codes = Quantized::symmetric(&mut out.codes, &out.scales).with_granularity(self.granularity());
+    pub fn quantize(
+        &self,
+        options: &Options,
+        matrix: View,
+        out: &mut Outputs,
+    ) -> Result<(), Error> {
+        let codes =
+            Quantized::symmetric(&mut out.codes, &out.scales).with_granularity(self.granularity());
         quantize_with(options, matrix, codes)
     }
 
     pub fn dequantize(&self, options: &Options, out: &mut Outputs) -> Result<(), Error> {
-        let codes = Quantized::symmetric(&out.codes, &out.scales).with_granularity(self.granularity());
+        let codes =
+            Quantized::symmetric(&out.codes, &out.scales).with_granularity(self.granularity());
         dequantize_with(options, codes, &mut out.restored)
     }
 
     /// The instruction set that quantises with these options.
     pub fn isa(&self, options: &Options) -> Result<Isa, Error> {
-        let combination = quantize_kernel().combinations().find(|each| each.dtype("Output") == Some(self.codes));
-        combination.expect("the kernel is declared for every scheme").isa(options)
+        let combination = quantize_kernel()
+            .combinations()
+            .find(|each| each.dtype("Output") == Some(self.codes));
+        combination
+            .expect("the kernel is declared for every scheme")
+            .isa(options)
     }
 }

@@ -2,7 +2,9 @@
 
 use core::fmt::Debug;
 
-use super::{DType, bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, u2, u4};
+use super::{
+    DType, bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, u2, u4,
+};
 
 /// The element type of a tensor or view whose dtype is known only at run time.
 ///

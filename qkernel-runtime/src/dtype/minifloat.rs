@@ -41,7 +41,13 @@ impl Format {
             DType::F4E2M1 => (1, 1, 0x7, Specials::None),
             _ => panic!("not a signed float narrower than f32"),
         };
-        Self { sign_bit: 1 << (dtype.bits() - 1), fraction_bits, bias, max, specials }
+        Self {
+            sign_bit: 1 << (dtype.bits() - 1),
+            fraction_bits,
+            bias,
+            max,
+            specials,
+        }
     }
 
     /// The distance between denormal values.
@@ -103,7 +109,9 @@ pub const fn decode(dtype: DType, bits: u16) -> f32 {
         Specials::NanForNegativeZero if negative && code == 0 => f32::NAN,
         _ if code > format.max => f32::NAN,
         _ if code >> format.fraction_bits == 0 => code as f32 * format.denormal_step() as f32,
-        _ => f32::from_bits(((code as u32) << (23 - format.fraction_bits)) + (((127 - format.bias) as u32) << 23)),
+        _ => f32::from_bits(
+            ((code as u32) << (23 - format.fraction_bits)) + (((127 - format.bias) as u32) << 23),
+        ),
     };
     if negative { -magnitude } else { magnitude }
 }
@@ -121,7 +129,11 @@ pub const fn encode(dtype: DType, value: f64, saturate: bool) -> u16 {
     if value.is_nan() {
         return format.nan();
     }
-    let sign = if value.is_sign_negative() { format.sign_bit } else { 0 };
+    let sign = if value.is_sign_negative() {
+        format.sign_bit
+    } else {
+        0
+    };
     let code = format.round(value.abs());
     let overflows = code > format.max as u64;
     match format.specials {
@@ -145,5 +157,9 @@ pub const fn encode_integer(dtype: DType, negative: bool, magnitude: u128, satur
     let inexact = magnitude & ((1 << dropped) - 1) != 0;
     let kept = (magnitude >> dropped) as i64 | inexact as i64;
     let signed = if negative { -kept } else { kept };
-    encode(dtype, signed as f64 * power_of_two(dropped as i32), saturate)
+    encode(
+        dtype,
+        signed as f64 * power_of_two(dropped as i32),
+        saturate,
+    )
 }

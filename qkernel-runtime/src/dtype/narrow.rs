@@ -1,7 +1,10 @@
 //! The element types of 8 bits or fewer that Rust lacks.
 //!
 //! Each is one byte, with the code in the low bits and the spare bits zero.
-#![expect(non_camel_case_types, reason = "they are spelt like the primitives that they stand beside")]
+#![expect(
+    non_camel_case_types,
+    reason = "they are spelt like the primitives that they stand beside"
+)]
 
 use core::cmp::Ordering;
 use core::fmt;

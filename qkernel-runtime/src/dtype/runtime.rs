@@ -109,7 +109,11 @@ impl DType {
     /// # Errors
     /// If there is none, as for strings and complex numbers.
     pub fn from_onnx(number: i32) -> Result<Self, Error> {
-        Self::ALL.iter().copied().find(|dtype| dtype.to_onnx() == number).ok_or(Error::UnknownOnnxType { number })
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|dtype| dtype.to_onnx() == number)
+            .ok_or(Error::UnknownOnnxType { number })
     }
 
     /// Whether several elements share a byte.
@@ -135,8 +139,12 @@ impl DType {
     pub const fn integer_range(self) -> Option<(i128, i128)> {
         let count = 1_i128 << self.bits();
         match self {
-            Self::U2 | Self::U4 | Self::U8 | Self::U16 | Self::U32 | Self::U64 => Some((0, count - 1)),
-            Self::I2 | Self::I4 | Self::I8 | Self::I16 | Self::I32 | Self::I64 => Some((-count / 2, count / 2 - 1)),
+            Self::U2 | Self::U4 | Self::U8 | Self::U16 | Self::U32 | Self::U64 => {
+                Some((0, count - 1))
+            }
+            Self::I2 | Self::I4 | Self::I8 | Self::I16 | Self::I32 | Self::I64 => {
+                Some((-count / 2, count / 2 - 1))
+            }
             _ => None,
         }
     }
@@ -162,7 +170,11 @@ impl DType {
     #[inline]
     pub const fn byte_len(self, len: usize) -> Option<usize> {
         let bytes = (len as u128 * self.bits() as u128).div_ceil(8);
-        if bytes <= isize::MAX as u128 { Some(bytes as usize) } else { None }
+        if bytes <= isize::MAX as u128 {
+            Some(bytes as usize)
+        } else {
+            None
+        }
     }
 }
 

@@ -17,7 +17,9 @@ impl Value {
     /// The value of a code that is extended with zeros.
     pub(crate) fn from_code(dtype: DType, code: u64) -> Self {
         match (dtype, dtype.integer_range()) {
-            (_, Some((_, max))) if i128::from(code) > max => Self::Integer(i128::from(code) - (1 << dtype.bits())),
+            (_, Some((_, max))) if i128::from(code) > max => {
+                Self::Integer(i128::from(code) - (1 << dtype.bits()))
+            }
             (_, Some(_)) => Self::Integer(code.into()),
             (DType::Bool, _) => Self::Bool(code != 0),
             (DType::F64, _) => Self::F64(f64::from_bits(code)),

@@ -8,8 +8,14 @@ use image::{ColorType, DynamicImage, ImageBuffer, Pixel};
 use crate::{Dyn, Error, Unpacked, View, ViewMut};
 
 /// The image's shape, and how many samples of its container that covers. A container may be longer than its image.
-fn extent<P: Pixel, C: Deref<Target = [P::Subpixel]>>(image: &ImageBuffer<P, C>) -> ([usize; 3], usize) {
-    let shape = [image.height() as usize, image.width() as usize, P::CHANNEL_COUNT.into()];
+fn extent<P: Pixel, C: Deref<Target = [P::Subpixel]>>(
+    image: &ImageBuffer<P, C>,
+) -> ([usize; 3], usize) {
+    let shape = [
+        image.height() as usize,
+        image.width() as usize,
+        P::CHANNEL_COUNT.into(),
+    ];
     (shape, shape.into_iter().fold(1, usize::saturating_mul))
 }
 
@@ -77,7 +83,10 @@ macro_rules! view_dynamic {
 }
 
 fn unknown_color(color: ColorType) -> Error {
-    Error::NoMatchingDType { name: format!("{color:?}"), library: "qkernel" }
+    Error::NoMatchingDType {
+        name: format!("{color:?}"),
+        library: "qkernel",
+    }
 }
 
 /// A view of shape `[height, width, channels]`, of `u8`, `u16` or `f32`.

@@ -47,7 +47,9 @@ impl<'a, T: Unpacked, D: Dimension> TryFrom<&'a mut ArrayRef<T, D>> for ViewMut<
     }
 }
 
-impl<'a, T: Unpacked, S: Data<Elem = T>, D: Dimension> TryFrom<&'a ArrayBase<S, D, T>> for View<'a, T> {
+impl<'a, T: Unpacked, S: Data<Elem = T>, D: Dimension> TryFrom<&'a ArrayBase<S, D, T>>
+    for View<'a, T>
+{
     type Error = Error;
 
     fn try_from(array: &'a ArrayBase<S, D, T>) -> Result<Self, Error> {
@@ -56,7 +58,9 @@ impl<'a, T: Unpacked, S: Data<Elem = T>, D: Dimension> TryFrom<&'a ArrayBase<S, 
 }
 
 /// A shared array is first made unique, as for any write to it.
-impl<'a, T: Unpacked, S: DataMut<Elem = T>, D: Dimension> TryFrom<&'a mut ArrayBase<S, D, T>> for ViewMut<'a, T> {
+impl<'a, T: Unpacked, S: DataMut<Elem = T>, D: Dimension> TryFrom<&'a mut ArrayBase<S, D, T>>
+    for ViewMut<'a, T>
+{
     type Error = Error;
 
     fn try_from(array: &'a mut ArrayBase<S, D, T>) -> Result<Self, Error> {

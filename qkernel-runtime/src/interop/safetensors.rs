@@ -33,8 +33,13 @@ impl TryFrom<Dtype> for DType {
     type Error = Error;
 
     fn try_from(dtype: Dtype) -> Result<Self, Error> {
-        let found = MATCHING.into_iter().find_map(|(ours, theirs)| (theirs == dtype).then_some(ours));
-        found.ok_or_else(|| Error::NoMatchingDType { name: format!("{dtype:?}"), library: "qkernel" })
+        let found = MATCHING
+            .into_iter()
+            .find_map(|(ours, theirs)| (theirs == dtype).then_some(ours));
+        found.ok_or_else(|| Error::NoMatchingDType {
+            name: format!("{dtype:?}"),
+            library: "qkernel",
+        })
     }
 }
 
@@ -43,8 +48,13 @@ impl TryFrom<DType> for Dtype {
     type Error = Error;
 
     fn try_from(dtype: DType) -> Result<Self, Error> {
-        let found = MATCHING.into_iter().find_map(|(ours, theirs)| (ours == dtype).then_some(theirs));
-        found.ok_or_else(|| Error::NoMatchingDType { name: dtype.name().into(), library: "safetensors" })
+        let found = MATCHING
+            .into_iter()
+            .find_map(|(ours, theirs)| (ours == dtype).then_some(theirs));
+        found.ok_or_else(|| Error::NoMatchingDType {
+            name: dtype.name().into(),
+            library: "safetensors",
+        })
     }
 }
 

@@ -39,7 +39,9 @@ impl Selection {
         let (mut selection, mut index) = (Self::none::<K>(), 0);
         while index < K::CODE.len() {
             let mut variable = 0;
-            while variable < known.len() && allows(known[variable], K::SIGNATURE.combinations[index][variable]) {
+            while variable < known.len()
+                && allows(known[variable], K::SIGNATURE.combinations[index][variable])
+            {
                 variable += 1;
             }
             if variable == known.len() {
@@ -51,7 +53,10 @@ impl Selection {
     }
 
     const fn none<K: Definition>() -> Self {
-        Self { signature: K::SIGNATURE, reach: Reach::Nothing }
+        Self {
+            signature: K::SIGNATURE,
+            reach: Reach::Nothing,
+        }
     }
 
     const fn with<K: Definition>(self, index: usize) -> Self {
@@ -64,7 +69,14 @@ impl Selection {
 
     /// Drops all the code, unless it is `used`.
     pub(crate) const fn only_if(self, used: bool) -> Self {
-        if used { self } else { Self { reach: Reach::Nothing, ..self } }
+        if used {
+            self
+        } else {
+            Self {
+                reach: Reach::Nothing,
+                ..self
+            }
+        }
     }
 
     /// The code for these `dtypes` of the variables, for each choice of policies.
@@ -74,7 +86,12 @@ impl Selection {
         match self.reach {
             Reach::Nothing => None,
             Reach::One(combination, code) => same(combination).then_some(code),
-            Reach::All(code) => self.signature.combinations.iter().position(|c| same(c)).map(|index| code[index]),
+            Reach::All(code) => self
+                .signature
+                .combinations
+                .iter()
+                .position(|c| same(c))
+                .map(|index| code[index]),
         }
     }
 
@@ -86,12 +103,19 @@ impl Selection {
         arguments: [Argument<'a>; N],
         full: impl FnOnce(&[Argument<'a>; N]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (operands, has_defaults) =
-            (self.signature.operands, matches!((options.round, options.clamp, options.scaling), (None, None, None)));
+        let (operands, has_defaults) = (
+            self.signature.operands,
+            matches!(
+                (options.round, options.clamp, options.scaling),
+                (None, None, None)
+            ),
+        );
         if let Reach::One(combination, code) = self.reach
             && has_defaults
             && operands.len() == N
-            && schedule::run_short(code[0], options, arguments, |index| operands[index].dtypes(combination))
+            && schedule::run_short(code[0], options, arguments, |index| {
+                operands[index].dtypes(combination)
+            })
         {
             return Ok(());
         }
@@ -103,7 +127,10 @@ impl Selection {
     fn for_arguments(&self, arguments: &[Argument]) -> Option<&'static [&'static Code]> {
         match self.reach {
             Reach::Nothing => None,
-            Reach::One(combination, code) => self.signature.accepts(combination, arguments).then_some(code),
+            Reach::One(combination, code) => self
+                .signature
+                .accepts(combination, arguments)
+                .then_some(code),
             Reach::All(code) => self.signature.find(arguments).map(|index| code[index]),
         }
     }
@@ -131,12 +158,29 @@ const fn may_have(signature: &Signature, combination: &[DType], known: &[Known])
 
 /// Runs a kernel. The last argument is the output.
 #[inline(always)]
-pub fn call<const N: usize>(selection: &Selection, options: &Options, arguments: [Argument; N]) -> Result<(), Error> {
-    selection.run_short_or(options, arguments, |arguments| call_in_full(selection, options, arguments))
+pub fn call<const N: usize>(
+    selection: &Selection,
+    options: &Options,
+    arguments: [Argument; N],
+) -> Result<(), Error> {
+    selection.run_short_or(options, arguments, |arguments| {
+        call_in_full(selection, options, arguments)
+    })
 }
 
-fn call_in_full(selection: &Selection, options: &Options, arguments: &[Argument]) -> Result<(), Error> {
+fn call_in_full(
+    selection: &Selection,
+    options: &Options,
+    arguments: &[Argument],
+) -> Result<(), Error> {
     let signature = selection.signature;
-    let code = selection.for_arguments(arguments).ok_or_else(|| signature.undeclared(arguments))?;
-    schedule::run(&Stages::only(code[signature.policy_index(options)?]), signature.names, options, arguments)
+    let code = selection
+        .for_arguments(arguments)
+        .ok_or_else(|| signature.undeclared(arguments))?;
+    schedule::run(
+        &Stages::only(code[signature.policy_index(options)?]),
+        signature.names,
+        options,
+        arguments,
+    )
 }

@@ -64,19 +64,40 @@ impl Strip {
     #[inline]
     pub(crate) const fn new(ptr: *mut u8, pitch: isize) -> Self {
         // Past the end of a short row comes a gap, or a later row if the fetch goes by whole pitches.
-        let rows = if pitch == 0 { 0 } else { PREFETCH_BYTES.div_ceil(pitch.unsigned_abs()) };
-        let ahead = if rows > 1 { pitch * rows as isize } else { PREFETCH_BYTES as isize };
-        Self { ptr, pitch, column_mask: usize::MAX, ahead }
+        let rows = if pitch == 0 {
+            0
+        } else {
+            PREFETCH_BYTES.div_ceil(pitch.unsigned_abs())
+        };
+        let ahead = if rows > 1 {
+            pitch * rows as isize
+        } else {
+            PREFETCH_BYTES as isize
+        };
+        Self {
+            ptr,
+            pitch,
+            column_mask: usize::MAX,
+            ahead,
+        }
     }
 
     #[inline]
     pub(crate) fn at_row(self, row: usize) -> Self {
-        Self { ptr: self.ptr.wrapping_offset(self.pitch.wrapping_mul(row as isize)), ..self }
+        Self {
+            ptr: self
+                .ptr
+                .wrapping_offset(self.pitch.wrapping_mul(row as isize)),
+            ..self
+        }
     }
 
     #[inline]
     pub(crate) fn skip_bytes(self, bytes: usize) -> Self {
-        Self { ptr: self.ptr.wrapping_add(bytes), ..self }
+        Self {
+            ptr: self.ptr.wrapping_add(bytes),
+            ..self
+        }
     }
 }
 
@@ -101,8 +122,12 @@ impl Frame<'_> {
     /// Keeps `streaming` only if every row of the output starts and ends at a multiple of 16 bytes.
     #[inline]
     pub(crate) fn streamed_if_aligned(self, interface: &Interface) -> Self {
-        let ends = self.output.ptr.addr() | self.output.pitch as usize | (self.columns * interface.output);
-        Self { streaming: self.streaming && ends.is_multiple_of(16), ..self }
+        let ends =
+            self.output.ptr.addr() | self.output.pitch as usize | (self.columns * interface.output);
+        Self {
+            streaming: self.streaming && ends.is_multiple_of(16),
+            ..self
+        }
     }
 }
 
@@ -168,13 +193,25 @@ impl Code {
             vector_loops::<Vector256, P, INPUTS, SLOTS>(HAS_256 && interface.widths[1]),
             vector_loops::<Vector128, P, INPUTS, SLOTS>(HAS_128 && interface.widths[0]),
         ];
-        let reference =
-            Loops { isa: Isa::Scalar, step: 1, uniform: scalar, varying: scalar, prepare: None, estimate: None };
-        Self { interface, reference, vector }
+        let reference = Loops {
+            isa: Isa::Scalar,
+            step: 1,
+            uniform: scalar,
+            varying: scalar,
+            prepare: None,
+            estimate: None,
+        };
+        Self {
+            interface,
+            reference,
+            vector,
+        }
     }
 
     /// Adds `P` as the estimate, where multiplying and adding is one instruction. Its step is the exact loop's.
-    pub const fn with_estimate<P: Program, const INPUTS: usize, const SLOTS: usize>(mut self) -> Self {
+    pub const fn with_estimate<P: Program, const INPUTS: usize, const SLOTS: usize>(
+        mut self,
+    ) -> Self {
         assert!(P::INTERFACE.unit == self.interface.unit);
         add_estimate::<Vector512, P, INPUTS, SLOTS>(&mut self.vector[0]);
         add_estimate::<Vector256, P, INPUTS, SLOTS>(&mut self.vector[1]);
@@ -185,11 +222,17 @@ impl Code {
     /// The widest loops of at most `bits`. A CPU that has an instruction set has the narrower ones too.
     #[inline]
     pub(crate) fn loops(&self, bits: u32) -> &Loops {
-        self.vector.iter().flatten().find(|loops| loops.isa.vector_bits() <= bits).unwrap_or(&self.reference)
+        self.vector
+            .iter()
+            .flatten()
+            .find(|loops| loops.isa.vector_bits() <= bits)
+            .unwrap_or(&self.reference)
     }
 }
 
-const fn vector_loops<B: Backend, P: Program, const INPUTS: usize, const SLOTS: usize>(emitted: bool) -> Option<Loops> {
+const fn vector_loops<B: Backend, P: Program, const INPUTS: usize, const SLOTS: usize>(
+    emitted: bool,
+) -> Option<Loops> {
     if !emitted {
         return None;
     }
@@ -199,14 +242,27 @@ const fn vector_loops<B: Backend, P: Program, const INPUTS: usize, const SLOTS: 
         isa: B::ISA,
         step: B::BYTES / P::INTERFACE.unit,
         uniform,
-        varying: if has_params { loops::vector::<B, P, INPUTS, SLOTS, true> } else { uniform },
-        prepare: if has_params && SLOTS > P::INTERFACE.params { Some(loops::prepare::<B, P, SLOTS>) } else { None },
+        varying: if has_params {
+            loops::vector::<B, P, INPUTS, SLOTS, true>
+        } else {
+            uniform
+        },
+        prepare: if has_params && SLOTS > P::INTERFACE.params {
+            Some(loops::prepare::<B, P, SLOTS>)
+        } else {
+            None
+        },
         estimate: None,
     })
 }
 
-const fn add_estimate<B: Backend, P: Program, const INPUTS: usize, const SLOTS: usize>(loops: &mut Option<Loops>) {
+const fn add_estimate<B: Backend, P: Program, const INPUTS: usize, const SLOTS: usize>(
+    loops: &mut Option<Loops>,
+) {
     if let (Some(loops), true) = (loops, B::HAS_FMA) {
-        loops.estimate = Some(Estimate { run: loops::estimate::<B, P, INPUTS, SLOTS>, cost: P::INTERFACE.cost });
+        loops.estimate = Some(Estimate {
+            run: loops::estimate::<B, P, INPUTS, SLOTS>,
+            cost: P::INTERFACE.cost,
+        });
     }
 }

@@ -41,7 +41,11 @@ pub struct Combination {
 
 /// Describes the kernel `K`. This compiles all of its combinations.
 pub const fn describe<K: Definition>() -> Kernel {
-    Kernel { signature: K::SIGNATURE, code: K::CODE, notes: K::NOTES }
+    Kernel {
+        signature: K::SIGNATURE,
+        code: K::CODE,
+        notes: K::NOTES,
+    }
 }
 
 impl Kernel {
@@ -53,7 +57,15 @@ impl Kernel {
     /// The declared combinations. A kernel without type variables has one.
     pub fn combinations(&self) -> impl ExactSizeIterator<Item = Combination> + use<> {
         let signature = self.signature;
-        signature.combinations.iter().zip(self.code).map(move |(dtypes, code)| Combination { signature, dtypes, code })
+        signature
+            .combinations
+            .iter()
+            .zip(self.code)
+            .map(move |(dtypes, code)| Combination {
+                signature,
+                dtypes,
+                code,
+            })
     }
 
     /// What was generated for each combination and policy, and why: the optimised IR with its ranges, the vector
@@ -63,11 +75,22 @@ impl Kernel {
     pub fn explain(&self) -> String {
         let mut text = String::new();
         for (combination, notes) in self.combinations().zip(self.notes) {
-            let choices = self.signature.policy_choices().zip(combination.code).zip(*notes);
+            let choices = self
+                .signature
+                .policy_choices()
+                .zip(combination.code)
+                .zip(*notes);
             for (((round, clamp, scaling), code), note) in choices {
                 let (name, widths) = (self.name(), widths(code));
-                text += &format!("{name}({combination}), round = {round}, clamp = {clamp}, scaling = {scaling}\n");
-                text.extend(widths.lines().chain(note.lines()).map(|line| format!("  {line}\n")));
+                text += &format!(
+                    "{name}({combination}), round = {round}, clamp = {clamp}, scaling = {scaling}\n"
+                );
+                text.extend(
+                    widths
+                        .lines()
+                        .chain(note.lines())
+                        .map(|line| format!("  {line}\n")),
+                );
                 text.push('\n');
             }
         }
@@ -77,7 +100,9 @@ impl Kernel {
 
 /// A line for each instruction set that this target has code for.
 fn widths(code: &Code) -> String {
-    let emitted = [512, 256, 128].into_iter().map(|bits| (bits, code.loops(bits)));
+    let emitted = [512, 256, 128]
+        .into_iter()
+        .map(|bits| (bits, code.loops(bits)));
     let lines = emitted.filter(|(bits, loops)| loops.isa.vector_bits() == *bits).map(|(bits, loops)| {
         let table = schedule::table_threshold(&code.interface, loops.isa, DType::U8).map(|elements| {
             format!("; a table of all codes, looked up by shuffles, once {elements} elements share their params")
@@ -85,18 +110,28 @@ fn widths(code: &Code) -> String {
         format!("{}: {bits}-bit vectors, {} elements a step{}\n", loops.isa, loops.step, table.unwrap_or_default())
     });
     let text: String = lines.collect();
-    if text.is_empty() { "scalar code only\n".into() } else { text }
+    if text.is_empty() {
+        "scalar code only\n".into()
+    } else {
+        text
+    }
 }
 
 impl Combination {
     /// Each type variable's name and dtype, in the order declared.
     pub fn variables(&self) -> impl ExactSizeIterator<Item = (&'static str, DType)> + use<> {
-        self.signature.variables.iter().copied().zip(self.dtypes.iter().copied())
+        self.signature
+            .variables
+            .iter()
+            .copied()
+            .zip(self.dtypes.iter().copied())
     }
 
     /// The dtype of the type variable `name`, such as `"Input"`.
     pub fn dtype(&self, name: &str) -> Option<DType> {
-        self.variables().find(|(variable, _)| *variable == name).map(|(_, dtype)| dtype)
+        self.variables()
+            .find(|(variable, _)| *variable == name)
+            .map(|(_, dtype)| dtype)
     }
 
     /// The instruction set that a call with `options` runs on, unless its operands suit [a narrower one](Options::isa).
@@ -104,13 +139,21 @@ impl Combination {
     /// # Errors
     /// Those that such a call would give for its instruction set and policies.
     pub fn isa(&self, options: &Options<'_>) -> Result<Isa, Error> {
-        Ok(self.code[self.signature.policy_index(options)?].loops(options.widest_isa()?.vector_bits()).isa)
+        Ok(self.code[self.signature.policy_index(options)?]
+            .loops(options.widest_isa()?.vector_bits())
+            .isa)
     }
 }
 
 impl fmt::Display for Combination {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.variables().map(|(name, dtype)| format!("{name} = {dtype}")).collect::<Vec<_>>().join(", "))
+        f.pad(
+            &self
+                .variables()
+                .map(|(name, dtype)| format!("{name} = {dtype}"))
+                .collect::<Vec<_>>()
+                .join(", "),
+        )
     }
 }
 
@@ -123,6 +166,9 @@ impl fmt::Debug for Combination {
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let combinations: Vec<Combination> = self.combinations().collect();
-        f.debug_struct("Kernel").field("name", &self.name()).field("combinations", &combinations).finish()
+        f.debug_struct("Kernel")
+            .field("name", &self.name())
+            .field("combinations", &combinations)
+            .finish()
     }
 }

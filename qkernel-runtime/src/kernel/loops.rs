@@ -25,22 +25,39 @@ impl Position<'_> {
     #[inline(always)]
     pub fn input<T: Copy>(&self, index: usize) -> T {
         // SAFETY: the row holds this column, and `T` is the interface's element.
-        unsafe { self.inputs[index].ptr.cast::<T>().add(self.column).read_unaligned() }
+        unsafe {
+            self.inputs[index]
+                .ptr
+                .cast::<T>()
+                .add(self.column)
+                .read_unaligned()
+        }
     }
 
     /// Reads a param.
     #[inline(always)]
     pub fn param<T: Copy>(&self, index: usize) -> T {
-        let Strip { ptr, column_mask, .. } = self.params[index];
+        let Strip {
+            ptr, column_mask, ..
+        } = self.params[index];
         // SAFETY: as for an input.
-        unsafe { ptr.cast::<T>().add(self.param_column & column_mask).read_unaligned() }
+        unsafe {
+            ptr.cast::<T>()
+                .add(self.param_column & column_mask)
+                .read_unaligned()
+        }
     }
 
     /// Writes the output.
     #[inline(always)]
     pub fn store<T: Copy>(&self, value: T) {
         // SAFETY: as for an input.
-        unsafe { self.output.cast::<T>().add(self.column).write_unaligned(value) }
+        unsafe {
+            self.output
+                .cast::<T>()
+                .add(self.column)
+                .write_unaligned(value)
+        }
     }
 }
 
@@ -93,8 +110,12 @@ impl<S: Simd> Step<'_, S> {
 
     #[inline(always)]
     fn slot_address(&self, slot: usize, part: usize) -> *mut u8 {
-        let Strip { ptr, column_mask, .. } = self.slots[slot];
-        ptr.wrapping_add((self.column & column_mask) * usize::from(self.interface.slots[slot]) + part * S::BYTES)
+        let Strip {
+            ptr, column_mask, ..
+        } = self.slots[slot];
+        ptr.wrapping_add(
+            (self.column & column_mask) * usize::from(self.interface.slots[slot]) + part * S::BYTES,
+        )
     }
 
     /// Reads a param or a hoisted value.
@@ -119,7 +140,11 @@ impl<S: Simd> Step<'_, S> {
 
     /// Puts the step in doubt if a lane's low 16 bits are below `window`. Returns the parts as they are.
     #[inline(always)]
-    pub fn doubt<const PARTS: usize>(&self, parts: [S::Reg; PARTS], window: S::Reg) -> [S::Reg; PARTS] {
+    pub fn doubt<const PARTS: usize>(
+        &self,
+        parts: [S::Reg; PARTS],
+        window: S::Reg,
+    ) -> [S::Reg; PARTS] {
         let (simd, mut least, mut part) = (self.simd, parts[0], 1);
         while part < PARTS {
             least = simd.min_u16(least, parts[part]);
@@ -132,13 +157,21 @@ impl<S: Simd> Step<'_, S> {
     /// Writes the output.
     #[inline(always)]
     pub fn store<const PARTS: usize>(&self, parts: [S::Reg; PARTS]) {
-        let start = self.output.wrapping_add(self.column * self.interface.output);
+        let start = self
+            .output
+            .wrapping_add(self.column * self.interface.output);
         let mut input = 0;
         while self.large && input < self.inputs.len() {
-            let (Strip { ptr, ahead, .. }, bytes) = (self.inputs[input], usize::from(self.interface.inputs[input]));
+            let (Strip { ptr, ahead, .. }, bytes) = (
+                self.inputs[input],
+                usize::from(self.interface.inputs[input]),
+            );
             let mut line = 0;
             while line < S::BYTES / self.interface.unit * bytes {
-                self.simd.prefetch(ptr.wrapping_offset(ahead).wrapping_add(self.column * bytes + line));
+                self.simd.prefetch(
+                    ptr.wrapping_offset(ahead)
+                        .wrapping_add(self.column * bytes + line),
+                );
                 line += CACHE_LINE;
             }
             input += 1;
@@ -216,16 +249,34 @@ pub(crate) use for_each_step;
 
 /// # Safety
 /// As for any [`Loop`](super::code::Loop).
-pub(super) unsafe fn reference<P: Reference, const INPUTS: usize, const SLOTS: usize>(frame: &Frame) {
+pub(super) unsafe fn reference<P: Reference, const INPUTS: usize, const SLOTS: usize>(
+    frame: &Frame,
+) {
     let mut inputs = copied::<INPUTS>(frame.inputs, INPUTS);
     let mut params = copied::<SLOTS>(frame.slots, P::INTERFACE.params);
-    let Frame { rows, columns, mut output, varying, .. } = *frame;
+    let Frame {
+        rows,
+        columns,
+        mut output,
+        varying,
+        ..
+    } = *frame;
     for _ in 0..rows {
         for column in 0..columns {
             // Keeps LLVM from vectorising this loop: on wasm it miscompiles an unsigned minimum that is then narrowed.
-            let column = if cfg!(target_feature = "simd128") { core::hint::black_box(column) } else { column };
+            let column = if cfg!(target_feature = "simd128") {
+                core::hint::black_box(column)
+            } else {
+                column
+            };
             let param_column = if varying { column } else { 0 };
-            P::element(&Position { column, param_column, inputs: &inputs, params: &params, output: output.ptr });
+            P::element(&Position {
+                column,
+                param_column,
+                inputs: &inputs,
+                params: &params,
+                output: output.ptr,
+            });
         }
         next_row(&mut inputs);
         next_row(&mut params);
@@ -235,7 +286,13 @@ pub(super) unsafe fn reference<P: Reference, const INPUTS: usize, const SLOTS: u
 
 /// # Safety
 /// As for any [`Loop`](super::code::Loop).
-pub(super) unsafe fn vector<B: Backend, P: Program, const INPUTS: usize, const SLOTS: usize, const VARYING: bool>(
+pub(super) unsafe fn vector<
+    B: Backend,
+    P: Program,
+    const INPUTS: usize,
+    const SLOTS: usize,
+    const VARYING: bool,
+>(
     frame: &Frame,
 ) {
     // SAFETY: the caller has checked the CPU.
@@ -282,7 +339,14 @@ unsafe fn run_rows<
     let interface = const { &P::INTERFACE };
     let mut inputs = copied::<INPUTS>(frame.inputs, INPUTS);
     let mut slots = copied::<SLOTS>(frame.slots, if VARYING { SLOTS } else { interface.params });
-    let Frame { mut rows, columns, mut output, large, streaming, .. } = *frame;
+    let Frame {
+        mut rows,
+        columns,
+        mut output,
+        large,
+        streaming,
+        ..
+    } = *frame;
     // An estimate has much to prepare, so it is worth a test to do that only once.
     let prepares_each_row = !ESTIMATE || frame.slots.iter().any(|slot| slot.pitch != 0);
     let (mut held, mut steps, mut doubted) = ([simd.splat_32(0); SLOTS], 0_u16, 0);
@@ -300,7 +364,10 @@ unsafe fn run_rows<
             };
             param += 1;
         }
-        let (held, in_doubt) = (if VARYING { None } else { Some(&mut held[..]) }, Cell::new(false));
+        let (held, in_doubt) = (
+            if VARYING { None } else { Some(&mut held[..]) },
+            Cell::new(false),
+        );
         let (inputs_now, slots_now, ptr) = (&inputs, &slots, output.ptr);
         let mut at = Step {
             simd,

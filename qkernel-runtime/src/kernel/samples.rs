@@ -26,7 +26,14 @@ pub(super) enum Family {
 
 impl Family {
     /// Those that a tensor takes in turn.
-    pub(super) const OF_DATA: [Self; 6] = [Self::Small, Self::Ties, Self::Spread, Self::Edges, Self::Bits, Self::Mixed];
+    pub(super) const OF_DATA: [Self; 6] = [
+        Self::Small,
+        Self::Ties,
+        Self::Spread,
+        Self::Edges,
+        Self::Bits,
+        Self::Mixed,
+    ];
 }
 
 /// A seeded source of elements.
@@ -38,11 +45,18 @@ pub(super) struct Samples {
 
 impl Samples {
     pub(super) const fn new() -> Self {
-        Self { state: 0x2545_f491_4f6c_dd1d, scale: 1.0 }
+        Self {
+            state: 0x2545_f491_4f6c_dd1d,
+            scale: 1.0,
+        }
     }
 
     /// A tensor whose elements have the codes that `code` gives for their indices.
-    pub(super) fn tensor(dtype: DType, shape: &[usize], mut code: impl FnMut(usize) -> u64) -> Result<Tensor, Error> {
+    pub(super) fn tensor(
+        dtype: DType,
+        shape: &[usize],
+        mut code: impl FnMut(usize) -> u64,
+    ) -> Result<Tensor, Error> {
         let (len, bits) = (shape.iter().product::<usize>(), dtype.bits());
         let mut bytes = vec![0; (len * bits).div_ceil(8)];
         for index in 0..len {
@@ -60,10 +74,16 @@ impl Samples {
 
     /// An element's bits, with anything above them.
     pub(super) fn code(&mut self, dtype: DType, family: Family) -> u64 {
-        let family = if family == Family::Mixed { Family::OF_DATA[self.below(5) as usize] } else { family };
+        let family = if family == Family::Mixed {
+            Family::OF_DATA[self.below(5) as usize]
+        } else {
+            family
+        };
         match dtype {
             _ if family == Family::Bits => self.bits(),
-            DType::F8E8M0 if family == Family::Edges => self.pick(&[0, 1, 126, 127, 128, 253, 254, 255]),
+            DType::F8E8M0 if family == Family::Edges => {
+                self.pick(&[0, 1, 126, 127, 128, 253, 254, 255])
+            }
             DType::F8E8M0 => 120 + self.below(10),
             _ if dtype.is_float() => self.float(dtype, family),
             _ => self.integer(dtype, family),
@@ -75,22 +95,43 @@ impl Samples {
         let magnitude = match family {
             Family::Realistic => self.below(1 << bits.min(8)),
             Family::Small => self.below(9),
-            Family::Edges if self.below(2) == 0 => self.pick(&[0, 0, 1, 1 << (bits - 1), (1 << (bits - 1)) - 1, !0]),
+            Family::Edges if self.below(2) == 0 => {
+                self.pick(&[0, 0, 1, 1 << (bits - 1), (1 << (bits - 1)) - 1, !0])
+            }
             Family::Edges => (1 << self.below(bits)) + self.below(3) - 1,
             // Few significant bits, so that shifts, quotients and conversions to float meet ties.
             Family::Ties => {
                 let significant = self.pick(&[3, 9, 12, 25, 54]).min(bits);
-                ((self.below(1 << significant) | 1) << self.below(bits - significant + 1)).wrapping_add(self.nudge())
+                ((self.below(1 << significant) | 1) << self.below(bits - significant + 1))
+                    .wrapping_add(self.nudge())
             }
             _ => self.bits() >> (63 - self.below(bits)),
         };
         let signed = dtype.integer_range().is_some_and(|(min, _)| min < 0);
-        if signed && self.below(2) == 0 { magnitude.wrapping_neg() } else { magnitude }
+        if signed && self.below(2) == 0 {
+            magnitude.wrapping_neg()
+        } else {
+            magnitude
+        }
     }
 
     fn float(&mut self, dtype: DType, family: Family) -> u64 {
-        const EDGES: [f64; 9] = [0.0, 0.5, 1.0, 448.0, 464.0, 65504.0, 65520.0, f64::INFINITY, f64::NAN];
-        let sign = if family == Family::Realistic { 0 } else { self.below(2) << (dtype.bits() - 1) };
+        const EDGES: [f64; 9] = [
+            0.0,
+            0.5,
+            1.0,
+            448.0,
+            464.0,
+            65504.0,
+            65520.0,
+            f64::INFINITY,
+            f64::NAN,
+        ];
+        let sign = if family == Family::Realistic {
+            0
+        } else {
+            self.below(2) << (dtype.bits() - 1)
+        };
         let power = |exponent: i64| f64::from_bits(((1023 + exponent) as u64) << 52);
         let significand = f64::from_bits(1.0_f64.to_bits() | self.bits() >> 12);
         let (value, nudge) = match family {
@@ -104,8 +145,18 @@ impl Samples {
             }
             Family::Spread => (significand * power(self.below(92) as i64 - 26), 0),
             _ => match self.below(4) {
-                0 => (power(self.pick(&[7, 8, 15, 16, 22, 23, 24, 31, 32, 52, 53, 63, 64, 127])), self.nudge()),
-                1 => (self.pick(&[dtype.max_finite().unwrap_or(0.0), f32::MIN_POSITIVE.into(), 1e-40]), self.nudge()),
+                0 => (
+                    power(self.pick(&[7, 8, 15, 16, 22, 23, 24, 31, 32, 52, 53, 63, 64, 127])),
+                    self.nudge(),
+                ),
+                1 => (
+                    self.pick(&[
+                        dtype.max_finite().unwrap_or(0.0),
+                        f32::MIN_POSITIVE.into(),
+                        1e-40,
+                    ]),
+                    self.nudge(),
+                ),
                 // Beside zero are the least denormal and a NaN. Beside infinity is a signalling NaN.
                 _ => (self.pick(&EDGES), self.nudge()),
             },

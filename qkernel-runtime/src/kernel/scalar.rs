@@ -34,7 +34,11 @@ impl Wide {
 
 #[inline(always)]
 fn with_sign(magnitude: u128, negative: bool) -> u128 {
-    if negative { magnitude.wrapping_neg() } else { magnitude }
+    if negative {
+        magnitude.wrapping_neg()
+    } else {
+        magnitude
+    }
 }
 
 /// The quotient and remainder of magnitudes. Most fit 64 bits, where the CPU divides them itself.
@@ -67,7 +71,11 @@ pub fn quotient(a: Wide, b: Wide, round: Round) -> u128 {
 /// The low bits of Rust's `%`; 0 for a zero divisor.
 #[inline]
 pub fn remainder(a: Wide, b: Wide) -> u128 {
-    if b.bits == 0 { 0 } else { with_sign(divide(a.magnitude(), b.magnitude()).1, !a.non_negative) }
+    if b.bits == 0 {
+        0
+    } else {
+        with_sign(divide(a.magnitude(), b.magnitude()).1, !a.non_negative)
+    }
 }
 
 /// The code of an integer in a narrow float format.
@@ -80,7 +88,11 @@ pub fn encode(dtype: DType, value: Wide, saturate: bool) -> u16 {
 #[inline(always)]
 pub fn select<T>(condition: bool, a: T, b: T) -> T {
     // On AArch64, LLVM turns `if a > 0.0 { a } else { 0.0 }` into `fmaxnm`, which gives NaN for a signalling NaN.
-    let condition = if cfg!(target_arch = "aarch64") { core::hint::black_box(condition) } else { condition };
+    let condition = if cfg!(target_arch = "aarch64") {
+        core::hint::black_box(condition)
+    } else {
+        condition
+    };
     if condition { a } else { b }
 }
 
@@ -101,19 +113,31 @@ macro_rules! float_operations {
         /// Ignores a NaN, and orders -0 below +0.
         #[inline]
         pub fn $min(a: $float, b: $float) -> $float {
-            if b.is_nan() || (!a.is_nan() && a.total_cmp(&b).is_lt()) { a } else { b }
+            if b.is_nan() || (!a.is_nan() && a.total_cmp(&b).is_lt()) {
+                a
+            } else {
+                b
+            }
         }
 
         /// Ignores a NaN, and orders -0 below +0.
         #[inline]
         pub fn $max(a: $float, b: $float) -> $float {
-            if b.is_nan() || (!a.is_nan() && a.total_cmp(&b).is_gt()) { a } else { b }
+            if b.is_nan() || (!a.is_nan() && a.total_cmp(&b).is_gt()) {
+                a
+            } else {
+                b
+            }
         }
 
         /// Takes a NaN's sign as positive.
         #[inline]
         pub fn $copy_sign(magnitude: $float, sign: $float) -> $float {
-            if sign.is_nan() { magnitude.abs() } else { magnitude.copysign(sign) }
+            if sign.is_nan() {
+                magnitude.abs()
+            } else {
+                magnitude.copysign(sign)
+            }
         }
 
         /// The square root.
@@ -138,7 +162,11 @@ macro_rules! float_operations {
                 return a;
             }
             let nearest = magnitude + WHOLE - WHOLE;
-            let toward_zero = if nearest > magnitude { nearest - 1.0 } else { nearest };
+            let toward_zero = if nearest > magnitude {
+                nearest - 1.0
+            } else {
+                nearest
+            };
             let fraction = magnitude - toward_zero;
             let away = match round {
                 Round::NearestEven => return nearest.copysign(a),

@@ -83,7 +83,11 @@ impl Formal {
     /// The dtype of the elements, and of the scale if there is one.
     #[inline]
     pub(crate) const fn dtypes(&self, combination: &[DType]) -> (DType, Option<DType>) {
-        let scale = if let Role::Quantized(scale) = self.role { Some(scale.resolve(combination)) } else { None };
+        let scale = if let Role::Quantized(scale) = self.role {
+            Some(scale.resolve(combination))
+        } else {
+            None
+        };
         (self.dtype.resolve(combination), scale)
     }
 }
@@ -101,7 +105,9 @@ impl Signature {
         // One comparison rules out most combinations.
         let (first, dtype) = (self.operands[0].dtype, arguments[0].dtypes(arguments).0);
         let mut combinations = self.combinations.iter();
-        combinations.position(|combination| first.resolve(combination) == dtype && self.accepts(combination, arguments))
+        combinations.position(|combination| {
+            first.resolve(combination) == dtype && self.accepts(combination, arguments)
+        })
     }
 
     /// The index of the chosen policies within a combination's code.
@@ -121,18 +127,25 @@ impl Signature {
         chosen: Option<T>,
     ) -> Result<usize, Error> {
         let Some(chosen) = chosen else { return Ok(0) };
-        listed.iter().position(|policy| *policy == chosen).ok_or_else(|| Error::UndeclaredPolicy {
-            kernel: self.name,
-            key,
-            policy: chosen.to_string(),
-            declared: listed.iter().map(T::to_string).collect(),
-        })
+        listed
+            .iter()
+            .position(|policy| *policy == chosen)
+            .ok_or_else(|| Error::UndeclaredPolicy {
+                kernel: self.name,
+                key,
+                policy: chosen.to_string(),
+                declared: listed.iter().map(T::to_string).collect(),
+            })
     }
 
     /// Every choice of policies, in the order of [`Self::policy_index`].
     pub(crate) fn policy_choices(&self) -> impl Iterator<Item = (Round, Clamp, Scaling)> {
         self.rounds.iter().flat_map(move |&round| {
-            let with_clamp = move |&clamp| self.scalings.iter().map(move |&scaling| (round, clamp, scaling));
+            let with_clamp = move |&clamp| {
+                self.scalings
+                    .iter()
+                    .map(move |&scaling| (round, clamp, scaling))
+            };
             self.clamps.iter().flat_map(with_clamp)
         })
     }
@@ -141,7 +154,11 @@ impl Signature {
     #[cold]
     pub(crate) fn undeclared(&self, arguments: &[Argument]) -> Error {
         let declared = self.combinations.iter().map(|combination| {
-            let mut types: Vec<String> = self.operands.iter().map(|formal| spell(formal.dtypes(combination))).collect();
+            let mut types: Vec<String> = self
+                .operands
+                .iter()
+                .map(|formal| spell(formal.dtypes(combination)))
+                .collect();
             let output = types.pop().unwrap_or_default();
             format!("({}) -> {output}", types.join(", "))
         });
@@ -150,13 +167,27 @@ impl Signature {
 }
 
 /// Builds [`Error::UndeclaredCombination`].
-pub(crate) fn undeclared(kernel: &'static str, names: &[&str], arguments: &[Argument], declared: Vec<String>) -> Error {
-    let given =
-        names.iter().zip(arguments).map(|(name, argument)| format!("{name}: {}", spell(argument.dtypes(arguments))));
-    Error::UndeclaredCombination { kernel, given: given.collect::<Vec<_>>().join(", "), declared }
+pub(crate) fn undeclared(
+    kernel: &'static str,
+    names: &[&str],
+    arguments: &[Argument],
+    declared: Vec<String>,
+) -> Error {
+    let given = names
+        .iter()
+        .zip(arguments)
+        .map(|(name, argument)| format!("{name}: {}", spell(argument.dtypes(arguments))));
+    Error::UndeclaredCombination {
+        kernel,
+        given: given.collect::<Vec<_>>().join(", "),
+        declared,
+    }
 }
 
 /// An operand's type as a spec writes it.
 fn spell((dtype, scale): (DType, Option<DType>)) -> String {
-    scale.map_or_else(|| dtype.to_string(), |scale| format!("Quantized<{dtype}, {scale}>"))
+    scale.map_or_else(
+        || dtype.to_string(),
+        |scale| format!("Quantized<{dtype}, {scale}>"),
+    )
 }

@@ -36,7 +36,11 @@ pub(super) fn square<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
 
 /// Horner's rule, with the lowest power first in `coefficients`.
 #[inline(always)]
-pub(super) fn polynomial<L: Lanes, const N: usize>(lanes: L, x: L::Reg, coefficients: [f32; N]) -> L::Reg {
+pub(super) fn polynomial<L: Lanes, const N: usize>(
+    lanes: L,
+    x: L::Reg,
+    coefficients: [f32; N],
+) -> L::Reg {
     let mut power = N - 1;
     let mut sum = splat(lanes, coefficients[power]);
     while power > 0 {

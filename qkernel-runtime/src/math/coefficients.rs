@@ -1,5 +1,8 @@
 //! Fitted constants, written by `scripts/fit_math.py`. Polynomials have their lowest power first.
-#![allow(clippy::approx_constant, reason = "the first part of pi is rounded down, not to nearest")]
+#![allow(
+    clippy::approx_constant,
+    reason = "the first part of pi is rounded down, not to nearest"
+)]
 
 /// `exp(r) = 1 + r + r^2 P(r)`
 #[rustfmt::skip]
@@ -74,8 +77,10 @@ pub(super) const PI_PARTS: [f32; 3] = [
 ];
 
 /// `2^224 / (2 pi)`, high half first.
-pub(super) const TURNS_PER_RADIAN: [u128; 2] =
-    [0x28be_60db_9391_054a_7f09_d5f4, 0x7d4d_3770_36d8_a566_4f10_e410_7f94_58ea];
+pub(super) const TURNS_PER_RADIAN: [u128; 2] = [
+    0x28be_60db_9391_054a_7f09_d5f4,
+    0x7d4d_3770_36d8_a566_4f10_e410_7f94_58ea,
+];
 
 /// `rsqrt(x)` is near `g (RSQRT_OFFSET - x g^2)`, where `g` has the bits `RSQRT_SEED - x.to_bits() / 2`.
 pub(super) const RSQRT_SEED: u32 = 0x5f0b_4000;

@@ -13,5 +13,8 @@ pub fn erf_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
     // Here `w` is so large that the result is 1.
     let x = clamp(lanes, x, -5.0, 5.0);
     let w = lanes.mul_add_f32(x, polynomial(lanes, square(lanes, x), ERF), x);
-    lanes.div_f32(w, lanes.sqrt_f32(lanes.mul_add_f32(w, w, splat(lanes, 1.0))))
+    lanes.div_f32(
+        w,
+        lanes.sqrt_f32(lanes.mul_add_f32(w, w, splat(lanes, 1.0))),
+    )
 }

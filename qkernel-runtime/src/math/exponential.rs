@@ -2,7 +2,9 @@
 
 use core::f32::consts::{LN_2, LOG2_E};
 
-use super::blocks::{EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, abs, clamp, polynomial, rarely, splat, square};
+use super::blocks::{
+    EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, abs, clamp, polynomial, rarely, splat, square,
+};
 use super::coefficients::{EXP, SIGMOID, TANH};
 use crate::simd::Lanes;
 
@@ -24,7 +26,12 @@ pub fn exp_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
     // Compared as integers, NaN is beyond the limit too.
     if lanes.any(lanes.lt_i32(splat(lanes, NORMAL_LIMIT), abs(lanes, x))) {
         rarely();
-        return scale_extreme(lanes, x, exp_r, lanes.sub_32(rounded, splat(lanes, ROUNDER)));
+        return scale_extreme(
+            lanes,
+            x,
+            exp_r,
+            lanes.sub_32(rounded, splat(lanes, ROUNDER)),
+        );
     }
     lanes.add_32(exp_r, lanes.shl_32(rounded, FRACTION_BITS))
 }
@@ -38,12 +45,19 @@ fn scale_extreme<L: Lanes>(lanes: L, x: L::Reg, exp_r: L::Reg, n: L::Reg) -> L::
     let scaled = lanes.mul_f32(exp_r, power_of_two(lanes, half));
     let scaled = lanes.mul_f32(scaled, power_of_two(lanes, lanes.sub_32(n, half)));
     let scaled = lanes.and_not(scaled, lanes.lt_f32(x, splat(lanes, -104.0)));
-    lanes.select_32(lanes.lt_f32(splat(lanes, 89.0), x), splat(lanes, f32::INFINITY), scaled)
+    lanes.select_32(
+        lanes.lt_f32(splat(lanes, 89.0), x),
+        splat(lanes, f32::INFINITY),
+        scaled,
+    )
 }
 
 #[inline(always)]
 fn power_of_two<L: Lanes>(lanes: L, n: L::Reg) -> L::Reg {
-    lanes.shl_32(lanes.add_32(n, lanes.splat_32(EXPONENT_BIAS)), FRACTION_BITS)
+    lanes.shl_32(
+        lanes.add_32(n, lanes.splat_32(EXPONENT_BIAS)),
+        FRACTION_BITS,
+    )
 }
 
 /// `1 / (1 + e^-x)`, within 3 steps.
@@ -60,8 +74,23 @@ pub fn sigmoid_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
     let n = lanes.sub_f32(rounded, splat(lanes, SCALING_ROUNDER));
     let minus_r = lanes.mul_add_f32(n, splat(lanes, LN_2), x);
     let minus_r = lanes.mul_add_f32(n, splat(lanes, LN_2_REST), minus_r);
-    let exp_r = polynomial(lanes, minus_r, [1.0, -SIGMOID[0], SIGMOID[1], -SIGMOID[2], SIGMOID[3], -SIGMOID[4]]);
-    let denominator = lanes.mul_add_f32(exp_r, lanes.shl_32(rounded, FRACTION_BITS), splat(lanes, SCALE));
+    let exp_r = polynomial(
+        lanes,
+        minus_r,
+        [
+            1.0,
+            -SIGMOID[0],
+            SIGMOID[1],
+            -SIGMOID[2],
+            SIGMOID[3],
+            -SIGMOID[4],
+        ],
+    );
+    let denominator = lanes.mul_add_f32(
+        exp_r,
+        lanes.shl_32(rounded, FRACTION_BITS),
+        splat(lanes, SCALE),
+    );
     lanes.div_f32(splat(lanes, SCALE), denominator)
 }
 
@@ -76,13 +105,21 @@ pub fn tanh_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
 
     // Beyond this the result is 1.
     let magnitude = lanes.lesser_f32(splat(lanes, 10.0), abs(lanes, x));
-    let rounded = lanes.mul_add_f32(magnitude, splat(lanes, -2.0 * LOG2_E), splat(lanes, NEGATING_ROUNDER));
+    let rounded = lanes.mul_add_f32(
+        magnitude,
+        splat(lanes, -2.0 * LOG2_E),
+        splat(lanes, NEGATING_ROUNDER),
+    );
     let minus_n = lanes.sub_f32(rounded, splat(lanes, NEGATING_ROUNDER));
     let minus_u = lanes.shl_32(rounded, FRACTION_BITS);
     // The error of `LN_2` grows with `n`, but the slope of tanh falls faster.
     let r = lanes.mul_add_f32(minus_n, splat(lanes, LN_2 / 2.0), magnitude);
     let r2 = square(lanes, r);
-    let minus_a = lanes.mul_add_f32(polynomial(lanes, r2, TANH), r2, lanes.sub_f32(r, splat(lanes, 1.0)));
+    let minus_a = lanes.mul_add_f32(
+        polynomial(lanes, r2, TANH),
+        r2,
+        lanes.sub_f32(r, splat(lanes, 1.0)),
+    );
     let t = lanes.mul_add_f32(polynomial(lanes, minus_u, [-0.5, -0.5]), minus_a, r);
     let quotient = lanes.div_f32(t, lanes.mul_add_f32(minus_u, minus_a, t));
     lanes.or(quotient, lanes.and(x, lanes.splat_32(SIGN_BIT)))

@@ -27,13 +27,20 @@ pub fn ln_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
     let sum = lanes.mul_add_f32(sum, f2, polynomial(lanes, f, [LN[1], LN[2]]));
     let sum = lanes.mul_add_f32(sum, f, splat(lanes, LN[0]));
     let ln_mantissa = lanes.mul_add_f32(sum, f2, f);
-    lanes.mul_add_f32(exponent, splat(lanes, LN_2 / EXPONENT_UNIT as f32), ln_mantissa)
+    lanes.mul_add_f32(
+        exponent,
+        splat(lanes, LN_2 / EXPONENT_UNIT as f32),
+        ln_mantissa,
+    )
 }
 
 /// `n * EXPONENT_UNIT` as a float, and `1 + f`, which is within a factor of sqrt(2) of 1 whatever the bits of `x`.
 #[inline(always)]
 fn split_normal<L: Lanes>(lanes: L, x: L::Reg) -> (L::Reg, L::Reg) {
-    let exponent = lanes.and(lanes.sub_32(x, splat(lanes, FRAC_1_SQRT_2)), lanes.splat_32(!(EXPONENT_UNIT - 1)));
+    let exponent = lanes.and(
+        lanes.sub_32(x, splat(lanes, FRAC_1_SQRT_2)),
+        lanes.splat_32(!(EXPONENT_UNIT - 1)),
+    );
     (lanes.i32_to_f32(exponent), lanes.sub_32(x, exponent))
 }
 
@@ -44,10 +51,20 @@ fn split_any<L: Lanes>(lanes: L, x: L::Reg) -> (L::Reg, L::Reg) {
     let denormal = lanes.lt_i32(x, splat(lanes, f32::MIN_POSITIVE));
     let rescaled = lanes.sub_32(lanes.i32_to_f32(x), lanes.splat_32(126 * EXPONENT_UNIT));
     let (exponent, mantissa) = split_normal(lanes, lanes.select_32(denormal, rescaled, x));
-    let exponent = lanes.sub_f32(exponent, lanes.and(denormal, splat(lanes, (23 * EXPONENT_UNIT) as f32)));
+    let exponent = lanes.sub_f32(
+        exponent,
+        lanes.and(denormal, splat(lanes, (23 * EXPONENT_UNIT) as f32)),
+    );
 
     let zero = splat(lanes, 0.0);
     let exponent = lanes.select_32(lanes.lt_f32(x, splat(lanes, f32::INFINITY)), exponent, x);
-    let exponent = lanes.select_32(lanes.eq_f32(x, zero), splat(lanes, f32::NEG_INFINITY), exponent);
-    (lanes.select_32(lanes.lt_f32(x, zero), splat(lanes, f32::NAN), exponent), mantissa)
+    let exponent = lanes.select_32(
+        lanes.eq_f32(x, zero),
+        splat(lanes, f32::NEG_INFINITY),
+        exponent,
+    );
+    (
+        lanes.select_32(lanes.lt_f32(x, zero), splat(lanes, f32::NAN), exponent),
+        mantissa,
+    )
 }

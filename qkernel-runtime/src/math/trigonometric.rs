@@ -2,7 +2,9 @@
 
 use core::f32::consts::FRAC_1_PI;
 
-use super::blocks::{EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, abs, polynomial, splat, square};
+use super::blocks::{
+    EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, abs, polynomial, splat, square,
+};
 use super::coefficients::{PI_PARTS, SIN, TURNS_PER_RADIAN};
 use crate::simd::Lanes;
 
@@ -31,7 +33,11 @@ pub fn cos_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
     const HALF_ROUNDER: f32 = 8_388_607.5;
 
     let negative = lanes.or(x, lanes.splat_32(SIGN_BIT));
-    let rounded = lanes.mul_add_f32(negative, splat(lanes, -FRAC_1_PI), splat(lanes, HALF_ROUNDER));
+    let rounded = lanes.mul_add_f32(
+        negative,
+        splat(lanes, -FRAC_1_PI),
+        splat(lanes, HALF_ROUNDER),
+    );
     let rounded = lanes.greater_f32(rounded, splat(lanes, HALF_ROUNDER + 0.5));
     let n = lanes.sub_f32(rounded, splat(lanes, HALF_ROUNDER));
     let result = signed_sine(lanes, add_multiple_of_pi(lanes, negative, n, 1.0), rounded);
@@ -64,7 +70,11 @@ fn signed_sine<L: Lanes>(lanes: L, r: L::Reg, half_turns: L::Reg) -> L::Reg {
 fn replace_huge<L: Lanes>(lanes: L, x: L::Reg, result: L::Reg, phase: u64) -> L::Reg {
     lanes.map_32(x, result, |x, result| {
         let x = f32::from_bits(x);
-        if x.abs() > VECTOR_LIMIT { huge_sine(x, phase).to_bits() } else { result }
+        if x.abs() > VECTOR_LIMIT {
+            huge_sine(x, phase).to_bits()
+        } else {
+            result
+        }
     })
 }
 
@@ -74,9 +84,14 @@ fn huge_sine(x: f32, phase: u64) -> f32 {
     }
     let angle = fraction_of_turn(x).wrapping_add(phase);
     // Doubling drops a half turn, and leaves the signed distance to the nearest zero.
-    let radians = (angle << 1).cast_signed() as f64 * (core::f64::consts::FRAC_PI_4 / QUARTER_TURN as f64);
+    let radians =
+        (angle << 1).cast_signed() as f64 * (core::f64::consts::FRAC_PI_4 / QUARTER_TURN as f64);
     let sine = libm::sin(radians) as f32;
-    if angle.wrapping_add(QUARTER_TURN) < 2 * QUARTER_TURN { sine } else { -sine }
+    if angle.wrapping_add(QUARTER_TURN) < 2 * QUARTER_TURN {
+        sine
+    } else {
+        -sine
+    }
 }
 
 /// Payne and Hanek's reduction of a finite `x` beyond `VECTOR_LIMIT`, in units of 2^-64 turns.
@@ -86,7 +101,11 @@ fn fraction_of_turn(x: f32) -> u64 {
     // `|x|` is `significand * 2^(shift - 32)`. The bits of 1 / (2 pi) above the window make only whole turns.
     let shift = (bits >> FRACTION_BITS) + 32 - EXPONENT_BIAS - FRACTION_BITS;
     let [high, low] = TURNS_PER_RADIAN;
-    let window = if shift < 128 { (high << shift) | (low >> (128 - shift)) } else { low << (shift - 128) };
+    let window = if shift < 128 {
+        (high << shift) | (low >> (128 - shift))
+    } else {
+        low << (shift - 128)
+    };
     let turns = (window.wrapping_mul(u128::from(significand)) >> 64) as u64;
     if x < 0.0 { turns.wrapping_neg() } else { turns }
 }

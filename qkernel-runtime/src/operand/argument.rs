@@ -28,23 +28,38 @@ pub(crate) enum Kind {
 }
 
 impl<'a> Argument<'a> {
-    pub(crate) const IN_PLACE: Self =
-        Self { data: None, scale: None, zero_point: None, granularity: Granularity::PerTensor, kind: Kind::Tensor };
+    pub(crate) const IN_PLACE: Self = Self {
+        data: None,
+        scale: None,
+        zero_point: None,
+        granularity: Granularity::PerTensor,
+        kind: Kind::Tensor,
+    };
 
     #[inline(always)]
     pub(crate) fn plain(data: Raw<'a>) -> Self {
-        Self { data: Some(data), ..Self::IN_PLACE }
+        Self {
+            data: Some(data),
+            ..Self::IN_PLACE
+        }
     }
 
     #[inline(always)]
     pub(crate) fn param(values: Raw<'a>, granularity: Granularity) -> Self {
-        Self { granularity, kind: Kind::Param, ..Self::plain(values) }
+        Self {
+            granularity,
+            kind: Kind::Param,
+            ..Self::plain(values)
+        }
     }
 
     /// The dtype of the elements, and of the scale if there is one, in the call `all`.
     #[inline(always)]
     pub(crate) fn dtypes(&self, all: &[Self]) -> (DType, Option<DType>) {
-        (self.data_in(all).dtype, self.scale.as_ref().map(|scale| scale.dtype))
+        (
+            self.data_in(all).dtype,
+            self.scale.as_ref().map(|scale| scale.dtype),
+        )
     }
 
     /// The memory of an argument of the call `all`: for `InPlace`, the output's.
@@ -56,6 +71,8 @@ impl<'a> Argument<'a> {
     /// The output's memory.
     #[inline(always)]
     pub(crate) fn output(all: &[Self]) -> &Raw<'a> {
-        all.last().and_then(|output| output.data.as_ref()).expect("a call ends with its output")
+        all.last()
+            .and_then(|output| output.data.as_ref())
+            .expect("a call ends with its output")
     }
 }

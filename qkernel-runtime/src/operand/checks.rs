@@ -35,6 +35,9 @@ pub struct Known {
 impl Known {
     /// For an operand whose elements are `E` and whose scale is `S`.
     pub const fn of<E: ElementType, S: ScaleType>() -> Self {
-        Self { element: E::STATIC_DTYPE, scale: S::__DTYPE }
+        Self {
+            element: E::STATIC_DTYPE,
+            scale: S::__DTYPE,
+        }
     }
 }

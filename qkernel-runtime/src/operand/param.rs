@@ -45,32 +45,55 @@ impl Granularity {
     /// If the axis is out of range, the block size is 0, or the shape has too many dimensions.
     pub fn param_shape(self, shape: &[usize]) -> Result<Vec<usize>, Error> {
         if shape.len() > MAX_RANK {
-            return Err(Error::RankTooHigh { rank: shape.len(), max: MAX_RANK });
+            return Err(Error::RankTooHigh {
+                rank: shape.len(),
+                max: MAX_RANK,
+            });
         }
         Ok(self.shape_for("granularity", shape)?.to_vec())
     }
 
     /// The axis, counted from the first of `rank`, and the block size. `None` is per tensor.
-    pub(crate) fn resolve(self, operand: &'static str, rank: usize) -> Result<Option<(usize, Option<usize>)>, Error> {
+    pub(crate) fn resolve(
+        self,
+        operand: &'static str,
+        rank: usize,
+    ) -> Result<Option<(usize, Option<usize>)>, Error> {
         let (axis, block) = match self {
             Self::PerTensor => return Ok(None),
             Self::PerBlock { size: 0, .. } => return Err(Error::ZeroBlockSize { operand }),
             Self::PerBlock { axis, size } => (axis, Some(size)),
             Self::PerAxis { axis } => (axis, None),
         };
-        let from_first = if axis < 0 { rank.checked_add_signed(axis) } else { Some(axis as usize) };
-        let from_first = from_first.filter(|&axis| axis < rank).ok_or(Error::OperandAxis { operand, axis, rank })?;
+        let from_first = if axis < 0 {
+            rank.checked_add_signed(axis)
+        } else {
+            Some(axis as usize)
+        };
+        let from_first = from_first
+            .filter(|&axis| axis < rank)
+            .ok_or(Error::OperandAxis {
+                operand,
+                axis,
+                rank,
+            })?;
         Ok(Some((from_first, block)))
     }
 
     /// The shape of the params of a tensor of `shape`.
-    pub(crate) fn shape_for(self, operand: &'static str, shape: &[usize]) -> Result<ArrayVec<usize, MAX_RANK>, Error> {
+    pub(crate) fn shape_for(
+        self,
+        operand: &'static str,
+        shape: &[usize],
+    ) -> Result<ArrayVec<usize, MAX_RANK>, Error> {
         Ok(match self.resolve(operand, shape.len())? {
             None => ArrayVec::new(),
             Some((axis, None)) => [shape[axis]].into_iter().collect(),
-            Some((axis, Some(size))) => {
-                shape.iter().enumerate().map(|(own, &len)| if own == axis { len.div_ceil(size) } else { len }).collect()
-            }
+            Some((axis, Some(size))) => shape
+                .iter()
+                .enumerate()
+                .map(|(own, &len)| if own == axis { len.div_ceil(size) } else { len })
+                .collect(),
         })
     }
 }
@@ -100,7 +123,10 @@ pub struct Param<V> {
 impl<V: Values> Param<V> {
     /// Values laid out as `granularity` says.
     pub const fn new(values: V, granularity: Granularity) -> Self {
-        Self { values, granularity }
+        Self {
+            values,
+            granularity,
+        }
     }
 
     /// One value for each index along `axis`.

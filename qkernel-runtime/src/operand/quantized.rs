@@ -51,23 +51,42 @@ impl<D, S: Values, Z: Values> Quantized<D, S, Z> {
     }
 
     /// The general form, for params that are only known at run time. A missing zero point is 0.
-    pub const fn from_parts(codes: D, scale: S, zero_point: Option<Z>, granularity: Granularity) -> Self {
-        Self { codes, scale, zero_point, granularity }
+    pub const fn from_parts(
+        codes: D,
+        scale: S,
+        zero_point: Option<Z>,
+        granularity: Granularity,
+    ) -> Self {
+        Self {
+            codes,
+            scale,
+            zero_point,
+            granularity,
+        }
     }
 
     /// Says that there is a scale for each index along `axis` of the codes.
     pub fn per_axis(self, axis: isize) -> Self {
-        Self { granularity: Granularity::PerAxis { axis }, ..self }
+        Self {
+            granularity: Granularity::PerAxis { axis },
+            ..self
+        }
     }
 
     /// Says that there is a scale for each run of `size` codes along `axis`.
     pub fn per_block(self, axis: isize, size: usize) -> Self {
-        Self { granularity: Granularity::PerBlock { axis, size }, ..self }
+        Self {
+            granularity: Granularity::PerBlock { axis, size },
+            ..self
+        }
     }
 
     /// Says how the scale and zero point are laid out.
     pub fn with_granularity(self, granularity: Granularity) -> Self {
-        Self { granularity, ..self }
+        Self {
+            granularity,
+            ..self
+        }
     }
 
     /// The codes.
@@ -96,8 +115,16 @@ impl<D, S: Values, Z: Values> Quantized<D, S, Z> {
     }
 
     #[inline(always)]
-    fn with_codes<'a>(&'a mut self, raw: fn(&'a mut D) -> Result<Raw<'a>, Error>) -> Result<Argument<'a>, Error> {
-        Ok(argument(Some(raw(&mut self.codes)?), &self.scale, &self.zero_point, self.granularity))
+    fn with_codes<'a>(
+        &'a mut self,
+        raw: fn(&'a mut D) -> Result<Raw<'a>, Error>,
+    ) -> Result<Argument<'a>, Error> {
+        Ok(argument(
+            Some(raw(&mut self.codes)?),
+            &self.scale,
+            &self.zero_point,
+            self.granularity,
+        ))
     }
 }
 
@@ -109,7 +136,13 @@ fn argument<'a>(
     granularity: Granularity,
 ) -> Argument<'a> {
     let zero_point = zero_point.as_ref().map(Values::__raw);
-    Argument { data, scale: Some(scale.__raw()), zero_point, granularity, kind: Kind::Tensor }
+    Argument {
+        data,
+        scale: Some(scale.__raw()),
+        zero_point,
+        granularity,
+        kind: Kind::Tensor,
+    }
 }
 
 impl<D, S, Z> sealed::Sealed for Quantized<D, S, Z> {}
@@ -127,7 +160,12 @@ where
 
     #[inline(always)]
     fn __argument(&self) -> Argument<'_> {
-        argument(self.codes.__argument().data, &self.scale, &self.zero_point, self.granularity)
+        argument(
+            self.codes.__argument().data,
+            &self.scale,
+            &self.zero_point,
+            self.granularity,
+        )
     }
 }
 
@@ -144,7 +182,9 @@ where
     }
 }
 
-impl<D: ValuesMut, S: Values, Z: Values<Element: Matches<D::Element>>> Output for Quantized<D, S, Z> {
+impl<D: ValuesMut, S: Values, Z: Values<Element: Matches<D::Element>>> Output
+    for Quantized<D, S, Z>
+{
     type Element = D::Element;
     type Scale = S::Element;
 
@@ -154,7 +194,9 @@ impl<D: ValuesMut, S: Values, Z: Values<Element: Matches<D::Element>>> Output fo
     }
 }
 
-impl<Q: ElementType, S: Values, Z: Values<Element: Matches<Q>>> Output for &mut Quantized<Tensor<Q>, S, Z> {
+impl<Q: ElementType, S: Values, Z: Values<Element: Matches<Q>>> Output
+    for &mut Quantized<Tensor<Q>, S, Z>
+{
     type Element = Q;
     type Scale = S::Element;
 

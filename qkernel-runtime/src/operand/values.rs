@@ -39,7 +39,14 @@ pub trait ValuesMut: Sealed {
 
 #[inline(always)]
 fn flat<'a>(ptr: *mut u8, len: usize, dtype: DType, uninit: bool) -> Raw<'a> {
-    Raw { ptr, len, layout: None, dtype, phase: 0, uninit }
+    Raw {
+        ptr,
+        len,
+        layout: None,
+        dtype,
+        phase: 0,
+        uninit,
+    }
 }
 
 impl<T: Element> Sealed for T {}
@@ -49,7 +56,15 @@ impl<T: Element> Values for T {
 
     #[inline(always)]
     fn __raw(&self) -> Raw<'_> {
-        Raw { layout: Some(&Layout::SCALAR), ..flat(core::ptr::from_ref(self).cast_mut().cast(), 1, T::DTYPE, false) }
+        Raw {
+            layout: Some(&Layout::SCALAR),
+            ..flat(
+                core::ptr::from_ref(self).cast_mut().cast(),
+                1,
+                T::DTYPE,
+                false,
+            )
+        }
     }
 }
 
@@ -71,7 +86,12 @@ macro_rules! readable {
 
 #[inline(always)]
 fn slice<T: Unpacked>(elements: &[T]) -> Raw<'_> {
-    flat(elements.as_ptr().cast_mut().cast(), elements.len(), T::DTYPE, false)
+    flat(
+        elements.as_ptr().cast_mut().cast(),
+        elements.len(),
+        T::DTYPE,
+        false,
+    )
 }
 
 readable! {

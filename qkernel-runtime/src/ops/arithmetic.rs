@@ -66,8 +66,11 @@ mod divide {
 
 const NUMBERS: DTypes = DTypes::INTEGERS.union(DTypes::FLOATS);
 const SAME_QUANTIZED: Accepts = Accepts::SAME.scaled_by(DTypes::F32);
-const QUANTIZED: &[Accepts] =
-    &[Accepts::plain(DTypes::BYTES.and(&[DType::I16])).scaled_by(DTypes::F32), SAME_QUANTIZED, SAME_QUANTIZED];
+const QUANTIZED: &[Accepts] = &[
+    Accepts::plain(DTypes::BYTES.and(&[DType::I16])).scaled_by(DTypes::F32),
+    SAME_QUANTIZED,
+    SAME_QUANTIZED,
+];
 
 macro_rules! binary_op {
     (

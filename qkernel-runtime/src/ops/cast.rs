@@ -33,10 +33,18 @@ const OP: Op = Op {
     name: "cast",
     names: &["x", "output"],
     forms: &[
-        &[Accepts::plain(DTypes::ALL), Accepts::plain(DTypes::ALL.without(DType::F8E8M0))],
+        &[
+            Accepts::plain(DTypes::ALL),
+            Accepts::plain(DTypes::ALL.without(DType::F8E8M0)),
+        ],
         &[
             Accepts::plain(DTypes::BYTES).scaled_by(DTypes::F32),
-            Accepts::plain(DTypes::of(&[DType::F32, DType::F16, DType::I32, DType::U32])),
+            Accepts::plain(DTypes::of(&[
+                DType::F32,
+                DType::F16,
+                DType::I32,
+                DType::U32,
+            ])),
         ],
     ],
 };
@@ -61,7 +69,12 @@ const OP: Op = Op {
 /// # Errors
 /// If the operands' dtypes, shapes or params do not fit. Nothing is written then.
 #[inline]
-pub fn cast<X: Input<O::Element>, O: Output>(x: X, round: Round, clamp: Clamp, output: O) -> Result<(), Error> {
+pub fn cast<X: Input<O::Element>, O: Output>(
+    x: X,
+    round: Round,
+    clamp: Clamp,
+    output: O,
+) -> Result<(), Error> {
     cast_with(const { &Options::new() }, x, round, clamp, output)
 }
 
@@ -77,7 +90,10 @@ pub fn cast_with<X: Input<O::Element>, O: Output>(
     clamp: Clamp,
     mut output: O,
 ) -> Result<(), Error> {
-    const { &Cast::new(known![X, O]) }.run(&options.round(round).clamp(clamp), &[x.__argument(), output.__argument()?])
+    const { &Cast::new(known![X, O]) }.run(
+        &options.round(round).clamp(clamp),
+        &[x.__argument(), output.__argument()?],
+    )
 }
 
 /// The code that one call can reach.
@@ -102,12 +118,19 @@ impl Cast {
         let to_f32 = !quantized && DTypes::F32.may_contain(output.element);
         Self {
             convert: Selection::by_variables::<__qkernel_convert>(&[wide, output.element]),
-            to_f32: Selection::by_variables::<__qkernel_small_integer_to_f32>(&[x.element]).only_if(to_f32),
+            to_f32: Selection::by_variables::<__qkernel_small_integer_to_f32>(&[x.element])
+                .only_if(to_f32),
             dequantize: [
-                Selection::by_variables::<__qkernel_dequantize>(&[Some(DType::U8), Some(DType::F32)])
-                    .only_if(quantized),
-                Selection::by_variables::<__qkernel_dequantize>(&[Some(DType::I8), Some(DType::F32)])
-                    .only_if(quantized),
+                Selection::by_variables::<__qkernel_dequantize>(&[
+                    Some(DType::U8),
+                    Some(DType::F32),
+                ])
+                .only_if(quantized),
+                Selection::by_variables::<__qkernel_dequantize>(&[
+                    Some(DType::I8),
+                    Some(DType::F32),
+                ])
+                .only_if(quantized),
             ],
             limit: Limit::new(output.element, true),
         }
@@ -115,16 +138,31 @@ impl Cast {
 
     fn run(&self, options: &Options, arguments: &[Argument; 2]) -> Result<(), Error> {
         OP.check(arguments)?;
-        let [from, to] = arguments.each_ref().map(|argument| argument.data_in(arguments).dtype);
-        let dequantize = self.dequantize.iter().find_map(|kernel| kernel.for_dtypes(&[from, DType::F32]));
+        let [from, to] = arguments
+            .each_ref()
+            .map(|argument| argument.data_in(arguments).dtype);
+        let dequantize = self
+            .dequantize
+            .iter()
+            .find_map(|kernel| kernel.for_dtypes(&[from, DType::F32]));
         Limit::around(&self.limit, options, arguments, |options| {
-            let wide = if dequantize.is_some() { DType::F32 } else { widened(from) };
+            let wide = if dequantize.is_some() {
+                DType::F32
+            } else {
+                widened(from)
+            };
             let convert = OP.code(&self.convert, &[wide, to], options)?;
             let stages = match (dequantize, self.to_f32.for_dtypes(&[from]), widening(from)) {
-                (Some(code), ..) => Stages { after: (to != wide).then_some(convert), ..Stages::only(code[0]) },
+                (Some(code), ..) => Stages {
+                    after: (to != wide).then_some(convert),
+                    ..Stages::only(code[0])
+                },
                 (_, Some(code), _) if to == DType::F32 => Stages::only(code[0]),
                 (.., Some(widen)) if to == wide => Stages::only(widen),
-                (.., before) => Stages { before, ..Stages::only(convert) },
+                (.., before) => Stages {
+                    before,
+                    ..Stages::only(convert)
+                },
             };
             schedule::run(&stages, OP.names, options, arguments)
         })

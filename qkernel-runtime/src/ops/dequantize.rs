@@ -65,11 +65,20 @@ pub fn dequantize_linear_with<X: Input<O::Element>, O: Output>(
         &Selection::by_variables::<__qkernel_dequantize>(&[known[0].element, known[1].element])
     };
     let arguments = [x.__argument(), output.__argument()?];
-    kernel.run_short_or(options, arguments, |arguments| run(kernel, options, arguments))
+    kernel.run_short_or(options, arguments, |arguments| {
+        run(kernel, options, arguments)
+    })
 }
 
 fn run(kernel: &Selection, options: &Options, arguments: &[Argument; 2]) -> Result<(), Error> {
     OP.check(arguments)?;
-    let dtypes = arguments.each_ref().map(|argument| argument.data_in(arguments).dtype);
-    schedule::run(&Stages::only(OP.code(kernel, &dtypes, options)?), OP.names, options, arguments)
+    let dtypes = arguments
+        .each_ref()
+        .map(|argument| argument.data_in(arguments).dtype);
+    schedule::run(
+        &Stages::only(OP.code(kernel, &dtypes, options)?),
+        OP.names,
+        options,
+        arguments,
+    )
 }

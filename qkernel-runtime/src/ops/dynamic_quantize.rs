@@ -13,7 +13,10 @@ use crate::{DType, Error, Options, View};
 const OP: Op = Op {
     name: "dynamic_quantize_linear",
     names: &["x", "output"],
-    forms: &[&[Accepts::plain(DTypes::F32), Accepts::plain(DTypes::of(&[DType::U8]))]],
+    forms: &[&[
+        Accepts::plain(DTypes::F32),
+        Accepts::plain(DTypes::of(&[DType::U8])),
+    ]],
 };
 
 /// ONNX's DynamicQuantizeLinear: quantises `f32` to `u8` codes that span its values and 0. Returns the scale and the
@@ -31,7 +34,10 @@ const OP: Op = Op {
 /// # Errors
 /// If the operands' dtypes or shapes do not fit. Nothing is written then.
 #[inline]
-pub fn dynamic_quantize_linear<X: Values, O: ValuesMut>(x: X, output: O) -> Result<(f32, u8), Error> {
+pub fn dynamic_quantize_linear<X: Values, O: ValuesMut>(
+    x: X,
+    output: O,
+) -> Result<(f32, u8), Error> {
     dynamic_quantize_linear_with(const { &Options::new() }, x, output)
 }
 
@@ -46,24 +52,49 @@ pub fn dynamic_quantize_linear_with<X: Values, O: ValuesMut>(
     mut output: O,
 ) -> Result<(f32, u8), Error> {
     let (load, quantize) = const {
-        OP.require(&[Known::of::<X::Element, Unquantized>(), Known::of::<O::Element, Unquantized>()]);
+        OP.require(&[
+            Known::of::<X::Element, Unquantized>(),
+            Known::of::<O::Element, Unquantized>(),
+        ]);
         &(
             Selection::by_variables::<__qkernel_to_f32>(&[Some(DType::F32)]),
-            Quantize::new([Known::of::<f32, Unquantized>(), Known::of::<u8, f32>()], false),
+            Quantize::new(
+                [Known::of::<f32, Unquantized>(), Known::of::<u8, f32>()],
+                false,
+            ),
         )
     };
     run(load, quantize, options, x.__raw(), output.__raw_mut()?)
 }
 
-fn run(load: &Selection, quantize: &Quantize, options: &Options, x: Raw, output: Raw) -> Result<(f32, u8), Error> {
+fn run(
+    load: &Selection,
+    quantize: &Quantize,
+    options: &Options,
+    x: Raw,
+    output: Raw,
+) -> Result<(f32, u8), Error> {
     let [input, output] = [x, output].map(Argument::plain);
     OP.check(&[input, output])?;
-    let (load, isa) = (OP.code(load, &[DType::F32], options)?, options.widest_isa()?);
+    let (load, isa) = (
+        OP.code(load, &[DType::F32], options)?,
+        options.widest_isa()?,
+    );
     // SAFETY: an input is initialised and borrowed.
-    let (lo, hi) = Scanner { x: unsafe { View::from_raw(x) }, load, isa, threads: options.threads }.whole();
+    let (lo, hi) = Scanner {
+        x: unsafe { View::from_raw(x) },
+        load,
+        isa,
+        threads: options.threads,
+    }
+    .whole();
     let scale = if hi == lo { 1.0 } else { (hi - lo) / 255.0 };
     let zero_point = libm::roundevenf(-lo / scale) as u8;
-    let output = Argument { scale: Some(scale.__raw()), zero_point: Some(zero_point.__raw()), ..output };
+    let output = Argument {
+        scale: Some(scale.__raw()),
+        zero_point: Some(zero_point.__raw()),
+        ..output
+    };
     quantize.run(options, None, &[input, output])?;
     Ok((scale, zero_point))
 }

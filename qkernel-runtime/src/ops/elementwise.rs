@@ -42,9 +42,19 @@ impl Elementwise {
     }
 
     #[inline(always)]
-    pub(super) fn run<const N: usize>(&self, options: &Options, arguments: [Argument; N]) -> Result<(), Error> {
-        let kernel = if arguments[0].scale.is_some() { &self.quantized } else { &self.plain[0] };
-        kernel.run_short_or(options, arguments, |arguments| self.run_in_full(options, arguments))
+    pub(super) fn run<const N: usize>(
+        &self,
+        options: &Options,
+        arguments: [Argument; N],
+    ) -> Result<(), Error> {
+        let kernel = if arguments[0].scale.is_some() {
+            &self.quantized
+        } else {
+            &self.plain[0]
+        };
+        kernel.run_short_or(options, arguments, |arguments| {
+            self.run_in_full(options, arguments)
+        })
     }
 
     fn run_in_full(&self, options: &Options, arguments: &[Argument]) -> Result<(), Error> {
@@ -59,12 +69,28 @@ impl Elementwise {
         };
         Limit::around(&self.limit, options, arguments, |options| {
             // Quantised results saturate under every `clamp` that the op takes, so their kernels list no other.
-            let options =
-                &Options { clamp: options.clamp.filter(|_| !is_quantized || self.limit.is_none()), ..*options };
+            let options = &Options {
+                clamp: options
+                    .clamp
+                    .filter(|_| !is_quantized || self.limit.is_none()),
+                ..*options
+            };
             if kernel.signature.names.len() == arguments.len() {
-                return schedule::run(&Stages::only(op.code(kernel, &dtypes, options)?), op.names, options, arguments);
+                return schedule::run(
+                    &Stages::only(op.code(kernel, &dtypes, options)?),
+                    op.names,
+                    options,
+                    arguments,
+                );
             }
-            let code = op.code(kernel, &dtypes, &Options { round: None, ..*options })?;
+            let code = op.code(
+                kernel,
+                &dtypes,
+                &Options {
+                    round: None,
+                    ..*options
+                },
+            )?;
             rounding::run(&Stages::only(code), op.names, options, arguments)
         })
     }

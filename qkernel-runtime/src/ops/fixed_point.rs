@@ -26,13 +26,23 @@ pub enum FixedRounding {
 
 // The op has checked the multiplier and exponent. The `max` and `clamp` only tell the compiler their ranges.
 #[qkernel(crate = crate, output = [u8, i8, i16])]
-fn single(x: i32, multiplier: Param<i32>, exponent: Param<i32>, zero_point: Param<Output>) -> Output {
+fn single(
+    x: i32,
+    multiplier: Param<i32>,
+    exponent: Param<i32>,
+    zero_point: Param<Output>,
+) -> Output {
     let shift = 31 - exponent.clamp(-31, 30);
     ((x * multiplier.max(0) + (1 << (shift - 1))) >> shift) + zero_point
 }
 
 #[qkernel(crate = crate, output = [u8, i8, i16])]
-fn double(x: i32, multiplier: Param<i32>, exponent: Param<i32>, zero_point: Param<Output>) -> Output {
+fn double(
+    x: i32,
+    multiplier: Param<i32>,
+    exponent: Param<i32>,
+    zero_point: Param<Output>,
+) -> Output {
     // Shifting right by less is the same as shifting left first, and stays within 64 bits.
     let (first, second) = (31 - exponent.clamp(0, 30), -exponent.clamp(-31, 0));
     let high = (x * multiplier.max(0) + (1 << (first - 1))) >> first;
@@ -78,7 +88,15 @@ pub fn requantize_fixed<X: Input<O::Element>, M: Values, E: Values, Z: Values, O
     rounding: FixedRounding,
     output: O,
 ) -> Result<(), Error> {
-    requantize_fixed_with(const { &Options::new() }, x, multiplier, exponent, zero_point, rounding, output)
+    requantize_fixed_with(
+        const { &Options::new() },
+        x,
+        multiplier,
+        exponent,
+        zero_point,
+        rounding,
+        output,
+    )
 }
 
 /// [`requantize_fixed`] with [`Options`].
@@ -109,27 +127,56 @@ pub fn requantize_fixed_with<X: Input<O::Element>, M: Values, E: Values, Z: Valu
             Selection::by_variables::<__qkernel_double>(&[codes.element]),
         ]
     };
-    let [multiplier, exponent, zero_point] = [multiplier.__raw(), exponent.__raw(), zero_point.__raw()]
-        .map(|values| Argument { kind: Kind::BroadcastParam, ..Argument::plain(values) });
-    let kernel = if rounding == FixedRounding::Single { single } else { double };
-    run(kernel, options, &[x.__argument(), multiplier, exponent, zero_point, output.__argument()?])
+    let [multiplier, exponent, zero_point] =
+        [multiplier.__raw(), exponent.__raw(), zero_point.__raw()].map(|values| Argument {
+            kind: Kind::BroadcastParam,
+            ..Argument::plain(values)
+        });
+    let kernel = if rounding == FixedRounding::Single {
+        single
+    } else {
+        double
+    };
+    run(
+        kernel,
+        options,
+        &[
+            x.__argument(),
+            multiplier,
+            exponent,
+            zero_point,
+            output.__argument()?,
+        ],
+    )
 }
 
 fn run(kernel: &Selection, options: &Options, arguments: &[Argument; 5]) -> Result<(), Error> {
     OP.check(arguments)?;
-    check_range(OP.names[1], arguments[1].data_in(arguments), 0..=i32::MAX.into())?;
+    check_range(
+        OP.names[1],
+        arguments[1].data_in(arguments),
+        0..=i32::MAX.into(),
+    )?;
     check_range(OP.names[2], arguments[2].data_in(arguments), -31..=30)?;
     let code = OP.code(kernel, &[Argument::output(arguments).dtype], options)?;
     schedule::run(&Stages::only(code), OP.names, options, arguments)
 }
 
-fn check_range(operand: &'static str, values: &Raw, range: RangeInclusive<i128>) -> Result<(), Error> {
+fn check_range(
+    operand: &'static str,
+    values: &Raw,
+    range: RangeInclusive<i128>,
+) -> Result<(), Error> {
     let mut outside = None;
     values.for_each_stored_value(|value| match value {
         Value::Integer(value) if !range.contains(&value) => outside = outside.or(Some(value)),
         _ => {}
     });
     outside.map_or(Ok(()), |value| {
-        Err(Error::InvalidValue { operand, value: value.to_string(), expected: format!("within {range:?}") })
+        Err(Error::InvalidValue {
+            operand,
+            value: value.to_string(),
+            expected: format!("within {range:?}"),
+        })
     })
 }

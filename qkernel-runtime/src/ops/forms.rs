@@ -20,14 +20,28 @@ impl DTypes {
     pub(super) const FLOATS: Self = Self::of(&[DType::F16, DType::Bf16, DType::F32, DType::F64]);
     pub(super) const BYTES: Self = Self::of(&[DType::U8, DType::I8]);
     pub(super) const SIGNED: Self = Self::of(&[DType::I8, DType::I16, DType::I32, DType::I64]);
-    pub(super) const INTEGERS: Self = Self::SIGNED.and(&[DType::U8, DType::U16, DType::U32, DType::U64]);
+    pub(super) const INTEGERS: Self =
+        Self::SIGNED.and(&[DType::U8, DType::U16, DType::U32, DType::U64]);
     /// The real values of ONNX's linear quantisation.
     pub(super) const REALS: Self = Self::of(&[DType::F32, DType::F16, DType::Bf16]);
     pub(super) const SCALES: Self = Self::REALS.and(&[DType::F8E8M0]);
     /// What `quantize_linear` writes.
     pub(super) const CODES: Self = Self::BYTES
-        .and(&[DType::U16, DType::I16, DType::U4, DType::I4, DType::U2, DType::I2, DType::F4E2M1])
-        .and(&[DType::F8E4M3Fn, DType::F8E4M3Fnuz, DType::F8E5M2, DType::F8E5M2Fnuz]);
+        .and(&[
+            DType::U16,
+            DType::I16,
+            DType::U4,
+            DType::I4,
+            DType::U2,
+            DType::I2,
+            DType::F4E2M1,
+        ])
+        .and(&[
+            DType::F8E4M3Fn,
+            DType::F8E4M3Fnuz,
+            DType::F8E5M2,
+            DType::F8E5M2Fnuz,
+        ]);
 
     pub(super) const fn of(dtypes: &[DType]) -> Self {
         Self(0).and(dtypes)
@@ -88,7 +102,11 @@ impl Text {
                 ") -> "
             });
             self = self.and(if scales.is_some() { "Quantized<" } else { "" });
-            self = if let Some(elements) = elements { self.and_dtypes(elements) } else { self.and("the same") };
+            self = if let Some(elements) = elements {
+                self.and_dtypes(elements)
+            } else {
+                self.and("the same")
+            };
             if let Some(scales) = scales {
                 self = self.and(", ").and_dtypes(scales).and(">");
             }
@@ -108,14 +126,23 @@ pub(super) struct Accepts {
 
 impl Accepts {
     /// A plain tensor of the first operand's dtype.
-    pub(super) const SAME: Self = Self { elements: None, scales: None };
+    pub(super) const SAME: Self = Self {
+        elements: None,
+        scales: None,
+    };
 
     pub(super) const fn plain(elements: DTypes) -> Self {
-        Self { elements: Some(elements), scales: None }
+        Self {
+            elements: Some(elements),
+            scales: None,
+        }
     }
 
     pub(super) const fn scaled_by(self, scales: DTypes) -> Self {
-        Self { scales: Some(scales), ..self }
+        Self {
+            scales: Some(scales),
+            ..self
+        }
     }
 
     #[inline]
@@ -149,7 +176,11 @@ impl Op {
                 panic!("{}", self.refusal().as_str());
             }
             let fits = self.forms[form][operand].admits(known[operand], known[0].element);
-            (form, operand) = if fits { (form, operand + 1) } else { (form + 1, 0) };
+            (form, operand) = if fits {
+                (form, operand + 1)
+            } else {
+                (form + 1, 0)
+            };
         }
     }
 
@@ -159,9 +190,19 @@ impl Op {
         let first = Some(arguments[0].data_in(arguments).dtype);
         let fits = |(accepts, argument): (&Accepts, &Argument)| {
             let (element, scale) = argument.dtypes(arguments);
-            accepts.admits(Known { element: Some(element), scale: scale.map(Some) }, first)
+            accepts.admits(
+                Known {
+                    element: Some(element),
+                    scale: scale.map(Some),
+                },
+                first,
+            )
         };
-        if self.forms.iter().any(|form| form.iter().zip(arguments).all(fits)) {
+        if self
+            .forms
+            .iter()
+            .any(|form| form.iter().zip(arguments).all(fits))
+        {
             Ok(())
         } else {
             Err(self.undeclared(arguments))
@@ -169,11 +210,15 @@ impl Op {
     }
 
     const fn refusal(&self) -> Text {
-        let mut text =
-            Text::EMPTY.and("`").and(self.name).and("` is not declared for these operands; it is declared for ");
+        let mut text = Text::EMPTY
+            .and("`")
+            .and(self.name)
+            .and("` is not declared for these operands; it is declared for ");
         let mut form = 0;
         while form < self.forms.len() {
-            text = text.and(if form > 0 { ", " } else { "" }).and_form(self.forms[form]);
+            text = text
+                .and(if form > 0 { ", " } else { "" })
+                .and_form(self.forms[form]);
             form += 1;
         }
         text
@@ -181,31 +226,62 @@ impl Op {
 
     #[cold]
     fn undeclared(&self, arguments: &[Argument]) -> Error {
-        let declared = self.forms.iter().map(|form| Text::EMPTY.and_form(form).as_str().into());
+        let declared = self
+            .forms
+            .iter()
+            .map(|form| Text::EMPTY.and_form(form).as_str().into());
         undeclared(self.name, self.names, arguments, declared.collect())
     }
 
     /// The code for `dtypes`, which [`Self::check`] has passed, and for the policies in `options`.
     #[inline]
-    pub(super) fn code(&self, kernel: &Selection, dtypes: &[DType], options: &Options) -> Result<&'static Code, Error> {
-        let choices = kernel.for_dtypes(dtypes).expect("an op's kernels cover its forms");
-        let index = kernel.signature.policy_index(options).map_err(|error| match error {
-            Error::UndeclaredPolicy { key, policy, declared, .. } => {
-                Error::UndeclaredPolicy { kernel: self.name, key, policy, declared }
-            }
-            other => other,
-        });
+    pub(super) fn code(
+        &self,
+        kernel: &Selection,
+        dtypes: &[DType],
+        options: &Options,
+    ) -> Result<&'static Code, Error> {
+        let choices = kernel
+            .for_dtypes(dtypes)
+            .expect("an op's kernels cover its forms");
+        let index = kernel
+            .signature
+            .policy_index(options)
+            .map_err(|error| match error {
+                Error::UndeclaredPolicy {
+                    key,
+                    policy,
+                    declared,
+                    ..
+                } => Error::UndeclaredPolicy {
+                    kernel: self.name,
+                    key,
+                    policy,
+                    declared,
+                },
+                other => other,
+            });
         Ok(choices[index?])
     }
 }
 
 /// The code for `dtypes` and the policies in `options`, if the kernel has both.
-pub(super) fn code_if_declared(kernel: &Selection, dtypes: &[DType], options: &Options) -> Option<&'static Code> {
+pub(super) fn code_if_declared(
+    kernel: &Selection,
+    dtypes: &[DType],
+    options: &Options,
+) -> Option<&'static Code> {
     let signature = kernel.signature;
     // Tested first because building the error would allocate.
-    let listed = options.round.is_none_or(|round| signature.rounds.contains(&round))
-        && options.clamp.is_none_or(|clamp| signature.clamps.contains(&clamp))
-        && options.scaling.is_none_or(|scaling| signature.scalings.contains(&scaling));
+    let listed = options
+        .round
+        .is_none_or(|round| signature.rounds.contains(&round))
+        && options
+            .clamp
+            .is_none_or(|clamp| signature.clamps.contains(&clamp))
+        && options
+            .scaling
+            .is_none_or(|scaling| signature.scalings.contains(&scaling));
     Some(kernel.for_dtypes(dtypes).filter(|_| listed)?[signature.policy_index(options).ok()?])
 }
 

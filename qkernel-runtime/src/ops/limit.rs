@@ -22,7 +22,11 @@ impl Limit {
     /// An op without a `clamp` policy is not `used` here, and leaves a range for its kernel to refuse.
     #[inline] // Otherwise this crate would compile it, and with it every loop that it names.
     pub(super) const fn new(output: Option<DType>, used: bool) -> Option<Self> {
-        if used { Some(Self(Selection::by_variables::<__qkernel_limit>(&[output]))) } else { None }
+        if used {
+            Some(Self(Selection::by_variables::<__qkernel_limit>(&[output])))
+        } else {
+            None
+        }
     }
 
     /// Calls `op` with options that hold no range, and then applies the range if there was one.
@@ -49,22 +53,49 @@ impl Limit {
         op: &dyn Fn(&Options) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let saturating = options.clamp(Clamp::Saturate);
-        let (Some((least, greatest)), Some(code)) = (output.dtype.integer_range(), self.0.for_dtypes(&[output.dtype]))
-        else {
+        let (Some((least, greatest)), Some(code)) = (
+            output.dtype.integer_range(),
+            self.0.for_dtypes(&[output.dtype]),
+        ) else {
             return op(&saturating);
         };
         let (low, high) = (min.max(least), max.min(greatest));
         if low > high {
-            let (value, expected) =
-                (Clamp::Range { min, max }.to_string(), format!("a range that meets {least}..={greatest}"));
-            return Err(Error::InvalidValue { operand: "clamp", value, expected });
+            let (value, expected) = (
+                Clamp::Range { min, max }.to_string(),
+                format!("a range that meets {least}..={greatest}"),
+            );
+            return Err(Error::InvalidValue {
+                operand: "clamp",
+                value,
+                expected,
+            });
         }
         op(&saturating)?;
         // A loop sees only a param's width and bits.
         let (narrow, wide) = ([low as u32, high as u32], [low as u64, high as u64]);
-        let bound = |index: usize| if output.dtype.bits() == 64 { wide[index].__raw() } else { narrow[index].__raw() };
+        let bound = |index: usize| {
+            if output.dtype.bits() == 64 {
+                wide[index].__raw()
+            } else {
+                narrow[index].__raw()
+            }
+        };
         let [min, max] = [0, 1].map(|index| Argument::param(bound(index), Granularity::PerTensor));
-        let arguments = [Argument::IN_PLACE, min, max, Argument::plain(Raw { uninit: false, ..*output })];
-        schedule::run(&Stages::only(code[0]), self.0.signature.names, options, &arguments)
+        let arguments = [
+            Argument::IN_PLACE,
+            min,
+            max,
+            Argument::plain(Raw {
+                uninit: false,
+                ..*output
+            }),
+        ];
+        schedule::run(
+            &Stages::only(code[0]),
+            self.0.signature.names,
+            options,
+            &arguments,
+        )
     }
 }

@@ -39,7 +39,9 @@ mod text;
 mod unary;
 
 pub use arithmetic::*;
-pub use calibrate::{Calibration, calibrate, calibrate_symmetric, calibrate_symmetric_with, calibrate_with};
+pub use calibrate::{
+    Calibration, calibrate, calibrate_symmetric, calibrate_symmetric_with, calibrate_with,
+};
 pub use cast::{cast, cast_with};
 pub use concat::{Rescale, concat, concat_with, concat_with_rescale};
 pub use dequantize::{dequantize_linear, dequantize_linear_with};

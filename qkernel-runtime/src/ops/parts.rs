@@ -6,7 +6,11 @@ use crate::tensor::{Layout, Raw};
 use crate::{DType, Error, View, ViewMut};
 
 /// The elements of an input whose index along `axis` is in `range`.
-pub(super) fn slice<'a>(input: &Raw<'a>, axis: usize, range: Range<usize>) -> Result<View<'a>, Error> {
+pub(super) fn slice<'a>(
+    input: &Raw<'a>,
+    axis: usize,
+    range: Range<usize>,
+) -> Result<View<'a>, Error> {
     if input.uninit {
         return Err(Error::UninitializedRead);
     }
@@ -18,7 +22,11 @@ pub(super) fn slice<'a>(input: &Raw<'a>, axis: usize, range: Range<usize>) -> Re
 ///
 /// # Safety
 /// `output` came from an exclusive borrow, and nothing else uses the bytes of this part while the view is in use.
-pub(super) unsafe fn slice_mut<'a>(output: &Raw<'a>, axis: usize, range: Range<usize>) -> Result<ViewMut<'a>, Error> {
+pub(super) unsafe fn slice_mut<'a>(
+    output: &Raw<'a>,
+    axis: usize,
+    range: Range<usize>,
+) -> Result<ViewMut<'a>, Error> {
     // SAFETY: the caller's; the whole view only serves to find the part.
     unsafe { ViewMut::from_raw(*output) }.slice(axis as isize, range)
 }
@@ -31,11 +39,20 @@ pub(super) unsafe fn window<'a>(whole: &Raw<'a>, offset: isize, layout: &'a Layo
     let (bytes, phase) = match whole.dtype.bits() as isize {
         bits @ ..8 => {
             let position = offset + isize::from(whole.phase);
-            (position.div_euclid(8 / bits), position.rem_euclid(8 / bits) as u8)
+            (
+                position.div_euclid(8 / bits),
+                position.rem_euclid(8 / bits) as u8,
+            )
         }
         bits => (offset * (bits / 8), 0),
     };
-    Raw { ptr: whole.ptr.wrapping_offset(bytes), phase, len: layout.len(), layout: Some(layout), ..*whole }
+    Raw {
+        ptr: whole.ptr.wrapping_offset(bytes),
+        phase,
+        len: layout.len(),
+        layout: Some(layout),
+        ..*whole
+    }
 }
 
 /// The unsigned integer that holds the bits of `dtype`.

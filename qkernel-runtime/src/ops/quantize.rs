@@ -51,7 +51,9 @@ macro_rules! general_kernels {
     };
 }
 
-general_kernels!(divided, quotient, |x, scale| { (x as Precision / scale as Precision) as Precision });
+general_kernels!(divided, quotient, |x, scale| {
+    (x as Precision / scale as Precision) as Precision
+});
 general_kernels!(multiplied, product, |x, scale| {
     (x as Precision * (1.0 / scale as Precision) as Precision) as Precision
 });
@@ -103,8 +105,13 @@ pub fn quantize_linear_with<X: Input<O::Element>, O: Output>(
     x: X,
     mut output: O,
 ) -> Result<(), Error> {
-    let (op, arguments) = (const { &Quantize::new(known![X, O], false) }, [x.__argument(), output.__argument()?]);
-    op.in_f32[1].run_short_or(options, arguments, |arguments| op.run(options, None, arguments))
+    let (op, arguments) = (
+        const { &Quantize::new(known![X, O], false) },
+        [x.__argument(), output.__argument()?],
+    );
+    op.in_f32[1].run_short_or(options, arguments, |arguments| {
+        op.run(options, None, arguments)
+    })
 }
 
 /// [`quantize_linear_with`], where `x`, the scale, its reciprocal if used, and the quotient are each rounded to
@@ -119,11 +126,19 @@ pub fn quantize_linear_with_precision<X: Input<O::Element>, O: Output>(
     precision: DType,
     mut output: O,
 ) -> Result<(), Error> {
-    const { &Quantize::new(known![X, O], true) }.run(options, Some(precision), &[x.__argument(), output.__argument()?])
+    const { &Quantize::new(known![X, O], true) }.run(
+        options,
+        Some(precision),
+        &[x.__argument(), output.__argument()?],
+    )
 }
 
 const fn default_precision(scale: DType) -> DType {
-    if DTypes::REALS.contains(scale) { scale } else { DType::F32 }
+    if DTypes::REALS.contains(scale) {
+        scale
+    } else {
+        DType::F32
+    }
 }
 
 /// The code that one call can reach.
@@ -189,20 +204,38 @@ impl Quantize {
         arguments: &[Argument; 2],
     ) -> Result<(), Error> {
         OP.check(arguments)?;
-        let ((x, _), (codes, scale)) = (arguments[0].dtypes(arguments), arguments[1].dtypes(arguments));
-        let precision = precision.or(scale.map(default_precision)).unwrap_or(DType::F32);
+        let ((x, _), (codes, scale)) = (
+            arguments[0].dtypes(arguments),
+            arguments[1].dtypes(arguments),
+        );
+        let precision = precision
+            .or(scale.map(default_precision))
+            .unwrap_or(DType::F32);
         if !DTypes::REALS.contains(precision) {
             let (value, expected) = (precision.to_string(), DTypes::REALS.names());
-            return Err(Error::InvalidValue { operand: "precision", value, expected });
+            return Err(Error::InvalidValue {
+                operand: "precision",
+                value,
+                expected,
+            });
         }
         let before = match x {
-            DType::I32 => Some(first_code(&self.from_integer[usize::from(precision == DType::Bf16)], &[x, DType::F32])),
+            DType::I32 => Some(first_code(
+                &self.from_integer[usize::from(precision == DType::Bf16)],
+                &[x, DType::F32],
+            )),
             _ => widening(x),
         };
         let direct = |options: &Options| match precision {
             DType::F32 => {
-                let main = self.in_f32.iter().find_map(|kernel| code_if_declared(kernel, &[codes], options));
-                main.map(|main| Stages { before, ..Stages::only(main) })
+                let main = self
+                    .in_f32
+                    .iter()
+                    .find_map(|kernel| code_if_declared(kernel, &[codes], options));
+                main.map(|main| Stages {
+                    before,
+                    ..Stages::only(main)
+                })
             }
             _ if x == precision && scale == Some(x) => {
                 code_if_declared(&self.in_half, &[x, codes], options).map(Stages::only)
@@ -220,14 +253,36 @@ impl Quantize {
             }
             let scaling = usize::from(options.scaling == Some(Scaling::Reciprocal));
             if codes.is_integer() {
-                let (main, after) =
-                    (first_code(&self.to_integers[scaling], &[precision]), Some(first_code(&self.narrow[0], &[codes])));
-                return rounding::run(&Stages { before, main, after }, OP.names, options, arguments);
+                let (main, after) = (
+                    first_code(&self.to_integers[scaling], &[precision]),
+                    Some(first_code(&self.narrow[0], &[codes])),
+                );
+                return rounding::run(
+                    &Stages {
+                        before,
+                        main,
+                        after,
+                    },
+                    OP.names,
+                    options,
+                    arguments,
+                );
             }
             let clamp = Options::new().clamp(options.clamp.unwrap_or(Clamp::Saturate));
-            let (main, after) =
-                (first_code(&self.to_floats[scaling], &[precision]), Some(OP.code(&self.narrow[1], &[codes], &clamp)?));
-            schedule::run(&Stages { before, main, after }, OP.names, options, arguments)
+            let (main, after) = (
+                first_code(&self.to_floats[scaling], &[precision]),
+                Some(OP.code(&self.narrow[1], &[codes], &clamp)?),
+            );
+            schedule::run(
+                &Stages {
+                    before,
+                    main,
+                    after,
+                },
+                OP.names,
+                options,
+                arguments,
+            )
         })
     }
 }
@@ -243,5 +298,7 @@ fn narrow_float(x: f32) -> Output {
 }
 
 fn first_code(kernel: &Selection, dtypes: &[DType]) -> &'static Code {
-    kernel.for_dtypes(dtypes).expect("the kernels cover the op's forms")[0]
+    kernel
+        .for_dtypes(dtypes)
+        .expect("the kernels cover the op's forms")[0]
 }

@@ -60,8 +60,12 @@ pub fn requantize_with<X: Input<O::Element>, O: Output>(
     x: X,
     mut output: O,
 ) -> Result<(), Error> {
-    let (op, arguments) = (const { &Requantize::new(known![X, O]) }, [x.__argument(), output.__argument()?]);
-    op.to_nearest.run_short_or(options, arguments, |arguments| op.run(options, arguments))
+    let (op, arguments) = (
+        const { &Requantize::new(known![X, O]) },
+        [x.__argument(), output.__argument()?],
+    );
+    op.to_nearest
+        .run_short_or(options, arguments, |arguments| op.run(options, arguments))
 }
 
 /// The code that one call can reach.
@@ -71,23 +75,39 @@ pub(super) struct Requantize {
 }
 
 const fn loop_input(dtype: DType) -> DType {
-    if dtype.bits() == 16 { DType::I32 } else { dtype }
+    if dtype.bits() == 16 {
+        DType::I32
+    } else {
+        dtype
+    }
 }
 
 impl Requantize {
     #[inline] // Otherwise this crate would compile it, and with it every loop that it names.
     pub(super) const fn new([x, output]: [Known; 2]) -> Self {
         OP.require(&[x, output]);
-        let staged = if let Some(dtype) = x.element { Some(loop_input(dtype)) } else { None };
+        let staged = if let Some(dtype) = x.element {
+            Some(loop_input(dtype))
+        } else {
+            None
+        };
         Self {
-            to_nearest: Selection::by_variables::<__qkernel_to_nearest>(&[x.element, output.element]),
-            any_rounding: Selection::by_variables::<__qkernel_any_rounding>(&[staged, output.element]),
+            to_nearest: Selection::by_variables::<__qkernel_to_nearest>(&[
+                x.element,
+                output.element,
+            ]),
+            any_rounding: Selection::by_variables::<__qkernel_any_rounding>(&[
+                staged,
+                output.element,
+            ]),
         }
     }
 
     pub(super) fn run(&self, options: &Options, arguments: &[Argument; 2]) -> Result<(), Error> {
         OP.check(arguments)?;
-        let [from, to] = arguments.each_ref().map(|argument| argument.data_in(arguments).dtype);
+        let [from, to] = arguments
+            .each_ref()
+            .map(|argument| argument.data_in(arguments).dtype);
         if matches!(options.round, None | Some(Round::NearestEven)) {
             return schedule::run(
                 &Stages::only(OP.code(&self.to_nearest, &[from, to], options)?),
@@ -96,8 +116,23 @@ impl Requantize {
                 arguments,
             );
         }
-        let main = OP.code(&self.any_rounding, &[loop_input(from), to], &Options { round: None, ..*options })?;
+        let main = OP.code(
+            &self.any_rounding,
+            &[loop_input(from), to],
+            &Options {
+                round: None,
+                ..*options
+            },
+        )?;
         let before = widening(from).filter(|_| loop_input(from) != from);
-        rounding::run(&Stages { before, ..Stages::only(main) }, OP.names, options, arguments)
+        rounding::run(
+            &Stages {
+                before,
+                ..Stages::only(main)
+            },
+            OP.names,
+            options,
+            arguments,
+        )
     }
 }

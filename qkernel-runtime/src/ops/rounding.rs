@@ -42,7 +42,16 @@ pub(super) use rounding_kernel;
 
 const _: () = {
     use crate::Round::{Down, NearestAway, NearestEven, TowardZero, Up};
-    assert!(matches!([NearestEven as u8, NearestAway as u8, TowardZero as u8, Down as u8, Up as u8], [0, 1, 2, 3, 4]));
+    assert!(matches!(
+        [
+            NearestEven as u8,
+            NearestAway as u8,
+            TowardZero as u8,
+            Down as u8,
+            Up as u8
+        ],
+        [0, 1, 2, 3, 4]
+    ));
 };
 
 /// Runs such a kernel on an op's arguments. The quantised output gives it its last two params.

@@ -9,11 +9,19 @@ pub(super) struct Text {
 }
 
 impl Text {
-    pub(super) const EMPTY: Self = Self { bytes: [0; CAPACITY], len: 0 };
+    pub(super) const EMPTY: Self = Self {
+        bytes: [0; CAPACITY],
+        len: 0,
+    };
 
     /// Appends `more`, if there is room for it.
     pub(super) const fn and(mut self, more: &str) -> Self {
-        if let Some((room, _)) = self.bytes.split_at_mut(self.len).1.split_at_mut_checked(more.len()) {
+        if let Some((room, _)) = self
+            .bytes
+            .split_at_mut(self.len)
+            .1
+            .split_at_mut_checked(more.len())
+        {
             room.copy_from_slice(more.as_bytes());
             self.len += more.len();
         }

@@ -5,8 +5,10 @@ use super::forms::{Accepts, DTypes, Op, known};
 use crate::operand::{Input, Output};
 use crate::{DType, Error, Options};
 
-const QUANTIZED: &[Accepts] =
-    &[Accepts::plain(DTypes::BYTES.and(&[DType::I16])).scaled_by(DTypes::F32), Accepts::SAME.scaled_by(DTypes::F32)];
+const QUANTIZED: &[Accepts] = &[
+    Accepts::plain(DTypes::BYTES.and(&[DType::I16])).scaled_by(DTypes::F32),
+    Accepts::SAME.scaled_by(DTypes::F32),
+];
 
 macro_rules! unary_op {
     (

@@ -15,7 +15,9 @@ pub(super) fn extent(dims: impl IntoIterator<Item = (usize, isize)>) -> Extent {
     let mut merged = Extent::new();
     for (len, stride) in dims.into_iter().filter(|&(len, _)| len > 1) {
         match merged.last_mut() {
-            Some(outer) if stride.checked_mul(len as isize) == Some(outer.1) => *outer = (outer.0 * len, stride),
+            Some(outer) if stride.checked_mul(len as isize) == Some(outer.1) => {
+                *outer = (outer.0 * len, stride)
+            }
             _ => merged.push((len, stride)),
         }
     }
@@ -33,17 +35,40 @@ pub(super) fn count(extent: &[(usize, isize)]) -> usize {
 ///
 /// # Safety
 /// The extent must be readable in the stream from `offset`, and the buffer must have room for it.
-pub(super) unsafe fn gather(isa: Isa, stream: &Stream, offset: isize, extent: &[(usize, isize)], buffer: *mut u8) {
+pub(super) unsafe fn gather(
+    isa: Isa,
+    stream: &Stream,
+    offset: isize,
+    extent: &[(usize, isize)],
+    buffer: *mut u8,
+) {
     let (bytes, (len, stride)) = (stream.dtype.bits().div_ceil(8), extent[0]);
     let each = count(&extent[1..]) * bytes;
     // SAFETY: the caller's; each call takes one index of the outermost dimension, and its share of the buffer.
     unsafe {
         if stride == 0 && (extent.len() > 1 || stream.dtype.is_packed()) {
-            gather(isa, stream, offset, if extent.len() > 1 { &extent[1..] } else { &[(1, 1)] }, buffer);
+            gather(
+                isa,
+                stream,
+                offset,
+                if extent.len() > 1 {
+                    &extent[1..]
+                } else {
+                    &[(1, 1)]
+                },
+                buffer,
+            );
             repeat(buffer, each, len * each);
         } else if extent.len() > 2 || (extent.len() == 2 && stream.dtype.is_packed()) {
-            (0..len)
-                .for_each(|i| gather(isa, stream, offset + i as isize * stride, &extent[1..], buffer.add(i * each)));
+            (0..len).for_each(|i| {
+                gather(
+                    isa,
+                    stream,
+                    offset + i as isize * stride,
+                    &extent[1..],
+                    buffer.add(i * each),
+                )
+            });
         } else if stream.dtype.is_packed() {
             packed::unpack(isa, stream, offset, extent[0], buffer);
         } else {
@@ -56,14 +81,27 @@ pub(super) unsafe fn gather(isa: Isa, stream: &Stream, offset: isize, extent: &[
 ///
 /// # Safety
 /// The extent must be writable in the stream from `offset`, and the buffer must hold its elements.
-pub(super) unsafe fn scatter(isa: Isa, buffer: *mut u8, stream: &Stream, offset: isize, extent: &[(usize, isize)]) {
+pub(super) unsafe fn scatter(
+    isa: Isa,
+    buffer: *mut u8,
+    stream: &Stream,
+    offset: isize,
+    extent: &[(usize, isize)],
+) {
     let (len, stride) = extent[0];
     let each = count(&extent[1..]) * stream.dtype.bits().div_ceil(8);
     // SAFETY: as in `gather`.
     unsafe {
         if extent.len() > 2 || (extent.len() == 2 && stream.dtype.is_packed()) {
-            (0..len)
-                .for_each(|i| scatter(isa, buffer.add(i * each), stream, offset + i as isize * stride, &extent[1..]));
+            (0..len).for_each(|i| {
+                scatter(
+                    isa,
+                    buffer.add(i * each),
+                    stream,
+                    offset + i as isize * stride,
+                    &extent[1..],
+                )
+            });
         } else if stream.dtype.is_packed() {
             packed::pack(isa, buffer, stream, offset, extent[0]);
         } else {
@@ -97,11 +135,24 @@ struct Plane<const GATHER: bool> {
 impl<const GATHER: bool> Plane<GATHER> {
     /// # Safety
     /// As for [`gather`] or [`scatter`], when the task runs.
-    unsafe fn new(stream: &Stream, offset: isize, extent: &[(usize, isize)], buffer: *mut u8) -> Self {
+    unsafe fn new(
+        stream: &Stream,
+        offset: isize,
+        extent: &[(usize, isize)],
+        buffer: *mut u8,
+    ) -> Self {
         let bytes = stream.dtype.bits() / 8;
-        let (start, rows) =
-            (stream.base.wrapping_offset(offset * bytes as isize), if extent.len() > 1 { extent[0] } else { (1, 0) });
-        Self { start, buffer, bytes, rows, columns: extent[extent.len() - 1] }
+        let (start, rows) = (
+            stream.base.wrapping_offset(offset * bytes as isize),
+            if extent.len() > 1 { extent[0] } else { (1, 0) },
+        );
+        Self {
+            start,
+            buffer,
+            bytes,
+            rows,
+            columns: extent[extent.len() - 1],
+        }
     }
 
     #[inline(always)]
@@ -140,10 +191,15 @@ impl<const GATHER: bool> Plane<GATHER> {
         for row in 0..self.rows.0 {
             // SAFETY: promised when the plane was made.
             unsafe {
-                let (strided, adjacent) =
-                    (self.start.cast::<T>().offset(row as isize * self.rows.1), self.buffer.cast::<T>().add(row * len));
+                let (strided, adjacent) = (
+                    self.start.cast::<T>().offset(row as isize * self.rows.1),
+                    self.buffer.cast::<T>().add(row * len),
+                );
                 for column in 0..len {
-                    let (strided, adjacent) = (strided.offset(column as isize * stride), adjacent.add(column));
+                    let (strided, adjacent) = (
+                        strided.offset(column as isize * stride),
+                        adjacent.add(column),
+                    );
                     if GATHER {
                         adjacent.write(strided.read_unaligned())
                     } else {

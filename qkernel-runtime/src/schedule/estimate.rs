@@ -24,25 +24,54 @@ pub(super) struct Trust {
 impl Trust {
     /// # Safety
     /// As for the uniform loop, with an output that is not read in place.
-    pub(super) unsafe fn run(&mut self, frame: &Frame, interface: &Interface, loops: &Loops, estimate: Estimate) {
+    pub(super) unsafe fn run(
+        &mut self,
+        frame: &Frame,
+        interface: &Interface,
+        loops: &Loops,
+        estimate: Estimate,
+    ) {
         let (step, mut region) = (loops.step, Region::new());
         let steps_per_row = frame.columns.div_ceil(step);
         let (mut row, mut column) = (0, 0);
         while row < frame.rows {
-            let limit = if self.proven || self.batches_to_skip > 0 { ESTIMATE_STEPS } else { FIRST_BATCH_STEPS };
+            let limit = if self.proven || self.batches_to_skip > 0 {
+                ESTIMATE_STEPS
+            } else {
+                FIRST_BATCH_STEPS
+            };
             // A batch is whole rows, or a stretch of one.
-            let rows = if column == 0 { (limit / steps_per_row).clamp(1, frame.rows - row) } else { 1 };
+            let rows = if column == 0 {
+                (limit / steps_per_row).clamp(1, frame.rows - row)
+            } else {
+                1
+            };
             let end = frame.columns.min(column + limit * step);
-            let batch = region.of(frame, interface, row..row + rows, column.min(end - step)..end);
+            let batch = region.of(
+                frame,
+                interface,
+                row..row + rows,
+                column.min(end - step)..end,
+            );
             // SAFETY: the batch is part of the frame, at least a step wide, and within the limit.
             unsafe { self.run_batch(&batch, interface, loops, estimate) };
-            (row, column) = if end == frame.columns { (row + rows, 0) } else { (row, end) };
+            (row, column) = if end == frame.columns {
+                (row + rows, 0)
+            } else {
+                (row, end)
+            };
         }
     }
 
     /// # Safety
     /// As for [`Self::run`], with at most [`ESTIMATE_STEPS`] steps.
-    unsafe fn run_batch(&mut self, batch: &Frame, interface: &Interface, loops: &Loops, estimate: Estimate) {
+    unsafe fn run_batch(
+        &mut self,
+        batch: &Frame,
+        interface: &Interface,
+        loops: &Loops,
+        estimate: Estimate,
+    ) {
         if let Some(left) = self.batches_to_skip.checked_sub(1) {
             self.batches_to_skip = left;
             // SAFETY: the caller's.
@@ -63,8 +92,14 @@ impl Trust {
         }
         let mut region = Region::new();
         for &index in doubts {
-            let (row, index) = (u32::from(index) / steps_per_row as u32, u32::from(index) % steps_per_row as u32);
-            let (row, column) = (row as usize, (index as usize * step).min(batch.columns - step));
+            let (row, index) = (
+                u32::from(index) / steps_per_row as u32,
+                u32::from(index) % steps_per_row as u32,
+            );
+            let (row, column) = (
+                row as usize,
+                (index as usize * step).min(batch.columns - step),
+            );
             let redone = region.of(batch, interface, row..row + 1, column..column + step);
             // SAFETY: this is one step of the batch.
             unsafe { (loops.uniform)(&redone) };

@@ -25,11 +25,19 @@ pub(super) fn run(job: &Job, arguments: &[Argument]) -> bool {
     if !arguments.iter().all(|&argument| operands.add(argument)) {
         return false;
     }
-    let first = arguments.iter().find(|argument| argument.kind == Kind::Tensor);
+    let first = arguments
+        .iter()
+        .find(|argument| argument.kind == Kind::Tensor);
     let dtype = first.map_or(output.dtype, |argument| argument.data_in(arguments).dtype);
-    let (frame, narrower) =
-        (operands.frame(job.large, job.streaming), stages.main.loops(job.isa.vector_bits().min(256)));
-    let loops = if narrower.isa.vector_bits() == 256 && trails_its_stores(job, &frame) { narrower } else { loops };
+    let (frame, narrower) = (
+        operands.frame(job.large, job.streaming),
+        stages.main.loops(job.isa.vector_bits().min(256)),
+    );
+    let loops = if narrower.isa.vector_bits() == 256 && trails_its_stores(job, &frame) {
+        narrower
+    } else {
+        loops
+    };
     // SAFETY: the operands' frame is valid for these loops, whose step divides the one that it was checked for.
     unsafe { Runner::new(job, loops, dtype, output.len).run(&frame) };
     true
@@ -46,7 +54,8 @@ fn trails_its_stores(job: &Job, frame: &Frame) -> bool {
         let distance = frame.output.ptr.addr().wrapping_sub(input.ptr.addr()) % PAGE;
         usize::from(bytes) == interface.output && STORES_IN_FLIGHT.contains(&distance)
     };
-    interface.cost as usize <= 3 * job.bytes_per_element() && frame.inputs.iter().zip(interface.inputs).any(trails)
+    interface.cost as usize <= 3 * job.bytes_per_element()
+        && frame.inputs.iter().zip(interface.inputs).any(trails)
 }
 
 /// [`run`] for a short call, whose time is mostly checks. It is inlined where the types are known, and takes no
@@ -58,7 +67,8 @@ pub(crate) fn run_short<const N: usize>(
     arguments: [Argument; N],
     dtypes: impl Fn(usize) -> (DType, Option<DType>),
 ) -> bool {
-    let (Some(isa), Some(output @ Raw { len: ..=SHORT, .. })) = (options.widest_isa_if_known(), arguments[N - 1].data)
+    let (Some(isa), Some(output @ Raw { len: ..=SHORT, .. })) =
+        (options.widest_isa_if_known(), arguments[N - 1].data)
     else {
         return false;
     };
@@ -96,7 +106,11 @@ impl<const N: usize> Room<N> {
     #[inline(always)]
     fn new() -> Self {
         let (strip, value) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-        Self { tensors: [strip; N], values: [[value; 2]; N], slots: [[strip; 2]; N] }
+        Self {
+            tensors: [strip; N],
+            values: [[value; 2]; N],
+            slots: [[strip; 2]; N],
+        }
     }
 }
 
@@ -112,7 +126,13 @@ struct Operands<'a, const N: usize> {
 impl<'a, const N: usize> Operands<'a, N> {
     #[inline(always)]
     fn new(room: &'a mut Room<N>, output: Raw<'a>, step: usize) -> Self {
-        Self { room, output, step, tensors: 0, params: 0 }
+        Self {
+            room,
+            output,
+            step,
+            tensors: 0,
+            params: 0,
+        }
     }
 
     /// Whether the argument suits the short way.
@@ -127,16 +147,22 @@ impl<'a, const N: usize> Operands<'a, N> {
         };
         match argument.kind {
             Kind::Param => return self.add_param(widen::single(&data)),
-            Kind::BroadcastParam => return rank(data) <= rank(output) && self.add_param(widen::single(&data)),
+            Kind::BroadcastParam => {
+                return rank(data) <= rank(output) && self.add_param(widen::single(&data));
+            }
             Kind::Tensor if data.len < self.step || !is_flat_like(data, output) => return false,
             Kind::Tensor => self.room.tensors[self.tensors].write(Strip::new(data.ptr, 0)),
         };
         self.tensors += 1;
-        let Some(scale) = argument.scale else { return true };
+        let Some(scale) = argument.scale else {
+            return true;
+        };
         let is_integer = data.dtype.is_integer();
         self.add_param(widen::single(&scale))
             && match argument.zero_point {
-                Some(zero) => zero.dtype == data.dtype && is_integer && self.add_param(widen::single(&zero)),
+                Some(zero) => {
+                    zero.dtype == data.dtype && is_integer && self.add_param(widen::single(&zero))
+                }
                 None => !is_integer || self.add_param(Some(0)),
             }
     }
@@ -153,15 +179,33 @@ impl<'a, const N: usize> Operands<'a, N> {
     /// exclusively unless it is read in place, in whole steps.
     #[inline(always)]
     fn frame(self, large: bool, streaming: bool) -> Frame<'a> {
-        let Room { tensors, values, slots } = self.room;
+        let Room {
+            tensors,
+            values,
+            slots,
+        } = self.room;
         let slots = &mut slots.as_flattened_mut()[..self.params];
         for (slot, value) in slots.iter_mut().zip(values.as_flattened_mut()) {
             slot.write(Strip::new(value.as_mut_ptr().cast(), 0));
         }
         // SAFETY: this many of each have been written. The last tensor is the output.
-        let (inputs, slots) = unsafe { (tensors[..self.tensors - 1].assume_init_ref(), slots.assume_init_ref()) };
+        let (inputs, slots) = unsafe {
+            (
+                tensors[..self.tensors - 1].assume_init_ref(),
+                slots.assume_init_ref(),
+            )
+        };
         let output = Strip::new(self.output.ptr, 0);
-        Frame { rows: 1, columns: self.output.len, inputs, slots, output, varying: false, large, streaming }
+        Frame {
+            rows: 1,
+            columns: self.output.len,
+            inputs,
+            slots,
+            output,
+            varying: false,
+            large,
+            streaming,
+        }
     }
 }
 

@@ -59,16 +59,34 @@ impl Fit<'_> {
         let flip = if is_monotonic(&results) { 0 } else { 0x80 };
         results.iter_mut().for_each(|result| *result ^= flip);
         let (least, greatest) = (results[0].min(results[255]), results[0].max(results[255]));
-        let first = results.iter().position(|&result| result != results[0]).filter(|_| is_monotonic(&results))?;
-        let last = results.iter().rposition(|&result| result != results[255]).filter(|&last| last > first)?;
+        let first = results
+            .iter()
+            .position(|&result| result != results[0])
+            .filter(|_| is_monotonic(&results))?;
+        let last = results
+            .iter()
+            .rposition(|&result| result != results[255])
+            .filter(|&last| last > first)?;
 
         let (mut floors, mut ceilings) = ([0; 256], [0; 256]);
         for ((&result, floor), ceiling) in results.iter().zip(&mut floors).zip(&mut ceilings) {
-            *floor = if result == least { -FAR } else { i32::from(result) * ONE };
-            *ceiling = if result == greatest { FAR } else { i32::from(result) * ONE + ONE - 1 };
+            *floor = if result == least {
+                -FAR
+            } else {
+                i32::from(result) * ONE
+            };
+            *ceiling = if result == greatest {
+                FAR
+            } else {
+                i32::from(result) * ONE + ONE - 1
+            };
         }
-        let (rise, run) = (i32::from(results[last]) - i32::from(results[first]), (last - first) as i32);
-        let [gentlest, steepest] = [rise - 1, rise + 1].map(|rise| (rise * ONE / run).clamp(-MAX_SLOPE, MAX_SLOPE));
+        let (rise, run) = (
+            i32::from(results[last]) - i32::from(results[first]),
+            (last - first) as i32,
+        );
+        let [gentlest, steepest] =
+            [rise - 1, rise + 1].map(|rise| (rise * ONE / run).clamp(-MAX_SLOPE, MAX_SLOPE));
         let (slope, earliest, latest) = widest_slope(&floors, &ceilings, gentlest..steepest)?;
 
         // The multiply has no room for a fractional start, but moving the codes along the line gives it one.
@@ -103,7 +121,10 @@ fn is_monotonic(results: &[u8; 256]) -> bool {
 fn starts(floors: &[i32; 256], ceilings: &[i32; 256], slope: i32) -> (i32, i32) {
     let (mut earliest, mut latest) = (-FAR, FAR);
     for (index, (floor, ceiling)) in floors.iter().zip(ceilings).enumerate() {
-        (earliest, latest) = (earliest.max(floor - slope * index as i32), latest.min(ceiling - slope * index as i32));
+        (earliest, latest) = (
+            earliest.max(floor - slope * index as i32),
+            latest.min(ceiling - slope * index as i32),
+        );
     }
     (earliest, latest)
 }
@@ -117,12 +138,19 @@ fn widest_slope(
 ) -> Option<(i32, i32, i32)> {
     while slopes.start < slopes.end {
         let middle = slopes.start + (slopes.end - slopes.start) / 2;
-        let (here, next) = (starts(floors, ceilings, middle), starts(floors, ceilings, middle + 1));
+        let (here, next) = (
+            starts(floors, ceilings, middle),
+            starts(floors, ceilings, middle + 1),
+        );
         if here.1 - here.0 < -4 * ONE {
             // No line comes near the table.
             return None;
         }
-        slopes = if here.1 - here.0 < next.1 - next.0 { middle + 1..slopes.end } else { slopes.start..middle };
+        slopes = if here.1 - here.0 < next.1 - next.0 {
+            middle + 1..slopes.end
+        } else {
+            slopes.start..middle
+        };
     }
     let (earliest, latest) = starts(floors, ceilings, slopes.start);
     (earliest <= latest).then_some((slopes.start, earliest, latest))
@@ -137,9 +165,20 @@ pub(super) struct Apply<'a> {
 impl Apply<'_> {
     #[inline(always)]
     fn rows<S: Simd, const SIGNED: bool, const STEEP: bool>(self, simd: S) {
-        let (line, Frame { rows, columns, streaming, .. }) = (self.line, *self.frame);
+        let (
+            line,
+            Frame {
+                rows,
+                columns,
+                streaming,
+                ..
+            },
+        ) = (self.line, *self.frame);
         for row in 0..rows {
-            let (input, output) = (self.frame.inputs[0].at_row(row).ptr, self.frame.output.at_row(row).ptr);
+            let (input, output) = (
+                self.frame.inputs[0].at_row(row).ptr,
+                self.frame.output.at_row(row).ptr,
+            );
             for_each_step!(column in columns, S::BYTES, {
                 let mut halves = [simd.splat_8(0); 2];
                 for (index, half) in halves.iter_mut().enumerate() {
@@ -184,10 +223,16 @@ mod tests {
     use super::*;
 
     fn evaluate(line: Line, code: u8) -> u8 {
-        let wide = if line.signed_codes { code as i8 as u16 } else { code.into() };
+        let wide = if line.signed_codes {
+            code as i8 as u16
+        } else {
+            code.into()
+        };
         let moved = wide.wrapping_add(line.offset);
         let high = ((u32::from(moved) * u32::from(line.fraction)) >> 16) as u16;
-        let sum = high.wrapping_add(line.constant).wrapping_add(moved.wrapping_mul(line.whole)) as i16;
+        let sum = high
+            .wrapping_add(line.constant)
+            .wrapping_add(moved.wrapping_mul(line.whole)) as i16;
         sum.clamp(line.least.into(), line.greatest.into()) as u8 ^ line.flip
     }
 
@@ -198,12 +243,29 @@ mod tests {
             let (signed_codes, signed_results) = (trial % 2 == 0, trial % 3 == 0);
             let slope = 0.05 * 1.002_71_f64.powi(trial) * if trial % 7 == 0 { -1.0 } else { 1.0 };
             let table = core::array::from_fn(|code| {
-                let centred = if signed_codes { f64::from(code as i8) } else { code as f64 - 121.0 };
+                let centred = if signed_codes {
+                    f64::from(code as i8)
+                } else {
+                    code as f64 - 121.0
+                };
                 let result = (centred * slope + f64::from(trial % 41)).round();
-                if signed_results { result.clamp(-127.0, 127.0) as i8 as u8 } else { (result + 100.0) as u8 }
+                if signed_results {
+                    result.clamp(-127.0, 127.0) as i8 as u8
+                } else {
+                    (result + 100.0) as u8
+                }
             });
-            if let Some(line) = (Fit { table: &table, signed_codes }).fit() {
-                assert_eq!(core::array::from_fn(|code| evaluate(line, code as u8)), table, "slope {slope}");
+            if let Some(line) = (Fit {
+                table: &table,
+                signed_codes,
+            })
+            .fit()
+            {
+                assert_eq!(
+                    core::array::from_fn(|code| evaluate(line, code as u8)),
+                    table,
+                    "slope {slope}"
+                );
                 fitted += 1;
             }
         }
@@ -213,15 +275,34 @@ mod tests {
     #[test]
     fn a_step_too_steep_for_the_lanes_does_not_fit() {
         for slope in [100, 150, -150] {
-            let table = core::array::from_fn(|code| ((code as i32 - 128) * slope + 10).clamp(0, 255) as u8);
-            assert!(Fit { table: &table, signed_codes: false }.fit().is_none(), "slope {slope}");
+            let table =
+                core::array::from_fn(|code| ((code as i32 - 128) * slope + 10).clamp(0, 255) as u8);
+            assert!(
+                Fit {
+                    table: &table,
+                    signed_codes: false
+                }
+                .fit()
+                .is_none(),
+                "slope {slope}"
+            );
         }
     }
 
     #[test]
     fn a_curve_or_a_constant_does_not_fit() {
-        let tables: [[u8; 256]; 3] =
-            [core::array::from_fn(|x| (x * x / 256) as u8), core::array::from_fn(|x| (x * 3) as u8), [9; 256]];
-        assert!(tables.iter().all(|table| Fit { table, signed_codes: false }.fit().is_none()));
+        let tables: [[u8; 256]; 3] = [
+            core::array::from_fn(|x| (x * x / 256) as u8),
+            core::array::from_fn(|x| (x * 3) as u8),
+            [9; 256],
+        ];
+        assert!(tables.iter().all(|table| {
+            Fit {
+                table,
+                signed_codes: false,
+            }
+            .fit()
+            .is_none()
+        }));
     }
 }

@@ -52,7 +52,11 @@ pub(crate) struct Stages {
 
 impl Stages {
     pub(crate) const fn only(main: &'static Code) -> Self {
-        Self { before: None, main, after: None }
+        Self {
+            before: None,
+            main,
+            after: None,
+        }
     }
 }
 
@@ -82,20 +86,36 @@ pub(crate) fn run(
 ) -> Result<(), Error> {
     let output = Argument::output(arguments);
     let in_place = arguments.iter().any(|argument| argument.data.is_none());
-    let mut job =
-        Job { stages, isa: options.widest_isa()?, threads: options.threads, in_place, large: false, streaming: false };
+    let mut job = Job {
+        stages,
+        isa: options.widest_isa()?,
+        threads: options.threads,
+        in_place,
+        large: false,
+        streaming: false,
+    };
     let bytes = output.len.saturating_mul(job.bytes_per_element());
     job.large = bytes >= PREFETCHING_FROM_BYTES;
     // Memory that was never written is zeroed by the system on first touch, and so is in the cache already.
-    job.streaming = bytes >= STREAMING_FROM_BYTES && !in_place && !output.uninit && job.waits_for_memory();
-    if flat::run(&job, arguments) { Ok(()) } else { bind::run(&job, names, arguments) }
+    job.streaming =
+        bytes >= STREAMING_FROM_BYTES && !in_place && !output.uninit && job.waits_for_memory();
+    if flat::run(&job, arguments) {
+        Ok(())
+    } else {
+        bind::run(&job, names, arguments)
+    }
 }
 
 impl Job<'_> {
     #[inline]
     fn bytes_per_element(&self) -> usize {
         let interface = &self.stages.main.interface;
-        interface.inputs.iter().map(|&bytes| usize::from(bytes)).sum::<usize>() + interface.output
+        interface
+            .inputs
+            .iter()
+            .map(|&bytes| usize::from(bytes))
+            .sum::<usize>()
+            + interface.output
     }
 
     /// Whether the loop is light enough to gain by streaming stores. Spread among much arithmetic they lose, most of
@@ -118,6 +138,7 @@ impl Job<'_> {
         let loops = code.loops(self.isa.vector_bits());
         let lanes = (loops.isa.vector_bits() / 8).max(4) as f32;
         let arithmetic = table::least_cost(&code.interface, loops) as f32 * INSTRUCTION_NS / lanes;
-        self.threads.pieces(elements as f32 * arithmetic.max(self.bytes_per_element() as f32 * BYTE_NS))
+        self.threads
+            .pieces(elements as f32 * arithmetic.max(self.bytes_per_element() as f32 * BYTE_NS))
     }
 }

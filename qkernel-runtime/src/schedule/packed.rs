@@ -21,33 +21,67 @@ struct Run<const UNPACK: bool> {
 
 /// # Safety
 /// The run must be readable in the stream from `offset`, and the buffer must have room for it.
-pub(super) unsafe fn unpack(isa: Isa, stream: &Stream, offset: isize, run: (usize, isize), buffer: *mut u8) {
+pub(super) unsafe fn unpack(
+    isa: Isa,
+    stream: &Stream,
+    offset: isize,
+    run: (usize, isize),
+    buffer: *mut u8,
+) {
     Run::<true>::new(stream, offset, run, buffer).convert(isa);
 }
 
 /// # Safety
 /// The run must be writable in the stream from `offset`, and the buffer must hold its elements.
-pub(super) unsafe fn pack(isa: Isa, buffer: *mut u8, stream: &Stream, offset: isize, run: (usize, isize)) {
+pub(super) unsafe fn pack(
+    isa: Isa,
+    buffer: *mut u8,
+    stream: &Stream,
+    offset: isize,
+    run: (usize, isize),
+) {
     Run::<false>::new(stream, offset, run, buffer).convert(isa);
 }
 
 impl<const UNPACK: bool> Run<UNPACK> {
     fn new(stream: &Stream, offset: isize, (len, stride): (usize, isize), buffer: *mut u8) -> Self {
         let bits = stream.dtype.bits() as u32;
-        let sign = if matches!(stream.dtype, DType::I4 | DType::I2) { 1 << (bits - 1) } else { 0 };
-        Self { base: stream.base, offset, len, stride, bits, sign, buffer }
+        let sign = if matches!(stream.dtype, DType::I4 | DType::I2) {
+            1 << (bits - 1)
+        } else {
+            0
+        };
+        Self {
+            base: stream.base,
+            offset,
+            len,
+            stride,
+            bits,
+            sign,
+            buffer,
+        }
     }
 
     #[inline]
     fn convert(self, isa: Isa) {
-        if self.stride == 1 && self.len >= SHORTEST_VECTOR { dispatch(isa, self) } else { self.run_scalar() }
+        if self.stride == 1 && self.len >= SHORTEST_VECTOR {
+            dispatch(isa, self)
+        } else {
+            self.run_scalar()
+        }
     }
 
     /// The byte of the nth element, and the element's first bit in it.
     #[inline(always)]
     fn locate(self, index: usize) -> (*mut u8, u32) {
-        let (position, log_per_byte) = (self.offset + index as isize * self.stride, if self.bits == 4 { 1 } else { 2 });
-        (self.base.wrapping_offset(position >> log_per_byte), (position as u32).wrapping_mul(self.bits) % 8)
+        let (position, log_per_byte) = (
+            self.offset + index as isize * self.stride,
+            if self.bits == 4 { 1 } else { 2 },
+        );
+        (
+            self.base.wrapping_offset(position >> log_per_byte),
+            (position as u32).wrapping_mul(self.bits) % 8,
+        )
     }
 
     #[inline(always)]
@@ -58,7 +92,8 @@ impl<const UNPACK: bool> Run<UNPACK> {
             // SAFETY: the element is in the run, and a packed operand's bytes are always initialised.
             unsafe {
                 if UNPACK {
-                    *self.buffer.add(index) = ((*byte >> shift & mask) ^ self.sign).wrapping_sub(self.sign);
+                    *self.buffer.add(index) =
+                        ((*byte >> shift & mask) ^ self.sign).wrapping_sub(self.sign);
                 } else {
                     *byte = *byte & !(mask << shift) | (*self.buffer.add(index) & mask) << shift;
                 }
@@ -69,7 +104,11 @@ impl<const UNPACK: bool> Run<UNPACK> {
     /// Converts `PER_BYTE` registers of bytes at a time, and returns how many elements that came to.
     #[inline(always)]
     fn in_vectors<S: Simd, const PER_BYTE: usize>(self, simd: S, first: usize) -> usize {
-        let step = if UNPACK { S::BYTES } else { PER_BYTE * S::BYTES };
+        let step = if UNPACK {
+            S::BYTES
+        } else {
+            PER_BYTE * S::BYTES
+        };
         let whole_bytes = (self.len - first) / PER_BYTE * PER_BYTE;
         if whole_bytes < step {
             return 0;
@@ -114,16 +153,31 @@ unsafe fn join<S: Simd, const PER_BYTE: usize>(simd: S, bytes: *const u8) -> S::
     let mut parts = [simd.splat_8(0); PER_BYTE];
     for (index, part) in parts.iter_mut().enumerate() {
         // SAFETY: the caller's.
-        *part = simd.and(unsafe { simd.load(bytes.add(index * S::BYTES)) }, simd.splat_8((1 << bits) - 1));
+        *part = simd.and(
+            unsafe { simd.load(bytes.add(index * S::BYTES)) },
+            simd.splat_8((1 << bits) - 1),
+        );
     }
     let first = join_pairs(simd, parts[0], parts[1], bits);
-    if PER_BYTE == 2 { first } else { join_pairs(simd, first, join_pairs(simd, parts[2], parts[3], bits), 2 * bits) }
+    if PER_BYTE == 2 {
+        first
+    } else {
+        join_pairs(
+            simd,
+            first,
+            join_pairs(simd, parts[2], parts[3], bits),
+            2 * bits,
+        )
+    }
 }
 
 /// Makes one byte of each two that hold `bits` each.
 #[inline(always)]
 fn join_pairs<S: Simd>(simd: S, a: S::Reg, b: S::Reg, bits: u32) -> S::Reg {
-    simd.narrow_16(simd.or(a, simd.shr_u16(a, 8 - bits)), simd.or(b, simd.shr_u16(b, 8 - bits)))
+    simd.narrow_16(
+        simd.or(a, simd.shr_u16(a, 8 - bits)),
+        simd.or(b, simd.shr_u16(b, 8 - bits)),
+    )
 }
 
 impl<const UNPACK: bool> VectorTask for Run<UNPACK> {
@@ -134,8 +188,11 @@ impl<const UNPACK: bool> VectorTask for Run<UNPACK> {
         let head = ((8 - self.locate(0).1) % 8 / self.bits) as usize;
         let head = head.min(self.len);
         self.one_by_one(0..head);
-        let done =
-            if self.bits == 4 { self.in_vectors::<S, 2>(simd, head) } else { self.in_vectors::<S, 4>(simd, head) };
+        let done = if self.bits == 4 {
+            self.in_vectors::<S, 2>(simd, head)
+        } else {
+            self.in_vectors::<S, 4>(simd, head)
+        };
         self.one_by_one(head + done..self.len);
     }
 

@@ -38,13 +38,24 @@ fn cut(space: &Space, pieces: usize) -> Option<(usize, usize)> {
         if !nested || !is_whole_bytes(output.offset) {
             return None;
         }
-        usable = usable.min(1 + (0..lens.len()).take_while(|&dim| is_whole_bytes(output.strides[dim])).count());
+        usable = usable.min(
+            1 + (0..lens.len())
+                .take_while(|&dim| is_whole_bytes(output.strides[dim]))
+                .count(),
+        );
     }
     let outermost = (0..usable).find(|&dim| lens[dim] >= pieces);
     let dim = outermost.or_else(|| (0..usable).max_by_key(|&dim| lens[dim]))?;
     let size = lens[dim].div_ceil(pieces);
     // Whole steps keep the pieces aligned, and off each other's cache lines.
-    Some((dim, size.next_multiple_of(if size >= 4 * MAX_STEP { MAX_STEP } else { per_byte })))
+    Some((
+        dim,
+        size.next_multiple_of(if size >= 4 * MAX_STEP {
+            MAX_STEP
+        } else {
+            per_byte
+        }),
+    ))
 }
 
 #[cfg(test)]
@@ -57,14 +68,34 @@ mod tests {
 
     /// Returns whether the output was cut at all. A race would show only by chance, so this looks at the bytes.
     fn assert_pieces_are_apart(output: Stream, lens: [usize; 3], pieces: usize) -> bool {
-        let space = Space { lens: lens.into_iter().collect(), streams: [output].into_iter().collect() };
-        let Some((dim, size)) = cut(&space, pieces) else { return false };
+        let space = Space {
+            lens: lens.into_iter().collect(),
+            streams: [output].into_iter().collect(),
+        };
+        let Some((dim, size)) = cut(&space, pieces) else {
+            return false;
+        };
         let mut owners = BTreeMap::new();
         for flat in 0..space.elements() {
-            let index = [flat / lens[2] / lens[1], flat / lens[2] % lens[1], flat % lens[2]];
-            let position = output.offset + (0..3).map(|d| index[d] as isize * output.strides[d]).sum::<isize>();
-            let (byte, piece) = (position * output.dtype.bits() as isize / 8, index[dim] / size);
-            assert_eq!(*owners.entry(byte).or_insert(piece), piece, "{lens:?} {:?}", output.strides);
+            let index = [
+                flat / lens[2] / lens[1],
+                flat / lens[2] % lens[1],
+                flat % lens[2],
+            ];
+            let position = output.offset
+                + (0..3)
+                    .map(|d| index[d] as isize * output.strides[d])
+                    .sum::<isize>();
+            let (byte, piece) = (
+                position * output.dtype.bits() as isize / 8,
+                index[dim] / size,
+            );
+            assert_eq!(
+                *owners.entry(byte).or_insert(piece),
+                piece,
+                "{lens:?} {:?}",
+                output.strides
+            );
         }
         true
     }
@@ -78,8 +109,11 @@ mod tests {
                 choices /= count;
                 choice
             };
-            let mut output =
-                Stream::constant(core::ptr::null_mut(), choose(2) as u8, [DType::U4, DType::I2][choose(2)]);
+            let mut output = Stream::constant(
+                core::ptr::null_mut(),
+                choose(2) as u8,
+                [DType::U4, DType::I2][choose(2)],
+            );
             let lens = [(); 3].map(|()| [2, 3, 4, 9][choose(4)]);
             let mut stride = 1;
             for dim in (0..3).rev() {

@@ -16,7 +16,10 @@ pub(super) struct Region {
 impl Region {
     #[inline]
     pub(super) fn new() -> Self {
-        Self { inputs: ArrayVec::new(), params: ArrayVec::new() }
+        Self {
+            inputs: ArrayVec::new(),
+            params: ArrayVec::new(),
+        }
     }
 
     /// These rows and columns of `frame`. They are streamed only if they are still aligned for it.
@@ -28,7 +31,9 @@ impl Region {
         rows: Range<usize>,
         columns: Range<usize>,
     ) -> Frame<'a> {
-        let corner = |strip: &Strip, bytes: usize| strip.at_row(rows.start).skip_bytes(columns.start * bytes);
+        let corner = |strip: &Strip, bytes: usize| {
+            strip.at_row(rows.start).skip_bytes(columns.start * bytes)
+        };
         self.inputs.clear();
         for (input, &bytes) in frame.inputs.iter().zip(interface.inputs) {
             self.inputs.push(corner(input, bytes.into()));
@@ -37,10 +42,25 @@ impl Region {
             frame.slots
         } else {
             self.params.clear();
-            frame.slots.iter().for_each(|param| self.params.push(corner(param, 0)));
+            frame
+                .slots
+                .iter()
+                .for_each(|param| self.params.push(corner(param, 0)));
             &self.params
         };
-        let (rows, columns, output) = (rows.len(), columns.len(), corner(&frame.output, interface.output));
-        Frame { rows, columns, inputs: &self.inputs, slots, output, ..*frame }.streamed_if_aligned(interface)
+        let (rows, columns, output) = (
+            rows.len(),
+            columns.len(),
+            corner(&frame.output, interface.output),
+        );
+        Frame {
+            rows,
+            columns,
+            inputs: &self.inputs,
+            slots,
+            output,
+            ..*frame
+        }
+        .streamed_if_aligned(interface)
     }
 }

@@ -52,7 +52,11 @@ impl<'a> Runner<'a> {
     pub(super) unsafe fn run(&mut self, frame: &Frame) {
         // SAFETY: the caller's, and only aligned rows are streamed.
         unsafe {
-            if frame.rows == 1 && frame.columns >= ALIGN_FROM_COLUMNS && !frame.varying && !self.in_place {
+            if frame.rows == 1
+                && frame.columns >= ALIGN_FROM_COLUMNS
+                && !frame.varying
+                && !self.in_place
+            {
                 self.run_aligned(frame);
             } else {
                 self.call(&frame.streamed_if_aligned(self.interface));
@@ -70,9 +74,16 @@ impl<'a> Runner<'a> {
         let head = frame.output.ptr.addr().wrapping_neg() % CACHE_LINE / self.interface.output;
         let tail = len - (len - head) % step;
         let mut region = Region::new();
-        for (columns, needed) in [(0..step, head > 0), (head..tail, true), (len - step..len, tail < len)] {
+        for (columns, needed) in [
+            (0..step, head > 0),
+            (head..tail, true),
+            (len - step..len, tail < len),
+        ] {
             if needed {
-                let frame = Frame { streaming: frame.streaming && columns.len() > step, ..*frame };
+                let frame = Frame {
+                    streaming: frame.streaming && columns.len() > step,
+                    ..*frame
+                };
                 // SAFETY: the caller's, for a stretch of at least a step within the row.
                 unsafe { self.call(&region.of(&frame, self.interface, 0..1, columns)) };
             }
@@ -87,8 +98,12 @@ impl<'a> Runner<'a> {
         unsafe {
             match (self.tabled, self.loops.estimate) {
                 _ if frame.varying => (self.loops.varying)(frame),
-                (Some(input), _) if Table::can_run(frame, self.loops, self.in_place) => self.look_up(frame, input),
-                (_, Some(estimate)) if frame.columns >= estimate::LEAST_COLUMNS && !self.in_place => {
+                (Some(input), _) if Table::can_run(frame, self.loops, self.in_place) => {
+                    self.look_up(frame, input)
+                }
+                (_, Some(estimate))
+                    if frame.columns >= estimate::LEAST_COLUMNS && !self.in_place =>
+                {
                     self.trust.run(frame, self.interface, self.loops, estimate);
                 }
                 _ => (self.loops.uniform)(frame),
@@ -104,7 +119,11 @@ impl<'a> Runner<'a> {
             self.table.write(Table::default());
         }
         // SAFETY: the table was written just now or by an earlier call, and the frame is the caller's.
-        unsafe { self.table.assume_init_mut().run(frame, self.interface, self.loops, input) }
+        unsafe {
+            self.table
+                .assume_init_mut()
+                .run(frame, self.interface, self.loops, input)
+        }
     }
 }
 

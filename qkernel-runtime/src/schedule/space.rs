@@ -39,11 +39,19 @@ unsafe impl Sync for Space {}
 
 impl Stream {
     pub(super) fn constant(base: *mut u8, phase: u8, dtype: DType) -> Self {
-        Self { base, offset: phase.into(), strides: [0; MAX_DIMS], dtype, block: None }
+        Self {
+            base,
+            offset: phase.into(),
+            strides: [0; MAX_DIMS],
+            dtype,
+            block: None,
+        }
     }
 
     fn block_along(&self, dim: usize) -> Option<usize> {
-        self.block.filter(|block| block.dim == dim).map(|block| block.size)
+        self.block
+            .filter(|block| block.dim == dim)
+            .map(|block| block.size)
     }
 
     /// Whether `inner`, of length `len`, runs on into `outer` with no gap.
@@ -65,7 +73,8 @@ impl Space {
     pub(super) fn narrow(&mut self, dim: usize, start: usize, len: usize) {
         self.lens[dim] = len;
         for stream in &mut self.streams {
-            stream.offset += stream.strides[dim] * (start / stream.block_along(dim).unwrap_or(1)) as isize;
+            stream.offset +=
+                stream.strides[dim] * (start / stream.block_along(dim).unwrap_or(1)) as isize;
         }
     }
 
@@ -85,7 +94,10 @@ impl Space {
             let moves = size / stream.block_along(dim).unwrap_or(1);
             stream.strides.copy_within(dim..MAX_DIMS - 1, dim + 1);
             stream.strides[dim] *= moves as isize;
-            stream.block = stream.block.map(|block| Block { dim: block.dim + usize::from(block.dim >= dim), ..block });
+            stream.block = stream.block.map(|block| Block {
+                dim: block.dim + usize::from(block.dim >= dim),
+                ..block
+            });
         }
         left_over
     }
@@ -94,26 +106,40 @@ impl Space {
     pub(super) fn for_each_unblocked(&mut self, visit: &mut dyn FnMut(&mut Self)) {
         for stream in &mut self.streams {
             match stream.block {
-                Some(Block { dim, size }) if size >= self.lens[dim] => (stream.strides[dim], stream.block) = (0, None),
+                Some(Block { dim, size }) if size >= self.lens[dim] => {
+                    (stream.strides[dim], stream.block) = (0, None)
+                }
                 Some(Block { size: 1, .. }) => stream.block = None,
                 _ => {}
             }
         }
-        let Some(Block { dim, size }) = self.streams.iter().filter_map(|stream| stream.block).max_by_key(|b| b.size)
+        let Some(Block { dim, size }) = self
+            .streams
+            .iter()
+            .filter_map(|stream| stream.block)
+            .max_by_key(|b| b.size)
         else {
             self.simplify();
             return visit(self);
         };
-        let sizes = || self.streams.iter().filter_map(|stream| stream.block_along(dim));
+        let sizes = || {
+            self.streams
+                .iter()
+                .filter_map(|stream| stream.block_along(dim))
+        };
         if self.lens.len() < MAX_DIMS - 1 && sizes().all(|other| size.is_multiple_of(other)) {
             let mut left_over = self.split(dim, size);
             self.for_each_unblocked(visit);
-            return left_over.iter_mut().for_each(|rest| rest.for_each_unblocked(visit));
+            return left_over
+                .iter_mut()
+                .for_each(|rest| rest.for_each_unblocked(visit));
         }
         // Blocks that do not nest: take one stretch at a time in which none of them ends.
         let mut start = 0;
         while start < self.lens[dim] {
-            let len = sizes().map(|size| size - start % size).fold(self.lens[dim] - start, usize::min);
+            let len = sizes()
+                .map(|size| size - start % size)
+                .fold(self.lens[dim] - start, usize::min);
             let mut stretch = self.clone();
             stretch.narrow(dim, start, len);
             stretch.for_each_unblocked(visit);
@@ -124,7 +150,9 @@ impl Space {
     /// Orders the dimensions as the output lies in memory, and merges those that every stream runs through.
     /// At least one is left.
     fn simplify(&mut self) {
-        let mut order: ArrayVec<usize, MAX_DIMS> = (0..self.lens.len()).filter(|&dim| self.lens[dim] > 1).collect();
+        let mut order: ArrayVec<usize, MAX_DIMS> = (0..self.lens.len())
+            .filter(|&dim| self.lens[dim] > 1)
+            .collect();
         for &dim in &order {
             if self.output().strides[dim] < 0 {
                 for stream in &mut self.streams {
@@ -139,7 +167,12 @@ impl Space {
         for dim in order {
             let len = self.lens[dim];
             match merged.last_mut() {
-                Some(last) if self.streams.iter().all(|stream| stream.continues(last.1, dim, len)) => {
+                Some(last)
+                    if self
+                        .streams
+                        .iter()
+                        .all(|stream| stream.continues(last.1, dim, len)) =>
+                {
                     *last = (last.0 * len, dim)
                 }
                 _ => merged.push((len, dim)),
@@ -147,7 +180,11 @@ impl Space {
         }
         for stream in &mut self.streams {
             let old = core::mem::take(&mut stream.strides);
-            stream.strides.iter_mut().zip(&merged).for_each(|(stride, &(_, dim))| *stride = old[dim]);
+            stream
+                .strides
+                .iter_mut()
+                .zip(&merged)
+                .for_each(|(stride, &(_, dim))| *stride = old[dim]);
         }
         self.lens = merged.iter().map(|&(len, _)| len).collect();
         if self.lens.is_empty() {

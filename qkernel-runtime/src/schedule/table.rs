@@ -33,14 +33,24 @@ fn lookup_cost(interface: &Interface, isa: Isa, dtype: DType) -> Option<u32> {
 
 /// The cost of the cheapest way that the kernel may run.
 pub(super) fn least_cost(interface: &Interface, loops: &Loops) -> u32 {
-    let stand_ins = [loops.estimate.map(|estimate| estimate.cost), lookup_cost(interface, loops.isa, DType::U8)];
-    stand_ins.into_iter().flatten().fold(interface.cost, u32::min)
+    let stand_ins = [
+        loops.estimate.map(|estimate| estimate.cost),
+        lookup_cost(interface, loops.isa, DType::U8),
+    ];
+    stand_ins
+        .into_iter()
+        .flatten()
+        .fold(interface.cost, u32::min)
 }
 
 /// How many elements must share their params for a table to pay. `None` if it never does.
 pub(crate) fn threshold(interface: &Interface, isa: Isa, dtype: DType) -> Option<usize> {
-    let saving = interface.cost.checked_sub(lookup_cost(interface, isa, dtype)?).filter(|&saving| saving > 2)?;
-    let build = ENTRIES * interface.cost as usize + SETUP_COST * interface.output * isa.vector_bits() as usize / 8;
+    let saving = interface
+        .cost
+        .checked_sub(lookup_cost(interface, isa, dtype)?)
+        .filter(|&saving| saving > 2)?;
+    let build = ENTRIES * interface.cost as usize
+        + SETUP_COST * interface.output * isa.vector_bits() as usize / 8;
     Some((2 * build / saving as usize).next_power_of_two())
 }
 
@@ -71,7 +81,12 @@ pub(super) struct Table {
 
 impl Default for Table {
     fn default() -> Self {
-        Self { results: [0; 256], planes: [[0; 256]; 4], line: None, params: None }
+        Self {
+            results: [0; 256],
+            planes: [[0; 256]; 4],
+            line: None,
+            params: None,
+        }
     }
 }
 
@@ -84,19 +99,40 @@ impl Table {
 
     /// # Safety
     /// As for the uniform loop, with a frame that the table [can run](Self::can_run).
-    pub(super) unsafe fn run(&mut self, frame: &Frame, interface: &Interface, loops: &Loops, input: TableInput) {
-        let together = if frame.slots.iter().all(|slot| slot.pitch == 0) { frame.rows } else { 1 };
+    pub(super) unsafe fn run(
+        &mut self,
+        frame: &Frame,
+        interface: &Interface,
+        loops: &Loops,
+        input: TableInput,
+    ) {
+        let together = if frame.slots.iter().all(|slot| slot.pitch == 0) {
+            frame.rows
+        } else {
+            1
+        };
         for row in (0..frame.rows).step_by(together) {
-            let slots: ArrayVec<Strip, MAX_PARAMS> = frame.slots.iter().map(|slot| slot.at_row(row)).collect();
+            let slots: ArrayVec<Strip, MAX_PARAMS> =
+                frame.slots.iter().map(|slot| slot.at_row(row)).collect();
             // SAFETY: the caller's.
             unsafe { self.build(&slots, interface, loops, input) };
             let (inputs, output) = (&[frame.inputs[0].at_row(row)], frame.output.at_row(row));
-            let frame = &Frame { rows: together, inputs, output, ..*frame };
+            let frame = &Frame {
+                rows: together,
+                inputs,
+                output,
+                ..*frame
+            };
             match self.line {
                 Some(line) => dispatch(loops.isa, Apply { line, frame }),
                 None => dispatch(
                     loops.isa,
-                    Lookup { table: self, frame, bytes: interface.output, small: input.dtype.is_packed() },
+                    Lookup {
+                        table: self,
+                        frame,
+                        bytes: interface.output,
+                        small: input.dtype.is_packed(),
+                    },
                 ),
             }
         }
@@ -104,7 +140,13 @@ impl Table {
 
     /// # Safety
     /// `slots` must hold the params of a row.
-    unsafe fn build(&mut self, slots: &[Strip], interface: &Interface, loops: &Loops, input: TableInput) {
+    unsafe fn build(
+        &mut self,
+        slots: &[Strip],
+        interface: &Interface,
+        loops: &Loops,
+        input: TableInput,
+    ) {
         let TableInput { dtype, sharing } = input;
         let read = |(slot, &bytes): (&Strip, &u8)| {
             // SAFETY: the caller's.
@@ -122,12 +164,27 @@ impl Table {
         }
         self.params = params;
         // Each index as the loop expects a code: its low bits, extended by their sign.
-        let (spare, signed) = (8 - dtype.bits() as u32, matches!(dtype, DType::I4 | DType::I2));
-        let extend = |index: u8| if signed { ((index << spare) as i8 >> spare) as u8 } else { index << spare >> spare };
+        let (spare, signed) = (
+            8 - dtype.bits() as u32,
+            matches!(dtype, DType::I4 | DType::I2),
+        );
+        let extend = |index: u8| {
+            if signed {
+                ((index << spare) as i8 >> spare) as u8
+            } else {
+                index << spare >> spare
+            }
+        };
         let mut codes: [u8; 256] = core::array::from_fn(|index| extend(index as u8));
         let bytes = interface.output;
-        let output =
-            Strip::new(if bytes == 1 { self.planes[0].as_mut_ptr() } else { self.results.as_mut_ptr().cast() }, 0);
+        let output = Strip::new(
+            if bytes == 1 {
+                self.planes[0].as_mut_ptr()
+            } else {
+                self.results.as_mut_ptr().cast()
+            },
+            0,
+        );
         let inputs = &[Strip::new(codes.as_mut_ptr(), 0)];
         // SAFETY: both arrays have 256 elements of the interface's sizes, or more.
         unsafe {
@@ -148,7 +205,13 @@ impl Table {
             && sharing >= LINE_FROM_ELEMENTS
             && shuffles_are_narrow(loops.isa)
         {
-            self.line = dispatch(loops.isa, Fit { table: &self.planes[0], signed_codes: dtype == DType::I8 });
+            self.line = dispatch(
+                loops.isa,
+                Fit {
+                    table: &self.planes[0],
+                    signed_codes: dtype == DType::I8,
+                },
+            );
         }
     }
 }
@@ -170,14 +233,23 @@ impl VectorTask for Split<'_> {
                 let mut parts = [simd.splat_8(0); 4];
                 for (part, register) in parts.iter_mut().enumerate().take(self.bytes) {
                     // SAFETY: there are 256 results of `bytes` each.
-                    let wide = unsafe { simd.load(results.add(start * self.bytes + part * S::BYTES)) };
+                    let wide =
+                        unsafe { simd.load(results.add(start * self.bytes + part * S::BYTES)) };
                     *register = simd.shr_u32(wide, 8 * index as u32);
                 }
                 if self.bytes == 4 {
-                    (parts[0], parts[1]) = (simd.narrow_32(parts[0], parts[1]), simd.narrow_32(parts[2], parts[3]));
+                    (parts[0], parts[1]) = (
+                        simd.narrow_32(parts[0], parts[1]),
+                        simd.narrow_32(parts[2], parts[3]),
+                    );
                 }
                 // SAFETY: the plane's length is a multiple of a register's.
-                unsafe { simd.store(plane.as_mut_ptr().add(start), simd.narrow_16(parts[0], parts[1])) };
+                unsafe {
+                    simd.store(
+                        plane.as_mut_ptr().add(start),
+                        simd.narrow_16(parts[0], parts[1]),
+                    )
+                };
             }
         }
     }
@@ -199,11 +271,19 @@ struct Lookup<'a> {
 impl Lookup<'_> {
     #[inline(always)]
     fn rows<S: Simd, const BYTES: usize, const SMALL: bool>(self, simd: S) {
-        let Frame { rows, columns, streaming, .. } = *self.frame;
+        let Frame {
+            rows,
+            columns,
+            streaming,
+            ..
+        } = *self.frame;
         // A copy that no store can alias, so that it may stay in registers.
         let planes: [[u8; 256]; BYTES] = core::array::from_fn(|index| self.table.planes[index]);
         for row in 0..rows {
-            let (input, output) = (self.frame.inputs[0].at_row(row).ptr, self.frame.output.at_row(row).ptr);
+            let (input, output) = (
+                self.frame.inputs[0].at_row(row).ptr,
+                self.frame.output.at_row(row).ptr,
+            );
             for_each_step!(column in columns, S::BYTES, {
                 let mut parts = [simd.splat_8(0); BYTES];
                 // SAFETY: the row holds a register of codes from this column, and room for their results.

@@ -28,7 +28,11 @@ pub(crate) const fn widened(dtype: DType) -> DType {
 /// The code that widens `dtype`, once unpacked, if it is narrow.
 pub(crate) fn widening(dtype: DType) -> Option<&'static Code> {
     fn find<K: Definition>(dtype: DType) -> Option<&'static Code> {
-        K::SIGNATURE.combinations.iter().position(|combination| combination[0] == dtype).map(|index| K::CODE[index][0])
+        K::SIGNATURE
+            .combinations
+            .iter()
+            .position(|combination| combination[0] == dtype)
+            .map(|index| K::CODE[index][0])
     }
     match dtype {
         _ if dtype.bits() >= 32 => None,
@@ -56,8 +60,12 @@ pub(super) fn single(param: &Raw) -> Option<u64> {
         }
     };
     let wide = match dtype {
-        DType::F32 | DType::U32 | DType::I32 | DType::U16 | DType::U8 | DType::U4 | DType::U2 => code,
-        DType::I16 | DType::I8 | DType::I4 | DType::I2 => ((code << (32 - bits)) as i32 >> (32 - bits)) as u32,
+        DType::F32 | DType::U32 | DType::I32 | DType::U16 | DType::U8 | DType::U4 | DType::U2 => {
+            code
+        }
+        DType::I16 | DType::I8 | DType::I4 | DType::I2 => {
+            ((code << (32 - bits)) as i32 >> (32 - bits)) as u32
+        }
         DType::Bool => u32::from(code != 0),
         _ => minifloat::decode(dtype, code as u16).to_bits(),
     };

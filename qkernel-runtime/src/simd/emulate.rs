@@ -22,12 +22,18 @@ const fn power_of_two_f64(exponent: i32) -> u64 {
 #[inline(always)]
 pub fn mul_8<S: Simd>(s: S, a: S::Reg, b: S::Reg) -> S::Reg {
     let low_bytes = s.splat_16(0xff);
-    s.or(s.and(s.mul_16(a, b), low_bytes), s.mul_16(s.shr_u16(a, 8), s.and_not(b, low_bytes)))
+    s.or(
+        s.and(s.mul_16(a, b), low_bytes),
+        s.mul_16(s.shr_u16(a, 8), s.and_not(b, low_bytes)),
+    )
 }
 
 #[inline(always)]
 pub fn mul_64<S: Simd>(s: S, a: S::Reg, b: S::Reg) -> S::Reg {
-    let cross = s.add_64(s.mul_wide_u32(s.shr_u64(a, 32), b), s.mul_wide_u32(a, s.shr_u64(b, 32)));
+    let cross = s.add_64(
+        s.mul_wide_u32(s.shr_u64(a, 32), b),
+        s.mul_wide_u32(a, s.shr_u64(b, 32)),
+    );
     s.add_64(s.mul_wide_u32(a, b), s.shl_64(cross, 32))
 }
 
@@ -35,33 +41,56 @@ pub fn mul_64<S: Simd>(s: S, a: S::Reg, b: S::Reg) -> S::Reg {
 #[inline(always)]
 pub fn saturate_i32<S: Simd>(s: S, wrapped: S::Reg, overflow: S::Reg) -> S::Reg {
     let zero = s.splat_32(0);
-    s.select_32(s.lt_i32(overflow, zero), s.xor(s.lt_i32(wrapped, zero), s.splat_32(SIGN_32)), wrapped)
+    s.select_32(
+        s.lt_i32(overflow, zero),
+        s.xor(s.lt_i32(wrapped, zero), s.splat_32(SIGN_32)),
+        wrapped,
+    )
 }
 
 /// The 64-bit twin of [`saturate_i32`].
 #[inline(always)]
 pub fn saturate_i64<S: Simd>(s: S, wrapped: S::Reg, overflow: S::Reg) -> S::Reg {
     let zero = s.splat_64(0);
-    s.select_64(s.lt_i64(overflow, zero), s.xor(s.lt_i64(wrapped, zero), s.splat_64(SIGN_64)), wrapped)
+    s.select_64(
+        s.lt_i64(overflow, zero),
+        s.xor(s.lt_i64(wrapped, zero), s.splat_64(SIGN_64)),
+        wrapped,
+    )
 }
 
 /// Converts the `f16` in the low half of each 32-bit lane. No step sees a denormal, which many CPUs are slow on.
 #[inline(always)]
 pub fn f16_to_f32<S: Simd>(s: S, half: S::Reg) -> S::Reg {
     let magnitude = s.and(half, s.splat_32(0x7fff));
-    let normal = s.add_32(s.shl_32(magnitude, EXTRA_BITS), s.splat_32(power_of_two_f32(-15)));
+    let normal = s.add_32(
+        s.shl_32(magnitude, EXTRA_BITS),
+        s.splat_32(power_of_two_f32(-15)),
+    );
     let denormal = s.mul_f32(s.i32_to_f32(magnitude), s.splat_32(power_of_two_f32(-24)));
     let finite = s.select_32(s.lt_i32(magnitude, s.splat_32(0x400)), denormal, normal);
-    let not_finite = s.and(s.lt_i32(s.splat_32(0x7bff), magnitude), s.splat_32(F32_EXPONENT));
-    s.or(s.or(finite, not_finite), s.shl_32(s.xor(half, magnitude), 16))
+    let not_finite = s.and(
+        s.lt_i32(s.splat_32(0x7bff), magnitude),
+        s.splat_32(F32_EXPONENT),
+    );
+    s.or(
+        s.or(finite, not_finite),
+        s.shl_32(s.xor(half, magnitude), 16),
+    )
 }
 
 /// Returns `bias + |a|` and `bias`: the power of two at which `f32` has the spacing that `f16` has at `a`.
 /// The addition therefore rounds `a` to half precision. Magnitudes that overflow `f16` end up as 2^16.
 #[inline(always)]
 fn add_f16_bias<S: Simd>(s: S, a: S::Reg) -> (S::Reg, S::Reg) {
-    let magnitude = s.lesser_f32(s.splat_32(power_of_two_f32(16)), s.and(a, s.splat_32(!SIGN_32)));
-    let binade = s.max_i32(s.and(magnitude, s.splat_32(F32_EXPONENT)), s.splat_32(power_of_two_f32(-14)));
+    let magnitude = s.lesser_f32(
+        s.splat_32(power_of_two_f32(16)),
+        s.and(a, s.splat_32(!SIGN_32)),
+    );
+    let binade = s.max_i32(
+        s.and(magnitude, s.splat_32(F32_EXPONENT)),
+        s.splat_32(power_of_two_f32(-14)),
+    );
     let bias = s.add_32(binade, s.splat_32(EXTRA_BITS << 23));
     (s.add_f32(bias, magnitude), bias)
 }
@@ -70,11 +99,17 @@ fn add_f16_bias<S: Simd>(s: S, a: S::Reg) -> (S::Reg, S::Reg) {
 #[inline(always)]
 pub fn f32_to_f16<S: Simd>(s: S, a: S::Reg) -> S::Reg {
     let (sum, bias) = add_f16_bias(s, a);
-    let exponent = s.shr_u32(s.sub_32(bias, s.splat_32(power_of_two_f32(EXTRA_BITS as i32 - 14))), EXTRA_BITS);
+    let exponent = s.shr_u32(
+        s.sub_32(bias, s.splat_32(power_of_two_f32(EXTRA_BITS as i32 - 14))),
+        EXTRA_BITS,
+    );
     // The significand's leading bit, and any carry out of it, adds to the exponent.
     let magnitude = s.add_32(exponent, s.sub_32(sum, bias));
     let sign = s.and(s.shr_u32(a, 16), s.splat_32(0x8000));
-    s.or(s.select_32(s.eq_f32(a, a), magnitude, s.splat_32(0x7e00)), sign)
+    s.or(
+        s.select_32(s.eq_f32(a, a), magnitude, s.splat_32(0x7e00)),
+        sign,
+    )
 }
 
 #[inline(always)]
@@ -82,13 +117,19 @@ pub fn round_to_f16<S: Simd>(s: S, a: S::Reg) -> S::Reg {
     let (sum, bias) = add_f16_bias(s, a);
     // Scaling up and back turns 2^16 into infinity and changes nothing smaller.
     let scaled = s.mul_f32(s.sub_f32(sum, bias), s.splat_32(power_of_two_f32(112)));
-    s.or(s.mul_f32(scaled, s.splat_32(power_of_two_f32(-112))), s.and(a, s.splat_32(SIGN_32)))
+    s.or(
+        s.mul_f32(scaled, s.splat_32(power_of_two_f32(-112))),
+        s.and(a, s.splat_32(SIGN_32)),
+    )
 }
 
 /// Plants each half of the integer in the mantissa of a float, so that only the last addition rounds.
 #[inline(always)]
 pub fn u32_to_f32<S: Simd>(s: S, a: S::Reg) -> S::Reg {
-    let low = s.or(s.and(a, s.splat_32(0xffff)), s.splat_32(power_of_two_f32(23)));
+    let low = s.or(
+        s.and(a, s.splat_32(0xffff)),
+        s.splat_32(power_of_two_f32(23)),
+    );
     let high = s.or(s.shr_u32(a, 16), s.splat_32(power_of_two_f32(39)));
     let both_powers = s.splat_32(power_of_two_f32(39) | 1 << 7);
     s.add_f32(s.sub_f32(high, both_powers), low)
@@ -98,7 +139,10 @@ pub fn u32_to_f32<S: Simd>(s: S, a: S::Reg) -> S::Reg {
 #[inline(always)]
 pub fn integer_to_f64<S: Simd>(s: S, a: S::Reg, signed: bool) -> S::Reg {
     let high_offset = power_of_two_f64(84) | if signed { 1 << 31 } else { 0 };
-    let low = s.or(s.and(a, s.splat_64(0xffff_ffff)), s.splat_64(power_of_two_f64(52)));
+    let low = s.or(
+        s.and(a, s.splat_64(0xffff_ffff)),
+        s.splat_64(power_of_two_f64(52)),
+    );
     let high = s.xor(s.shr_u64(a, 32), s.splat_64(high_offset));
     s.add_f64(s.sub_f64(high, s.splat_64(high_offset | 1 << 20)), low)
 }
@@ -110,14 +154,21 @@ pub fn f64_to_integer<S: Simd>(s: S, a: S::Reg) -> S::Reg {
     let high = s.floor_f64(s.mul_f64(whole, s.splat_64(power_of_two_f64(-32))));
     let low = s.sub_f64(whole, s.mul_f64(high, s.splat_64(power_of_two_f64(32))));
     let units = s.splat_64(power_of_two_f64(52) | 1 << 51);
-    s.or(s.shl_64(s.add_f64(high, units), 32), s.xor(s.add_f64(low, units), units))
+    s.or(
+        s.shl_64(s.add_f64(high, units), 32),
+        s.xor(s.add_f64(low, units), units),
+    )
 }
 
 /// Rounds an integer too long for `f64` to an odd multiple of 2^11, unless it is a multiple already.
 /// `f64` holds the result exactly, and it rounds to the same `f32`.
 #[inline(always)]
 pub fn fit_f64<S: Simd>(s: S, a: S::Reg, signed: bool) -> S::Reg {
-    let excess = if signed { s.shr_u64(s.add_64(a, s.splat_64(1 << 53)), 54) } else { s.shr_u64(a, 53) };
+    let excess = if signed {
+        s.shr_u64(s.add_64(a, s.splat_64(1 << 53)), 54)
+    } else {
+        s.shr_u64(a, 53)
+    };
     let dropped = s.and_not(s.splat_64(0x7ff), s.eq_64(excess, s.splat_64(0)));
     s.and_not(s.or(a, s.add_64(s.and(a, dropped), dropped)), dropped)
 }
@@ -127,7 +178,10 @@ pub fn fit_f64<S: Simd>(s: S, a: S::Reg, signed: bool) -> S::Reg {
 #[inline(always)]
 pub fn mul_add_f32<S: Simd>(s: S, a: S::Reg, b: S::Reg, c: S::Reg) -> S::Reg {
     let (a, b, c) = (s.widen_f32(a), s.widen_f32(b), s.widen_f32(c));
-    s.narrow_f64(add_to_odd(s, s.mul_f64(a.0, b.0), c.0), add_to_odd(s, s.mul_f64(a.1, b.1), c.1))
+    s.narrow_f64(
+        add_to_odd(s, s.mul_f64(a.0, b.0), c.0),
+        add_to_odd(s, s.mul_f64(a.1, b.1), c.1),
+    )
 }
 
 /// `a + b` in `f64`, truncated, with the last bit set if anything was lost.
@@ -137,7 +191,10 @@ fn add_to_odd<S: Simd>(s: S, a: S::Reg, b: S::Reg) -> S::Reg {
     let b_kept = s.sub_f64(sum, a);
     let error = s.add_f64(s.sub_f64(a, s.sub_f64(sum, b_kept)), s.sub_f64(b, b_kept));
     // An infinite sum has a NaN error, which compares false.
-    let inexact = s.shr_u64(s.lt_f64(s.splat_64(0), s.and(error, s.splat_64(!SIGN_64))), 63);
+    let inexact = s.shr_u64(
+        s.lt_f64(s.splat_64(0), s.and(error, s.splat_64(!SIGN_64))),
+        63,
+    );
     let overshot = s.and(s.shr_u64(s.xor(sum, error), 63), inexact);
     s.or(s.sub_64(sum, overshot), inexact)
 }
@@ -156,7 +213,12 @@ fn spill<S: Simd>(s: S, a: S::Reg) -> [u64; MAX_BYTES / 8] {
 pub fn mul_add_f64<S: Simd>(s: S, a: S::Reg, b: S::Reg, c: S::Reg) -> S::Reg {
     let (mut a, b, c) = (spill(s, a), spill(s, b), spill(s, c));
     for lane in 0..S::BYTES / 8 {
-        a[lane] = libm::fma(f64::from_bits(a[lane]), f64::from_bits(b[lane]), f64::from_bits(c[lane])).to_bits();
+        a[lane] = libm::fma(
+            f64::from_bits(a[lane]),
+            f64::from_bits(b[lane]),
+            f64::from_bits(c[lane]),
+        )
+        .to_bits();
     }
     // SAFETY: `spill` returns at least a register's bytes.
     unsafe { s.load(a.as_ptr().cast()) }
@@ -164,7 +226,9 @@ pub fn mul_add_f64<S: Simd>(s: S, a: S::Reg, b: S::Reg, c: S::Reg) -> S::Reg {
 
 #[inline(always)]
 pub fn gather_32<S: Simd>(s: S, table: &[u32], index: S::Reg) -> S::Reg {
-    let Some(last) = table.len().checked_sub(1) else { return s.splat_32(0) };
+    let Some(last) = table.len().checked_sub(1) else {
+        return s.splat_32(0);
+    };
     s.map_32(index, index, |index, _| table[last.min(index as usize)])
 }
 

@@ -13,8 +13,15 @@ macro_rules! type_or_register {
 
 /// Declares methods that each back end must define.
 #[cfg(any(
-    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),
-    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
+    all(
+        any(target_arch = "x86", target_arch = "x86_64"),
+        target_feature = "sse2"
+    ),
+    all(
+        target_arch = "aarch64",
+        target_feature = "neon",
+        target_endian = "little"
+    ),
     all(target_arch = "wasm32", target_feature = "simd128")
 ))]
 macro_rules! required {
@@ -26,8 +33,15 @@ macro_rules! required {
 
 /// Without a vector unit the only back end has no values, so its methods need a body but cannot be called.
 #[cfg(not(any(
-    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"),
-    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
+    all(
+        any(target_arch = "x86", target_arch = "x86_64"),
+        target_feature = "sse2"
+    ),
+    all(
+        target_arch = "aarch64",
+        target_feature = "neon",
+        target_endian = "little"
+    ),
     all(target_arch = "wasm32", target_feature = "simd128")
 )))]
 macro_rules! required {

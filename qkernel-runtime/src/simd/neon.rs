@@ -18,7 +18,10 @@ pub(crate) fn supports(isa: Isa) -> bool {
 /// Applies a conversion that reads half a register to each half.
 macro_rules! widen {
     ($convert:ident, $a:ident) => {
-        (cast($convert(cast(vget_low_u8($a)))), cast($convert(cast(vget_high_u8($a)))))
+        (
+            cast($convert(cast(vget_low_u8($a)))),
+            cast($convert(cast(vget_high_u8($a)))),
+        )
     };
 }
 

@@ -32,9 +32,15 @@ fn opaque(a: v128) -> v128 {
 /// Looks bytes up in a table of 64. Like a swizzle, it gives 0 for an index past the end.
 #[inline(always)]
 fn lookup_64([t0, t1, t2, t3]: [v128; 4], index: v128) -> v128 {
-    let low = v128_or(u8x16_swizzle(t0, index), u8x16_swizzle(t1, v128_xor(index, u8x16_splat(16))));
+    let low = v128_or(
+        u8x16_swizzle(t0, index),
+        u8x16_swizzle(t1, v128_xor(index, u8x16_splat(16))),
+    );
     let third = u8x16_swizzle(t2, v128_xor(index, u8x16_splat(32)));
-    v128_or(low, v128_or(third, u8x16_swizzle(t3, v128_xor(index, u8x16_splat(48)))))
+    v128_or(
+        low,
+        v128_or(third, u8x16_swizzle(t3, v128_xor(index, u8x16_splat(48)))),
+    )
 }
 
 backend! {

@@ -19,7 +19,9 @@ impl Window {
         let byte = unsafe { ptr.read() };
         match self.dtype {
             DType::Bool => u8::from(byte != 0),
-            dtype => (byte >> (usize::from(phase) * dtype.bits())) & (u8::MAX >> (8 - dtype.bits())),
+            dtype => {
+                (byte >> (usize::from(phase) * dtype.bits())) & (u8::MAX >> (8 - dtype.bits()))
+            }
         }
     }
 
@@ -76,14 +78,17 @@ impl Window {
     /// The elements are of type `T`, are initialised and may be read.
     pub(super) unsafe fn collect<T: Element>(&self) -> Result<Vec<T>, Error> {
         let (mut elements, len) = (Vec::new(), self.layout.len());
-        let failed = |_| Error::AllocationFailed { bytes: len.saturating_mul(size_of::<T>()) };
+        let failed = |_| Error::AllocationFailed {
+            bytes: len.saturating_mul(size_of::<T>()),
+        };
         elements.try_reserve_exact(len).map_err(failed)?;
         if self.layout.is_contiguous() {
             // SAFETY: the caller's promise; contiguous elements have the offsets `0..len`.
             elements.extend((0..len as isize).map(|offset| unsafe { self.read::<T>(offset) }));
         } else {
             // SAFETY: the caller's promise; the layout gives only its elements' offsets.
-            self.layout.for_each_offset(|offset| elements.push(unsafe { self.read(offset) }));
+            self.layout
+                .for_each_offset(|offset| elements.push(unsafe { self.read(offset) }));
         }
         Ok(elements)
     }
@@ -98,7 +103,11 @@ impl Window {
         if self.layout.is_contiguous() && self.phase == 0 && self.dtype != DType::Bool {
             // A last byte in part goes element by element, to leave its spare bits zero.
             let in_whole_bytes = len - len % (8 / bits).max(1);
-            let bytes = if bits < 8 { len / (8 / bits) } else { len * (bits / 8) };
+            let bytes = if bits < 8 {
+                len / (8 / bits)
+            } else {
+                len * (bits / 8)
+            };
             // SAFETY: the caller's promise; both sides are contiguous, and what is left over is packed.
             unsafe {
                 self.ptr.copy_to_nonoverlapping(target.ptr, bytes);

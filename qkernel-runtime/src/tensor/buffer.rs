@@ -31,7 +31,8 @@ impl Buffer {
         let failed = || Error::AllocationFailed { bytes: len };
         // Aligned by hand: asked for this alignment, the system allocator would write every page to zero it.
         let size = len.checked_add(ALIGNMENT).ok_or_else(failed)?;
-        let allocation = Layout::from_size_align(size, align_of::<AtomicUsize>()).map_err(|_| failed())?;
+        let allocation =
+            Layout::from_size_align(size, align_of::<AtomicUsize>()).map_err(|_| failed())?;
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc_zeroed(allocation) }).ok_or_else(failed)?;
         let owners = start.cast::<AtomicUsize>();
@@ -41,7 +42,12 @@ impl Buffer {
             owners.write(AtomicUsize::new(1));
             start.add(ALIGNMENT - start.addr().get() % ALIGNMENT)
         };
-        Ok(Self { owners, allocation, data, len })
+        Ok(Self {
+            owners,
+            allocation,
+            data,
+            len,
+        })
     }
 
     #[inline]

@@ -23,13 +23,22 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// One element, with no dimensions.
-    pub(crate) const SCALAR: Self =
-        Self { shape: [0; MAX_RANK], strides: [0; MAX_RANK], len: 1, rank: 0, contiguous: true };
+    pub(crate) const SCALAR: Self = Self {
+        shape: [0; MAX_RANK],
+        strides: [0; MAX_RANK],
+        len: 1,
+        rank: 0,
+        contiguous: true,
+    };
 
     /// The row-major layout of `shape`.
     #[inline]
     pub(crate) fn contiguous(shape: &[usize]) -> Result<Self, Error> {
-        let mut layout = Self { len: count(shape)?, rank: shape.len() as u8, ..Self::SCALAR };
+        let mut layout = Self {
+            len: count(shape)?,
+            rank: shape.len() as u8,
+            ..Self::SCALAR
+        };
         let mut stride = isize::from(layout.len != 0);
         for (axis, &len) in shape.iter().enumerate().rev() {
             (layout.shape[axis], layout.strides[axis]) = (len, stride);
@@ -48,7 +57,11 @@ impl Layout {
     pub(crate) fn strided(shape: &[usize], strides: &[isize], dtype: DType) -> Result<Self, Error> {
         let len = count(shape)?;
         if strides.len() != shape.len() {
-            return Err(Error::RankMismatch { list: "strides", len: strides.len(), rank: shape.len() });
+            return Err(Error::RankMismatch {
+                list: "strides",
+                len: strides.len(),
+                rank: shape.len(),
+            });
         }
         let axes = shape.iter().copied().zip(strides.iter().copied());
         if len != 0 {
@@ -56,8 +69,13 @@ impl Layout {
             let reach = axes.clone().try_fold(4_usize, |reach, (len, stride)| {
                 reach.checked_add(stride.unsigned_abs().checked_mul(len - 1)?)
             });
-            if !reach.is_some_and(|reach| isize::try_from(reach).is_ok() && dtype.byte_len(reach).is_some()) {
-                return Err(Error::StridesTooLarge { shape: shape.into(), strides: strides.into() });
+            if !reach.is_some_and(|reach| {
+                isize::try_from(reach).is_ok() && dtype.byte_len(reach).is_some()
+            }) {
+                return Err(Error::StridesTooLarge {
+                    shape: shape.into(),
+                    strides: strides.into(),
+                });
             }
         }
         Ok(Self::from_axes(axes))
@@ -117,43 +135,66 @@ impl Layout {
     }
 
     /// The length and stride of each axis.
-    pub(super) fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> + ExactSizeIterator + Clone {
-        self.shape().iter().copied().zip(self.strides().iter().copied())
+    pub(super) fn axes(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (usize, isize)> + ExactSizeIterator + Clone {
+        self.shape()
+            .iter()
+            .copied()
+            .zip(self.strides().iter().copied())
     }
 
     /// Counts a possibly negative axis from the first.
     pub(crate) fn axis(&self, axis: isize) -> Result<usize, Error> {
         let rank = self.rank();
-        let from_first = if axis < 0 { rank.checked_add_signed(axis) } else { Some(axis as usize) };
-        from_first.filter(|&axis| axis < rank).ok_or(Error::AxisOutOfRange { axis, rank })
+        let from_first = if axis < 0 {
+            rank.checked_add_signed(axis)
+        } else {
+            Some(axis as usize)
+        };
+        from_first
+            .filter(|&axis| axis < rank)
+            .ok_or(Error::AxisOutOfRange { axis, rank })
     }
 
     /// The least and the greatest offset of an element.
     pub(crate) fn extent(&self) -> (isize, isize) {
-        self.axes().fold((0, 0), |(least, greatest), (len, stride)| {
-            let reach = stride * (len as isize - 1);
-            (least + reach.min(0), greatest + reach.max(0))
-        })
+        self.axes()
+            .fold((0, 0), |(least, greatest), (len, stride)| {
+                let reach = stride * (len as isize - 1);
+                (least + reach.min(0), greatest + reach.max(0))
+            })
     }
 
     /// The bytes that the elements take when contiguous.
     #[inline]
     pub(crate) fn byte_len(&self, dtype: DType) -> Result<usize, Error> {
-        dtype.byte_len(self.len).ok_or_else(|| Error::ShapeTooLarge { shape: self.shape().into() })
+        dtype
+            .byte_len(self.len)
+            .ok_or_else(|| Error::ShapeTooLarge {
+                shape: self.shape().into(),
+            })
     }
 
     /// The offset of one element.
     pub(super) fn offset(&self, index: &[usize]) -> Result<isize, Error> {
         if index.len() != self.rank() {
-            return Err(Error::RankMismatch { list: "indices", len: index.len(), rank: self.rank() });
+            return Err(Error::RankMismatch {
+                list: "indices",
+                len: index.len(),
+                rank: self.rank(),
+            });
         }
-        self.axes().zip(index).enumerate().try_fold(0, |offset, (axis, ((len, stride), &index))| {
-            if index < len {
-                Ok(offset + index as isize * stride)
-            } else {
-                Err(Error::IndexOutOfBounds { axis, index, len })
-            }
-        })
+        self.axes()
+            .zip(index)
+            .enumerate()
+            .try_fold(0, |offset, (axis, ((len, stride), &index))| {
+                if index < len {
+                    Ok(offset + index as isize * stride)
+                } else {
+                    Err(Error::IndexOutOfBounds { axis, index, len })
+                }
+            })
     }
 
     /// Calls `visit` with the offset of every element, in row-major order.
@@ -183,10 +224,20 @@ impl Layout {
 #[inline]
 fn count(shape: &[usize]) -> Result<usize, Error> {
     if shape.len() > MAX_RANK {
-        return Err(Error::RankTooHigh { rank: shape.len(), max: MAX_RANK });
+        return Err(Error::RankTooHigh {
+            rank: shape.len(),
+            max: MAX_RANK,
+        });
     }
-    match shape.iter().try_fold(1_usize, |count, &len| count.checked_mul(len.max(1))) {
-        Some(count) if isize::try_from(count).is_ok() => Ok(if shape.contains(&0) { 0 } else { count }),
-        _ => Err(Error::ShapeTooLarge { shape: shape.into() }),
+    match shape
+        .iter()
+        .try_fold(1_usize, |count, &len| count.checked_mul(len.max(1)))
+    {
+        Some(count) if isize::try_from(count).is_ok() => {
+            Ok(if shape.contains(&0) { 0 } else { count })
+        }
+        _ => Err(Error::ShapeTooLarge {
+            shape: shape.into(),
+        }),
     }
 }

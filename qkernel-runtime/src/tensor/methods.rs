@@ -68,9 +68,15 @@ macro_rules! view_methods {
         ///
         /// # Errors
         /// If the axis or the range is out of bounds.
-        pub fn slice(self, axis: isize, range: impl core::ops::RangeBounds<usize>) -> Result<Self, Error> {
+        pub fn slice(
+            self,
+            axis: isize,
+            range: impl core::ops::RangeBounds<usize>,
+        ) -> Result<Self, Error> {
             let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
-            Ok(Self::wrap(self.window.moved(self.layout().slice(axis, bounds)?)))
+            Ok(Self::wrap(
+                self.window.moved(self.layout().slice(axis, bounds)?),
+            ))
         }
 
         /// A region of interest: one range for each of the first axes. Any further axes stay whole.
@@ -86,7 +92,9 @@ macro_rules! view_methods {
         /// # Errors
         /// If the axis is out of range, or the step is zero.
         pub fn step(self, axis: isize, step: isize) -> Result<Self, Error> {
-            Ok(Self::wrap(self.window.moved(self.layout().step(axis, step)?)))
+            Ok(Self::wrap(
+                self.window.moved(self.layout().step(axis, step)?),
+            ))
         }
 
         /// The elements in reverse order along `axis`.
@@ -102,7 +110,9 @@ macro_rules! view_methods {
         /// # Errors
         /// If the axis or the index is out of bounds.
         pub fn index_axis(self, axis: isize, index: usize) -> Result<Self, Error> {
-            Ok(Self::wrap(self.window.moved(self.layout().index_axis(axis, index)?)))
+            Ok(Self::wrap(
+                self.window.moved(self.layout().index_axis(axis, index)?),
+            ))
         }
 
         /// Swaps axes `a` and `b`.
@@ -110,7 +120,9 @@ macro_rules! view_methods {
         /// # Errors
         /// If either is out of range.
         pub fn transpose(self, a: isize, b: isize) -> Result<Self, Error> {
-            Ok(Self::wrap(self.window.rearranged(self.layout().transpose(a, b)?)))
+            Ok(Self::wrap(
+                self.window.rearranged(self.layout().transpose(a, b)?),
+            ))
         }
 
         /// Reorders the axes: axis `i` of the result is the present axis `axes[i]`.
@@ -118,7 +130,9 @@ macro_rules! view_methods {
         /// # Errors
         /// Unless `axes` names each axis once.
         pub fn permute(self, axes: &[isize]) -> Result<Self, Error> {
-            Ok(Self::wrap(self.window.rearranged(self.layout().permute(axes)?)))
+            Ok(Self::wrap(
+                self.window.rearranged(self.layout().permute(axes)?),
+            ))
         }
 
         /// The same elements, in the same row-major order, with another shape.
@@ -126,7 +140,9 @@ macro_rules! view_methods {
         /// # Errors
         /// If the number of elements differs, or no strides give that shape. It never copies.
         pub fn reshape(self, shape: &[usize]) -> Result<Self, Error> {
-            Ok(Self::wrap(self.window.rearranged(self.layout().reshape(shape)?)))
+            Ok(Self::wrap(
+                self.window.rearranged(self.layout().reshape(shape)?),
+            ))
         }
 
         /// Makes the dtype a run-time value.

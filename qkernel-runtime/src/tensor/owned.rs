@@ -41,7 +41,12 @@ impl Tensor<Dyn> {
     /// If the shape is too large, or the allocation fails.
     pub fn zeros_dyn(dtype: DType, shape: &[usize]) -> Result<Self, Error> {
         let layout = Layout::contiguous(shape)?;
-        Ok(Self { buffer: Buffer::zeroed(layout.byte_len(dtype)?)?, layout, dtype, element: PhantomData })
+        Ok(Self {
+            buffer: Buffer::zeroed(layout.byte_len(dtype)?)?,
+            layout,
+            dtype,
+            element: PhantomData,
+        })
     }
 
     /// As [`Tensor::from_bytes`], for a run-time dtype.
@@ -69,7 +74,12 @@ impl<T: Element> Tensor<T> {
     /// # Errors
     /// Unless `shape` has exactly that many elements, or if the allocation fails.
     pub fn from_slice(elements: &[T], shape: &[usize]) -> Result<Self, Error> {
-        let source = Window::over_elements(elements.as_ptr().cast_mut().cast(), elements.len(), T::DTYPE, shape)?;
+        let source = Window::over_elements(
+            elements.as_ptr().cast_mut().cast(),
+            elements.len(),
+            T::DTYPE,
+            shape,
+        )?;
         if !T::DTYPE.is_packed() {
             return View::wrap(source).to_tensor();
         }
@@ -164,7 +174,10 @@ impl<T: ElementType> Tensor<T> {
     /// # Errors
     /// If the number of elements differs.
     pub fn reshape(self, shape: &[usize]) -> Result<Self, Error> {
-        Ok(Self { layout: self.layout.reshape(shape)?, ..self })
+        Ok(Self {
+            layout: self.layout.reshape(shape)?,
+            ..self
+        })
     }
 
     /// Makes the dtype a run-time value.
@@ -185,7 +198,12 @@ impl<T: ElementType> Tensor<T> {
 
     #[inline]
     fn retyped<U: ElementType>(self) -> Tensor<U> {
-        Tensor { buffer: self.buffer, layout: self.layout, dtype: self.dtype, element: PhantomData }
+        Tensor {
+            buffer: self.buffer,
+            layout: self.layout,
+            dtype: self.dtype,
+            element: PhantomData,
+        }
     }
 
     #[inline]
@@ -196,8 +214,20 @@ impl<T: ElementType> Tensor<T> {
     /// For reading only, as the buffer may be shared.
     #[inline]
     pub(crate) fn raw(&self) -> Raw<'_> {
-        let Self { ref buffer, ref layout, dtype, .. } = *self;
-        Raw { ptr: buffer.as_ptr(), len: layout.len(), layout: Some(layout), dtype, phase: 0, uninit: false }
+        let Self {
+            ref buffer,
+            ref layout,
+            dtype,
+            ..
+        } = *self;
+        Raw {
+            ptr: buffer.as_ptr(),
+            len: layout.len(),
+            layout: Some(layout),
+            dtype,
+            phase: 0,
+            uninit: false,
+        }
     }
 
     /// For writing. The writer stores each `bool` as 0 or 1, and leaves spare packed bits alone.
@@ -210,7 +240,10 @@ impl<T: ElementType> Tensor<T> {
 
 impl<T: ElementType> Clone for Tensor<T> {
     fn clone(&self) -> Self {
-        Self { buffer: self.buffer.clone(), ..*self }
+        Self {
+            buffer: self.buffer.clone(),
+            ..*self
+        }
     }
 }
 
@@ -225,7 +258,8 @@ impl<T: ElementType> PartialEq for Tensor<T> {
         }
         let (ours, theirs) = (self.raw().window(), other.raw().window());
         // SAFETY: both are borrowed, initialised and contiguous, with `len` elements.
-        (0..self.len() as isize).all(|offset| unsafe { ours.read_value(offset) == theirs.read_value(offset) })
+        (0..self.len() as isize)
+            .all(|offset| unsafe { ours.read_value(offset) == theirs.read_value(offset) })
     }
 }
 

@@ -26,15 +26,29 @@ impl Debug for Rows<'_> {
 }
 
 impl Rows<'_> {
-    fn write(&self, view: View<'_>, depth: usize, elide: bool, f: &mut Formatter<'_>) -> fmt::Result {
+    fn write(
+        &self,
+        view: View<'_>,
+        depth: usize,
+        elide: bool,
+        f: &mut Formatter<'_>,
+    ) -> fmt::Result {
         let Some(&len) = view.shape().first() else {
             return view.value(&[]).map_err(|_| fmt::Error)?.fmt(f);
         };
         // Outer axes show less, so that the output stays short at any rank.
         let edge = if view.rank() <= 2 { 3 } else { 1 };
-        let (head, tail) = if elide && len > 2 * edge + 1 { (edge, len - edge) } else { (len, len) };
+        let (head, tail) = if elide && len > 2 * edge + 1 {
+            (edge, len - edge)
+        } else {
+            (len, len)
+        };
         let separate = |f: &mut Formatter<'_>| {
-            if self.one_per_line && view.rank() > 1 { write!(f, ",\n{:1$}", "", depth + 1) } else { f.write_str(", ") }
+            if self.one_per_line && view.rank() > 1 {
+                write!(f, ",\n{:1$}", "", depth + 1)
+            } else {
+                f.write_str(", ")
+            }
         };
         f.write_str("[")?;
         for index in (0..head).chain(tail..len) {
@@ -45,7 +59,12 @@ impl Rows<'_> {
                 f.write_str("...")?;
                 separate(f)?;
             }
-            self.write(view.index_axis(0, index).map_err(|_| fmt::Error)?, depth + 1, elide, f)?;
+            self.write(
+                view.index_axis(0, index).map_err(|_| fmt::Error)?,
+                depth + 1,
+                elide,
+                f,
+            )?;
         }
         f.write_str("]")
     }
@@ -53,7 +72,11 @@ impl Rows<'_> {
 
 fn display(raw: Raw<'_>, view: Option<View<'_>>, f: &mut Formatter<'_>) -> fmt::Result {
     writeln!(f, "{} {:?}", raw.dtype, raw.shape())?;
-    Rows { view, one_per_line: true }.fmt(f)
+    Rows {
+        view,
+        one_per_line: true,
+    }
+    .fmt(f)
 }
 
 fn debug(name: &str, raw: Raw<'_>, view: Option<View<'_>>, f: &mut Formatter<'_>) -> fmt::Result {
@@ -61,7 +84,13 @@ fn debug(name: &str, raw: Raw<'_>, view: Option<View<'_>>, f: &mut Formatter<'_>
         .field("dtype", &format_args!("{}", raw.dtype))
         .field("shape", &format_args!("{:?}", raw.shape()))
         .field("strides", &format_args!("{:?}", raw.strides()))
-        .field("elements", &Rows { view, one_per_line: false })
+        .field(
+            "elements",
+            &Rows {
+                view,
+                one_per_line: false,
+            },
+        )
         .finish()
 }
 

@@ -23,7 +23,8 @@ pub struct Raw<'a> {
 impl Raw<'_> {
     #[inline]
     pub(crate) fn shape(&self) -> &[usize] {
-        self.layout.map_or(core::slice::from_ref(&self.len), Layout::shape)
+        self.layout
+            .map_or(core::slice::from_ref(&self.len), Layout::shape)
     }
 
     /// In elements.
@@ -37,29 +38,61 @@ impl Raw<'_> {
         let window = self.window();
         if !self.uninit {
             // SAFETY: each offset is an element's, and the memory is borrowed.
-            window.layout.for_each_offset(|offset| visit(unsafe { window.read_value(offset) }));
+            window
+                .layout
+                .for_each_offset(|offset| visit(unsafe { window.read_value(offset) }));
         }
     }
 
     /// As [`Self::for_each_value`], but a broadcast axis is visited once, however long it is.
     pub(crate) fn for_each_stored_value(&self, visit: impl FnMut(Value)) {
         let layout = self.window().layout;
-        let layout =
-            Layout::from_axes(layout.axes().map(|(len, stride)| (if stride == 0 { len.min(1) } else { len }, stride)));
-        Raw { len: layout.len(), layout: Some(&layout), ..*self }.for_each_value(visit);
+        let layout = Layout::from_axes(
+            layout
+                .axes()
+                .map(|(len, stride)| (if stride == 0 { len.min(1) } else { len }, stride)),
+        );
+        Raw {
+            len: layout.len(),
+            layout: Some(&layout),
+            ..*self
+        }
+        .for_each_value(visit);
     }
 
     #[inline]
     pub(super) fn window(&self) -> Window {
-        let layout = self.layout.copied().unwrap_or_else(|| Layout::flat(self.len));
-        Window { ptr: self.ptr, layout, dtype: self.dtype, phase: self.phase, uninit: self.uninit }
+        let layout = self
+            .layout
+            .copied()
+            .unwrap_or_else(|| Layout::flat(self.len));
+        Window {
+            ptr: self.ptr,
+            layout,
+            dtype: self.dtype,
+            phase: self.phase,
+            uninit: self.uninit,
+        }
     }
 }
 
 impl Window {
     #[inline]
     pub(super) fn raw(&self) -> Raw<'_> {
-        let Self { ptr, ref layout, dtype, phase, uninit } = *self;
-        Raw { ptr, len: layout.len(), layout: Some(layout), dtype, phase, uninit }
+        let Self {
+            ptr,
+            ref layout,
+            dtype,
+            phase,
+            uninit,
+        } = *self;
+        Raw {
+            ptr,
+            len: layout.len(),
+            layout: Some(layout),
+            dtype,
+            phase,
+            uninit,
+        }
     }
 }

@@ -9,10 +9,18 @@ use crate::error::Error;
 
 impl Layout {
     fn with_axis(&self, axis: usize, replacement: (usize, isize)) -> Self {
-        Self::from_axes(self.axes().enumerate().map(|(i, old)| if i == axis { replacement } else { old }))
+        Self::from_axes(
+            self.axes()
+                .enumerate()
+                .map(|(i, old)| if i == axis { replacement } else { old }),
+        )
     }
 
-    pub(super) fn slice(&self, axis: isize, bounds: (Bound<usize>, Bound<usize>)) -> Result<(Self, isize), Error> {
+    pub(super) fn slice(
+        &self,
+        axis: isize,
+        bounds: (Bound<usize>, Bound<usize>),
+    ) -> Result<(Self, isize), Error> {
         let axis = self.axis(axis)?;
         let (len, stride) = (self.shape()[axis], self.strides()[axis]);
         // Saturating is safe, as no axis is as long as `usize::MAX`.
@@ -27,20 +35,38 @@ impl Layout {
             Bound::Unbounded => len,
         };
         if start > end || end > len {
-            return Err(Error::RangeOutOfBounds { axis, start, end, len });
+            return Err(Error::RangeOutOfBounds {
+                axis,
+                start,
+                end,
+                len,
+            });
         }
-        let offset = if start < end { start as isize * stride } else { 0 };
+        let offset = if start < end {
+            start as isize * stride
+        } else {
+            0
+        };
         Ok((self.with_axis(axis, (end - start, stride)), offset))
     }
 
     pub(super) fn region(&self, ranges: &[Range<usize>]) -> Result<(Self, isize), Error> {
         if ranges.len() > self.rank() {
-            return Err(Error::RankMismatch { list: "ranges", len: ranges.len(), rank: self.rank() });
+            return Err(Error::RankMismatch {
+                list: "ranges",
+                len: ranges.len(),
+                rank: self.rank(),
+            });
         }
-        (0..).zip(ranges).try_fold((*self, 0), |(layout, offset), (axis, range)| {
-            let (layout, shift) = layout.slice(axis, (Bound::Included(range.start), Bound::Excluded(range.end)))?;
-            Ok((layout, offset + shift))
-        })
+        (0..)
+            .zip(ranges)
+            .try_fold((*self, 0), |(layout, offset), (axis, range)| {
+                let (layout, shift) = layout.slice(
+                    axis,
+                    (Bound::Included(range.start), Bound::Excluded(range.end)),
+                )?;
+                Ok((layout, offset + shift))
+            })
     }
 
     pub(super) fn step(&self, axis: isize, step: isize) -> Result<(Self, isize), Error> {
@@ -50,8 +76,15 @@ impl Layout {
         }
         let (len, stride) = (self.shape()[axis], self.strides()[axis]);
         let kept = len.div_ceil(step.unsigned_abs());
-        let offset = if step < 0 { (len as isize - 1) * stride } else { 0 };
-        Ok((self.with_axis(axis, (kept, if kept > 1 { stride * step } else { 0 })), offset))
+        let offset = if step < 0 {
+            (len as isize - 1) * stride
+        } else {
+            0
+        };
+        Ok((
+            self.with_axis(axis, (kept, if kept > 1 { stride * step } else { 0 })),
+            offset,
+        ))
     }
 
     pub(super) fn index_axis(&self, axis: isize, index: usize) -> Result<(Self, isize), Error> {
@@ -72,7 +105,11 @@ impl Layout {
 
     pub(super) fn permute(&self, axes: &[isize]) -> Result<Self, Error> {
         if axes.len() != self.rank() {
-            return Err(Error::RankMismatch { list: "axes", len: axes.len(), rank: self.rank() });
+            return Err(Error::RankMismatch {
+                list: "axes",
+                len: axes.len(),
+                rank: self.rank(),
+            });
         }
         let mut order = [0; MAX_RANK];
         for (position, &axis) in axes.iter().enumerate() {
@@ -85,22 +122,31 @@ impl Layout {
     }
 
     fn reordered(&self, order: &[usize; MAX_RANK]) -> Self {
-        Self::from_axes(order[..self.rank()].iter().map(|&axis| (self.shape()[axis], self.strides()[axis])))
+        Self::from_axes(
+            order[..self.rank()]
+                .iter()
+                .map(|&axis| (self.shape()[axis], self.strides()[axis])),
+        )
     }
 
     pub(super) fn reshape(&self, target: &[usize]) -> Result<Self, Error> {
         let row_major = Self::contiguous(target)?;
         if row_major.len() != self.len() {
-            return Err(Error::ReshapeMismatch { shape: self.shape().into(), target: target.into() });
+            return Err(Error::ReshapeMismatch {
+                shape: self.shape().into(),
+                target: target.into(),
+            });
         }
         if self.is_contiguous() {
             return Ok(row_major);
         }
-        let strides = self.strides_for(target).ok_or_else(|| Error::ReshapeNeedsCopy {
-            shape: self.shape().into(),
-            strides: self.strides().into(),
-            target: target.into(),
-        })?;
+        let strides = self
+            .strides_for(target)
+            .ok_or_else(|| Error::ReshapeNeedsCopy {
+                shape: self.shape().into(),
+                strides: self.strides().into(),
+                target: target.into(),
+            })?;
         Ok(Self::from_axes(target.iter().copied().zip(strides)))
     }
 
@@ -131,7 +177,10 @@ impl Layout {
 
     pub(super) fn broadcast(&self, target: &[usize]) -> Result<Self, Error> {
         let rank = Self::contiguous(target)?.rank();
-        let mismatch = || Error::CannotBroadcast { shape: self.shape().into(), target: target.into() };
+        let mismatch = || Error::CannotBroadcast {
+            shape: self.shape().into(),
+            target: target.into(),
+        };
         let added = rank.checked_sub(self.rank()).ok_or_else(mismatch)?;
         let mut strides = [0; MAX_RANK];
         for (axis, (len, stride)) in (added..).zip(self.axes()) {

@@ -55,8 +55,21 @@ impl<'a, T: Unpacked> View<'a, T> {
     ///
     /// # Errors
     /// Unless there is one stride per axis, and every index lands in `elements`.
-    pub fn strided(elements: &'a [T], shape: &[usize], strides: &[isize], offset: usize) -> Result<Self, Error> {
-        Window::strided(start(elements), size_of_val(elements), T::DTYPE, shape, strides, offset).map(Self::wrap)
+    pub fn strided(
+        elements: &'a [T],
+        shape: &[usize],
+        strides: &[isize],
+        offset: usize,
+    ) -> Result<Self, Error> {
+        Window::strided(
+            start(elements),
+            size_of_val(elements),
+            T::DTYPE,
+            shape,
+            strides,
+            offset,
+        )
+        .map(Self::wrap)
     }
 }
 
@@ -99,7 +112,11 @@ impl<'a, T: Element> View<'a, T> {
     ///
     /// # Errors
     /// If there is not one stride per axis, a size does not fit `isize`, or `ptr` is null and there are elements.
-    pub unsafe fn from_raw_parts(ptr: *const u8, shape: &[usize], strides: &[isize]) -> Result<Self, Error> {
+    pub unsafe fn from_raw_parts(
+        ptr: *const u8,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<Self, Error> {
         // SAFETY: the caller's promise.
         unsafe { View::from_raw_parts_dyn(T::DTYPE, ptr, shape, strides) }?.downcast()
     }
@@ -168,7 +185,10 @@ impl<'a> View<'a, Dyn> {
     /// The elements are initialised, and stay unchanged while the view is in use.
     #[inline]
     pub(crate) unsafe fn from_raw(raw: Raw<'a>) -> Self {
-        Self::wrap(Window { uninit: false, ..raw.window() })
+        Self::wrap(Window {
+            uninit: false,
+            ..raw.window()
+        })
     }
 }
 
@@ -176,7 +196,10 @@ impl<'a, T: ElementType> View<'a, T> {
     /// The caller upholds what the field's comment says.
     #[inline]
     pub(super) fn wrap(window: Window) -> Self {
-        Self { window, borrow: PhantomData }
+        Self {
+            window,
+            borrow: PhantomData,
+        }
     }
 
     super::methods::view_methods!(View);
@@ -186,7 +209,9 @@ impl<'a, T: ElementType> View<'a, T> {
     /// # Errors
     /// Unless each axis, matched from the last, has length 1 or that of `shape`'s.
     pub fn broadcast(self, shape: &[usize]) -> Result<Self, Error> {
-        Ok(Self::wrap(self.window.rearranged(self.layout().broadcast(shape)?)))
+        Ok(Self::wrap(
+            self.window.rearranged(self.layout().broadcast(shape)?),
+        ))
     }
 
     /// Copies the elements to a new, contiguous tensor.
@@ -212,7 +237,11 @@ impl<'a, T: ElementType> View<'a, T> {
 impl<'a, T: Unpacked> From<&'a [T]> for View<'a, T> {
     #[inline]
     fn from(elements: &'a [T]) -> Self {
-        Self::wrap(Window::new(start(elements), Layout::flat(elements.len()), T::DTYPE))
+        Self::wrap(Window::new(
+            start(elements),
+            Layout::flat(elements.len()),
+            T::DTYPE,
+        ))
     }
 }
 

@@ -42,16 +42,34 @@ impl<'a, T: Unpacked> ViewMut<'a, T> {
     /// Unless `shape` has exactly that many elements.
     #[inline]
     pub fn new(elements: &'a mut [T], shape: &[usize]) -> Result<Self, Error> {
-        Window::over_elements(elements.as_mut_ptr().cast(), elements.len(), T::DTYPE, shape).map(Self::wrap)
+        Window::over_elements(
+            elements.as_mut_ptr().cast(),
+            elements.len(),
+            T::DTYPE,
+            shape,
+        )
+        .map(Self::wrap)
     }
 
     /// As [`View::strided`].
     ///
     /// # Errors
     /// As there, or if elements overlap.
-    pub fn strided(elements: &'a mut [T], shape: &[usize], strides: &[isize], offset: usize) -> Result<Self, Error> {
+    pub fn strided(
+        elements: &'a mut [T],
+        shape: &[usize],
+        strides: &[isize],
+        offset: usize,
+    ) -> Result<Self, Error> {
         let bytes = size_of_val(elements);
-        Self::distinct(Window::strided(elements.as_mut_ptr().cast(), bytes, T::DTYPE, shape, strides, offset)?)
+        Self::distinct(Window::strided(
+            elements.as_mut_ptr().cast(),
+            bytes,
+            T::DTYPE,
+            shape,
+            strides,
+            offset,
+        )?)
     }
 
     /// All of `elements`, in row-major order, as an output. The view can never be read, even once written.
@@ -60,8 +78,16 @@ impl<'a, T: Unpacked> ViewMut<'a, T> {
     /// Unless `shape` has exactly that many elements.
     #[inline]
     pub fn from_uninit(elements: &'a mut [MaybeUninit<T>], shape: &[usize]) -> Result<Self, Error> {
-        let window = Window::over_elements(elements.as_mut_ptr().cast(), elements.len(), T::DTYPE, shape)?;
-        Ok(Self::wrap(Window { uninit: true, ..window }))
+        let window = Window::over_elements(
+            elements.as_mut_ptr().cast(),
+            elements.len(),
+            T::DTYPE,
+            shape,
+        )?;
+        Ok(Self::wrap(Window {
+            uninit: true,
+            ..window
+        }))
     }
 }
 
@@ -94,7 +120,10 @@ impl<'a, T: Element> ViewMut<'a, T> {
     /// # Errors
     /// Unless `shape` needs exactly that many bytes.
     #[inline]
-    pub fn from_uninit_bytes(bytes: &'a mut [MaybeUninit<u8>], shape: &[usize]) -> Result<Self, Error> {
+    pub fn from_uninit_bytes(
+        bytes: &'a mut [MaybeUninit<u8>],
+        shape: &[usize],
+    ) -> Result<Self, Error> {
         ViewMut::from_uninit_bytes_dyn(T::DTYPE, bytes, shape)?.downcast()
     }
 
@@ -106,7 +135,11 @@ impl<'a, T: Element> ViewMut<'a, T> {
     ///
     /// # Errors
     /// As for [`View::from_raw_parts`], or if elements overlap.
-    pub unsafe fn from_raw_parts(ptr: *mut u8, shape: &[usize], strides: &[isize]) -> Result<Self, Error> {
+    pub unsafe fn from_raw_parts(
+        ptr: *mut u8,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<Self, Error> {
         // SAFETY: the caller's promise.
         unsafe { ViewMut::from_raw_parts_dyn(T::DTYPE, ptr, shape, strides) }?.downcast()
     }
@@ -145,7 +178,11 @@ impl<'a> ViewMut<'a, Dyn> {
     /// # Errors
     /// Unless `shape` needs exactly that many bytes.
     #[inline]
-    pub fn from_bytes_dyn(dtype: DType, bytes: &'a mut [u8], shape: &[usize]) -> Result<Self, Error> {
+    pub fn from_bytes_dyn(
+        dtype: DType,
+        bytes: &'a mut [u8],
+        shape: &[usize],
+    ) -> Result<Self, Error> {
         Window::over_bytes(bytes.as_mut_ptr(), bytes.len(), dtype, shape).map(Self::wrap)
     }
 
@@ -160,7 +197,14 @@ impl<'a> ViewMut<'a, Dyn> {
         strides: &[isize],
         offset: usize,
     ) -> Result<Self, Error> {
-        Self::distinct(Window::strided(bytes.as_mut_ptr(), bytes.len(), dtype, shape, strides, offset)?)
+        Self::distinct(Window::strided(
+            bytes.as_mut_ptr(),
+            bytes.len(),
+            dtype,
+            shape,
+            strides,
+            offset,
+        )?)
     }
 
     /// As [`ViewMut::from_uninit_bytes`], for a run-time dtype.
@@ -178,7 +222,10 @@ impl<'a> ViewMut<'a, Dyn> {
             // SAFETY: the window starts where `bytes` does, and that borrow is exclusive.
             unsafe { window.ptr.write_bytes(0, window.layout.byte_len(dtype)?) };
         }
-        Ok(Self::wrap(Window { uninit: true, ..window }))
+        Ok(Self::wrap(Window {
+            uninit: true,
+            ..window
+        }))
     }
 
     /// As [`ViewMut::from_raw_parts`], for a run-time dtype.
@@ -209,7 +256,10 @@ impl<'a, T: ElementType> ViewMut<'a, T> {
     /// The caller upholds what the field's comment says.
     #[inline]
     pub(super) fn wrap(window: Window) -> Self {
-        Self { window, borrow: PhantomData }
+        Self {
+            window,
+            borrow: PhantomData,
+        }
     }
 
     /// As `wrap`, but checks that the elements are distinct.
@@ -232,7 +282,11 @@ impl<'a, T: ElementType> ViewMut<'a, T> {
     /// If the view is of uninitialised memory.
     #[inline]
     pub fn view(&self) -> Result<View<'_, T>, Error> {
-        if self.window.uninit { Err(Error::UninitializedRead) } else { Ok(View::wrap(self.window)) }
+        if self.window.uninit {
+            Err(Error::UninitializedRead)
+        } else {
+            Ok(View::wrap(self.window))
+        }
     }
 
     /// The elements before `index` along `axis`, and the rest. The two may be written at once, from two threads.
@@ -255,6 +309,10 @@ impl<'a, T: ElementType> ViewMut<'a, T> {
 impl<'a, T: Unpacked> From<&'a mut [T]> for ViewMut<'a, T> {
     #[inline]
     fn from(elements: &'a mut [T]) -> Self {
-        Self::wrap(Window::new(elements.as_mut_ptr().cast(), Layout::flat(elements.len()), T::DTYPE))
+        Self::wrap(Window::new(
+            elements.as_mut_ptr().cast(),
+            Layout::flat(elements.len()),
+            T::DTYPE,
+        ))
     }
 }

@@ -22,26 +22,51 @@ pub(super) struct Window {
 impl Window {
     #[inline]
     pub(super) fn new(ptr: *mut u8, layout: Layout, dtype: DType) -> Self {
-        Self { ptr, layout, dtype, phase: 0, uninit: false }
+        Self {
+            ptr,
+            layout,
+            dtype,
+            phase: 0,
+            uninit: false,
+        }
     }
 
     /// All of a buffer of `len` elements.
     #[inline]
-    pub(super) fn over_elements(ptr: *mut u8, len: usize, dtype: DType, shape: &[usize]) -> Result<Self, Error> {
+    pub(super) fn over_elements(
+        ptr: *mut u8,
+        len: usize,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Self, Error> {
         let layout = Layout::contiguous(shape)?;
         if layout.len() != len {
-            return Err(Error::LengthMismatch { shape: shape.into(), expected: layout.len(), len });
+            return Err(Error::LengthMismatch {
+                shape: shape.into(),
+                expected: layout.len(),
+                len,
+            });
         }
         Ok(Self::new(ptr, layout, dtype))
     }
 
     /// All of a buffer of `len` bytes.
     #[inline(always)]
-    pub(super) fn over_bytes(ptr: *mut u8, len: usize, dtype: DType, shape: &[usize]) -> Result<Self, Error> {
+    pub(super) fn over_bytes(
+        ptr: *mut u8,
+        len: usize,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Self, Error> {
         let layout = Layout::contiguous(shape)?;
         let expected = layout.byte_len(dtype)?;
         if expected != len {
-            return Err(Error::ByteLengthMismatch { shape: shape.into(), dtype, expected, len });
+            return Err(Error::ByteLengthMismatch {
+                shape: shape.into(),
+                dtype,
+                expected,
+                len,
+            });
         }
         Ok(Self::new(ptr, layout, dtype))
     }
@@ -61,18 +86,35 @@ impl Window {
         }
         let len = (bytes as u128 * 8 / dtype.bits() as u128).min(isize::MAX as u128) as usize;
         let (least, greatest) = window.layout.extent();
-        if ![least, greatest].iter().all(|&end| offset.checked_add_signed(end).is_some_and(|end| end < len)) {
-            return Err(Error::ViewOutOfBounds { shape: shape.into(), strides: strides.into(), offset, len });
+        if ![least, greatest]
+            .iter()
+            .all(|&end| offset.checked_add_signed(end).is_some_and(|end| end < len))
+        {
+            return Err(Error::ViewOutOfBounds {
+                shape: shape.into(),
+                strides: strides.into(),
+                offset,
+                len,
+            });
         }
         Ok(window.moved((window.layout, offset as isize)))
     }
 
     /// Memory whose bounds only the caller knows.
-    pub(super) fn unbounded(ptr: *mut u8, dtype: DType, shape: &[usize], strides: &[isize]) -> Result<Self, Error> {
+    pub(super) fn unbounded(
+        ptr: *mut u8,
+        dtype: DType,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<Self, Error> {
         let layout = Layout::strided(shape, strides, dtype)?;
         match NonNull::new(ptr) {
             None if layout.len() != 0 => Err(Error::NullPointer),
-            ptr => Ok(Self::new(ptr.unwrap_or(NonNull::<u64>::dangling().cast()).as_ptr(), layout, dtype)),
+            ptr => Ok(Self::new(
+                ptr.unwrap_or(NonNull::<u64>::dangling().cast()).as_ptr(),
+                layout,
+                dtype,
+            )),
         }
     }
 
@@ -82,7 +124,10 @@ impl Window {
         match self.dtype.bits() {
             bits @ ..8 => {
                 let (position, shift) = (offset + isize::from(self.phase), (8 / bits).ilog2());
-                (self.ptr.wrapping_offset(position >> shift), (position & ((1 << shift) - 1)) as u8)
+                (
+                    self.ptr.wrapping_offset(position >> shift),
+                    (position & ((1 << shift) - 1)) as u8,
+                )
             }
             bits => (self.ptr.wrapping_offset(offset * (bits / 8) as isize), 0),
         }
@@ -90,8 +135,17 @@ impl Window {
 
     /// The window whose element `[0, .., 0]` is this one's at `offset`.
     pub(super) fn moved(&self, (layout, offset): (Layout, isize)) -> Self {
-        let (ptr, phase) = if layout.len() == 0 { (self.ptr, 0) } else { self.locate(offset) };
-        Self { ptr, layout, phase, ..*self }
+        let (ptr, phase) = if layout.len() == 0 {
+            (self.ptr, 0)
+        } else {
+            self.locate(offset)
+        };
+        Self {
+            ptr,
+            layout,
+            phase,
+            ..*self
+        }
     }
 
     /// The same elements, arranged by `layout`.
@@ -106,7 +160,14 @@ impl Window {
         let before = self.moved(self.layout.slice(axis, (Unbounded, Excluded(index)))?);
         let after = self.moved(self.layout.slice(axis, (Included(index), Unbounded))?);
         let (axis, dtype) = (self.layout.axis(axis)?, self.dtype);
-        if dtype.is_packed() && self.layout.cut_shares_byte(axis, index, 8 / dtype.bits() as isize, self.phase.into()) {
+        if dtype.is_packed()
+            && self.layout.cut_shares_byte(
+                axis,
+                index,
+                8 / dtype.bits() as isize,
+                self.phase.into(),
+            )
+        {
             return Err(Error::SplitSharesByte { dtype, axis, index });
         }
         Ok((before, after))

@@ -1,5 +1,7 @@
 use qkernel_runtime::{DType, Dyn, Element, ElementType, Error};
-use qkernel_runtime::{bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, u2, u4};
+use qkernel_runtime::{
+    bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, u2, u4,
+};
 
 use crate::assert_refused;
 
@@ -18,30 +20,59 @@ fn names_widths_and_onnx_numbers() {
     );
     assert_eq!(rows.map(|row| row.0), DType::ALL);
     for (dtype, static_dtype, name, bits, onnx) in rows {
-        assert_eq!((static_dtype, dtype.to_string().as_str()), (Some(dtype), name));
-        assert_eq!((dtype.bits(), dtype.is_packed(), dtype.to_onnx()), (bits, bits < 8, onnx));
-        assert_eq!((name.parse(), DType::from_onnx(onnx)), (Ok(dtype), Ok(dtype)));
-        assert_eq!((dtype.is_integer(), dtype.is_float()), (name.starts_with(['u', 'i']), name.contains('f')));
+        assert_eq!(
+            (static_dtype, dtype.to_string().as_str()),
+            (Some(dtype), name)
+        );
+        assert_eq!(
+            (dtype.bits(), dtype.is_packed(), dtype.to_onnx()),
+            (bits, bits < 8, onnx)
+        );
+        assert_eq!(
+            (name.parse(), DType::from_onnx(onnx)),
+            (Ok(dtype), Ok(dtype))
+        );
+        assert_eq!(
+            (dtype.is_integer(), dtype.is_float()),
+            (name.starts_with(['u', 'i']), name.contains('f'))
+        );
     }
     assert_eq!(Dyn::STATIC_DTYPE, None);
 }
 
 #[test]
 fn unknown_dtypes_are_errors() {
-    assert_refused(DType::from_onnx(8), "ONNX type number 8 has no matching dtype");
+    assert_refused(
+        DType::from_onnx(8),
+        "ONNX type number 8 has no matching dtype",
+    );
     let error: Error = "float".parse::<DType>().unwrap_err();
-    assert!(error.to_string().starts_with("unknown dtype `float`; the dtypes are bool, u8, i8,"), "{error}");
+    assert!(
+        error
+            .to_string()
+            .starts_with("unknown dtype `float`; the dtypes are bool, u8, i8,"),
+        "{error}"
+    );
 }
 
 #[test]
 fn ranges_and_sizes() {
     assert_eq!(DType::U64.integer_range(), Some((0, u64::MAX.into())));
-    assert_eq!(DType::I64.integer_range(), Some((i64::MIN.into(), i64::MAX.into())));
+    assert_eq!(
+        DType::I64.integer_range(),
+        Some((i64::MIN.into(), i64::MAX.into()))
+    );
     assert_eq!(DType::I2.integer_range(), Some((-2, 1)));
-    assert_eq!((DType::Bool.integer_range(), DType::I8.max_finite()), (None, None));
+    assert_eq!(
+        (DType::Bool.integer_range(), DType::I8.max_finite()),
+        (None, None)
+    );
     assert_eq!(DType::F16.max_finite(), Some(f16::MAX.to_f64()));
     assert_eq!(DType::Bf16.max_finite(), Some(bf16::MAX.to_f64()));
-    assert_eq!([0, 1, 4, 5].map(|len| DType::U2.byte_len(len)), [0, 1, 1, 2].map(Some));
+    assert_eq!(
+        [0, 1, 4, 5].map(|len| DType::U2.byte_len(len)),
+        [0, 1, 1, 2].map(Some)
+    );
     assert_eq!(DType::U16.byte_len(isize::MAX as usize / 2 + 1), None);
 }
 
@@ -52,12 +83,26 @@ fn narrow_integers() {
             assert_eq!(($type::MIN.get(), $type::MAX.get()), ($min, $max));
             assert!($type::MIN < $type::MAX);
             for value in <$primitive>::MIN..=<$primitive>::MAX {
-                let expected = ($min..=$max).contains(&value).then_some((value, value as u8 % $codes));
-                assert_eq!($type::new(value).map(|narrow| (narrow.get(), narrow.to_bits())), expected);
-                assert_eq!($type::from_bits(value as u8).to_bits(), value as u8 % $codes);
+                let expected = ($min..=$max)
+                    .contains(&value)
+                    .then_some((value, value as u8 % $codes));
+                assert_eq!(
+                    $type::new(value).map(|narrow| (narrow.get(), narrow.to_bits())),
+                    expected
+                );
+                assert_eq!(
+                    $type::from_bits(value as u8).to_bits(),
+                    value as u8 % $codes
+                );
             }
-            for value in (-40..=80).map(|quarters| quarters as f32 / 4.0).chain([f32::MIN, f32::INFINITY]) {
-                assert_eq!($type::from_f32(value).to_f32(), value.round_ties_even().clamp($min as f32, $max as f32));
+            for value in (-40..=80)
+                .map(|quarters| quarters as f32 / 4.0)
+                .chain([f32::MIN, f32::INFINITY])
+            {
+                assert_eq!(
+                    $type::from_f32(value).to_f32(),
+                    value.round_ties_even().clamp($min as f32, $max as f32)
+                );
             }
             assert_eq!($type::from_f32(f32::NAN).get(), 0);
         };
@@ -80,9 +125,23 @@ fn narrow_floats() {
         )*};
     }
     check!(f8e4m3fn 448.0, f8e4m3fnuz 240.0, f8e5m2 57344.0, f8e5m2fnuz 57344.0, f4e2m1 6.0);
-    assert_eq!((f8e8m0::MIN.to_f32(), f8e8m0::MAX.to_f32()), (5.877_472e-39, 1.701_411_8e38));
-    assert_eq!(DType::F8E8M0.max_finite(), Some(f8e8m0::MAX.to_f32().into()));
+    assert_eq!(
+        (f8e8m0::MIN.to_f32(), f8e8m0::MAX.to_f32()),
+        (5.877_472e-39, 1.701_411_8e38)
+    );
+    assert_eq!(
+        DType::F8E8M0.max_finite(),
+        Some(f8e8m0::MAX.to_f32().into())
+    );
     assert_eq!(f4e2m1::from_bits(0xf8).to_bits(), 8);
-    assert_eq!(f8e4m3fn::from_bits(0x80), f8e4m3fn::from_bits(0), "zeros are equal");
-    assert_ne!(f8e4m3fn::from_bits(0x7f), f8e4m3fn::from_bits(0x7f), "NaN equals nothing");
+    assert_eq!(
+        f8e4m3fn::from_bits(0x80),
+        f8e4m3fn::from_bits(0),
+        "zeros are equal"
+    );
+    assert_ne!(
+        f8e4m3fn::from_bits(0x7f),
+        f8e4m3fn::from_bits(0x7f),
+        "NaN equals nothing"
+    );
 }

@@ -21,9 +21,17 @@ fn every_code_decodes_as_in_ml_dtypes() {
         (DType::F8E8M0, 2_053_123_568_012_345_773),
     ];
     for (dtype, expected) in hashes {
-        let hash = (0..1_u32 << dtype.bits()).map(|code| decode(dtype, code as u16)).fold(0_u128, |hash, value| {
-            (hash * 1_000_003 + if value.is_nan() { 1 } else { value.to_bits().into() }) % ((1 << 61) - 1)
-        });
+        let hash = (0..1_u32 << dtype.bits())
+            .map(|code| decode(dtype, code as u16))
+            .fold(0_u128, |hash, value| {
+                (hash * 1_000_003
+                    + if value.is_nan() {
+                        1
+                    } else {
+                        value.to_bits().into()
+                    })
+                    % ((1 << 61) - 1)
+            });
         assert_eq!(hash, expected, "{dtype}");
     }
 }
@@ -49,10 +57,17 @@ fn check(dtype: DType, ladder: &[f64], (negative, rung): (bool, usize), saturate
         _ => f64::NAN,
     };
     let unsigned_zero = rung == 0 && matches!(dtype, F8E4M3Fnuz | F8E5M2Fnuz);
-    let expected = if negative && !unsigned_zero { -magnitude } else { magnitude };
+    let expected = if negative && !unsigned_zero {
+        -magnitude
+    } else {
+        magnitude
+    };
     let actual = f64::from(decode(dtype, code));
     let same = actual.to_bits() == expected.to_bits() || (actual.is_nan() && expected.is_nan());
-    assert!(same && u32::from(code) >> dtype.bits() == 0, "{dtype}: {code:#x} is {actual}, not {expected}");
+    assert!(
+        same && u32::from(code) >> dtype.bits() == 0,
+        "{dtype}: {code:#x} is {actual}, not {expected}"
+    );
 }
 
 #[test]
@@ -60,21 +75,49 @@ fn floats_round_once_to_nearest_even() {
     let mut random = Random::new(1);
     for dtype in WRITABLE {
         let ladder = ladder(dtype);
-        let mut cases = vec![(f64::from_bits(1), 0), (f64::MAX, usize::MAX), (f64::INFINITY, usize::MAX)];
+        let mut cases = vec![
+            (f64::from_bits(1), 0),
+            (f64::MAX, usize::MAX),
+            (f64::INFINITY, usize::MAX),
+        ];
         for (rung, pair) in ladder.windows(2).enumerate() {
             let tie = (pair[0] + pair[1]) / 2.0;
             let off = (tie - pair[0]) * (1 + random.below(999)) as f64 / 1000.0;
-            cases.extend([pair[0], pair[0].next_up(), tie - off, tie.next_down()].map(|value| (value, rung)));
-            cases.extend([tie.next_up(), tie + off, pair[1].next_down(), pair[1]].map(|value| (value, rung + 1)));
+            cases.extend(
+                [pair[0], pair[0].next_up(), tie - off, tie.next_down()].map(|value| (value, rung)),
+            );
+            cases.extend(
+                [tie.next_up(), tie + off, pair[1].next_down(), pair[1]]
+                    .map(|value| (value, rung + 1)),
+            );
             cases.push((tie, rung + rung % 2));
         }
         for saturate in [false, true] {
             for &(value, rung) in &cases {
-                check(dtype, &ladder, (false, rung), saturate, encode(dtype, value, saturate));
-                check(dtype, &ladder, (true, rung), saturate, encode(dtype, -value, saturate));
+                check(
+                    dtype,
+                    &ladder,
+                    (false, rung),
+                    saturate,
+                    encode(dtype, value, saturate),
+                );
+                check(
+                    dtype,
+                    &ladder,
+                    (true, rung),
+                    saturate,
+                    encode(dtype, -value, saturate),
+                );
             }
             for code in [f64::NAN, -f64::NAN].map(|nan| encode(dtype, nan, saturate)) {
-                assert!(if dtype == F4E2M1 { code == 0 } else { decode(dtype, code).is_nan() }, "{dtype}");
+                assert!(
+                    if dtype == F4E2M1 {
+                        code == 0
+                    } else {
+                        decode(dtype, code).is_nan()
+                    },
+                    "{dtype}"
+                );
             }
         }
     }
@@ -98,7 +141,13 @@ fn integers_round_once_to_nearest_even() {
         for (negative, saturate) in [(false, false), (false, true), (true, false), (true, true)] {
             assert_eq!(encode_integer(dtype, negative, 0, saturate), 0);
             for &(magnitude, rung) in &cases {
-                check(dtype, &ladder, (negative, rung), saturate, encode_integer(dtype, negative, magnitude, saturate));
+                check(
+                    dtype,
+                    &ladder,
+                    (negative, rung),
+                    saturate,
+                    encode_integer(dtype, negative, magnitude, saturate),
+                );
             }
         }
     }

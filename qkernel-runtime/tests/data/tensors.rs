@@ -22,7 +22,10 @@ fn clones_share_until_written() -> Result<(), Error> {
     assert_eq!(by_slice.as_slice().as_ptr(), original.as_slice().as_ptr());
     by_slice.as_mut_slice()?[0] = 7;
     by_view.view_mut()?.set(&[2], 9)?;
-    assert_eq!([original.as_slice(), by_slice.as_slice(), by_view.as_slice()], [[1, 2, 3], [7, 2, 3], [1, 2, 9]]);
+    assert_eq!(
+        [original.as_slice(), by_slice.as_slice(), by_view.as_slice()],
+        [[1, 2, 3], [7, 2, 3], [1, 2, 9]]
+    );
     let unshared = by_slice.as_slice().as_ptr();
     assert_eq!(by_slice.as_mut_slice()?.as_ptr(), unshared);
     Ok(())
@@ -76,9 +79,18 @@ fn failed_allocations_are_errors() -> Result<(), Error> {
 #[test]
 fn impossible_sizes_are_errors() -> Result<(), Error> {
     let most = isize::MAX as usize;
-    assert!(matches!(Tensor::<u8>::zeros(&[most]), Err(Error::AllocationFailed { .. })));
-    assert!(matches!(Tensor::<u16>::zeros(&[most]), Err(Error::ShapeTooLarge { .. })));
-    assert!(matches!(Tensor::<u2>::zeros(&[most, 2]), Err(Error::ShapeTooLarge { .. })));
+    assert!(matches!(
+        Tensor::<u8>::zeros(&[most]),
+        Err(Error::AllocationFailed { .. })
+    ));
+    assert!(matches!(
+        Tensor::<u16>::zeros(&[most]),
+        Err(Error::ShapeTooLarge { .. })
+    ));
+    assert!(matches!(
+        Tensor::<u2>::zeros(&[most, 2]),
+        Err(Error::ShapeTooLarge { .. })
+    ));
     let huge = View::new(&[1_f64], &[])?.broadcast(&[most])?;
     assert!(matches!(huge.to_vec(), Err(Error::AllocationFailed { .. })));
     assert!(matches!(huge.to_tensor(), Err(Error::ShapeTooLarge { .. })));
@@ -91,15 +103,27 @@ fn packing_is_lowest_bits_first_with_spare_bits_zero() -> Result<(), Error> {
     let tensor = Tensor::from_slice(&elements, &[3])?;
     assert_eq!(tensor.as_bytes(), [0xf1, 0x08]);
     assert_eq!(tensor.to_vec()?, elements);
-    assert_eq!(Tensor::<u2>::from_bytes(&[0xff, 0xff], &[5])?.as_bytes(), [0xff, 0x03]);
-    assert_refused(Tensor::from_slice(&elements, &[4]), "shape [4] needs 4 elements, but the slice has 3");
+    assert_eq!(
+        Tensor::<u2>::from_bytes(&[0xff, 0xff], &[5])?.as_bytes(),
+        [0xff, 0x03]
+    );
+    assert_refused(
+        Tensor::from_slice(&elements, &[4]),
+        "shape [4] needs 4 elements, but the slice has 3",
+    );
     Ok(())
 }
 
 #[test]
 fn dyn_tensors_downcast_only_to_their_dtype() -> Result<(), Error> {
     let tensor = Tensor::from_bytes_dyn(DType::F16, &0x3e00_u16.to_ne_bytes(), &[])?;
-    assert!(matches!(tensor.clone().downcast::<u16>(), Err(Error::WrongDowncast { dtype: DType::F16, .. })));
+    assert!(matches!(
+        tensor.clone().downcast::<u16>(),
+        Err(Error::WrongDowncast {
+            dtype: DType::F16,
+            ..
+        })
+    ));
     assert_eq!(tensor.downcast::<f16>()?.get(&[])?.to_f32(), 1.5);
     Ok(())
 }
@@ -108,10 +132,16 @@ fn dyn_tensors_downcast_only_to_their_dtype() -> Result<(), Error> {
 fn equality_is_of_dtype_shape_and_values() -> Result<(), Error> {
     assert_eq!(Tensor::scalar(0.0_f32)?, Tensor::scalar(-0.0)?);
     assert_ne!(Tensor::scalar(f16::NAN)?, Tensor::scalar(f16::NAN)?);
-    assert_ne!(Tensor::from_slice(&[1.0, 2.0], &[2])?, Tensor::from_slice(&[1.0, 3.0], &[2])?);
+    assert_ne!(
+        Tensor::from_slice(&[1.0, 2.0], &[2])?,
+        Tensor::from_slice(&[1.0, 3.0], &[2])?
+    );
     assert_ne!(Tensor::scalar(1_u8)?, Tensor::scalar(2)?);
     assert_ne!(Tensor::scalar(1_u8)?, Tensor::from_slice(&[1], &[1])?);
-    assert_ne!(Tensor::scalar(1_u8)?.into_dyn(), Tensor::scalar(1_i8)?.into_dyn());
+    assert_ne!(
+        Tensor::scalar(1_u8)?.into_dyn(),
+        Tensor::scalar(1_i8)?.into_dyn()
+    );
     assert_eq!(Tensor::from_bytes(&[2], &[])?, Tensor::scalar(true)?);
     Ok(())
 }

@@ -34,13 +34,24 @@ fn plain_calls_allocate_nothing() -> Result<(), Error> {
     // Reading `QKERNEL_ISA`, once in a process, may allocate.
     Isa::best()?;
     let at_start = ALLOCATIONS.get();
-    let (x, mut codes, mut joined) = (vec![1.0_f32; 64_000], vec![0_u8; 64_000], vec![0_u8; 128_000]);
+    let (x, mut codes, mut joined) = (
+        vec![1.0_f32; 64_000],
+        vec![0_u8; 64_000],
+        vec![0_u8; 128_000],
+    );
     let (mut scales, mut zero_points) = (vec![0.0_f32; 2000], vec![0_u8; 2000]);
     let before = ALLOCATIONS.get();
     assert!(before > at_start);
 
     let blocks = Granularity::PerBlock { axis: 0, size: 32 };
-    ops::calibrate(&x, Calibration::MinMax, blocks, DType::U8, &mut scales, &mut zero_points)?;
+    ops::calibrate(
+        &x,
+        Calibration::MinMax,
+        blocks,
+        DType::U8,
+        &mut scales,
+        &mut zero_points,
+    )?;
     ops::dynamic_quantize_linear(&x, &mut codes)?;
     ops::concat(&[&codes, &codes], 0, &mut joined)?;
     let inputs = [1.0_f32, 2.0].map(|scale| Quantized::symmetric(&codes, scale));

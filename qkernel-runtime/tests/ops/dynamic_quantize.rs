@@ -6,14 +6,24 @@ use crate::support::{Random, Trio, assert_refused, each_isa};
 
 #[track_caller]
 fn check(options: &Options, x: &[f32]) {
-    let (lo, hi) = x.iter().fold((0.0_f32, 0.0_f32), |(lo, hi), &value| (lo.min(value), hi.max(value)));
+    let (lo, hi) = x.iter().fold((0.0_f32, 0.0_f32), |(lo, hi), &value| {
+        (lo.min(value), hi.max(value))
+    });
     let scale = if lo == hi { 1.0 } else { (hi - lo) / 255.0 };
     let zero_point = (-lo / scale).round_ties_even() as u8;
-    let code =
-        |value: &f32| (i64::from((value / scale).round_ties_even() as i32) + i64::from(zero_point)).clamp(0, 255);
+    let code = |value: &f32| {
+        (i64::from((value / scale).round_ties_even() as i32) + i64::from(zero_point)).clamp(0, 255)
+    };
     let mut codes = vec![0_u8; x.len()];
-    assert_eq!(ops::dynamic_quantize_linear_with(options, x, &mut codes), Ok((scale, zero_point)));
-    assert!(codes.into_iter().map(i64::from).eq(x.iter().map(code)), "{} elements, {options:?}", x.len());
+    assert_eq!(
+        ops::dynamic_quantize_linear_with(options, x, &mut codes),
+        Ok((scale, zero_point))
+    );
+    assert!(
+        codes.into_iter().map(i64::from).eq(x.iter().map(code)),
+        "{} elements, {options:?}",
+        x.len()
+    );
 }
 
 #[test]
@@ -24,8 +34,18 @@ fn every_length_matches_scalar_code() {
 
 #[test]
 fn special_values_follow_the_formula() {
-    let pairs = [[0.0, -0.0], [f32::NAN; 2], [2.0, 3.0], [-2.0, -3.0], [f32::INFINITY, -1.0], [f32::MIN, f32::MAX]];
-    for pair in pairs.into_iter().chain([[-1e-45, 0.0], [f32::NEG_INFINITY, 1.0]]) {
+    let pairs = [
+        [0.0, -0.0],
+        [f32::NAN; 2],
+        [2.0, 3.0],
+        [-2.0, -3.0],
+        [f32::INFINITY, -1.0],
+        [f32::MIN, f32::MAX],
+    ];
+    for pair in pairs
+        .into_iter()
+        .chain([[-1e-45, 0.0], [f32::NEG_INFINITY, 1.0]])
+    {
         each_isa().for_each(|options| check(&options, &pair.repeat(40)));
     }
 }
@@ -40,8 +60,17 @@ fn threads_give_the_same_codes() {
 #[test]
 fn bad_calls_write_nothing() {
     let (mut codes, reciprocal) = ([7_u8; 2], Options::new().scaling(Scaling::Reciprocal));
-    assert_refused(ops::dynamic_quantize_linear(&[1.0_f32; 3], &mut codes), "does not broadcast");
-    assert_refused(ops::dynamic_quantize_linear(View::from(&[1.0_f64; 2][..]).into_dyn(), &mut codes), "x: f64");
-    assert_refused(ops::dynamic_quantize_linear_with(&reciprocal, &[1.0_f32; 2], &mut codes), "scaling = reciprocal");
+    assert_refused(
+        ops::dynamic_quantize_linear(&[1.0_f32; 3], &mut codes),
+        "does not broadcast",
+    );
+    assert_refused(
+        ops::dynamic_quantize_linear(View::from(&[1.0_f64; 2][..]).into_dyn(), &mut codes),
+        "x: f64",
+    );
+    assert_refused(
+        ops::dynamic_quantize_linear_with(&reciprocal, &[1.0_f32; 2], &mut codes),
+        "scaling = reciprocal",
+    );
     assert_eq!(codes, [7; 2]);
 }

@@ -10,7 +10,10 @@ pub struct Random(pub u64);
 
 impl Random {
     pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.0 = self
+            .0
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) as usize % bound
     }
 
@@ -45,7 +48,10 @@ pub fn indices(shape: &[usize]) -> impl Iterator<Item = Vec<usize>> {
 }
 
 pub fn each_isa() -> impl Iterator<Item = Options<'static>> {
-    Isa::available().unwrap().into_iter().map(|isa| Options::new().isa(isa))
+    Isa::available()
+        .unwrap()
+        .into_iter()
+        .map(|isa| Options::new().isa(isa))
 }
 
 /// Three threads, and a count of the times that they were asked for.

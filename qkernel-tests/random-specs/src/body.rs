@@ -22,7 +22,10 @@ pub enum Kind {
 
 impl Kind {
     pub fn of(dtype: &str) -> Self {
-        match dtype.strip_prefix(['u', 'i']).and_then(|bits| bits.parse().ok()) {
+        match dtype
+            .strip_prefix(['u', 'i'])
+            .and_then(|bits| bits.parse().ok())
+        {
             Some(bits) => Self::Integer(bits),
             None if dtype == "bool" => Self::Bool,
             None => Self::Float,
@@ -56,9 +59,15 @@ impl Body {
             let term = self.term(kind, depth);
             text += &format!("    let v{index} = {};\n", term.text);
             if index + 1 < count && self.random.one_in(6) {
-                text += &format!("    if {} {{ return v{index}; }}\n", self.term(Kind::Bool, 1).text);
+                text += &format!(
+                    "    if {} {{ return v{index}; }}\n",
+                    self.term(Kind::Bool, 1).text
+                );
             }
-            self.variables.push(Term { text: format!("v{index}"), kind: term.kind });
+            self.variables.push(Term {
+                text: format!("v{index}"),
+                kind: term.kind,
+            });
         }
         text + &format!("    {}\n", self.variables[self.variables.len() - 1].text)
     }
@@ -67,7 +76,8 @@ impl Body {
     fn any_kind(&mut self) -> Kind {
         let known = self.random.pick(&self.variables).kind;
         if self.random.one_in(3) {
-            self.random.pick(&[Kind::Bool, ANY_INTEGER, Kind::Float, Kind::Float])
+            self.random
+                .pick(&[Kind::Bool, ANY_INTEGER, Kind::Float, Kind::Float])
         } else {
             known
         }
@@ -81,7 +91,9 @@ impl Body {
             Kind::Bool => (Growth::Fixed(0), self.random.pick(forms::CONDITION)),
             Kind::Float => (Growth::Fixed(0), self.random.pick(forms::FLOAT)),
             Kind::Integer(_) => {
-                let all = forms::INTEGER.iter().flat_map(|&(growth, forms)| forms.iter().map(move |&f| (growth, f)));
+                let all = forms::INTEGER
+                    .iter()
+                    .flat_map(|&(growth, forms)| forms.iter().map(move |&f| (growth, f)));
                 self.random.pick(&all.collect::<Vec<_>>())
             }
         };
@@ -91,7 +103,11 @@ impl Body {
         for piece in pieces {
             let (hole, rest) = piece.split_at(1);
             let term = filled.entry(hole).or_insert_with(|| self.fill(hole, depth));
-            sizes.extend(if let Kind::Integer(bits) = term.kind { Some(bits) } else { None });
+            sizes.extend(if let Kind::Integer(bits) = term.kind {
+                Some(bits)
+            } else {
+                None
+            });
             text = text + &term.text + rest;
         }
         let bits = match growth {
@@ -102,8 +118,14 @@ impl Body {
         };
         match kind {
             Kind::Integer(_) if bits > MOST_BITS => self.leaf(kind),
-            Kind::Integer(_) => Term { text: format!("({text})"), kind: Kind::Integer(bits) },
-            _ => Term { text: format!("({text})"), kind },
+            Kind::Integer(_) => Term {
+                text: format!("({text})"),
+                kind: Kind::Integer(bits),
+            },
+            _ => Term {
+                text: format!("({text})"),
+                kind,
+            },
         }
     }
 
@@ -120,51 +142,89 @@ impl Body {
             "k" | "l" => return self.integer_literal(64),
             "T" | "U" => return self.table(hole == "U", depth),
             "e" | "f" => self.random.word(FLOAT_LITERALS),
-            "s" => self.random.word("0 1 1 2 3 4 7 8 8 9 14 15 16 16 17 24 31 32 33 40"),
+            "s" => self
+                .random
+                .word("0 1 1 2 3 4 7 8 8 9 14 15 16 16 17 24 31 32 33 40"),
             "o" => self.random.word("< < <= > > >= == !="),
             "I" => self.random.word(INTEGERS),
             "F" => self.random.word(FLOATS),
             "M" => self.random.word(METHODS),
             _ => unreachable!("no form has the hole `{hole}`"),
         };
-        Term { text: text.to_owned(), kind: Kind::Float }
+        Term {
+            text: text.to_owned(),
+            kind: Kind::Float,
+        }
     }
 
     /// A variable, converted if none has the kind.
     fn leaf(&mut self, kind: Kind) -> Term {
-        let mut fitting: Vec<Term> = self.variables.iter().filter(|term| term.kind.is_like(kind)).cloned().collect();
+        let mut fitting: Vec<Term> = self
+            .variables
+            .iter()
+            .filter(|term| term.kind.is_like(kind))
+            .cloned()
+            .collect();
         // The latest is the likeliest, so that earlier statements matter.
-        fitting.extend(fitting.last().filter(|term| term.text.starts_with('v')).cloned());
+        fitting.extend(
+            fitting
+                .last()
+                .filter(|term| term.text.starts_with('v'))
+                .cloned(),
+        );
         if !fitting.is_empty() {
             return self.random.pick(&fitting);
         }
         let name = self.random.pick(&self.variables).text;
         let dtype = match kind {
-            Kind::Bool => return Term { text: format!("({name} > {})", self.random.word("0 1 3 100")), kind },
+            Kind::Bool => {
+                return Term {
+                    text: format!("({name} > {})", self.random.word("0 1 3 100")),
+                    kind,
+                };
+            }
             Kind::Integer(_) => self.random.word(INTEGERS),
             Kind::Float => self.random.word("f32 f32 f32 f64"),
         };
-        Term { text: format!("({name} as {dtype})"), kind: Kind::of(dtype) }
+        Term {
+            text: format!("({name} as {dtype})"),
+            kind: Kind::of(dtype),
+        }
     }
 
     fn integer_literal(&mut self, most_bits: u32) -> Term {
-        let bits = self.random.pick(&[2, 3, 4, 7, 7, 8, 8, 8, 10, 15, 16, 24, 31, 32, 53, 63, 64]).min(most_bits);
+        let bits = self
+            .random
+            .pick(&[2, 3, 4, 7, 7, 8, 8, 8, 10, 15, 16, 24, 31, 32, 53, 63, 64])
+            .min(most_bits);
         let magnitude = match self.random.below(4) {
             0 => (1_u128 << bits) - 1,
             1 => 1 << self.random.below(bits as usize + 1),
             _ => u128::from(self.random.bits() >> (64 - bits)),
         };
-        let text = if self.random.one_in(4) { format!("(-{magnitude})") } else { format!("({magnitude})") };
-        Term { text, kind: Kind::Integer(bits) }
+        let text = if self.random.one_in(4) {
+            format!("(-{magnitude})")
+        } else {
+            format!("({magnitude})")
+        };
+        Term {
+            text,
+            kind: Kind::Integer(bits),
+        }
     }
 
     fn table(&mut self, floats: bool, depth: usize) -> Term {
-        let (len, bits) =
-            (self.random.pick(&[2, 4, 5, 16, 16, 17, 64, 256, 300]), self.random.pick(&[6, 8, 16, 31, 64]));
+        let (len, bits) = (
+            self.random.pick(&[2, 4, 5, 16, 16, 17, 64, 256, 300]),
+            self.random.pick(&[6, 8, 16, 31, 64]),
+        );
         let unsigned = self.random.one_in(2);
         let entry = |_| match floats {
             true => format!("{:?}", (self.random.below(4000) as f32 - 2000.0) / 300.0),
-            false => self.integer_literal(bits).text.replace(if unsigned { '-' } else { ' ' }, ""),
+            false => self
+                .integer_literal(bits)
+                .text
+                .replace(if unsigned { '-' } else { ' ' }, ""),
         };
         let entries = (0..len).map(entry).collect::<Vec<_>>().join(", ");
         let (index, last) = (self.term(ANY_INTEGER, depth).text, len - 1);
@@ -173,8 +233,19 @@ impl Body {
             format!("{index}.clamp(0, {last})"),
             format!("{index}.abs() % {len}"),
         ]);
-        let ty = if floats { self.random.word("f32 f32 f64") } else { "i128" };
+        let ty = if floats {
+            self.random.word("f32 f32 f64")
+        } else {
+            "i128"
+        };
         let text = format!("{{ const TABLE: [{ty}; {len}] = [{entries}]; TABLE[{index}] }}");
-        Term { text: format!("({text})"), kind: if floats { Kind::Float } else { Kind::Integer(bits) } }
+        Term {
+            text: format!("({text})"),
+            kind: if floats {
+                Kind::Float
+            } else {
+                Kind::Integer(bits)
+            },
+        }
     }
 }

@@ -97,7 +97,14 @@ pub const INTEGER: &[(Growth, &[&str])] = &[
             "{ let mut t = $a; match $b % 3 { 0 => t *= 3, 1 => { t = $k; } _ => {} } t }",
         ],
     ),
-    (Widest(42), &["($a + (1 << $s >> 1)) >> $s", "$a << $s", "$a << $b.clamp(0, 40)"]),
+    (
+        Widest(42),
+        &[
+            "($a + (1 << $s >> 1)) >> $s",
+            "$a << $s",
+            "$a << $b.clamp(0, 40)",
+        ],
+    ),
     (
         Total(2),
         &[
@@ -113,11 +120,50 @@ pub const INTEGER: &[(Growth, &[&str])] = &[
             "$a * $b + $c",
         ],
     ),
-    (Fixed(64), &["$n as $I", "$n as $I", "$x as $I", "$x.$M() as $I", "$x.clamp($e, $f) as $I"]),
-    (Fixed(64), &["($a as u64 * $b as u64) >> 64", "($a as i64 * $b as i64) as i64", "($n as u128) >> 64"]),
-    (Fixed(64), &["($a as i128).min($b as u128) as $I", "(($a as u64) << ($b & 63)) as $I"]),
-    (Fixed(16), &["$n as u8", "$n as i8", "$n as i16", "$n as u16", "$a + outer::BIAS as i16 & 4095"]),
-    (Fixed(9), &["$p + $q", "$a & outer::MASK as u8", "$a.clamp(0, 255)", "$a.clamp(-128, 127)"]),
+    (
+        Fixed(64),
+        &[
+            "$n as $I",
+            "$n as $I",
+            "$x as $I",
+            "$x.$M() as $I",
+            "$x.clamp($e, $f) as $I",
+        ],
+    ),
+    (
+        Fixed(64),
+        &[
+            "($a as u64 * $b as u64) >> 64",
+            "($a as i64 * $b as i64) as i64",
+            "($n as u128) >> 64",
+        ],
+    ),
+    (
+        Fixed(64),
+        &[
+            "($a as i128).min($b as u128) as $I",
+            "(($a as u64) << ($b & 63)) as $I",
+        ],
+    ),
+    (
+        Fixed(16),
+        &[
+            "$n as u8",
+            "$n as i8",
+            "$n as i16",
+            "$n as u16",
+            "$a + outer::BIAS as i16 & 4095",
+        ],
+    ),
+    (
+        Fixed(9),
+        &[
+            "$p + $q",
+            "$a & outer::MASK as u8",
+            "$a.clamp(0, 255)",
+            "$a.clamp(-128, 127)",
+        ],
+    ),
 ];
 
 pub const FLOAT: &[&str] = &[

@@ -34,10 +34,16 @@ impl Report {
         if text.trim().is_empty() {
             self.failures.push(format!("{source}: holds no cases"));
         }
-        for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+        for (index, line) in text
+            .lines()
+            .enumerate()
+            .filter(|(_, line)| !line.trim().is_empty())
+        {
             match run_line(line, &isas) {
                 Ok(()) => self.passed += 1,
-                Err(reason) => self.failures.push(format!("{source}:{}: {reason}", index + 1)),
+                Err(reason) => self
+                    .failures
+                    .push(format!("{source}:{}: {reason}", index + 1)),
             }
         }
     }
@@ -45,7 +51,9 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.failures.iter().try_for_each(|failure| writeln!(f, "FAILED {failure}"))?;
+        self.failures
+            .iter()
+            .try_for_each(|failure| writeln!(f, "FAILED {failure}"))?;
         write!(f, "{} passed, {} failed", self.passed, self.failures.len())
     }
 }
@@ -54,20 +62,42 @@ fn run_line(line: &str, isas: &[Isa]) -> Result<(), String> {
     let json: Value = serde_json::from_str(line).map_err(|error| format!("not JSON: {error}"))?;
     let case = parse::case(&json).map_err(|reason| format!("malformed case: {reason}"))?;
     let failure = |&isa: &Isa| {
-        let reason = FILLINGS.iter().find_map(|&filling| run_case(&case, isa, filling).err())?;
+        let reason = FILLINGS
+            .iter()
+            .find_map(|&filling| run_case(&case, isa, filling).err())?;
         Some(format!("on {isa}, {reason}"))
     };
     let failures: Vec<String> = isas.iter().filter_map(failure).collect();
-    if failures.is_empty() { Ok(()) } else { Err(format!("{}: {}", case.name, failures.join("; "))) }
+    if failures.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("{}: {}", case.name, failures.join("; ")))
+    }
 }
 
 fn run_case(case: &Case, isa: Isa, filling: u8) -> Result<(), String> {
     let computes_params = case.op.name == "dynamic_quantize_linear";
-    let quantization = case.output.quantization.clone().filter(|_| !computes_params);
-    let mut output = Data { bytes: vec![filling; case.output.bytes.len()], quantization, ..case.output.clone() };
-    match (case.op.call_on(Options::new().isa(isa), &case.inputs, &mut output), case.must_fail) {
-        (Err(Failure::Refused(_)), true) if output.bytes.iter().all(|&byte| byte == filling) => Ok(()),
-        (Err(Failure::Refused(error)), true) => Err(format!("the output was written before the error: {error}")),
+    let quantization = case
+        .output
+        .quantization
+        .clone()
+        .filter(|_| !computes_params);
+    let mut output = Data {
+        bytes: vec![filling; case.output.bytes.len()],
+        quantization,
+        ..case.output.clone()
+    };
+    match (
+        case.op
+            .call_on(Options::new().isa(isa), &case.inputs, &mut output),
+        case.must_fail,
+    ) {
+        (Err(Failure::Refused(_)), true) if output.bytes.iter().all(|&byte| byte == filling) => {
+            Ok(())
+        }
+        (Err(Failure::Refused(error)), true) => {
+            Err(format!("the output was written before the error: {error}"))
+        }
         (Err(failure), _) => Err(failure.to_string()),
         (Ok(_), true) => Err("an error was expected, but the call succeeded".into()),
         (Ok(params), false) => {

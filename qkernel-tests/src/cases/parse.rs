@@ -20,13 +20,19 @@ pub(super) struct Case<'a> {
 }
 
 pub(super) fn case(json: &Value) -> Result<Case<'_>, String> {
-    only_keys(json, &["name", "op", "attrs", "inputs", "output", "steps", "error"])?;
+    only_keys(
+        json,
+        &["name", "op", "attrs", "inputs", "output", "steps", "error"],
+    )?;
     let must_fail = optional(json, "error", Value::as_bool)?.unwrap_or(false);
     let inputs = required(json, "inputs", Value::as_array)?;
     Ok(Case {
         name: required(json, "name", Value::as_str)?,
         op: op(required(json, "op", Value::as_str)?, json.get("attrs"))?,
-        inputs: inputs.iter().map(|input| tensor(input, false)).collect::<Result<_, _>>()?,
+        inputs: inputs
+            .iter()
+            .map(|input| tensor(input, false))
+            .collect::<Result<_, _>>()?,
         output: tensor(required(json, "output", Some)?, must_fail)?,
         steps: optional(json, "steps", Value::as_u64)?.unwrap_or(0),
         must_fail,
@@ -41,11 +47,33 @@ fn op<'a>(name: &'a str, attributes: Option<&Value>) -> Result<Op<'a>, String> {
         ("down", Round::Down),
         ("up", Round::Up),
     ];
-    const SCALINGS: &[(&str, Scaling)] = &[("divide", Scaling::Divide), ("reciprocal", Scaling::Reciprocal)];
-    const RESCALES: &[(&str, Rescale)] = &[("requantize", Rescale::Requantize), ("litert", Rescale::LiteRt)];
-    const FIXED: &[(&str, FixedRounding)] = &[("single", FixedRounding::Single), ("double", FixedRounding::Double)];
-    let Some(json) = attributes else { return Ok(Op::named(name)) };
-    only_keys(json, &["round", "clamp", "scaling", "precision", "axis", "rescale", "rounding"])?;
+    const SCALINGS: &[(&str, Scaling)] = &[
+        ("divide", Scaling::Divide),
+        ("reciprocal", Scaling::Reciprocal),
+    ];
+    const RESCALES: &[(&str, Rescale)] = &[
+        ("requantize", Rescale::Requantize),
+        ("litert", Rescale::LiteRt),
+    ];
+    const FIXED: &[(&str, FixedRounding)] = &[
+        ("single", FixedRounding::Single),
+        ("double", FixedRounding::Double),
+    ];
+    let Some(json) = attributes else {
+        return Ok(Op::named(name));
+    };
+    only_keys(
+        json,
+        &[
+            "round",
+            "clamp",
+            "scaling",
+            "precision",
+            "axis",
+            "rescale",
+            "rounding",
+        ],
+    )?;
     Ok(Op {
         name,
         round: optional(json, "round", |value| named(value, ROUNDS))?,
@@ -61,45 +89,88 @@ fn op<'a>(name: &'a str, attributes: Option<&Value>) -> Result<Op<'a>, String> {
 fn tensor(json: &Value, may_be_blank: bool) -> Result<Data, String> {
     only_keys(json, &["dtype", "shape", "hex", "quant"])?;
     let dtype = required(json, "dtype", dtype)?;
-    let shape: Vec<usize> = required(json, "shape", |value| value.as_array()?.iter().map(number).collect())?;
-    let len = shape.iter().try_fold(1_usize, |count, &len| count.checked_mul(len)).and_then(|len| dtype.byte_len(len));
+    let shape: Vec<usize> = required(json, "shape", |value| {
+        value.as_array()?.iter().map(number).collect()
+    })?;
+    let len = shape
+        .iter()
+        .try_fold(1_usize, |count, &len| count.checked_mul(len))
+        .and_then(|len| dtype.byte_len(len));
     let bytes = match (optional(json, "hex", hex)?, len) {
         (Some(bytes), Some(len)) if bytes.len() == len => bytes,
         (None, Some(len @ ..=MAX_BLANK_BYTES)) if may_be_blank => vec![0; len],
         (bytes, _) => {
-            return Err(format!("`hex` has {} bytes for shape {shape:?} of {dtype}", bytes.unwrap_or_default().len()));
+            return Err(format!(
+                "`hex` has {} bytes for shape {shape:?} of {dtype}",
+                bytes.unwrap_or_default().len()
+            ));
         }
     };
-    let data = Data { dtype, shape, bytes, quantization: None };
-    let Some(quant) = json.get("quant") else { return Ok(data) };
+    let data = Data {
+        dtype,
+        shape,
+        bytes,
+        quantization: None,
+    };
+    let Some(quant) = json.get("quant") else {
+        return Ok(data);
+    };
     only_keys(quant, &["scale", "zero_point", "axis", "block_size"])?;
-    let granularity = match (optional(quant, "axis", number)?, optional(quant, "block_size", number)?) {
+    let granularity = match (
+        optional(quant, "axis", number)?,
+        optional(quant, "block_size", number)?,
+    ) {
         (None, None) => Granularity::PerTensor,
         (Some(axis), None) => Granularity::PerAxis { axis },
         (Some(axis), Some(size)) => Granularity::PerBlock { axis, size },
         (None, Some(_)) => return Err("`block_size` needs an `axis`".into()),
     };
-    let zero_point = quant.get("zero_point").map(|zero| tensor(zero, false)).transpose()?;
-    Ok(data.quantized(tensor(required(quant, "scale", Some)?, false)?, zero_point, granularity))
+    let zero_point = quant
+        .get("zero_point")
+        .map(|zero| tensor(zero, false))
+        .transpose()?;
+    Ok(data.quantized(
+        tensor(required(quant, "scale", Some)?, false)?,
+        zero_point,
+        granularity,
+    ))
 }
 
 fn only_keys(json: &Value, known: &[&str]) -> Result<(), String> {
-    let object = json.as_object().ok_or_else(|| format!("expected an object with some of {known:?}"))?;
-    object.keys().find(|key| !known.contains(&key.as_str())).map_or(Ok(()), |key| Err(format!("unknown key `{key}`")))
+    let object = json
+        .as_object()
+        .ok_or_else(|| format!("expected an object with some of {known:?}"))?;
+    object
+        .keys()
+        .find(|key| !known.contains(&key.as_str()))
+        .map_or(Ok(()), |key| Err(format!("unknown key `{key}`")))
 }
 
-fn optional<'a, T>(json: &'a Value, key: &str, read: impl Fn(&'a Value) -> Option<T>) -> Result<Option<T>, String> {
+fn optional<'a, T>(
+    json: &'a Value,
+    key: &str,
+    read: impl Fn(&'a Value) -> Option<T>,
+) -> Result<Option<T>, String> {
     json.get(key)
-        .map(|value| read(value).ok_or_else(|| format!("`{key}` cannot be {:.60}", value.to_string())))
+        .map(|value| {
+            read(value).ok_or_else(|| format!("`{key}` cannot be {:.60}", value.to_string()))
+        })
         .transpose()
 }
 
-fn required<'a, T>(json: &'a Value, key: &str, read: impl Fn(&'a Value) -> Option<T>) -> Result<T, String> {
+fn required<'a, T>(
+    json: &'a Value,
+    key: &str,
+    read: impl Fn(&'a Value) -> Option<T>,
+) -> Result<T, String> {
     optional(json, key, read)?.ok_or_else(|| format!("`{key}` is missing"))
 }
 
 fn named<T: Copy>(json: &Value, choices: &[(&str, T)]) -> Option<T> {
-    choices.iter().find(|(name, _)| json == name).map(|&(_, choice)| choice)
+    choices
+        .iter()
+        .find(|(name, _)| json == name)
+        .map(|&(_, choice)| choice)
 }
 
 fn number<T: TryFrom<i128>>(json: &Value) -> Option<T> {
@@ -112,12 +183,22 @@ fn dtype(json: &Value) -> Option<DType> {
 
 fn clamp(json: &Value) -> Option<Clamp> {
     match json.as_array().map(Vec::as_slice) {
-        Some([min, max]) => Some(Clamp::Range { min: number(min)?, max: number(max)? }),
-        _ => named(json, &[("saturate", Clamp::Saturate), ("wrap", Clamp::Wrap)]),
+        Some([min, max]) => Some(Clamp::Range {
+            min: number(min)?,
+            max: number(max)?,
+        }),
+        _ => named(
+            json,
+            &[("saturate", Clamp::Saturate), ("wrap", Clamp::Wrap)],
+        ),
     }
 }
 
 fn hex(json: &Value) -> Option<Vec<u8>> {
     let digit = |byte: &u8| char::from(*byte).to_digit(16).map(|digit| digit as u8);
-    json.as_str()?.as_bytes().chunks(2).map(|pair| Some(digit(&pair[0])? << 4 | digit(pair.get(1)?)?)).collect()
+    json.as_str()?
+        .as_bytes()
+        .chunks(2)
+        .map(|pair| Some(digit(&pair[0])? << 4 | digit(pair.get(1)?)?))
+        .collect()
 }

@@ -101,14 +101,35 @@ case! {
 fn each_math_method_is_its_own_function() {
     #[qkernel]
     fn apply(x: f32, which: u8) -> f32 {
-        [x.exp(), x.ln(), x.sin(), x.cos(), x.rsqrt(), x.tanh(), x.sigmoid(), x.erf()][which & 7]
+        [
+            x.exp(),
+            x.ln(),
+            x.sin(),
+            x.cos(),
+            x.rsqrt(),
+            x.tanh(),
+            x.sigmoid(),
+            x.erf(),
+        ][which & 7]
     }
 
     let (x, mut actual) = (0.5_f64, [0.0_f32; 128]);
     let erf = 0.520_499_877_8;
-    let expected = [x.exp(), x.ln(), x.sin(), x.cos(), 1.0 / x.sqrt(), x.tanh(), 1.0 / (1.0 + (-x).exp()), erf];
+    let expected = [
+        x.exp(),
+        x.ln(),
+        x.sin(),
+        x.cos(),
+        1.0 / x.sqrt(),
+        x.tanh(),
+        1.0 / (1.0 + (-x).exp()),
+        erf,
+    ];
     apply(0.5_f32, (0..128).collect::<Vec<u8>>(), &mut actual).unwrap();
     for (actual, expected) in actual.into_iter().zip(expected.into_iter().cycle()) {
-        assert!(actual.to_bits().abs_diff((expected as f32).to_bits()) <= 3, "{actual} is not {expected}");
+        assert!(
+            actual.to_bits().abs_diff((expected as f32).to_bits()) <= 3,
+            "{actual} is not {expected}"
+        );
     }
 }

@@ -40,7 +40,9 @@ pub trait Sample: Copy + Debug + Default {
     /// Each sample `period` times, over and over.
     fn column(len: usize, period: usize) -> Vec<Self> {
         let samples = Self::samples();
-        (0..len).map(|index| samples[index / period % samples.len()]).collect()
+        (0..len)
+            .map(|index| samples[index / period % samples.len()])
+            .collect()
     }
 
     /// The same bits, or both NaN.
@@ -50,14 +52,43 @@ pub trait Sample: Copy + Debug + Default {
 /// Every power of two and its neighbours, and some values between.
 fn integers(bits: u32) -> impl Iterator<Item = i128> {
     let powers = (0..bits).flat_map(|exponent| [-1, 0, 1].map(|step| (1 << exponent) + step));
-    powers.chain((1..12).map(|index| index * index * index * 7)).flat_map(|value| [value, -value])
+    powers
+        .chain((1..12).map(|index| index * index * index * 7))
+        .flat_map(|value| [value, -value])
 }
 
 fn floats() -> impl Iterator<Item = f64> {
-    let edges = [1e-320, 1e-40, 6e-8, 0.1, 0.499_999_97, 126.5, 127.5, 254.5, 255.5, 448.0, 464.0, 465.0, 65519.9];
-    let large = [65520.0, 8_388_607.5, 2_147_483_648.0, 4_294_967_296.0, 1e19, 3e38, 1e300, f64::INFINITY, f64::NAN];
+    let edges = [
+        1e-320,
+        1e-40,
+        6e-8,
+        0.1,
+        0.499_999_97,
+        126.5,
+        127.5,
+        254.5,
+        255.5,
+        448.0,
+        464.0,
+        465.0,
+        65519.9,
+    ];
+    let large = [
+        65520.0,
+        8_388_607.5,
+        2_147_483_648.0,
+        4_294_967_296.0,
+        1e19,
+        3e38,
+        1e300,
+        f64::INFINITY,
+        f64::NAN,
+    ];
     let steps = (0..16).flat_map(|index| [f64::from(index) / 4.0, f64::from(index) * 1.37]);
-    steps.chain(edges).chain(large).flat_map(|value| [value, -value])
+    steps
+        .chain(edges)
+        .chain(large)
+        .flat_map(|value| [value, -value])
 }
 
 macro_rules! samples {
@@ -85,12 +116,20 @@ samples! {
 
 type Call<'a, T> = &'a dyn Fn(&Options, &mut [T]) -> Result<(), Error>;
 
-pub fn assert_on_every_isa<T: Sample>(expected: &[T], operands: &dyn Fn(usize) -> String, call: Call<T>) {
+pub fn assert_on_every_isa<T: Sample>(
+    expected: &[T],
+    operands: &dyn Fn(usize) -> String,
+    call: Call<T>,
+) {
     for isa in Isa::available().unwrap() {
         let mut actual = vec![T::default(); expected.len()];
         call(&Options::new().isa(isa), &mut actual).unwrap();
         for (index, (&actual, &expected)) in actual.iter().zip(expected).enumerate() {
-            assert!(actual.same(expected), "{isa} gives {actual:?}, not {expected:?}, for {}", operands(index));
+            assert!(
+                actual.same(expected),
+                "{isa} gives {actual:?}, not {expected:?}, for {}",
+                operands(index)
+            );
         }
     }
 }

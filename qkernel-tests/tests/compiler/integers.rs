@@ -70,7 +70,11 @@ fn div_round_and_the_store_follow_the_policy() {
 
     #[qkernel(round = [nearest_even, nearest_away, toward_zero, down, up])]
     fn quotient(a: i8, b: i8) -> i16 {
-        if b < 100 { a.div_round(b) as f32 } else { a / 4.0 }
+        if b < 100 {
+            a.div_round(b) as f32
+        } else {
+            a / 4.0
+        }
     }
 
     type Rounding = fn(f64) -> f64;
@@ -90,6 +94,8 @@ fn div_round_and_the_store_follow_the_policy() {
         };
         let expected: Vec<i16> = a.iter().zip(&b).map(plain).collect();
         let operands = |index: usize| format!("{}, {}, {policy}", a[index], b[index]);
-        assert_on_every_isa(&expected, &operands, &|options, out| quotient_with(&options.round(policy), &a, &b, out));
+        assert_on_every_isa(&expected, &operands, &|options, out| {
+            quotient_with(&options.round(policy), &a, &b, out)
+        });
     }
 }

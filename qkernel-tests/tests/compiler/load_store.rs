@@ -30,10 +30,18 @@ type Store<'a> = &'a dyn Fn(&Options, &[f32], &mut Tensor) -> Result<(), Error>;
 
 /// Repeats each input to fill vectors, and compares the codes that are stored for them.
 fn assert_codes(dtype: DType, call: Store, cases: &[(f32, u8)]) {
-    for (isa, &(x, code)) in Isa::available().unwrap().into_iter().flat_map(|isa| cases.iter().map(move |c| (isa, c))) {
+    for (isa, &(x, code)) in Isa::available()
+        .unwrap()
+        .into_iter()
+        .flat_map(|isa| cases.iter().map(move |c| (isa, c)))
+    {
         let mut out = Tensor::zeros_dyn(dtype, &[128]).unwrap();
         call(&Options::new().isa(isa), &[x; 128], &mut out).unwrap();
-        assert!(out.as_bytes().iter().all(|&byte| byte == code), "{isa} stores {x} as {:x?}", out.as_bytes());
+        assert!(
+            out.as_bytes().iter().all(|&byte| byte == code),
+            "{isa} stores {x} as {:x?}",
+            out.as_bytes()
+        );
     }
 }
 
@@ -45,13 +53,40 @@ fn small_floats_saturate_or_overflow() {
     }
 
     let saturate = |options: &Options, x: &[f32], out: &mut Tensor| store_with(options, x, out);
-    let wrap = |options: &Options, x: &[f32], out: &mut Tensor| store_with(&options.clamp(Clamp::Wrap), x, out);
+    let wrap = |options: &Options, x: &[f32], out: &mut Tensor| {
+        store_with(&options.clamp(Clamp::Wrap), x, out)
+    };
     let infinity = f32::INFINITY;
-    assert_codes(DType::F8E5M2, &saturate, &[(1.125, 0x3c), (1.375, 0x3e), (1e6, 0x7b), (-infinity, 0xfb)]);
-    assert_codes(DType::F8E5M2, &wrap, &[(61439.0, 0x7b), (61440.0, 0x7c), (-infinity, 0xfc), (-0.0, 0x80)]);
-    assert_codes(DType::F8E4M3Fnuz, &saturate, &[(infinity, 0x7f), (-0.0, 0), (f32::NAN, 0x80)]);
-    assert_codes(DType::F8E4M3Fnuz, &wrap, &[(247.0, 0x7f), (248.0, 0x80), (-1.0, 0xc0)]);
-    assert_codes(DType::F4E2M1, &wrap, &[(2.5, 0x44), (0.75, 0x22), (-infinity, 0xff), (-f32::NAN, 0)]);
+    assert_codes(
+        DType::F8E5M2,
+        &saturate,
+        &[(1.125, 0x3c), (1.375, 0x3e), (1e6, 0x7b), (-infinity, 0xfb)],
+    );
+    assert_codes(
+        DType::F8E5M2,
+        &wrap,
+        &[
+            (61439.0, 0x7b),
+            (61440.0, 0x7c),
+            (-infinity, 0xfc),
+            (-0.0, 0x80),
+        ],
+    );
+    assert_codes(
+        DType::F8E4M3Fnuz,
+        &saturate,
+        &[(infinity, 0x7f), (-0.0, 0), (f32::NAN, 0x80)],
+    );
+    assert_codes(
+        DType::F8E4M3Fnuz,
+        &wrap,
+        &[(247.0, 0x7f), (248.0, 0x80), (-1.0, 0xc0)],
+    );
+    assert_codes(
+        DType::F4E2M1,
+        &wrap,
+        &[(2.5, 0x44), (0.75, 0x22), (-infinity, 0xff), (-f32::NAN, 0)],
+    );
 }
 
 const SCALES: [f32; 7] = [0.1, 3.0, -0.5, 0.0, 1e-40, f32::INFINITY, f32::NAN];
@@ -64,11 +99,19 @@ fn a_quantised_load_subtracts_exactly() {
     }
 
     let codes = i32::samples();
-    for (scale, zero) in SCALES.into_iter().flat_map(|scale| [(scale, i32::MIN), (scale, 16_777_217)]) {
-        let expected: Vec<f32> = codes.iter().map(|&q| (i64::from(q) - i64::from(zero)) as f32 * scale).collect();
+    for (scale, zero) in SCALES
+        .into_iter()
+        .flat_map(|scale| [(scale, i32::MIN), (scale, 16_777_217)])
+    {
+        let expected: Vec<f32> = codes
+            .iter()
+            .map(|&q| (i64::from(q) - i64::from(zero)) as f32 * scale)
+            .collect();
         let operands = |index: usize| format!("{}, {scale}, {zero}", codes[index]);
         let x = Quantized::new(&codes, scale, zero);
-        assert_on_every_isa(&expected, &operands, &|options, out| load_with(options, &x, out));
+        assert_on_every_isa(&expected, &operands, &|options, out| {
+            load_with(options, &x, out)
+        });
     }
 }
 
@@ -79,16 +122,35 @@ fn a_quantised_store_rounds_before_it_adds_the_zero_point() {
         x
     }
 
-    let x: Vec<f32> = f32::samples().into_iter().chain((-300..300).map(|half| half as f32 * 0.05)).collect();
-    for (scale, scaling) in
-        SCALES.into_iter().flat_map(|scale| [(scale, Scaling::Divide), (scale, Scaling::Reciprocal)])
+    let x: Vec<f32> = f32::samples()
+        .into_iter()
+        .chain((-300..300).map(|half| half as f32 * 0.05))
+        .collect();
+    for (scale, scaling) in SCALES
+        .into_iter()
+        .flat_map(|scale| [(scale, Scaling::Divide), (scale, Scaling::Reciprocal)])
     {
-        let scaled = |&x: &f32| if scaling == Scaling::Divide { x / scale } else { x * (1.0 / scale) };
-        let code = |scaled: f32| (i32::from(scaled.round_ties_even() as i16) + 3).clamp(-100, 127) as i8;
+        let scaled = |&x: &f32| {
+            if scaling == Scaling::Divide {
+                x / scale
+            } else {
+                x * (1.0 / scale)
+            }
+        };
+        let code =
+            |scaled: f32| (i32::from(scaled.round_ties_even() as i16) + 3).clamp(-100, 127) as i8;
         let expected: Vec<i8> = x.iter().map(scaled).map(code).collect();
-        assert_on_every_isa(&expected, &|index| format!("{}, {scale}, {scaling}", x[index]), &|options, out| {
-            store_with(&options.scaling(scaling), &x, Quantized::new(out, scale, 3_i8))
-        });
+        assert_on_every_isa(
+            &expected,
+            &|index| format!("{}, {scale}, {scaling}", x[index]),
+            &|options, out| {
+                store_with(
+                    &options.scaling(scaling),
+                    &x,
+                    Quantized::new(out, scale, 3_i8),
+                )
+            },
+        );
     }
 }
 
@@ -100,9 +162,16 @@ fn float_codes_are_only_scaled() {
     }
 
     let (x, scale) = (f16::samples(), bf16::from_f32(1.5));
-    let expected: Vec<f16> = x.iter().map(|x| f16::from_f32(x.to_f32() * 1.5 / 0.7)).collect();
+    let expected: Vec<f16> = x
+        .iter()
+        .map(|x| f16::from_f32(x.to_f32() * 1.5 / 0.7))
+        .collect();
     assert_on_every_isa(&expected, &|index| x[index].to_string(), &|options, out| {
-        rescale_with(options, Quantized::new(&x, scale, f16::ZERO), Quantized::new(out, 0.7_f32, f16::ZERO))
+        rescale_with(
+            options,
+            Quantized::new(&x, scale, f16::ZERO),
+            Quantized::new(out, 0.7_f32, f16::ZERO),
+        )
     });
 }
 
@@ -118,8 +187,12 @@ fn a_kernel_needs_no_tensor_input() {
         7
     }
 
-    assert_on_every_isa(&[-128_i8; 200], &|_| String::new(), &|options, out| fill_with(options, 300_i16, true, out));
-    assert_on_every_isa(&[7_u8; 200], &|_| String::new(), &|options, out| seven_with(options, out));
+    assert_on_every_isa(&[-128_i8; 200], &|_| String::new(), &|options, out| {
+        fill_with(options, 300_i16, true, out)
+    });
+    assert_on_every_isa(&[7_u8; 200], &|_| String::new(), &|options, out| {
+        seven_with(options, out)
+    });
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! `verify` finds faults that are planted in hand-written programs.
 
 use qkernel_runtime::__private::{
-    Code, Definition, Formal, Interface, Position, Program, Reference, Role, Signature, Simd, Step, TypeRef, describe,
+    Code, Definition, Formal, Interface, Position, Program, Reference, Role, Signature, Simd, Step,
+    TypeRef, describe,
 };
 use qkernel_runtime::prelude::*;
 
@@ -21,8 +22,15 @@ impl<const FAULT: u8> Reference for Scale<FAULT> {
 }
 
 impl<const FAULT: u8> Program for Scale<FAULT> {
-    const INTERFACE: Interface =
-        Interface { inputs: &[4], slots: &[4], params: 1, output: 4, unit: 4, cost: 8, widths: [true, false, false] };
+    const INTERFACE: Interface = Interface {
+        inputs: &[4],
+        slots: &[4],
+        params: 1,
+        output: 4,
+        unit: 4,
+        cost: 8,
+        widths: [true, false, false],
+    };
 
     #[inline(always)]
     fn step<S: Simd>(simd: S, at: &Step<'_, S>) {
@@ -34,9 +42,17 @@ impl<const FAULT: u8> Program for Scale<FAULT> {
             LOSES_THE_SIGN_OF_ZERO => simd.add_f32(product, zero),
             FLUSHES_DENORMAL_PARAMS => {
                 let exponent = simd.and(gain, simd.splat_32(0x7f80_0000));
-                simd.mul_f32(x, simd.and_not(gain, simd.and(simd.eq_32(exponent, zero), simd.splat_32(0x007f_ffff))))
+                simd.mul_f32(
+                    x,
+                    simd.and_not(
+                        gain,
+                        simd.and(simd.eq_32(exponent, zero), simd.splat_32(0x007f_ffff)),
+                    ),
+                )
             }
-            FLIPS_THE_SIGN_OF_NAN => simd.xor(product, simd.and_not(simd.splat_32(1 << 31), ordered)),
+            FLIPS_THE_SIGN_OF_NAN => {
+                simd.xor(product, simd.and_not(simd.splat_32(1 << 31), ordered))
+            }
             _ => product,
         }]);
     }
@@ -47,9 +63,18 @@ impl<const FAULT: u8> Definition for Scale<FAULT> {
         name: "scale",
         names: &["x", "gain", "output"],
         operands: &[
-            Formal { role: Role::Tensor, dtype: TypeRef::Variable(0) },
-            Formal { role: Role::Param, dtype: TypeRef::Variable(0) },
-            Formal { role: Role::Tensor, dtype: TypeRef::Variable(0) },
+            Formal {
+                role: Role::Tensor,
+                dtype: TypeRef::Variable(0),
+            },
+            Formal {
+                role: Role::Param,
+                dtype: TypeRef::Variable(0),
+            },
+            Formal {
+                role: Role::Tensor,
+                dtype: TypeRef::Variable(0),
+            },
         ],
         variables: &["Input"],
         combinations: &[&[DType::F32]],
@@ -57,8 +82,10 @@ impl<const FAULT: u8> Definition for Scale<FAULT> {
         clamps: &[Clamp::Saturate],
         scalings: &[Scaling::Divide],
     };
-    const CODE: &'static [&'static [&'static Code]] =
-        &[&[&Code::new::<Scale<NO_FAULT>, 1, 1>(), &Code::new::<Self, 1, 1>()]];
+    const CODE: &'static [&'static [&'static Code]] = &[&[
+        &Code::new::<Scale<NO_FAULT>, 1, 1>(),
+        &Code::new::<Self, 1, 1>(),
+    ]];
     const NOTES: &'static [&'static [&'static str]] = &[&["", ""]];
 }
 
@@ -71,8 +98,14 @@ fn correct_code_passes_whatever_its_nans_are() {
 #[test]
 fn planted_faults_are_reported_with_their_operands() {
     let faults = [
-        (describe::<Scale<DROPS_NAN>>(), "gives 0.0 and the reference NaN, for x = "),
-        (describe::<Scale<LOSES_THE_SIGN_OF_ZERO>>(), "gives 0.0 and the reference -0.0, for x = "),
+        (
+            describe::<Scale<DROPS_NAN>>(),
+            "gives 0.0 and the reference NaN, for x = ",
+        ),
+        (
+            describe::<Scale<LOSES_THE_SIGN_OF_ZERO>>(),
+            "gives 0.0 and the reference -0.0, for x = ",
+        ),
         (describe::<Scale<FLUSHES_DENORMAL_PARAMS>>(), ", gain = "),
     ];
     for (kernel, expected) in faults {
@@ -83,7 +116,9 @@ fn planted_faults_are_reported_with_their_operands() {
         }
         let report = kernel.verify().unwrap_err().to_string();
         assert!(
-            report.starts_with("`scale` differs from its scalar reference: with (Input = f32), round = up"),
+            report.starts_with(
+                "`scale` differs from its scalar reference: with (Input = f32), round = up"
+            ),
             "{report}"
         );
         assert!(report.contains(expected), "{report}");

@@ -21,17 +21,32 @@ struct Params {
 }
 
 /// Scales for an input, a second input and the output: with many ties, with none, and with a sign and a zero.
-const SCALES: [[f32; 3]; 4] = [[0.25, 0.5, 0.5], [0.0371, 0.0213, 0.0437], [-0.7, 1e-3, 0.011], [1.0, 3.0, 0.0]];
+const SCALES: [[f32; 3]; 4] = [
+    [0.25, 0.5, 0.5],
+    [0.0371, 0.0213, 0.0437],
+    [-0.7, 1e-3, 0.011],
+    [1.0, 3.0, 0.0],
+];
 
 impl Params {
     fn each(from: DType, to: DType) -> impl Iterator<Item = [Self; 3]> {
-        let one = |dtype, scale, zero_code| Self { dtype, scale, zero_code };
-        SCALES.into_iter().map(move |[a, b, out]| [one(from, a, 121), one(from, b, 131), one(to, out, 77)])
+        let one = |dtype, scale, zero_code| Self {
+            dtype,
+            scale,
+            zero_code,
+        };
+        SCALES
+            .into_iter()
+            .map(move |[a, b, out]| [one(from, a, 121), one(from, b, 131), one(to, out, 77)])
     }
 
     fn on(self, codes: Data) -> Data {
         let scale = Data::from_fn(F32, &[], |_| self.scale.to_bits().into());
-        codes.quantized(scale, Some(Data::from_fn(self.dtype, &[], |_| self.zero_code)), Granularity::PerTensor)
+        codes.quantized(
+            scale,
+            Some(Data::from_fn(self.dtype, &[], |_| self.zero_code)),
+            Granularity::PerTensor,
+        )
     }
 
     fn zero(self) -> i128 {
@@ -43,7 +58,11 @@ impl Params {
     }
 
     fn store(self, op: &Op, value: f32) -> u64 {
-        saturated(op, self.dtype, rounded(op, (value / self.scale).into()) + self.zero())
+        saturated(
+            op,
+            self.dtype,
+            rounded(op, (value / self.scale).into()) + self.zero(),
+        )
     }
 }
 
@@ -54,21 +73,39 @@ fn blank(dtype: DType, len: usize) -> Data {
 fn assert_result(op: &Op, inputs: &[Data], output: &Data, expected: &Data) {
     for isa in Isa::available().unwrap() {
         let mut got = output.clone();
-        op.call_on(Options::new().isa(isa), inputs, &mut got).unwrap();
+        op.call_on(Options::new().isa(isa), inputs, &mut got)
+            .unwrap();
         if got.bytes != expected.bytes {
-            let wrong = got.codes().zip(expected.codes()).enumerate().find(|(_, (a, b))| !same(got.dtype, *a, *b));
+            let wrong = got
+                .codes()
+                .zip(expected.codes())
+                .enumerate()
+                .find(|(_, (a, b))| !same(got.dtype, *a, *b));
             let (from, to, len) = (inputs[0].dtype, output.dtype, &output.shape);
-            assert_eq!(wrong, None, "{op:?} on {isa}, {len:?} of {from} {:?} to {to}", inputs[0].quantization);
+            assert_eq!(
+                wrong, None,
+                "{op:?} on {isa}, {len:?} of {from} {:?} to {to}",
+                inputs[0].quantization
+            );
         }
     }
 }
 
 fn plain_or(params: Option<Params>, data: Data) -> Data {
-    if let Some(params) = params { params.on(data) } else { data }
+    if let Some(params) = params {
+        params.on(data)
+    } else {
+        data
+    }
 }
 
 /// Each side is a dtype, and params if it is quantised.
-fn assert_every_code(op: &Op, from: (DType, Option<Params>), to: (DType, Option<Params>), result: impl Fn(u64) -> u64) {
+fn assert_every_code(
+    op: &Op,
+    from: (DType, Option<Params>),
+    to: (DType, Option<Params>),
+    result: impl Fn(u64) -> u64,
+) {
     let results: Vec<u64> = (0..256).map(result).collect();
     for len in [256, TABLED] {
         let x = plain_or(from.1, Data::from_fn(from.0, &[len], |index| index as u64));
@@ -77,10 +114,22 @@ fn assert_every_code(op: &Op, from: (DType, Option<Params>), to: (DType, Option<
     }
 }
 
-fn assert_every_pair(op: &Op, dtype: DType, params: Option<[Params; 3]>, result: impl Fn(u64, u64) -> u64) {
+fn assert_every_pair(
+    op: &Op,
+    dtype: DType,
+    params: Option<[Params; 3]>,
+    result: impl Fn(u64, u64) -> u64,
+) {
     let side = |index: usize, data| plain_or(params.map(|params| params[index]), data);
-    let inputs = [0, 1].map(|which| side(which, Data::from_fn(dtype, &[PAIRS], |index| index as u64 >> (8 * which))));
-    let expected = Data::from_fn(dtype, &[PAIRS], |index| result(index as u64 % 256, index as u64 / 256));
+    let inputs = [0, 1].map(|which| {
+        side(
+            which,
+            Data::from_fn(dtype, &[PAIRS], |index| index as u64 >> (8 * which)),
+        )
+    });
+    let expected = Data::from_fn(dtype, &[PAIRS], |index| {
+        result(index as u64 % 256, index as u64 / 256)
+    });
     assert_result(op, &inputs, &side(2, blank(dtype, PAIRS)), &expected);
 }
 
@@ -101,7 +150,9 @@ fn plain_arithmetic() {
             });
         }
         if !op.name.starts_with("divide") {
-            assert_every_pair(&op, Bool, None, |a, b| (exact((a != 0).into(), (b != 0).into()) != 0).into());
+            assert_every_pair(&op, Bool, None, |a, b| {
+                (exact((a != 0).into(), (b != 0).into()) != 0).into()
+            });
         }
     }
 }
@@ -119,7 +170,9 @@ fn quantized_arithmetic() {
         // Each variant takes the scales with ties, and one of the others in turn.
         let chosen = |dtype| Params::each(dtype, dtype).step_by(1 + index % 3).take(2);
         for params @ [a, b, out] in [U8, I8].into_iter().flat_map(chosen) {
-            assert_every_pair(&op, a.dtype, Some(params), |x, y| out.store(&op, real(a.load(x), b.load(y))));
+            assert_every_pair(&op, a.dtype, Some(params), |x, y| {
+                out.store(&op, real(a.load(x), b.load(y)))
+            });
         }
     }
 }
@@ -128,7 +181,9 @@ fn quantized_arithmetic() {
 fn plain_neg_and_abs() {
     for op in ["neg", "abs"].into_iter().flat_map(variants) {
         let exact = |x: i128| if op.name == "neg" { -x } else { x.abs() };
-        assert_every_code(&op, (I8, None), (I8, None), |code| clamped(&op, I8, exact(integer(I8, code))));
+        assert_every_code(&op, (I8, None), (I8, None), |code| {
+            clamped(&op, I8, exact(integer(I8, code)))
+        });
     }
 }
 
@@ -152,11 +207,18 @@ fn quantized_unary() {
         ("erf", libm::erf, 3),
     ];
     for (name, function, steps) in references {
-        for (op, dtype) in variants(name).into_iter().flat_map(|op| [(op, U8), (op, I8)]) {
+        for (op, dtype) in variants(name)
+            .into_iter()
+            .flat_map(|op| [(op, U8), (op, I8)])
+        {
             for [x, _, out] in Params::each(dtype, dtype) {
                 let mut first = out.on(blank(dtype, 256));
-                op.call_on(Options::new(), &[x.on(Data::from_fn(dtype, &[256], |code| code as u64))], &mut first)
-                    .unwrap();
+                op.call_on(
+                    Options::new(),
+                    &[x.on(Data::from_fn(dtype, &[256], |code| code as u64))],
+                    &mut first,
+                )
+                .unwrap();
                 // Where the function's error allows two codes, every path must still pick the same one.
                 assert_every_code(&op, (dtype, Some(x)), (dtype, Some(out)), |code| {
                     let (value, chosen) = (x.load(code), u64::from(first.bytes[code as usize]));
@@ -165,7 +227,10 @@ fn quantized_unary() {
                     match name {
                         "log" if value <= 0.0 => saturated(&op, dtype, i128::MIN),
                         "rsqrt" if value <= 0.0 => saturated(&op, dtype, i128::MAX),
-                        _ if value != 0.0 && (-steps..=steps).any(|step| out.store(&op, near(step)) == chosen) => {
+                        _ if value != 0.0
+                            && (-steps..=steps)
+                                .any(|step| out.store(&op, near(step)) == chosen) =>
+                        {
                             chosen
                         }
                         _ => out.store(&op, nearest),
@@ -178,10 +243,15 @@ fn quantized_unary() {
 
 #[test]
 fn requantize() {
-    for (from, to) in [U8, I8].into_iter().flat_map(|from| [U8, I8, U16, I16].map(|to| (from, to))) {
+    for (from, to) in [U8, I8]
+        .into_iter()
+        .flat_map(|from| [U8, I8, U16, I16].map(|to| (from, to)))
+    {
         for op in variants("requantize") {
             for [x, _, out] in Params::each(from, to) {
-                assert_every_code(&op, (from, Some(x)), (to, Some(out)), |code| out.store(&op, x.load(code)));
+                assert_every_code(&op, (from, Some(x)), (to, Some(out)), |code| {
+                    out.store(&op, x.load(code))
+                });
             }
         }
     }
@@ -198,7 +268,9 @@ fn float_code(dtype: DType, value: f32) -> u64 {
 
 #[test]
 fn plain_cast() {
-    let targets = DType::ALL.iter().filter(|to| to.is_integer() || [Bool, F16, Bf16, F32, F64].contains(to));
+    let targets = DType::ALL
+        .iter()
+        .filter(|to| to.is_integer() || [Bool, F16, Bf16, F32, F64].contains(to));
     for (from, to) in targets.flat_map(|&to| [(U8, to), (I8, to)]) {
         for op in variants("cast") {
             assert_every_code(&op, (from, None), (to, None), |code| match to {
@@ -212,12 +284,23 @@ fn plain_cast() {
 
 #[test]
 fn quantized_cast_and_dequantize() {
-    for (name, targets) in [("cast", &[F32, F16, I32, U32][..]), ("dequantize_linear", &[F32, F16, Bf16])] {
-        for (op, &to) in variants(name).into_iter().flat_map(|op| targets.iter().map(move |to| (op, to))) {
-            for [x, ..] in [U8, I8].into_iter().flat_map(|from| Params::each(from, from).take(3)) {
-                assert_every_code(&op, (x.dtype, Some(x)), (to, None), |code| match x.load(code) {
-                    value if to.is_integer() => saturated(&op, to, rounded(&op, value.into())),
-                    value => float_code(to, value),
+    for (name, targets) in [
+        ("cast", &[F32, F16, I32, U32][..]),
+        ("dequantize_linear", &[F32, F16, Bf16]),
+    ] {
+        for (op, &to) in variants(name)
+            .into_iter()
+            .flat_map(|op| targets.iter().map(move |to| (op, to)))
+        {
+            for [x, ..] in [U8, I8]
+                .into_iter()
+                .flat_map(|from| Params::each(from, from).take(3))
+            {
+                assert_every_code(&op, (x.dtype, Some(x)), (to, None), |code| {
+                    match x.load(code) {
+                        value if to.is_integer() => saturated(&op, to, rounded(&op, value.into())),
+                        value => float_code(to, value),
+                    }
                 });
             }
         }
@@ -226,9 +309,20 @@ fn quantized_cast_and_dequantize() {
 
 #[test]
 fn concat_rescales() {
-    for [x, _, out] in [U8, I8].into_iter().flat_map(|dtype| Params::each(dtype, dtype)) {
-        let concat = |rescale| Op { axis: Some(0), rescale: Some(rescale), ..Op::named("concat") };
-        let (op, from, to) = (concat(Rescale::Requantize), (x.dtype, Some(x)), (x.dtype, Some(out)));
+    for [x, _, out] in [U8, I8]
+        .into_iter()
+        .flat_map(|dtype| Params::each(dtype, dtype))
+    {
+        let concat = |rescale| Op {
+            axis: Some(0),
+            rescale: Some(rescale),
+            ..Op::named("concat")
+        };
+        let (op, from, to) = (
+            concat(Rescale::Requantize),
+            (x.dtype, Some(x)),
+            (x.dtype, Some(out)),
+        );
         assert_every_code(&op, from, to, |code| out.store(&op, x.load(code)));
         assert_every_code(&op, to, to, |code| code);
 

@@ -40,25 +40,52 @@ fn gelu_codes(a: u8, b: u8) -> [u8; 7] {
 fn every_length_past_four_vectors() -> Result<(), Error> {
     let random = &mut Random(7);
     for len in 0..=4 * 64 + 3 {
-        let [bytes, a, b] = [(); 3].map(|()| (0..len).map(|_| random.bits() as u8).collect::<Vec<_>>());
-        let (mut floats, mut halves, mut out) = (vec![f32::NAN; len], vec![f16::NAN; len], vec![0x55_u8; len]);
+        let [bytes, a, b] =
+            [(); 3].map(|()| (0..len).map(|_| random.bits() as u8).collect::<Vec<_>>());
+        let (mut floats, mut halves, mut out) =
+            (vec![f32::NAN; len], vec![f16::NAN; len], vec![0x55_u8; len]);
 
         dequantize(Quantized::new(&bytes[..], 0.5_f32, 128_u8), &mut floats[..])?;
-        assert_eq!(floats, bytes.iter().map(|&byte| f32::from(byte) / 2.0 - 64.0).collect::<Vec<_>>());
+        assert_eq!(
+            floats,
+            bytes
+                .iter()
+                .map(|&byte| f32::from(byte) / 2.0 - 64.0)
+                .collect::<Vec<_>>()
+        );
 
         subtract(&a[..], &b[..], &mut out[..])?;
-        assert_eq!(out, a.iter().zip(&b).map(|(a, &b)| a.saturating_sub(b)).collect::<Vec<_>>());
+        assert_eq!(
+            out,
+            a.iter()
+                .zip(&b)
+                .map(|(a, &b)| a.saturating_sub(b))
+                .collect::<Vec<_>>()
+        );
 
         add_gelu(
             Quantized::new(&a[..], 0.03_f32, 121_u8),
             Quantized::new(&b[..], 0.02_f32, 131_u8),
             Quantized::new(&mut out[..], 0.028_f32, 8_u8),
         )?;
-        (0..len)
-            .for_each(|i| assert!(gelu_codes(a[i], b[i]).contains(&out[i]), "{} and {} gave {}", a[i], b[i], out[i]));
+        (0..len).for_each(|i| {
+            assert!(
+                gelu_codes(a[i], b[i]).contains(&out[i]),
+                "{} and {} gave {}",
+                a[i],
+                b[i],
+                out[i]
+            )
+        });
 
         leaky(&floats[..], 0.1_f32, &mut halves[..])?;
-        assert_eq!(halves, floats.iter().map(|&x| f16::from_f32(x.max(x * 0.1))).collect::<Vec<_>>());
+        assert_eq!(
+            halves,
+            floats
+                .iter()
+                .map(|&x| f16::from_f32(x.max(x * 0.1)))
+                .collect::<Vec<_>>()
+        );
     }
     Ok(())
 }

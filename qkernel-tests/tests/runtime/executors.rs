@@ -13,7 +13,11 @@ pub struct Counting {
 
 impl Counting {
     pub fn new(threads: usize, calls: usize) -> Self {
-        Self { threads, calls, runs: AtomicUsize::new(0) }
+        Self {
+            threads,
+            calls,
+            runs: AtomicUsize::new(0),
+        }
     }
 
     /// How often it was given work.

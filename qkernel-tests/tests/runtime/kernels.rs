@@ -45,7 +45,10 @@ pub static WRAPPING: Subject = Subject {
     model: |values| Value::whole(3 * values[0].integer.unwrap() + values[1].integer.unwrap() + 1),
 };
 
-pub static WRAPPING_PACKED: Subject = Subject { formals: |_| vec![(Role::Tensor, I2); 3], ..WRAPPING };
+pub static WRAPPING_PACKED: Subject = Subject {
+    formals: |_| vec![(Role::Tensor, I2); 3],
+    ..WRAPPING
+};
 
 /// Three sets of params, whose blocks need not nest.
 #[qkernel(input = [i8, u4], output = [i8, u4, u2])]
@@ -57,7 +60,11 @@ pub static BLEND: Subject = Subject {
     name: "blend",
     formals: |random| {
         let (input, output) = (random.pick(&[I8, U4]), random.pick(&[I8, U4, U2]));
-        vec![(Role::Quantized(F16), input), (Role::Quantized(F32), I16), (Role::Quantized(F32), output)]
+        vec![
+            (Role::Quantized(F16), input),
+            (Role::Quantized(F32), I16),
+            (Role::Quantized(F32), output),
+        ]
     },
     works_in_place: true,
     call: |options, all, out| {
@@ -76,11 +83,27 @@ pub fn hoisting(x: f32, gain: Param<f16>, bias: Param<i4>, level: Param<f32>) ->
 pub static HOISTING: Subject = Subject {
     name: "hoisting",
     formals: |_| {
-        vec![(Role::Tensor, F32), (Role::Param, F16), (Role::Param, I4), (Role::Param, F32), (Role::Tensor, F32)]
+        vec![
+            (Role::Tensor, F32),
+            (Role::Param, F16),
+            (Role::Param, I4),
+            (Role::Param, F32),
+            (Role::Tensor, F32),
+        ]
     },
     works_in_place: true,
     call: |options, all, out| {
-        either!(x = all[0], hoisting_with(options, x, all[1].param(), all[2].param(), all[3].param(), out))
+        either!(
+            x = all[0],
+            hoisting_with(
+                options,
+                x,
+                all[1].param(),
+                all[2].param(),
+                all[3].param(),
+                out
+            )
+        )
     },
     model: |values| {
         let [x, gain, bias, level] = [0, 1, 2, 3].map(|index| values[index].real);
@@ -101,7 +124,10 @@ pub fn costly(x: Quantized<Input>) -> Output {
 pub static COSTLY: Subject = Subject {
     name: "costly",
     formals: |random| {
-        vec![(Role::Quantized(F32), random.pick(&[U8, U8, I4, I2])), (Role::Tensor, random.pick(&[U8, F16, F32]))]
+        vec![
+            (Role::Quantized(F32), random.pick(&[U8, U8, I4, I2])),
+            (Role::Tensor, random.pick(&[U8, F16, F32])),
+        ]
     },
     works_in_place: true,
     call: |options, all, out| either!(x = all[0], costly_with(options, all[0].quantized(x), out)),
@@ -111,14 +137,24 @@ pub static COSTLY: Subject = Subject {
     },
 };
 
-pub static COSTLY_TO_F32: Subject =
-    Subject { formals: |_| vec![(Role::Quantized(F32), U8), (Role::Tensor, F32)], ..COSTLY };
+pub static COSTLY_TO_F32: Subject = Subject {
+    formals: |_| vec![(Role::Quantized(F32), U8), (Role::Tensor, F32)],
+    ..COSTLY
+};
 
 #[test]
 fn the_costly_kernel_has_tables() {
     let explanation = costly_kernel().explain();
-    assert!(explanation.lines().filter(|line| line.contains("elements a step")).all(|line| line.contains("a table")));
-    assert!(explanation.contains("a table") || Isa::best() == Ok(Isa::Scalar), "{explanation}");
+    assert!(
+        explanation
+            .lines()
+            .filter(|line| line.contains("elements a step"))
+            .all(|line| line.contains("a table"))
+    );
+    assert!(
+        explanation.contains("a table") || Isa::best() == Ok(Isa::Scalar),
+        "{explanation}"
+    );
 }
 
 #[qkernel(clamp = wrap)]
@@ -128,9 +164,18 @@ pub fn wide_param(x: u8, wide: Param<i64>, narrow: Param<u2>) -> i64 {
 
 pub static WIDE_PARAM: Subject = Subject {
     name: "wide_param",
-    formals: |_| vec![(Role::Tensor, U8), (Role::Param, I64), (Role::Param, U2), (Role::Tensor, I64)],
+    formals: |_| {
+        vec![
+            (Role::Tensor, U8),
+            (Role::Param, I64),
+            (Role::Param, U2),
+            (Role::Tensor, I64),
+        ]
+    },
     works_in_place: false,
-    call: |options, all, out| wide_param_with(options, all[0].view(), all[1].param(), all[2].param(), out),
+    call: |options, all, out| {
+        wide_param_with(options, all[0].view(), all[1].param(), all[2].param(), out)
+    },
     model: |values| {
         let [x, wide, narrow] = [0, 1, 2].map(|index| values[index].integer.unwrap());
         Value::whole(x + (wide >> narrow))
@@ -163,12 +208,37 @@ pub fn largest(
 
 pub static LARGEST: Subject = Subject {
     name: "largest",
-    formals: |_| [I8; 16].into_iter().chain([I16]).map(|dtype| (Role::Quantized(F32), dtype)).collect(),
+    formals: |_| {
+        [I8; 16]
+            .into_iter()
+            .chain([I16])
+            .map(|dtype| (Role::Quantized(F32), dtype))
+            .collect()
+    },
     works_in_place: false,
     call: |options, all, out| {
         let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] =
             std::array::from_fn(|index| all[index].quantized(all[index].view()));
-        largest_with(options, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, all[16].quantized(out))
+        largest_with(
+            options,
+            a,
+            b,
+            c,
+            d,
+            e,
+            f,
+            g,
+            h,
+            i,
+            j,
+            k,
+            l,
+            m,
+            n,
+            o,
+            p,
+            all[16].quantized(out),
+        )
     },
     model: |values| Value::real(values.iter().map(|value| value.real).sum()),
 };

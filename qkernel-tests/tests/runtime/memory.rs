@@ -75,13 +75,33 @@ impl Pages {
 
     #[cfg(unix)]
     fn guarded(len: usize) -> Self {
-        let (len, flags) = (len.max(1).next_multiple_of(GUARD), libc::MAP_PRIVATE | libc::MAP_ANON);
+        let (len, flags) = (
+            len.max(1).next_multiple_of(GUARD),
+            libc::MAP_PRIVATE | libc::MAP_ANON,
+        );
         // SAFETY: a new mapping, whose middle is opened for use.
         unsafe {
-            let mapping = libc::mmap(std::ptr::null_mut(), len + 2 * GUARD, libc::PROT_NONE, flags, -1, 0);
+            let mapping = libc::mmap(
+                std::ptr::null_mut(),
+                len + 2 * GUARD,
+                libc::PROT_NONE,
+                flags,
+                -1,
+                0,
+            );
             assert_ne!(mapping, libc::MAP_FAILED);
-            assert_eq!(libc::mprotect(mapping.byte_add(GUARD), len, libc::PROT_READ | libc::PROT_WRITE), 0);
-            Self::Mapped(std::ptr::slice_from_raw_parts_mut(mapping.byte_add(GUARD).cast(), len))
+            assert_eq!(
+                libc::mprotect(
+                    mapping.byte_add(GUARD),
+                    len,
+                    libc::PROT_READ | libc::PROT_WRITE
+                ),
+                0
+            );
+            Self::Mapped(std::ptr::slice_from_raw_parts_mut(
+                mapping.byte_add(GUARD).cast(),
+                len,
+            ))
         }
     }
 
@@ -109,7 +129,12 @@ impl Drop for Pages {
     fn drop(&mut self) {
         if let Self::Mapped(bytes) = *self {
             // SAFETY: the whole mapping, which is not used again.
-            unsafe { libc::munmap(bytes.cast::<libc::c_void>().byte_sub(GUARD), bytes.len() + 2 * GUARD) };
+            unsafe {
+                libc::munmap(
+                    bytes.cast::<libc::c_void>().byte_sub(GUARD),
+                    bytes.len() + 2 * GUARD,
+                )
+            };
         }
     }
 }
@@ -126,8 +151,15 @@ pub struct Layout {
 
 impl Layout {
     pub fn contiguous(shape: &[usize]) -> Self {
-        let strides = (0..shape.len()).map(|axis| shape[axis + 1..].iter().product::<usize>() as isize).collect();
-        Self { shape: shape.to_vec(), strides, offset: 0, span: shape.iter().product() }
+        let strides = (0..shape.len())
+            .map(|axis| shape[axis + 1..].iter().product::<usize>() as isize)
+            .collect();
+        Self {
+            shape: shape.to_vec(),
+            strides,
+            offset: 0,
+            span: shape.iter().product(),
+        }
     }
 
     /// Permutes, spaces and reverses the axes. Those of an input may also repeat an element.
@@ -136,17 +168,28 @@ impl Layout {
         if random.one_in(3) {
             (1..order.len()).for_each(|last| order.swap(last, random.below(last + 1)));
         }
-        let gaps: &[usize] =
-            if shape.iter().product::<usize>() > 100_000 { &[1, 1, 2] } else { &[1, 1, 1, 1, 2, 3, 4, 5] };
+        let gaps: &[usize] = if shape.iter().product::<usize>() > 100_000 {
+            &[1, 1, 2]
+        } else {
+            &[1, 1, 1, 1, 2, 3, 4, 5]
+        };
         let (mut stride, offset) = (random.pick(gaps), random.below(4));
-        let mut layout = Self { offset, span: offset + 1, ..Self::contiguous(shape) };
+        let mut layout = Self {
+            offset,
+            span: offset + 1,
+            ..Self::contiguous(shape)
+        };
         for axis in order {
             if is_input && random.one_in(12) {
                 layout.strides[axis] = 0;
                 continue;
             }
             let (reach, reversed) = (stride * shape[axis].saturating_sub(1), random.one_in(5));
-            layout.strides[axis] = if reversed { -(stride as isize) } else { stride as isize };
+            layout.strides[axis] = if reversed {
+                -(stride as isize)
+            } else {
+                stride as isize
+            };
             layout.offset += if reversed { reach } else { 0 };
             layout.span += reach;
             stride = stride * shape[axis].max(1) + random.pick(&[0, 0, 0, 1, 4]);
@@ -164,20 +207,41 @@ pub struct Strided {
 }
 
 impl Strided {
-    pub fn new(dtype: DType, layout: Layout, placement: Placement, mut code: impl FnMut() -> u64) -> Self {
+    pub fn new(
+        dtype: DType,
+        layout: Layout,
+        placement: Placement,
+        mut code: impl FnMut() -> u64,
+    ) -> Self {
         let mut bytes = vec![0; (layout.span * dtype.bits()).div_ceil(8)];
-        (0..bytes.len() * 8 / dtype.bits()).for_each(|index| write_code(dtype, &mut bytes, index, code()));
-        Self { dtype, layout, placement, memory: Memory::new(&bytes, placement) }
+        (0..bytes.len() * 8 / dtype.bits())
+            .for_each(|index| write_code(dtype, &mut bytes, index, code()));
+        Self {
+            dtype,
+            layout,
+            placement,
+            memory: Memory::new(&bytes, placement),
+        }
     }
 
     pub fn view(&self) -> View<'_> {
-        let Layout { shape, strides, offset, .. } = &self.layout;
+        let Layout {
+            shape,
+            strides,
+            offset,
+            ..
+        } = &self.layout;
         View::from_bytes_strided_dyn(self.dtype, &self.memory, shape, strides, *offset).unwrap()
     }
 
     /// The same layout over another buffer.
     pub fn view_over<'a>(&self, bytes: &'a mut [u8]) -> ViewMut<'a> {
-        let Layout { shape, strides, offset, .. } = &self.layout;
+        let Layout {
+            shape,
+            strides,
+            offset,
+            ..
+        } = &self.layout;
         ViewMut::from_bytes_strided_dyn(self.dtype, bytes, shape, strides, *offset).unwrap()
     }
 }

@@ -15,11 +15,17 @@ pub struct Value {
 
 impl Value {
     pub fn real(real: f32) -> Self {
-        Self { integer: None, real }
+        Self {
+            integer: None,
+            real,
+        }
     }
 
     pub fn whole(integer: i128) -> Self {
-        Self { integer: Some(integer), real: integer as i64 as f32 }
+        Self {
+            integer: Some(integer),
+            real: integer as i64 as f32,
+        }
     }
 }
 
@@ -54,11 +60,21 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn tensor(values: &'a Strided, output_rank: usize) -> Self {
         let rank = values.layout.shape.len();
-        Self::param(values, Granularity::PerBlock { axis: 0, size: 1 }, rank, output_rank)
+        Self::param(
+            values,
+            Granularity::PerBlock { axis: 0, size: 1 },
+            rank,
+            output_rank,
+        )
     }
 
     /// `rank` is that of the tensor which the values are laid out against.
-    fn param(values: &'a Strided, granularity: Granularity, rank: usize, output_rank: usize) -> Self {
+    fn param(
+        values: &'a Strided,
+        granularity: Granularity,
+        rank: usize,
+        output_rank: usize,
+    ) -> Self {
         let long_axes = (0..values.layout.shape.len()).filter(|&own| values.layout.shape[own] > 1);
         let axes = long_axes.map(|own| {
             let from_first = |axis: isize| axis.rem_euclid(rank as isize) as usize;
@@ -69,11 +85,17 @@ impl<'a> Reader<'a> {
             };
             (output_rank - rank + axis, size, values.layout.strides[own])
         });
-        Self { values, axes: axes.collect() }
+        Self {
+            values,
+            axes: axes.collect(),
+        }
     }
 
     fn position(&self, index: &[usize]) -> usize {
-        let steps = self.axes.iter().map(|&(axis, size, stride)| (index[axis] / size) as isize * stride);
+        let steps = self
+            .axes
+            .iter()
+            .map(|&(axis, size, stride)| (index[axis] / size) as isize * stride);
         self.values.layout.offset.wrapping_add_signed(steps.sum())
     }
 
@@ -90,38 +112,59 @@ struct Readers<'a> {
 
 impl<'a> Readers<'a> {
     fn new(operand: &'a Operand, output: &'a Strided) -> Self {
-        let (data, rank) = (operand.data.as_ref().unwrap_or(output), output.layout.shape.len());
-        let param = |values| Reader::param(values, operand.granularity, data.layout.shape.len(), rank);
+        let (data, rank) = (
+            operand.data.as_ref().unwrap_or(output),
+            output.layout.shape.len(),
+        );
+        let param =
+            |values| Reader::param(values, operand.granularity, data.layout.shape.len(), rank);
         let data = match operand.role {
             Role::Param => Reader::param(data, operand.granularity, rank, rank),
             _ => Reader::tensor(data, rank),
         };
-        Self { data, scale: operand.scale.as_ref().map(param), zero_point: operand.zero_point.as_ref().map(param) }
+        Self {
+            data,
+            scale: operand.scale.as_ref().map(param),
+            zero_point: operand.zero_point.as_ref().map(param),
+        }
     }
 
     fn zero_point(&self, index: &[usize]) -> i128 {
-        self.zero_point.as_ref().map_or(0, |zero| zero.at(index).integer.unwrap())
+        self.zero_point
+            .as_ref()
+            .map_or(0, |zero| zero.at(index).integer.unwrap())
     }
 
     fn load(&self, index: &[usize]) -> Value {
         let value = self.data.at(index);
-        let Some(scale) = &self.scale else { return value };
-        Value::real((value.integer.unwrap() - self.zero_point(index)) as i64 as f32 * scale.at(index).real)
+        let Some(scale) = &self.scale else {
+            return value;
+        };
+        Value::real(
+            (value.integer.unwrap() - self.zero_point(index)) as i64 as f32 * scale.at(index).real,
+        )
     }
 }
 
 /// The output's whole buffer after the call.
 pub fn expected(scenario: &Scenario) -> Vec<u8> {
     let output = scenario.output();
-    let readers: Vec<_> = scenario.operands.iter().map(|operand| Readers::new(operand, output)).collect();
+    let readers: Vec<_> = scenario
+        .operands
+        .iter()
+        .map(|operand| Readers::new(operand, output))
+        .collect();
     let (target, inputs) = readers.split_last().unwrap();
     let shape = &output.layout.shape;
-    let (mut bytes, mut index, mut values) = (output.memory.to_vec(), vec![0; shape.len()], Vec::new());
+    let (mut bytes, mut index, mut values) =
+        (output.memory.to_vec(), vec![0; shape.len()], Vec::new());
     for _ in 0..shape.iter().product() {
         values.clear();
         values.extend(inputs.iter().map(|input| input.load(&index)));
         let result = (scenario.kernel.model)(&values);
-        let result = target.scale.as_ref().map_or(result, |scale| Value::real(result.real / scale.at(&index).real));
+        let result = target.scale.as_ref().map_or(result, |scale| {
+            Value::real(result.real / scale.at(&index).real)
+        });
         let code = store(output.dtype, result, target.zero_point(&index));
         write_code(output.dtype, &mut bytes, target.data.position(&index), code);
         for axis in (0..shape.len()).rev() {

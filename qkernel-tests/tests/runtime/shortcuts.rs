@@ -48,13 +48,26 @@ fn scales() -> impl Iterator<Item = [f32; 3]> {
 
 fn stored(real: f32, scale: f32, zero_point: u8) -> u8 {
     let quotient = real / scale;
-    (if quotient.is_nan() { 0.0 } else { quotient.round_ties_even() } + f32::from(zero_point)) as u8
+    (if quotient.is_nan() {
+        0.0
+    } else {
+        quotient.round_ties_even()
+    } + f32::from(zero_point)) as u8
 }
 
 #[test]
 fn these_kernels_have_estimates() {
-    for kernel in [quantize_kernel(), add_kernel(), multiply_kernel(), mix_kernel()] {
-        assert!(kernel.explain().contains("doubt_near_tie"), "{}", kernel.explain());
+    for kernel in [
+        quantize_kernel(),
+        add_kernel(),
+        multiply_kernel(),
+        mix_kernel(),
+    ] {
+        assert!(
+            kernel.explain().contains("doubt_near_tie"),
+            "{}",
+            kernel.explain()
+        );
         kernel.verify().unwrap();
     }
 }
@@ -64,39 +77,77 @@ fn floats_beside_every_tie_round_as_a_division_does() {
     for (trial, [_, _, scale]) in scales().enumerate() {
         let zero_point = (trial * 37) as u8;
         let ties = (-260..260).map(|code| (code as f32 + 0.5) * scale);
-        let beside =
-            ties.flat_map(|tie| (-3..=3).map(move |steps| f32::from_bits(tie.to_bits().wrapping_add_signed(steps))));
-        let hard = beside.chain([f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30, -1e30, 40_000.0 * scale, 1e-44]);
+        let beside = ties.flat_map(|tie| {
+            (-3..=3).map(move |steps| f32::from_bits(tie.to_bits().wrapping_add_signed(steps)))
+        });
+        let hard = beside.chain([
+            f32::NAN,
+            f32::INFINITY,
+            f32::NEG_INFINITY,
+            1e30,
+            -1e30,
+            40_000.0 * scale,
+            1e-44,
+        ]);
         // Spread out, so that few steps are in doubt and the estimate stays on.
         let hard: Vec<f32> = hard.skip(trial % 5).step_by(5).collect();
         let mut x = vec![1.25 * scale; hard.len() * 701];
-        x.iter_mut().step_by(701).zip(hard).for_each(|(slot, value)| *slot = value);
+        x.iter_mut()
+            .step_by(701)
+            .zip(hard)
+            .for_each(|(slot, value)| *slot = value);
         let expected: Vec<u8> = x.iter().map(|&x| stored(x, scale, zero_point)).collect();
         for isa in Isa::available().unwrap().into_iter().skip(1) {
             let mut codes = vec![0; x.len()];
-            quantize_with(&Options::new().isa(isa), &x, Quantized::new(&mut codes, scale, zero_point)).unwrap();
-            assert!(codes == expected, "{isa}, scale {scale}, zero point {zero_point}");
+            quantize_with(
+                &Options::new().isa(isa),
+                &x,
+                Quantized::new(&mut codes, scale, zero_point),
+            )
+            .unwrap();
+            assert!(
+                codes == expected,
+                "{isa}, scale {scale}, zero point {zero_point}"
+            );
         }
     }
 }
 
 #[test]
 fn all_pairs_of_codes_match_the_formula_as_written() {
-    let (a, b): (Vec<u8>, Vec<u8>) = (0..=u16::MAX).map(|pair| ((pair >> 8) as u8, pair as u8)).unzip();
+    let (a, b): (Vec<u8>, Vec<u8>) = (0..=u16::MAX)
+        .map(|pair| ((pair >> 8) as u8, pair as u8))
+        .unzip();
     for (trial, [scale_a, scale_b, scale]) in scales().enumerate() {
-        let [zero_a, zero_b, zero] = [trial * 37, trial * 91 + 255, trial * 53].map(|zero| zero as u8);
+        let [zero_a, zero_b, zero] =
+            [trial * 37, trial * 91 + 255, trial * 53].map(|zero| zero as u8);
         let real = |code: u8, zero: u8, scale: f32| (f32::from(code) - f32::from(zero)) * scale;
-        let (left, right) = (Quantized::new(&a, scale_a, zero_a), Quantized::new(&b, scale_b, zero_b));
+        let (left, right) = (
+            Quantized::new(&a, scale_a, zero_a),
+            Quantized::new(&b, scale_b, zero_b),
+        );
         macro_rules! check {
             ($kernel:ident, $formula:expr) => {
                 let formula: fn(f32, f32) -> f32 = $formula;
-                let reals =
-                    a.iter().zip(&b).map(|(&a, &b)| formula(real(a, zero_a, scale_a), real(b, zero_b, scale_b)));
+                let reals = a
+                    .iter()
+                    .zip(&b)
+                    .map(|(&a, &b)| formula(real(a, zero_a, scale_a), real(b, zero_b, scale_b)));
                 let expected: Vec<u8> = reals.map(|value| stored(value, scale, zero)).collect();
                 for isa in Isa::available().unwrap().into_iter().skip(1) {
                     let mut codes = vec![0; a.len()];
-                    $kernel(&Options::new().isa(isa), left, right, Quantized::new(&mut codes, scale, zero)).unwrap();
-                    assert!(codes == expected, "{} on {isa}, trial {trial}", stringify!($kernel));
+                    $kernel(
+                        &Options::new().isa(isa),
+                        left,
+                        right,
+                        Quantized::new(&mut codes, scale, zero),
+                    )
+                    .unwrap();
+                    assert!(
+                        codes == expected,
+                        "{} on {isa}, trial {trial}",
+                        stringify!($kernel)
+                    );
                 }
             };
         }
@@ -116,12 +167,18 @@ fn lines_through_tables_match_the_formula_as_written() {
     let x: Vec<i8> = (0..20_011).map(|index| index as i8).collect();
     for (trial, [from, _, to]) in scales().enumerate() {
         let (zero_from, zero_to) = ((trial * 37) as i8, (trial * 53) as u8);
-        let expected: Vec<u8> =
-            x.iter().map(|&x| stored((f32::from(x) - f32::from(zero_from)) * from, to, zero_to)).collect();
+        let expected: Vec<u8> = x
+            .iter()
+            .map(|&x| stored((f32::from(x) - f32::from(zero_from)) * from, to, zero_to))
+            .collect();
         for isa in Isa::available().unwrap() {
             let (options, mut codes) = (Options::new().isa(isa), vec![0; x.len()]);
-            requantize_with(&options, Quantized::new(&x, from, zero_from), Quantized::new(&mut codes, to, zero_to))
-                .unwrap();
+            requantize_with(
+                &options,
+                Quantized::new(&x, from, zero_from),
+                Quantized::new(&mut codes, to, zero_to),
+            )
+            .unwrap();
             assert!(codes == expected, "{isa}, trial {trial}");
         }
     }
@@ -134,7 +191,14 @@ fn quantize_in_half(x: f16, scale: Param<f16>) -> i16 {
 
 #[test]
 fn a_half_precision_quotient_needs_no_division() {
-    assert!(!quantize_in_half_kernel().explain().split("in the loop").nth(1).unwrap().contains("div_f32"));
+    assert!(
+        !quantize_in_half_kernel()
+            .explain()
+            .split("in the loop")
+            .nth(1)
+            .unwrap()
+            .contains("div_f32")
+    );
     // Every pair of mantissas, where a step of the quotient is a whole number; then every `x` with extreme scales.
     let large: Vec<f16> = (0x7000..0x7400).map(f16::from_bits).collect();
     let all: Vec<f16> = (0..=u16::MAX).map(f16::from_bits).collect();
@@ -142,7 +206,11 @@ fn a_half_precision_quotient_needs_no_division() {
     for (x, scale) in (0x3c00..0x4000).map(|scale| (&large, scale)).chain(extreme) {
         let (scale, mut codes) = (f16::from_bits(scale), vec![0_i16; x.len()]);
         quantize_in_half(x, scale, &mut codes).unwrap();
-        let expected = x.iter().map(|x| f16::from_f32(x.to_f32() / scale.to_f32()).to_f32().round_ties_even() as i16);
+        let expected = x.iter().map(|x| {
+            f16::from_f32(x.to_f32() / scale.to_f32())
+                .to_f32()
+                .round_ties_even() as i16
+        });
         assert!(codes.into_iter().eq(expected), "scale {scale}");
     }
 }
@@ -162,13 +230,23 @@ fn an_estimate_that_takes_other_steps_than_its_exact_loop_is_dropped() {
 fn estimates_and_tables_handle_large_outputs() {
     const LEN: usize = 12_600_007;
     let codes: Vec<i8> = (0..LEN).map(|index| (index % 251) as i8).collect();
-    let reals: Vec<f32> = (0..LEN / 2).map(|index| (index % 100_003) as f32 * 1e-4 - 5.0).collect();
-    let requantized: Vec<u8> = codes.iter().map(|&code| stored((f32::from(code) + 7.0) * 0.031, 0.043, 133)).collect();
+    let reals: Vec<f32> = (0..LEN / 2)
+        .map(|index| (index % 100_003) as f32 * 1e-4 - 5.0)
+        .collect();
+    let requantized: Vec<u8> = codes
+        .iter()
+        .map(|&code| stored((f32::from(code) + 7.0) * 0.031, 0.043, 133))
+        .collect();
     let quantized: Vec<u8> = reals.iter().map(|&real| stored(real, 0.043, 133)).collect();
     for isa in Isa::available().unwrap().into_iter().skip(1) {
         for threads in [Threads::Caller, Threads::Rayon] {
             let (options, mut out) = (Options::new().isa(isa).threads(threads), vec![0_u8; LEN]);
-            requantize_with(&options, Quantized::new(&codes, 0.031, -7), Quantized::new(&mut out, 0.043, 133)).unwrap();
+            requantize_with(
+                &options,
+                Quantized::new(&codes, 0.031, -7),
+                Quantized::new(&mut out, 0.043, 133),
+            )
+            .unwrap();
             assert!(out == requantized, "{isa}, {threads:?}");
             let out = &mut out[3..][..reals.len()];
             quantize_with(&options, &reals, Quantized::new(&mut *out, 0.043, 133)).unwrap();

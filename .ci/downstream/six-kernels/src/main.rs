@@ -57,10 +57,22 @@ fn main() -> Result<(), Error> {
     assert_eq!(bytes, [120; LEN]);
 
     // Describing a kernel compiles all of its combinations, so the timed build pays for every one.
-    let kernels =
-        [dequantize_kernel(), quantize_kernel(), subtract_kernel(), add_gelu_kernel(), leaky_kernel(), blend_kernel()];
-    let combinations: usize = std::hint::black_box(kernels).iter().map(|kernel| kernel.combinations().len()).sum();
+    let kernels = [
+        dequantize_kernel(),
+        quantize_kernel(),
+        subtract_kernel(),
+        add_gelu_kernel(),
+        leaky_kernel(),
+        blend_kernel(),
+    ];
+    let combinations: usize = std::hint::black_box(kernels)
+        .iter()
+        .map(|kernel| kernel.combinations().len())
+        .sum();
     assert_eq!(combinations, 21);
-    println!("six kernels with {combinations} combinations ran on {}", Isa::best()?);
+    println!(
+        "six kernels with {combinations} combinations ran on {}",
+        Isa::best()?
+    );
     Ok(())
 }

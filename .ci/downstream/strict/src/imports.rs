@@ -19,7 +19,13 @@ mod specs {
 pub(crate) fn check() {
     let options = Options::new();
     let mut out = [f16::ZERO];
-    specs::only_with_with(&options, Quantized::new(&[130_u8], 0.5_f32, 128_u8), 1.0_f32, &mut out).unwrap();
+    specs::only_with_with(
+        &options,
+        Quantized::new(&[130_u8], 0.5_f32, 128_u8),
+        1.0_f32,
+        &mut out,
+    )
+    .unwrap();
     assert_eq!(out[0].to_bits(), 0x4000);
     assert_eq!(specs::only_described_kernel().name(), "only_described");
 }

@@ -53,7 +53,13 @@ pub fn float_epilogue(sum: i32, bias: Param<i32>, scale: Param<f32>) -> Quantize
 }
 
 #[qkernel]
-pub fn fixed_epilogue(sum: i32, bias: Param<i32>, multiplier: Param<i32>, shift: Param<u8>, zero: Param<u8>) -> u8 {
+pub fn fixed_epilogue(
+    sum: i32,
+    bias: Param<i32>,
+    multiplier: Param<i32>,
+    shift: Param<u8>,
+    zero: Param<u8>,
+) -> u8 {
     let shift = shift.clamp(1, 62);
     (((sum + bias) as i32 * multiplier + (1 << (shift - 1))) >> shift).max(0) + zero
 }

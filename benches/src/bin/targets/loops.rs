@@ -16,7 +16,9 @@ pub type Affine = (f32, u8);
 #[inline(never)]
 pub fn alpha_blend(front: &[u8], back: &[u8], alpha: &[u8], out: &mut [u8]) {
     for (out, ((&front, &back), &alpha)) in zip(out, zip(zip(front, back), alpha)) {
-        *out = ((u16::from(front) * u16::from(alpha) + u16::from(back) * u16::from(255 - alpha) + 127) / 255) as u8;
+        *out =
+            ((u16::from(front) * u16::from(alpha) + u16::from(back) * u16::from(255 - alpha) + 127)
+                / 255) as u8;
     }
 }
 
@@ -81,7 +83,11 @@ pub fn hard_swish_f16(x: &[f32], out: &mut [f16]) {
 #[inline(never)]
 pub fn hard_swish_u8(x: &[u8], (scale, zero_point): Affine, output: Affine, out: &mut [u8]) {
     let real = |code: usize| (code as f32 - f32::from(zero_point)) * scale;
-    look_up(x, &std::array::from_fn(|code| quantize(hard_swish(real(code)), output)), out);
+    look_up(
+        x,
+        &std::array::from_fn(|code| quantize(hard_swish(real(code)), output)),
+        out,
+    );
 }
 
 #[inline(never)]
@@ -97,7 +103,10 @@ fn look_up(x: &[u8], table: &[u8; 256], out: &mut [u8]) {
 
 #[inline(never)]
 pub fn float_epilogue(sums: &[i32], bias: &[i32], scale: &[f32], output: Affine, out: &mut [u8]) {
-    for (out, sums) in zip(out.chunks_exact_mut(bias.len()), sums.chunks_exact(bias.len())) {
+    for (out, sums) in zip(
+        out.chunks_exact_mut(bias.len()),
+        sums.chunks_exact(bias.len()),
+    ) {
         for ((out, sum), (&bias, scale)) in zip(zip(out, sums), zip(bias, scale)) {
             *out = quantize((sum.wrapping_add(bias) as f32 * scale).max(0.0), output);
         }
@@ -105,10 +114,24 @@ pub fn float_epilogue(sums: &[i32], bias: &[i32], scale: &[f32], output: Affine,
 }
 
 #[inline(never)]
-pub fn fixed_epilogue(sums: &[i32], bias: &[i32], multiplier: &[i32], shift: &[u8], zero_point: u8, out: &mut [u8]) {
-    for (out, sums) in zip(out.chunks_exact_mut(bias.len()), sums.chunks_exact(bias.len())) {
-        for ((out, sum), (&bias, (&multiplier, &shift))) in zip(zip(out, sums), zip(bias, zip(multiplier, shift))) {
-            let scaled = (i64::from(sum.wrapping_add(bias)) * i64::from(multiplier) + (1 << (shift - 1))) >> shift;
+pub fn fixed_epilogue(
+    sums: &[i32],
+    bias: &[i32],
+    multiplier: &[i32],
+    shift: &[u8],
+    zero_point: u8,
+    out: &mut [u8],
+) {
+    for (out, sums) in zip(
+        out.chunks_exact_mut(bias.len()),
+        sums.chunks_exact(bias.len()),
+    ) {
+        for ((out, sum), (&bias, (&multiplier, &shift))) in
+            zip(zip(out, sums), zip(bias, zip(multiplier, shift)))
+        {
+            let scaled = (i64::from(sum.wrapping_add(bias)) * i64::from(multiplier)
+                + (1 << (shift - 1)))
+                >> shift;
             *out = (scaled.max(0) + i64::from(zero_point)).min(255) as u8;
         }
     }
@@ -116,10 +139,16 @@ pub fn fixed_epilogue(sums: &[i32], bias: &[i32], multiplier: &[i32], shift: &[u
 
 #[inline(never)]
 pub fn nf4(packed: &[u8], scales: &[f32], out: &mut [f32]) {
-    let blocks = zip(out.as_chunks_mut::<NF4_BLOCK>().0, packed.as_chunks::<{ NF4_BLOCK / 2 }>().0);
+    let blocks = zip(
+        out.as_chunks_mut::<NF4_BLOCK>().0,
+        packed.as_chunks::<{ NF4_BLOCK / 2 }>().0,
+    );
     for ((out, packed), scale) in zip(blocks, scales) {
         for (pair, byte) in zip(out.as_chunks_mut().0, packed) {
-            *pair = [NF4[usize::from(byte & 15)] * scale, NF4[usize::from(byte >> 4)] * scale];
+            *pair = [
+                NF4[usize::from(byte & 15)] * scale,
+                NF4[usize::from(byte >> 4)] * scale,
+            ];
         }
     }
 }
@@ -134,6 +163,7 @@ pub fn q15_multiply(a: &[i16], b: &[i16], out: &mut [i16]) {
 #[inline(never)]
 pub fn grey(rgb: &[u8], out: &mut [u8]) {
     for (out, &[red, green, blue]) in zip(out, rgb.as_chunks().0) {
-        *out = ((77 * u16::from(red) + 150 * u16::from(green) + 29 * u16::from(blue) + 128) >> 8) as u8;
+        *out = ((77 * u16::from(red) + 150 * u16::from(green) + 29 * u16::from(blue) + 128) >> 8)
+            as u8;
     }
 }

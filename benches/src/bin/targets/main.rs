@@ -44,7 +44,9 @@ impl Target {
             Self::AtLeast(bound) => (figure >= bound, ">=", bound),
         };
         let verdict = if met { "met" } else { "MISSED" };
-        let line = format!("{what:52} {figure:7.2} {unit:2}  target {sign} {bound:<4} {verdict:6}  {detail}");
+        let line = format!(
+            "{what:52} {figure:7.2} {unit:2}  target {sign} {bound:<4} {verdict:6}  {detail}"
+        );
         println!("{}", line.trim_end());
     }
 }
@@ -64,7 +66,9 @@ fn run() -> Outcome {
                 println!("{USAGE}");
                 return Ok(());
             }
-            flag if flag.starts_with('-') => return Err(format!("unknown option {flag}\n\n{USAGE}").into()),
+            flag if flag.starts_with('-') => {
+                return Err(format!("unknown option {flag}\n\n{USAGE}").into());
+            }
             _ => globs.push(argument),
         }
     }

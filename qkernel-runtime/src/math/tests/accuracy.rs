@@ -56,7 +56,10 @@ fn unit_in_last_place(exact: f64) -> f64 {
 
 /// The oracle over consecutive inputs. Equal ends mean a flat stretch, which saves most of the calls.
 fn oracle_of_run(function: Function, inputs: &[f32]) -> Vec<f64> {
-    let (first, last) = (function.oracle(inputs[0]), function.oracle(inputs[inputs.len() - 1]));
+    let (first, last) = (
+        function.oracle(inputs[0]),
+        function.oracle(inputs[inputs.len() - 1]),
+    );
     if first == last || (first.is_nan() && last.is_nan()) {
         return std::vec![first; inputs.len()];
     }
@@ -101,10 +104,17 @@ fn sampled_f32_is_within_bounds() {
 fn no_peak_exceeds_one() {
     for (function, first_peak) in [(Sin, 0.5), (Cos, 0.0)] {
         let near = |peak: f64| (-100..100).map(move |step| (peak + f64::from(step) * 4e-6) as f32);
-        let inputs: Vec<f32> =
-            (0..2000).flat_map(|n| near((first_peak + f64::from(n)) * core::f64::consts::PI)).collect();
+        let inputs: Vec<f32> = (0..2000)
+            .flat_map(|n| near((first_peak + f64::from(n)) * core::f64::consts::PI))
+            .collect();
         let results = function.of_slice(Isa::best().unwrap(), &inputs);
-        assert_eq!(results.iter().fold(0.0_f32, |greatest, y| greatest.max(y.abs())), 1.0, "{function:?}");
+        assert_eq!(
+            results
+                .iter()
+                .fold(0.0_f32, |greatest, y| greatest.max(y.abs())),
+            1.0,
+            "{function:?}"
+        );
     }
 }
 
@@ -112,9 +122,16 @@ fn no_peak_exceeds_one() {
 fn check_half_format(widen: fn(u16) -> f32, narrow: fn(f32) -> u16) {
     let inputs: Vec<f32> = (0..=u16::MAX).map(widen).collect();
     for function in FUNCTIONS {
-        for (&x, result) in inputs.iter().zip(function.of_slice(Isa::best().unwrap(), &inputs)) {
+        for (&x, result) in inputs
+            .iter()
+            .zip(function.of_slice(Isa::best().unwrap(), &inputs))
+        {
             let (stored, exact) = (narrow(result), function.oracle(x));
-            assert_eq!(widen(stored).is_nan(), exact.is_nan(), "{function:?}({x:e})");
+            assert_eq!(
+                widen(stored).is_nan(),
+                exact.is_nan(),
+                "{function:?}({x:e})"
+            );
             if exact.is_nan() {
                 continue;
             }
@@ -123,34 +140,56 @@ fn check_half_format(widen: fn(u16) -> f32, narrow: fn(f32) -> u16) {
             let below = f64::from(widen(magnitude.saturating_sub(1)));
             let above = f64::from(widen(magnitude + u16::from(widen(magnitude).is_finite())));
             let same_sign = widen(stored).is_sign_negative() == exact.is_sign_negative();
-            assert!(same_sign && (below..=above).contains(&exact.abs()), "{function:?}({x:e}) = {:e}", widen(stored));
+            assert!(
+                same_sign && (below..=above).contains(&exact.abs()),
+                "{function:?}({x:e}) = {:e}",
+                widen(stored)
+            );
         }
     }
 }
 
 #[test]
 fn every_f16_is_within_one_step() {
-    check_half_format(|bits| f16::from_bits(bits).to_f32(), |value| f16::from_f32(value).to_bits());
+    check_half_format(
+        |bits| f16::from_bits(bits).to_f32(),
+        |value| f16::from_f32(value).to_bits(),
+    );
 }
 
 #[test]
 fn every_bf16_is_within_one_step() {
-    check_half_format(|bits| bf16::from_bits(bits).to_f32(), |value| bf16::from_f32(value).to_bits());
+    check_half_format(
+        |bits| bf16::from_bits(bits).to_f32(),
+        |value| bf16::from_f32(value).to_bits(),
+    );
 }
 
 #[test]
 fn f64_vectors_are_within_bounds() {
     for function in FUNCTIONS {
         let prefix = format!("{function:?} ").to_lowercase();
-        let steps = include_str!("f64_vectors.txt").lines().filter_map(|line| line.strip_prefix(&prefix)).map(|line| {
-            let words: Vec<u64> = line.split(' ').map(|word| u64::from_str_radix(word, 16).unwrap()).collect();
-            let (x, expected) = (f64::from_bits(words[0]), f64::from_bits(words[1]));
-            let result = function.of_f64(x);
-            let steps = result.to_bits().abs_diff(expected.to_bits());
-            let allowed = steps <= function.bound() && function.range().contains(&result);
-            assert!(allowed, "{function:?}({x:e}) = {result:e}, not {expected:e}");
-            steps
-        });
-        println!("{function:?}: {} steps", steps.max().expect("each function has vectors"));
+        let steps = include_str!("f64_vectors.txt")
+            .lines()
+            .filter_map(|line| line.strip_prefix(&prefix))
+            .map(|line| {
+                let words: Vec<u64> = line
+                    .split(' ')
+                    .map(|word| u64::from_str_radix(word, 16).unwrap())
+                    .collect();
+                let (x, expected) = (f64::from_bits(words[0]), f64::from_bits(words[1]));
+                let result = function.of_f64(x);
+                let steps = result.to_bits().abs_diff(expected.to_bits());
+                let allowed = steps <= function.bound() && function.range().contains(&result);
+                assert!(
+                    allowed,
+                    "{function:?}({x:e}) = {result:e}, not {expected:e}"
+                );
+                steps
+            });
+        println!(
+            "{function:?}: {} steps",
+            steps.max().expect("each function has vectors")
+        );
     }
 }

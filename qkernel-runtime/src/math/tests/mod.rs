@@ -90,7 +90,13 @@ impl Function {
     }
 
     fn of_slice(self, isa: Isa, inputs: &[f32]) -> Vec<f32> {
-        dispatch(isa, Evaluate { function: self, inputs })
+        dispatch(
+            isa,
+            Evaluate {
+                function: self,
+                inputs,
+            },
+        )
     }
 }
 
@@ -117,14 +123,21 @@ impl VectorTask for Evaluate<'_> {
     }
 
     fn run_scalar(self) -> Vec<f32> {
-        self.inputs.iter().map(|x| f32::from_bits(self.function.of_lanes(Single, x.to_bits()))).collect()
+        self.inputs
+            .iter()
+            .map(|x| f32::from_bits(self.function.of_lanes(Single, x.to_bits())))
+            .collect()
     }
 }
 
 /// The bits of a value, with all NaNs alike.
 fn canonical(value: impl Into<f64>) -> u64 {
     let value = value.into();
-    if value.is_nan() { u64::MAX } else { value.to_bits() }
+    if value.is_nan() {
+        u64::MAX
+    } else {
+        value.to_bits()
+    }
 }
 
 /// Well-mixed bits, the same on every run.
@@ -136,16 +149,49 @@ fn scrambled(index: u64) -> u64 {
 /// `count` values from each of: all bit patterns, `-128..128` and `-4..4`.
 fn sample(count: u64) -> Vec<f32> {
     let words = || (0..count).map(|index| (scrambled(index) >> 32) as u32);
-    let within = |limit: f32| words().map(move |word| word.cast_signed() as f32 / 2_147_483_648.0 * limit);
-    words().map(f32::from_bits).chain(within(128.0)).chain(within(4.0)).collect()
+    let within =
+        |limit: f32| words().map(move |word| word.cast_signed() as f32 / 2_147_483_648.0 * limit);
+    words()
+        .map(f32::from_bits)
+        .chain(within(128.0))
+        .chain(within(4.0))
+        .collect()
 }
 
 /// Both signs of the values around each place where a function changes its path, overflows, underflows or peaks.
 fn edges() -> Vec<f32> {
     use core::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, PI};
 
-    let limits = [0.0, f32::MIN_POSITIVE, 5.0, 10.0, 20.0, 87.0, 89.0, 104.0, 105.0, 1_048_576.0, f32::INFINITY];
-    let features = [FRAC_1_SQRT_2, 1.0, FRAC_PI_2, PI, 3.0 * FRAC_PI_2, 87.336_55, 88.722_84, 103.972_08];
-    let around = |centre: f32| (-32..32).map(move |step| f32::from_bits(centre.to_bits().wrapping_add_signed(step)));
-    limits.into_iter().chain(features).flat_map(around).flat_map(|x| [x, -x]).collect()
+    let limits = [
+        0.0,
+        f32::MIN_POSITIVE,
+        5.0,
+        10.0,
+        20.0,
+        87.0,
+        89.0,
+        104.0,
+        105.0,
+        1_048_576.0,
+        f32::INFINITY,
+    ];
+    let features = [
+        FRAC_1_SQRT_2,
+        1.0,
+        FRAC_PI_2,
+        PI,
+        3.0 * FRAC_PI_2,
+        87.336_55,
+        88.722_84,
+        103.972_08,
+    ];
+    let around = |centre: f32| {
+        (-32..32).map(move |step| f32::from_bits(centre.to_bits().wrapping_add_signed(step)))
+    };
+    limits
+        .into_iter()
+        .chain(features)
+        .flat_map(around)
+        .flat_map(|x| [x, -x])
+        .collect()
 }

@@ -19,7 +19,9 @@ const CHECKSUMS: [(Function, u64, u64); 8] = [
 ];
 
 fn checksum<T: Into<f64>>(results: impl IntoIterator<Item = T>) -> u64 {
-    results.into_iter().fold(0, |sum, result| scrambled(sum ^ canonical(result)))
+    results
+        .into_iter()
+        .fold(0, |sum, result| scrambled(sum ^ canonical(result)))
 }
 
 fn inputs() -> Vec<f32> {
@@ -30,16 +32,30 @@ fn inputs() -> Vec<f32> {
 fn f32_checksums_match_on_every_back_end() {
     let inputs = inputs();
     for isa in Isa::available().unwrap() {
-        let sums = CHECKSUMS.map(|(function, ..)| (function, checksum(function.of_slice(isa, &inputs))));
-        assert_eq!(sums, CHECKSUMS.map(|(function, sum, _)| (function, sum)), "on {isa}");
+        let sums =
+            CHECKSUMS.map(|(function, ..)| (function, checksum(function.of_slice(isa, &inputs))));
+        assert_eq!(
+            sums,
+            CHECKSUMS.map(|(function, sum, _)| (function, sum)),
+            "on {isa}"
+        );
     }
 }
 
 #[test]
 fn f64_checksums_match() {
     let any_bits = (0..8192).map(|index| f64::from_bits(scrambled(index)));
-    let inputs: Vec<f64> = inputs().into_iter().map(f64::from).chain(any_bits).collect();
-    let sums = CHECKSUMS.map(|(function, ..)| (function, checksum(inputs.iter().map(|&x| function.of_f64(x)))));
+    let inputs: Vec<f64> = inputs()
+        .into_iter()
+        .map(f64::from)
+        .chain(any_bits)
+        .collect();
+    let sums = CHECKSUMS.map(|(function, ..)| {
+        (
+            function,
+            checksum(inputs.iter().map(|&x| function.of_f64(x))),
+        )
+    });
     assert_eq!(sums, CHECKSUMS.map(|(function, _, sum)| (function, sum)));
 }
 
@@ -47,13 +63,20 @@ fn f64_checksums_match() {
 fn a_rare_lane_does_not_change_its_neighbours() {
     let plain = [sample(1024), edges()].concat();
     // A period of three puts a NaN and an infinity in every vector, and the values under test in every lane.
-    let mixed: Vec<f32> = plain.iter().flat_map(|&x| [x, f32::NAN, f32::INFINITY]).collect();
+    let mixed: Vec<f32> = plain
+        .iter()
+        .flat_map(|&x| [x, f32::NAN, f32::INFINITY])
+        .collect();
     for function in FUNCTIONS {
         let alone = function.of_slice(Isa::Scalar, &plain);
         for isa in Isa::available().unwrap() {
             let results = function.of_slice(isa, &mixed);
             for ((x, &alone), &result) in plain.iter().zip(&alone).zip(results.iter().step_by(3)) {
-                assert_eq!(canonical(result), canonical(alone), "{function:?}({x:e}) on {isa}");
+                assert_eq!(
+                    canonical(result),
+                    canonical(alone),
+                    "{function:?}({x:e}) on {isa}"
+                );
             }
         }
     }

@@ -10,9 +10,17 @@ const NAN: f32 = f32::NAN;
 /// Asserts exact results, in `f64` and on every back end in `f32`.
 fn assert_exact(function: Function, inputs: &[f32], expected: &[f32]) {
     for (&x, &expected) in inputs.iter().zip(expected) {
-        assert_eq!(canonical(function.of_f64(x.into())), canonical(expected), "{function:?}({x}) in f64");
+        assert_eq!(
+            canonical(function.of_f64(x.into())),
+            canonical(expected),
+            "{function:?}({x}) in f64"
+        );
         for isa in Isa::available().unwrap() {
-            assert_eq!(canonical(function.of_slice(isa, &[x])[0]), canonical(expected), "{function:?}({x}) on {isa}");
+            assert_eq!(
+                canonical(function.of_slice(isa, &[x])[0]),
+                canonical(expected),
+                "{function:?}({x}) on {isa}"
+            );
         }
     }
 }
@@ -32,7 +40,15 @@ fn zeros_and_infinities() {
 
 #[test]
 fn nan_gives_nan_whatever_its_payload() {
-    let inputs = [0x7fc0_0000, 0xffc0_0000, 0x7f80_0001, 0x7fc0_0100, 0x7fff_ffff, 0xffff_ffff].map(f32::from_bits);
+    let inputs = [
+        0x7fc0_0000,
+        0xffc0_0000,
+        0x7f80_0001,
+        0x7fc0_0100,
+        0x7fff_ffff,
+        0xffff_ffff,
+    ]
+    .map(f32::from_bits);
     for function in FUNCTIONS {
         assert_exact(function, &inputs, &[NAN; 6]);
     }

@@ -19,7 +19,10 @@ use crate::{DType, Element, Error, MAX_RANK, Options, Quantized, QuantizedTensor
 ///
 /// # Errors
 /// As there, if there is no input, or if the allocation fails.
-pub fn concat<X: Input<Scale = Unquantized>>(inputs: &[X], axis: isize) -> Result<Tensor<X::Element>, Error> {
+pub fn concat<X: Input<Scale = Unquantized>>(
+    inputs: &[X],
+    axis: isize,
+) -> Result<Tensor<X::Element>, Error> {
     concat_with(DEFAULTS, inputs, axis)
 }
 
@@ -48,7 +51,14 @@ pub fn concat_quantized<Q: Element>(
     scale: f32,
     zero_point: Q,
 ) -> Result<QuantizedTensor<Q, f32>, Error> {
-    concat_quantized_with(DEFAULTS, inputs, axis, Rescale::default(), scale, zero_point)
+    concat_quantized_with(
+        DEFAULTS,
+        inputs,
+        axis,
+        Rescale::default(),
+        scale,
+        zero_point,
+    )
 }
 
 /// [`concat_quantized`] with [`Options`], and a choice of how the inputs are rescaled.
@@ -64,20 +74,40 @@ pub fn concat_quantized_with<Q: Element>(
     zero_point: Q,
 ) -> Result<QuantizedTensor<Q, f32>, Error> {
     let mut codes = Tensor::<Q>::zeros(&joined(inputs, axis)?.1)?;
-    ops::concat_with_rescale(options, inputs, axis, rescale, Quantized::new(fresh(&mut codes)?, scale, zero_point))?;
-    Ok(Quantized::new(codes, Tensor::scalar(scale)?, Tensor::scalar(zero_point)?))
+    ops::concat_with_rescale(
+        options,
+        inputs,
+        axis,
+        rescale,
+        Quantized::new(fresh(&mut codes)?, scale, zero_point),
+    )?;
+    Ok(Quantized::new(
+        codes,
+        Tensor::scalar(scale)?,
+        Tensor::scalar(zero_point)?,
+    ))
 }
 
 /// The dtype and shape of the result. Inputs that do not fit the first are left for the op to refuse.
 fn joined(inputs: &[impl Input], axis: isize) -> Result<(DType, ArrayVec<usize, MAX_RANK>), Error> {
     let Some((first, rest)) = inputs.split_first() else {
-        return Err(Error::InvalidValue { operand: "inputs", value: "empty".into(), expected: "one or more".into() });
+        return Err(Error::InvalidValue {
+            operand: "inputs",
+            value: "empty".into(),
+            expected: "one or more".into(),
+        });
     };
     let first = *data_of(&first.__argument())?;
     let mut shape: ArrayVec<usize, MAX_RANK> = first.shape().iter().copied().collect();
     let axis = resolve_axis("inputs", axis, shape.len())?;
     for input in rest {
-        shape[axis] = shape[axis].saturating_add(data_of(&input.__argument())?.shape().get(axis).copied().unwrap_or(0));
+        shape[axis] = shape[axis].saturating_add(
+            data_of(&input.__argument())?
+                .shape()
+                .get(axis)
+                .copied()
+                .unwrap_or(0),
+        );
     }
     Ok((first.dtype, shape))
 }

@@ -17,7 +17,10 @@ pub fn dequantize_linear<T: Element>(x: impl Input<T>) -> Result<Tensor<T>, Erro
 ///
 /// # Errors
 /// As for [`ops::dequantize_linear_with`], or if the allocation fails.
-pub fn dequantize_linear_with<T: Element>(options: &Options<'_>, x: impl Input<T>) -> Result<Tensor<T>, Error> {
+pub fn dequantize_linear_with<T: Element>(
+    options: &Options<'_>,
+    x: impl Input<T>,
+) -> Result<Tensor<T>, Error> {
     dequantize_to(options, x, T::DTYPE)
 }
 
@@ -25,11 +28,19 @@ pub fn dequantize_linear_with<T: Element>(options: &Options<'_>, x: impl Input<T
 ///
 /// # Errors
 /// As there.
-pub fn dequantize_linear_dyn(options: &Options<'_>, x: impl Input, dtype: DType) -> Result<Tensor, Error> {
+pub fn dequantize_linear_dyn(
+    options: &Options<'_>,
+    x: impl Input,
+    dtype: DType,
+) -> Result<Tensor, Error> {
     dequantize_to(options, x, dtype)
 }
 
-fn dequantize_to<T: ElementType>(options: &Options, x: impl Input<T>, dtype: DType) -> Result<Tensor<T>, Error> {
+fn dequantize_to<T: ElementType>(
+    options: &Options,
+    x: impl Input<T>,
+    dtype: DType,
+) -> Result<Tensor<T>, Error> {
     let mut output = allocate(dtype, data_of(&x.__argument())?.shape())?;
     ops::dequantize_linear_with(options, x, fresh(&mut output)?)?;
     Ok(output)

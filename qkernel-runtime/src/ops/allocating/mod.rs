@@ -43,7 +43,13 @@ fn allocate<T: ElementType>(dtype: DType, shape: &[usize]) -> Result<Tensor<T>, 
 /// A new tensor as an output. Marked as uninitialised, it gets no streaming stores, which lose on untouched pages.
 fn fresh<T: ElementType>(tensor: &mut Tensor<T>) -> Result<ViewMut<'_, T>, Error> {
     // SAFETY: the tensor is borrowed exclusively for as long as the view.
-    unsafe { ViewMut::from_raw(Raw { uninit: true, ..tensor.raw_mut()? }) }.downcast()
+    unsafe {
+        ViewMut::from_raw(Raw {
+            uninit: true,
+            ..tensor.raw_mut()?
+        })
+    }
+    .downcast()
 }
 
 fn view<V: Values>(values: &V) -> Result<View<'_, V::Element>, Error> {

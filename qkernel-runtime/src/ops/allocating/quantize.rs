@@ -4,7 +4,8 @@ use super::{DEFAULTS, allocate, fresh, view};
 use crate::operand::Values;
 use crate::ops::Calibration;
 use crate::{
-    Clamp, DType, Dyn, Element, ElementType, Error, Granularity, Options, Quantized, QuantizedTensor, Tensor, ops,
+    Clamp, DType, Dyn, Element, ElementType, Error, Granularity, Options, Quantized,
+    QuantizedTensor, Tensor, ops,
 };
 
 /// [`ops::quantize_linear`] to a new tensor, which keeps a copy of the params.
@@ -42,7 +43,13 @@ pub fn quantize_linear_with<S: Values, Z: Values>(
     granularity: Granularity,
 ) -> Result<QuantizedTensor<Z::Element, S::Element>, Error> {
     let (scale, zero_point) = (view(&scale)?.to_tensor()?, view(&zero_point)?.to_tensor()?);
-    quantize_by(options, x, zero_point.dtype(), (scale, Some(zero_point)), granularity)
+    quantize_by(
+        options,
+        x,
+        zero_point.dtype(),
+        (scale, Some(zero_point)),
+        granularity,
+    )
 }
 
 fn quantize_by<Q: ElementType, S: ElementType>(
@@ -53,7 +60,12 @@ fn quantize_by<Q: ElementType, S: ElementType>(
     granularity: Granularity,
 ) -> Result<QuantizedTensor<Q, S>, Error> {
     let mut codes = allocate(target, x.__raw().shape())?;
-    let output = Quantized::from_parts(fresh::<Q>(&mut codes)?, &scale, zero_point.as_ref(), granularity);
+    let output = Quantized::from_parts(
+        fresh::<Q>(&mut codes)?,
+        &scale,
+        zero_point.as_ref(),
+        granularity,
+    );
     ops::quantize_linear_with(options, x, output)?;
     Ok(Quantized::from_parts(codes, scale, zero_point, granularity))
 }
@@ -70,10 +82,17 @@ pub fn dynamic_quantize_linear(x: impl Values) -> Result<QuantizedTensor<u8, f32
 ///
 /// # Errors
 /// As for [`ops::dynamic_quantize_linear_with`], or if an allocation fails.
-pub fn dynamic_quantize_linear_with(options: &Options<'_>, x: impl Values) -> Result<QuantizedTensor<u8, f32>, Error> {
+pub fn dynamic_quantize_linear_with(
+    options: &Options<'_>,
+    x: impl Values,
+) -> Result<QuantizedTensor<u8, f32>, Error> {
     let mut codes = Tensor::zeros(x.__raw().shape())?;
     let (scale, zero_point) = ops::dynamic_quantize_linear_with(options, x, fresh(&mut codes)?)?;
-    Ok(Quantized::new(codes, Tensor::scalar(scale)?, Tensor::scalar(zero_point)?))
+    Ok(Quantized::new(
+        codes,
+        Tensor::scalar(scale)?,
+        Tensor::scalar(zero_point)?,
+    ))
 }
 
 /// [`ops::calibrate`] for codes of `Q` and scales of `S`. Returns the scales and the zero points.
@@ -125,7 +144,15 @@ fn calibrate_for<Q: ElementType, S: ElementType>(
 ) -> Result<(Tensor<S>, Tensor<Q>), Error> {
     let shape = granularity.shape_for("x", x.__raw().shape())?;
     let (mut scale, mut zero_point) = (allocate(scale, &shape)?, allocate(target, &shape)?);
-    ops::calibrate_with(options, x, method, granularity, target, fresh(&mut scale)?, fresh(&mut zero_point)?)?;
+    ops::calibrate_with(
+        options,
+        x,
+        method,
+        granularity,
+        target,
+        fresh(&mut scale)?,
+        fresh(&mut zero_point)?,
+    )?;
     Ok((scale, zero_point))
 }
 
@@ -177,14 +204,23 @@ fn quantize_to<Q: ElementType>(
     granularity: Granularity,
     target: DType,
 ) -> Result<QuantizedTensor<Q, f32>, Error> {
-    let (x, clamp) = (view(&x)?, options.clamp.filter(|clamp| matches!(clamp, Clamp::Range { .. })));
-    let range_only = &Options { clamp, ..options.without_policies() };
+    let (x, clamp) = (
+        view(&x)?,
+        options
+            .clamp
+            .filter(|clamp| matches!(clamp, Clamp::Range { .. })),
+    );
+    let range_only = &Options {
+        clamp,
+        ..options.without_policies()
+    };
     let params = if method == Calibration::Symmetric {
         let mut scale = Tensor::<f32>::zeros(&granularity.shape_for("x", x.shape())?)?;
         ops::calibrate_symmetric_with(range_only, x, granularity, target, fresh(&mut scale)?)?;
         (scale, None)
     } else {
-        let (scale, zero_point) = calibrate_for(range_only, x, method, granularity, [target, DType::F32])?;
+        let (scale, zero_point) =
+            calibrate_for(range_only, x, method, granularity, [target, DType::F32])?;
         (scale, Some(zero_point))
     };
     quantize_by(options, x, target, params, granularity)

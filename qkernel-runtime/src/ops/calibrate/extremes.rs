@@ -21,18 +21,30 @@ pub(super) struct Extremes<'a> {
 
 impl Extremes<'_> {
     pub(super) fn part(&mut self, start: usize, len: usize) -> Extremes<'_> {
-        Extremes { lo: &mut self.lo[start..][..len], hi: &mut self.hi[start..][..len] }
+        Extremes {
+            lo: &mut self.lo[start..][..len],
+            hi: &mut self.hi[start..][..len],
+        }
     }
 
     #[inline(always)]
     fn widen(&mut self, group: usize, lo: f32, hi: f32) {
-        self.lo[group] = if lo < self.lo[group] { lo } else { self.lo[group] };
-        self.hi[group] = if hi > self.hi[group] { hi } else { self.hi[group] };
+        self.lo[group] = if lo < self.lo[group] {
+            lo
+        } else {
+            self.lo[group]
+        };
+        self.hi[group] = if hi > self.hi[group] {
+            hi
+        } else {
+            self.hi[group]
+        };
     }
 
     #[inline(always)]
     fn widen_vector<S: Simd>(&mut self, simd: S, first: usize, bounds: Bounds<S>) {
-        let [lo, hi] = [&mut *self.lo, &mut *self.hi].map(|all| all[first..][..S::BYTES / 4].as_mut_ptr().cast::<u8>());
+        let [lo, hi] = [&mut *self.lo, &mut *self.hi]
+            .map(|all| all[first..][..S::BYTES / 4].as_mut_ptr().cast::<u8>());
         // SAFETY: each points to a register's worth of the slice.
         unsafe {
             simd.store(lo, simd.lesser_f32(bounds.0, simd.load(lo)));
@@ -74,12 +86,30 @@ impl Plane {
             // Short rows that touch are read many at a time, as one row of whole vectors.
             let (rows, columns) = (self.rows / MAX_LANES, self.columns * MAX_LANES);
             let (mut lo, mut hi) = ([0.0; MAX_LANES * MAX_LANES], [0.0; MAX_LANES * MAX_LANES]);
-            let joined = Self { rows, columns, pitch: columns, ..self };
-            dispatch(isa, Columns(joined, Extremes { lo: &mut lo, hi: &mut hi }));
+            let joined = Self {
+                rows,
+                columns,
+                pitch: columns,
+                ..self
+            };
+            dispatch(
+                isa,
+                Columns(
+                    joined,
+                    Extremes {
+                        lo: &mut lo,
+                        hi: &mut hi,
+                    },
+                ),
+            );
             for (index, column) in (0..columns).zip((0..self.columns).cycle()) {
                 extremes.widen(column, lo[index], hi[index]);
             }
-            self = Self { start: joined.at(rows, 0), rows: self.rows % MAX_LANES, ..self };
+            self = Self {
+                start: joined.at(rows, 0),
+                rows: self.rows % MAX_LANES,
+                ..self
+            };
         }
         dispatch(fitting(isa, self.columns), Columns(self, extremes));
     }
@@ -96,12 +126,18 @@ fn fitting(isa: Isa, columns: usize) -> Isa {
 }
 
 /// The least and the greatest value of each lane.
-type Bounds<S> = (<S as crate::simd::Lanes>::Reg, <S as crate::simd::Lanes>::Reg);
+type Bounds<S> = (
+    <S as crate::simd::Lanes>::Reg,
+    <S as crate::simd::Lanes>::Reg,
+);
 
 /// `running` wins where `new` is NaN.
 #[inline(always)]
 fn merge<S: Simd>(simd: S, running: Bounds<S>, new: Bounds<S>) -> Bounds<S> {
-    (simd.lesser_f32(new.0, running.0), simd.greater_f32(new.1, running.1))
+    (
+        simd.lesser_f32(new.0, running.0),
+        simd.greater_f32(new.1, running.1),
+    )
 }
 
 /// # Safety
@@ -131,7 +167,10 @@ unsafe fn row_bounds<S: Simd>(simd: S, row: *const f32, len: usize) -> Bounds<S>
         let (mut bounds, mut done) = (include(simd, zero, row.add(len - lanes)), 0);
         if len > 2 * ACCUMULATORS * lanes {
             // After the first vector, the loads are aligned, so that none takes two cache lines.
-            (bounds, done) = (include(simd, bounds, row), row.addr().wrapping_neg() % S::BYTES / 4);
+            (bounds, done) = (
+                include(simd, bounds, row),
+                row.addr().wrapping_neg() % S::BYTES / 4,
+            );
             let mut chains = [zero; ACCUMULATORS];
             while done + ACCUMULATORS * lanes <= len {
                 for (index, chain) in chains.iter_mut().enumerate() {

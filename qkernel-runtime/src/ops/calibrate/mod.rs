@@ -37,7 +37,10 @@ pub enum Calibration {
 const OP: Op = Op {
     name: "calibrate",
     names: &["x", "scale"],
-    forms: &[&[Accepts::plain(DTypes::FLOATS), Accepts::plain(DTypes::REALS)]],
+    forms: &[&[
+        Accepts::plain(DTypes::FLOATS),
+        Accepts::plain(DTypes::REALS),
+    ]],
 };
 
 /// Finds the scales and zero points with which [`quantize_linear`](super::quantize_linear) fits `x` to `target`.
@@ -72,7 +75,15 @@ pub fn calibrate<X: Values, S: ValuesMut, Z: ValuesMut>(
     scale: S,
     zero_point: Z,
 ) -> Result<(), Error> {
-    calibrate_with(const { &Options::new() }, x, method, granularity, target, scale, zero_point)
+    calibrate_with(
+        const { &Options::new() },
+        x,
+        method,
+        granularity,
+        target,
+        scale,
+        zero_point,
+    )
 }
 
 /// [`calibrate`] with [`Options`]. A [`Clamp::Range`] there, cut to the target, takes the place of its full range.
@@ -90,7 +101,13 @@ pub fn calibrate_with<X: Values, S: ValuesMut, Z: ValuesMut>(
     mut zero_point: Z,
 ) -> Result<(), Error> {
     let op = const { &Calibrate::new(dtypes::<X, S>(), Some(Z::Element::STATIC_DTYPE)) };
-    op.run(options, x.__raw(), (method, granularity, target), scale.__raw_mut()?, Some(zero_point.__raw_mut()?))
+    op.run(
+        options,
+        x.__raw(),
+        (method, granularity, target),
+        scale.__raw_mut()?,
+        Some(zero_point.__raw_mut()?),
+    )
 }
 
 /// [`calibrate`] by [`Calibration::Symmetric`], for callers that keep no zero point.
@@ -130,7 +147,13 @@ pub fn calibrate_symmetric_with<X: Values, S: ValuesMut>(
     mut scale: S,
 ) -> Result<(), Error> {
     let op = const { &Calibrate::new(dtypes::<X, S>(), None) };
-    op.run(options, x.__raw(), (Calibration::Symmetric, granularity, target), scale.__raw_mut()?, None)
+    op.run(
+        options,
+        x.__raw(),
+        (Calibration::Symmetric, granularity, target),
+        scale.__raw_mut()?,
+        None,
+    )
 }
 
 const fn dtypes<X: Values, S: ValuesMut>() -> [Option<DType>; 2] {
@@ -148,12 +171,26 @@ impl Calibrate {
     /// `zero_point` is `None` if the call has none.
     #[inline] // Otherwise this crate would compile it, and with it every loop that it names.
     const fn new([x, scale]: [Option<DType>; 2], zero_point: Option<Option<DType>>) -> Self {
-        OP.require(&[Known { element: x, scale: None }, Known { element: scale, scale: None }]);
-        let carrier = if let Some(Some(target)) = zero_point { Some(zero_point_carrier(target)) } else { None };
+        OP.require(&[
+            Known {
+                element: x,
+                scale: None,
+            },
+            Known {
+                element: scale,
+                scale: None,
+            },
+        ]);
+        let carrier = if let Some(Some(target)) = zero_point {
+            Some(zero_point_carrier(target))
+        } else {
+            None
+        };
         Self {
             load: Selection::by_variables::<__qkernel_to_f32>(&[x]),
             scale: Selection::by_variables::<__qkernel_scale>(&[scale]),
-            zero_point: Selection::by_variables::<__qkernel_zero_point>(&[carrier]).only_if(zero_point.is_some()),
+            zero_point: Selection::by_variables::<__qkernel_zero_point>(&[carrier])
+                .only_if(zero_point.is_some()),
         }
     }
 
@@ -167,15 +204,26 @@ impl Calibrate {
     ) -> Result<(), Error> {
         OP.check(&[Argument::plain(x), Argument::plain(scale)])?;
         let formula = Formula::new(method, target, options.clamp)?;
-        let options =
-            &Options { clamp: options.clamp.filter(|clamp| !matches!(clamp, Clamp::Range { .. })), ..*options };
-        let (load, isa) = (OP.code(&self.load, &[x.dtype], options)?, options.widest_isa()?);
+        let options = &Options {
+            clamp: options
+                .clamp
+                .filter(|clamp| !matches!(clamp, Clamp::Range { .. })),
+            ..*options
+        };
+        let (load, isa) = (
+            OP.code(&self.load, &[x.dtype], options)?,
+            options.widest_isa()?,
+        );
 
         let shape = granularity.shape_for("x", x.shape())?;
         check_shape("scale", &scale, &shape)?;
         if let Some(zero_point) = &zero_point {
             if zero_point.dtype != target {
-                return Err(Error::ZeroPointDType { operand: "x", dtype: zero_point.dtype, expected: target });
+                return Err(Error::ZeroPointDType {
+                    operand: "x",
+                    dtype: zero_point.dtype,
+                    expected: target,
+                });
             }
             check_shape("zero_point", zero_point, &shape)?;
         }
@@ -183,18 +231,41 @@ impl Calibrate {
             return Ok(());
         }
         // SAFETY: an input is initialised and borrowed, and the outputs are borrowed exclusively.
-        let (x, scale, zero_point) =
-            unsafe { (View::from_raw(x), ViewMut::from_raw(scale), zero_point.map(|raw| ViewMut::from_raw(raw))) };
+        let (x, scale, zero_point) = unsafe {
+            (
+                View::from_raw(x),
+                ViewMut::from_raw(scale),
+                zero_point.map(|raw| ViewMut::from_raw(raw)),
+            )
+        };
         let (scale_code, zero_point) = (
             OP.code(&self.scale, &[scale.dtype()], options)?,
             match zero_point {
-                Some(view) => Some((view, OP.code(&self.zero_point, &[zero_point_carrier(target)], options)?)),
+                Some(view) => Some((
+                    view,
+                    OP.code(&self.zero_point, &[zero_point_carrier(target)], options)?,
+                )),
                 None => None,
             },
         );
-        let layout = granularity.resolve("x", x.rank())?.filter(|_| scale.len() > 1);
-        let scanner = Scanner { x, load, isa, threads: options.threads };
-        Job { scanner, formula, granularity, layout, scale: (scale, scale_code), zero_point }.run()
+        let layout = granularity
+            .resolve("x", x.rank())?
+            .filter(|_| scale.len() > 1);
+        let scanner = Scanner {
+            x,
+            load,
+            isa,
+            threads: options.threads,
+        };
+        Job {
+            scanner,
+            formula,
+            granularity,
+            layout,
+            scale: (scale, scale_code),
+            zero_point,
+        }
+        .run()
     }
 }
 
@@ -202,5 +273,9 @@ fn check_shape(operand: &'static str, output: &Raw, expected: &[usize]) -> Resul
     if output.shape() == expected || output.len == 1 && expected.iter().all(|&len| len == 1) {
         return Ok(());
     }
-    Err(Error::OutputShape { operand, shape: output.shape().into(), expected: expected.into() })
+    Err(Error::OutputShape {
+        operand,
+        shape: output.shape().into(),
+        expected: expected.into(),
+    })
 }

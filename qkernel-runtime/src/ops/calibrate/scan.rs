@@ -45,7 +45,15 @@ impl Scanner<'_> {
     pub(in crate::ops) fn whole(&self) -> (f32, f32) {
         let (mut lo, mut hi) = ([0.0], [0.0]);
         // SAFETY: the group is all of `x`.
-        unsafe { self.scan(&Groups::whole(&self.x.raw()), Extremes { lo: &mut lo, hi: &mut hi }) };
+        unsafe {
+            self.scan(
+                &Groups::whole(&self.x.raw()),
+                Extremes {
+                    lo: &mut lo,
+                    hi: &mut hi,
+                },
+            )
+        };
         (lo[0], hi[0])
     }
 
@@ -72,25 +80,39 @@ impl Scanner<'_> {
     unsafe fn scan_shared(&self, tile: &Groups, pieces: usize, extremes: Extremes) {
         let dims = 0..tile.within.len();
         let outermost = dims.clone().find(|&dim| tile.within[dim].len >= pieces);
-        let cut = outermost.or_else(|| dims.max_by_key(|&dim| tile.within[dim].len)).unwrap_or(0);
+        let cut = outermost
+            .or_else(|| dims.max_by_key(|&dim| tile.within[dim].len))
+            .unwrap_or(0);
         let Dim { len, strides } = tile.within[cut];
         let size = len.div_ceil(pieces);
         // On either side of zero, the bits of a float grow with its magnitude.
         let shared = [const { [const { AtomicU32::new(0) }; 2] }; TILE];
         self.threads.for_each(len.div_ceil(size), &|index| {
-            let mut piece = Groups { origin: advance(tile.origin, strides, index * size), ..tile.clone() };
+            let mut piece = Groups {
+                origin: advance(tile.origin, strides, index * size),
+                ..tile.clone()
+            };
             piece.within[cut].len = size.min(len - index * size);
             let (mut lo, mut hi) = ([0.0; TILE], [0.0; TILE]);
             // SAFETY: the piece is within the tile.
-            unsafe { self.scan_here(&piece, Extremes { lo: &mut lo, hi: &mut hi }) };
+            unsafe {
+                self.scan_here(
+                    &piece,
+                    Extremes {
+                        lo: &mut lo,
+                        hi: &mut hi,
+                    },
+                )
+            };
             for (group, [least, greatest]) in shared[..tile.count()].iter().enumerate() {
                 least.fetch_max(lo[group].to_bits(), Ordering::Relaxed);
                 greatest.fetch_max(hi[group].to_bits(), Ordering::Relaxed);
             }
         });
         for (group, pair) in shared[..tile.count()].iter().enumerate() {
-            [extremes.lo[group], extremes.hi[group]] =
-                pair.each_ref().map(|bits| f32::from_bits(bits.load(Ordering::Relaxed)));
+            [extremes.lo[group], extremes.hi[group]] = pair
+                .each_ref()
+                .map(|bits| f32::from_bits(bits.load(Ordering::Relaxed)));
         }
     }
 
@@ -101,13 +123,19 @@ impl Scanner<'_> {
     unsafe fn scan_here(&self, tile: &Groups, mut extremes: Extremes) {
         let (mut outer_across, mut outer_within) = (tile.across.clone(), tile.within.clone());
         let across = outer_across.remove(outer_across.len() - 1);
-        let innermost = Some(outer_within.len() - 1).filter(|&dim| outer_within[dim].len >= MAX_LANES);
+        let innermost =
+            Some(outer_within.len() - 1).filter(|&dim| outer_within[dim].len >= MAX_LANES);
         let longest = (0..outer_within.len()).max_by_key(|&dim| outer_within[dim].len);
         let within = outer_within.remove(innermost.or(longest).unwrap_or(0));
-        let by_column = across.len > 1 && (across.strides[X] < within.strides[X] || within.len < SHORT);
+        let by_column =
+            across.len > 1 && (across.strides[X] < within.strides[X] || within.len < SHORT);
         for (line, origin) in places(tile.origin, &outer_across).enumerate() {
             for place in places(origin, &outer_within) {
-                let (rows, columns) = if by_column { (within, across) } else { (across, within) };
+                let (rows, columns) = if by_column {
+                    (within, across)
+                } else {
+                    (across, within)
+                };
                 let extremes = extremes.part(line * across.len, across.len);
                 // SAFETY: the plane is within the tile.
                 unsafe { self.scan_plane(place[X], [rows, columns], by_column, extremes) };
@@ -117,7 +145,13 @@ impl Scanner<'_> {
 
     /// # Safety
     /// The plane's elements, from the one at `offset`, are elements of `x`.
-    unsafe fn scan_plane(&self, offset: isize, [rows, columns]: [Dim; 2], by_column: bool, extremes: Extremes) {
+    unsafe fn scan_plane(
+        &self,
+        offset: isize,
+        [rows, columns]: [Dim; 2],
+        by_column: bool,
+        extremes: Extremes,
+    ) {
         let (x, pitch) = (self.x.raw(), rows.strides[X] as usize);
         let adjacent = x.dtype == DType::F32 && (columns.strides[X] == 1 || columns.len == 1);
         let fills_vectors = columns.len >= SHORT || pitch == columns.len || rows.len < MAX_LANES;
@@ -125,7 +159,16 @@ impl Scanner<'_> {
         unsafe {
             if adjacent && fills_vectors {
                 let start = x.ptr.cast::<f32>().wrapping_offset(offset);
-                self.reduce(Plane { start, rows: rows.len, columns: columns.len, pitch }, by_column, extremes);
+                self.reduce(
+                    Plane {
+                        start,
+                        rows: rows.len,
+                        columns: columns.len,
+                        pitch,
+                    },
+                    by_column,
+                    extremes,
+                );
             } else {
                 self.scan_staged(offset, [rows, columns], by_column, extremes);
             }
@@ -135,26 +178,63 @@ impl Scanner<'_> {
     /// # Safety
     /// As for [`Self::scan_plane`].
     #[inline(never)]
-    unsafe fn scan_staged(&self, offset: isize, [rows, columns]: [Dim; 2], by_column: bool, mut extremes: Extremes) {
+    unsafe fn scan_staged(
+        &self,
+        offset: isize,
+        [rows, columns]: [Dim; 2],
+        by_column: bool,
+        mut extremes: Extremes,
+    ) {
         let mut buffer = MaybeUninit::<[f32; STAGED]>::uninit();
         let (x, start) = (self.x.raw(), buffer.as_mut_ptr().cast::<f32>());
-        let (width, strides) = (columns.len.min(STAGED), [rows.strides[X], columns.strides[X]]);
+        let (width, strides) = (
+            columns.len.min(STAGED),
+            [rows.strides[X], columns.strides[X]],
+        );
         for row in (0..rows.len).step_by(STAGED / width) {
             for column in (0..columns.len).step_by(width) {
-                let shape = [(STAGED / width).min(rows.len - row), width.min(columns.len - column)];
-                let from = Layout::strided(&shape, &strides, x.dtype).expect("a part of `x` fits as the whole does");
+                let shape = [
+                    (STAGED / width).min(rows.len - row),
+                    width.min(columns.len - column),
+                ];
+                let from = Layout::strided(&shape, &strides, x.dtype)
+                    .expect("a part of `x` fits as the whole does");
                 let to = Layout::contiguous(&shape).expect("the buffer is small");
                 let offset = offset + row as isize * strides[0] + column as isize * strides[1];
                 // SAFETY: the caller's.
                 let source = unsafe { parts::window(&x, offset, &from) };
-                let target = Raw { ptr: start.cast(), layout: Some(&to), dtype: DType::F32, uninit: true, ..source };
+                let target = Raw {
+                    ptr: start.cast(),
+                    layout: Some(&to),
+                    dtype: DType::F32,
+                    uninit: true,
+                    ..source
+                };
                 let arguments = [Argument::plain(source), Argument::plain(target)];
-                schedule::run(&Stages::only(self.load), &["x", "buffer"], &Options::new().isa(self.isa), &arguments)
-                    .expect("the shapes are equal, and the CPU has the instruction set");
-                let part = if by_column { extremes.part(column, shape[1]) } else { extremes.part(row, shape[0]) };
+                schedule::run(
+                    &Stages::only(self.load),
+                    &["x", "buffer"],
+                    &Options::new().isa(self.isa),
+                    &arguments,
+                )
+                .expect("the shapes are equal, and the CPU has the instruction set");
+                let part = if by_column {
+                    extremes.part(column, shape[1])
+                } else {
+                    extremes.part(row, shape[0])
+                };
                 // SAFETY: just written.
                 unsafe {
-                    self.reduce(Plane { start, rows: shape[0], columns: shape[1], pitch: shape[1] }, by_column, part)
+                    self.reduce(
+                        Plane {
+                            start,
+                            rows: shape[0],
+                            columns: shape[1],
+                            pitch: shape[1],
+                        },
+                        by_column,
+                        part,
+                    )
                 };
             }
         }
@@ -165,7 +245,11 @@ impl Scanner<'_> {
     unsafe fn reduce(&self, plane: Plane, by_column: bool, extremes: Extremes) {
         // SAFETY: the caller's.
         unsafe {
-            if by_column { plane.reduce_columns(self.isa, extremes) } else { plane.reduce_rows(self.isa, extremes) }
+            if by_column {
+                plane.reduce_columns(self.isa, extremes)
+            } else {
+                plane.reduce_rows(self.isa, extremes)
+            }
         }
     }
 }

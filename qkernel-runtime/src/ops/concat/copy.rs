@@ -17,7 +17,11 @@ fn identity(x: Input) -> Input {
 
 /// The dtype whose loop copies `dtype`. Any byte may stand for a true `bool`, but only 1 may be stored.
 const fn carrier(dtype: DType) -> DType {
-    if matches!(dtype, DType::Bool) { dtype } else { unsigned(dtype) }
+    if matches!(dtype, DType::Bool) {
+        dtype
+    } else {
+        unsigned(dtype)
+    }
 }
 
 /// The copies of one dtype, or of any.
@@ -36,7 +40,8 @@ impl Copier {
         };
         Self {
             elements: Selection::by_variables::<__qkernel_identity>(&[carrier]),
-            bytes: Selection::by_variables::<__qkernel_identity>(&[Some(DType::U8)]).only_if(packed),
+            bytes: Selection::by_variables::<__qkernel_identity>(&[Some(DType::U8)])
+                .only_if(packed),
         }
     }
 
@@ -50,13 +55,22 @@ impl Copier {
     pub(super) fn run(&self, options: &Options, from: &Raw, to: &Raw) -> Result<(), Error> {
         let copy = |kernel: &Selection, dtype: DType, operands: [Raw; 2]| {
             let arguments = operands.map(|raw| Argument::plain(Raw { dtype, ..raw }));
-            schedule::run(&Stages::only(OP.code(kernel, &[dtype], options)?), OP.names, options, &arguments)
+            schedule::run(
+                &Stages::only(OP.code(kernel, &[dtype], options)?),
+                OP.names,
+                options,
+                &arguments,
+            )
         };
         if from.dtype.is_packed()
             && let (Some(source), Some(target)) = (byte_layout(from), byte_layout(to))
         {
             let operands = [(from, &source), (to, &target)];
-            let bytes = operands.map(|(raw, layout)| Raw { len: layout.len(), layout: Some(layout), ..*raw });
+            let bytes = operands.map(|(raw, layout)| Raw {
+                len: layout.len(),
+                layout: Some(layout),
+                ..*raw
+            });
             return copy(&self.bytes, DType::U8, bytes);
         }
         copy(&self.elements, carrier(from.dtype), [*from, *to])
@@ -66,13 +80,20 @@ impl Copier {
 /// The layout of a packed operand's bytes, if each of its rows is a run of whole ones.
 fn byte_layout(packed: &Raw) -> Option<Layout> {
     let per_byte = 8 / packed.dtype.bits();
-    let ((&row, outer), (&step, strides)) = (packed.shape().split_last()?, packed.strides().split_last()?);
-    let on_bytes = outer.iter().zip(strides).all(|(&len, &stride)| len == 1 || stride % per_byte as isize == 0);
+    let ((&row, outer), (&step, strides)) =
+        (packed.shape().split_last()?, packed.strides().split_last()?);
+    let on_bytes = outer
+        .iter()
+        .zip(strides)
+        .all(|(&len, &stride)| len == 1 || stride % per_byte as isize == 0);
     if packed.phase != 0 || step != 1 || !row.is_multiple_of(per_byte) || !on_bytes {
         return None;
     }
     let shape: ArrayVec<usize, MAX_RANK> = outer.iter().copied().chain([row / per_byte]).collect();
-    let strides: ArrayVec<isize, MAX_RANK> =
-        strides.iter().map(|stride| stride / per_byte as isize).chain([1]).collect();
+    let strides: ArrayVec<isize, MAX_RANK> = strides
+        .iter()
+        .map(|stride| stride / per_byte as isize)
+        .chain([1])
+        .collect();
     Layout::strided(&shape, &strides, DType::U8).ok()
 }

@@ -50,7 +50,10 @@ const OP: Op = Op {
     names: &["inputs", "output"],
     forms: &[
         &[Accepts::plain(DTypes::ALL), Accepts::SAME],
-        &[Accepts::plain(DTypes::BYTES).scaled_by(DTypes::F32), Accepts::SAME.scaled_by(DTypes::F32)],
+        &[
+            Accepts::plain(DTypes::BYTES).scaled_by(DTypes::F32),
+            Accepts::SAME.scaled_by(DTypes::F32),
+        ],
     ],
 };
 
@@ -124,17 +127,35 @@ impl Concat {
     #[inline] // Otherwise this crate would compile it, and with it every loop that it names.
     const fn new([input, output]: [Known; 2]) -> Self {
         #[inline]
-        const fn requantize(codes: DType, dtype: Option<DType>, quantized: bool) -> Option<Requantize> {
-            let operand = Known { element: Some(codes), scale: Some(Some(DType::F32)) };
+        const fn requantize(
+            codes: DType,
+            dtype: Option<DType>,
+            quantized: bool,
+        ) -> Option<Requantize> {
+            let operand = Known {
+                element: Some(codes),
+                scale: Some(Some(DType::F32)),
+            };
             let used = quantized && DTypes::of(&[codes]).may_contain(dtype);
-            if used { Some(Requantize::new([operand; 2])) } else { None }
+            if used {
+                Some(Requantize::new([operand; 2]))
+            } else {
+                None
+            }
         }
         OP.require(&[input, output]);
-        let dtype = if input.element.is_some() { input.element } else { output.element };
+        let dtype = if input.element.is_some() {
+            input.element
+        } else {
+            output.element
+        };
         let quantized = output.scale.is_some();
         Self {
             copier: Copier::new(if quantized { Some(DType::U8) } else { dtype }),
-            requantize: [requantize(DType::U8, dtype, quantized), requantize(DType::I8, dtype, quantized)],
+            requantize: [
+                requantize(DType::U8, dtype, quantized),
+                requantize(DType::I8, dtype, quantized),
+            ],
             litert: Selection::by_variables::<__qkernel_litert>(&[dtype]).only_if(quantized),
         }
     }
@@ -178,7 +199,9 @@ impl Concat {
             return self.copier.run(options, data_of(input)?, &codes.raw());
         }
         let narrow = |param: &Option<_>| {
-            let narrowed = param.as_ref().map(|param| params::slice(param, output.granularity, whole, axis, &range));
+            let narrowed = param
+                .as_ref()
+                .map(|param| params::slice(param, output.granularity, whole, axis, &range));
             narrowed.transpose()
         };
         let (scale, zero_point) = (narrow(&output.scale)?, narrow(&output.zero_point)?);
@@ -191,10 +214,14 @@ impl Concat {
         if params::are_equal(input, &part, whole.shape().len()) {
             return self.copier.run(options, data_of(input)?, &codes.raw());
         }
-        match (rescale, &self.requantize[usize::from(whole.dtype == DType::I8)]) {
-            (Rescale::Requantize, requantize) => {
-                requantize.as_ref().expect("the kernels cover the op's forms").run(options, &[*input, part])
-            }
+        match (
+            rescale,
+            &self.requantize[usize::from(whole.dtype == DType::I8)],
+        ) {
+            (Rescale::Requantize, requantize) => requantize
+                .as_ref()
+                .expect("the kernels cover the op's forms")
+                .run(options, &[*input, part]),
             (Rescale::LiteRt, _) => {
                 let code = OP.code(&self.litert, &[whole.dtype], options)?;
                 schedule::run(&Stages::only(code), OP.names, options, &[*input, part])
@@ -224,20 +251,54 @@ fn check(inputs: Inputs, axis: isize, output: &Argument, whole: &Raw) -> Result<
         let data = data_of(&input)?;
         OP.check(&[input, *output])?;
         let own = data.shape();
-        if own.len() != shape.len() || (0..own.len()).any(|other| other != axis && own[other] != shape[other]) {
-            return Err(Error::ConcatShape { index, shape: own.into(), output: shape.into(), axis });
+        if own.len() != shape.len()
+            || (0..own.len()).any(|other| other != axis && own[other] != shape[other])
+        {
+            return Err(Error::ConcatShape {
+                index,
+                shape: own.into(),
+                output: shape.into(),
+                axis,
+            });
         }
         params::check("inputs", &input, data)?;
         if data.len != 0 && !total.is_multiple_of(block) {
-            let expected = format!("a divisor of {total}, where input {index} starts along axis {axis}");
-            return Err(Error::InvalidValue { operand: "block size", value: format!("{block}"), expected });
+            let expected =
+                format!("a divisor of {total}, where input {index} starts along axis {axis}");
+            return Err(Error::InvalidValue {
+                operand: "block size",
+                value: format!("{block}"),
+                expected,
+            });
         }
         total = total.saturating_add(own[axis]);
     }
-    if total == shape[axis] { Ok(axis) } else { Err(Error::ConcatLength { axis, total, output: shape[axis] }) }
+    if total == shape[axis] {
+        Ok(axis)
+    } else {
+        Err(Error::ConcatLength {
+            axis,
+            total,
+            output: shape[axis],
+        })
+    }
 }
 
-pub(super) fn resolve_axis(operand: &'static str, axis: isize, rank: usize) -> Result<usize, Error> {
-    let from_first = if axis < 0 { rank.checked_add_signed(axis) } else { Some(axis as usize) };
-    from_first.filter(|&axis| axis < rank).ok_or(Error::OperandAxis { operand, axis, rank })
+pub(super) fn resolve_axis(
+    operand: &'static str,
+    axis: isize,
+    rank: usize,
+) -> Result<usize, Error> {
+    let from_first = if axis < 0 {
+        rank.checked_add_signed(axis)
+    } else {
+        Some(axis as usize)
+    };
+    from_first
+        .filter(|&axis| axis < rank)
+        .ok_or(Error::OperandAxis {
+            operand,
+            axis,
+            rank,
+        })
 }

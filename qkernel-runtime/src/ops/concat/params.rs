@@ -11,9 +11,13 @@ use crate::{Error, Granularity, MAX_RANK, View};
 
 /// Makes the scheduler's checks early, before any input is written.
 pub(super) fn check(name: &'static str, operand: &Argument, codes: &Raw) -> Result<(), Error> {
-    let Some(scale) = &operand.scale else { return Ok(()) };
+    let Some(scale) = &operand.scale else {
+        return Ok(());
+    };
     param_strides(name, "scale", scale, operand.granularity, codes.shape())?;
-    operand.zero_point.as_ref().map_or(Ok(()), |zero_point| check_zero_point(name, zero_point, codes.dtype, scale))
+    operand.zero_point.as_ref().map_or(Ok(()), |zero_point| {
+        check_zero_point(name, zero_point, codes.dtype, scale)
+    })
 }
 
 /// The axis and block size of checked params, unless they are per tensor.
@@ -38,7 +42,11 @@ pub(super) fn slice<'a>(
     axis: usize,
     range: &Range<usize>,
 ) -> Result<View<'a>, Error> {
-    let layout = if param.len == 1 { None } else { granularity.resolve("output", codes.shape().len())? };
+    let layout = if param.len == 1 {
+        None
+    } else {
+        granularity.resolve("output", codes.shape().len())?
+    };
     match layout {
         Some((own, None)) if own == axis => parts::slice(param, 0, range.clone()),
         Some((own, Some(size))) if own == axis => {

@@ -46,9 +46,21 @@ fn from_floats() {
 
 /// The usual operands, and integers of every length at and next to the ties of `f32` and `f64`.
 fn long_integers() -> Vec<[u64; 3]> {
-    let ties = [1 << 24 | 1, 1 << 24 | 3, (1 << 25) - 1, 1 << 53 | 1, 1 << 53 | 3_u64];
-    let scaled = ties.into_iter().flat_map(|tie| (0..=tie.leading_zeros()).map(move |shift| tie << shift));
-    scaled.flat_map(neighbours).flat_map(|x| [[x; 3], [x.wrapping_neg(); 3]]).chain(operands()).collect()
+    let ties = [
+        1 << 24 | 1,
+        1 << 24 | 3,
+        (1 << 25) - 1,
+        1 << 53 | 1,
+        1 << 53 | 3_u64,
+    ];
+    let scaled = ties
+        .into_iter()
+        .flat_map(|tie| (0..=tie.leading_zeros()).map(move |shift| tie << shift));
+    scaled
+        .flat_map(neighbours)
+        .flat_map(|x| [[x; 3], [x.wrapping_neg(); 3]])
+        .chain(operands())
+        .collect()
 }
 
 #[test]
@@ -75,14 +87,18 @@ fn around_halves() -> Vec<[f32; 3]> {
     let value = |bits| f16::from_bits(bits).to_f32_const().min(65536.0);
     let points = (0..0x7c00).flat_map(|bits| [value(bits), (value(bits) + value(bits + 1)) / 2.0]);
     let near = points.flat_map(|x| [x.next_down(), x, x.next_up()]);
-    near.flat_map(|x| [[x; 3], [-x; 3]]).chain(operands()).collect()
+    near.flat_map(|x| [[x; 3], [-x; 3]])
+        .chain(operands())
+        .collect()
 }
 
 #[test]
 fn half_precision() {
     fn test<S: Backend>(s: S) {
         // The `const` conversions are done in software.
-        let halves: Vec<[f16; 3]> = (0..=u16::MAX).map(|bits| [f16::from_bits(bits); 3]).collect();
+        let halves: Vec<[f16; 3]> = (0..=u16::MAX)
+            .map(|bits| [f16::from_bits(bits); 3])
+            .collect();
         check! { s, halves, f32; widen (a) s.widen_f16(a) => a.to_f32_const(); }
         let singles = around_halves();
         check! { s, singles, f16; narrow (a, b) s.narrow_f32(a, b) => f16::from_f32_const(a); }

@@ -83,7 +83,10 @@ fn near_ties(x: f32, y: f32) -> Vec<[f32; 3]> {
     let mut cases = Vec::new();
     for binade in 0..255 {
         let half_step = binade.max(1) - 151;
-        let (a, b) = (x * power(half_step / 2), y * power(half_step - half_step / 2));
+        let (a, b) = (
+            x * power(half_step / 2),
+            y * power(half_step - half_step / 2),
+        );
         for mantissa in [1, 2, 0x01_0002, 0x40_0001, 0x7f_fffe, 0x7f_ffff] {
             let c = f32::from_bits((binade as u32) << 23 | mantissa);
             cases.extend([[a, b, c], [-a, b, c], [a, b, -c], [-a, b, -c]]);
@@ -114,7 +117,9 @@ fn mul_add_keeps_the_low_bits_of_an_f64_product() {
     fn test<S: Backend>(s: S) {
         // (x + e)(x - e) - x^2 = -e^2, down into the denormals.
         let powers = core::iter::successors(Some(1.0), |x| Some(x / 2.0)).take(486);
-        let cases: Vec<_> = powers.map(|x| [x + x * f64::EPSILON, x - x * f64::EPSILON, -x * x]).collect();
+        let cases: Vec<_> = powers
+            .map(|x| [x + x * f64::EPSILON, x - x * f64::EPSILON, -x * x])
+            .collect();
         check! { s, cases, f64; map (_a, _b, c) s.mul_add_f64(_a, _b, c) => c * f64::EPSILON * f64::EPSILON; }
     }
     on_each_backend!(test);
@@ -125,13 +130,27 @@ fn reductions() {
     fn test<S: Backend>(s: S) {
         let edges: Vec<f32> = f32::edges().into_iter().filter(|x| !x.is_nan()).collect();
         let mut random = random_words();
-        for values in [&edges[..], &[0.0, -0.0], &[-1.0, -2.0, f32::NEG_INFINITY], &[1.0, 2.0, f32::INFINITY]] {
+        for values in [
+            &edges[..],
+            &[0.0, -0.0],
+            &[-1.0, -2.0, f32::NEG_INFINITY],
+            &[1.0, 2.0, f32::INFINITY],
+        ] {
             for _ in 0..500 {
-                let lanes: Vec<f32> = (0..S::BYTES / 4).map(|_| values[random() as usize % values.len()]).collect();
+                let lanes: Vec<f32> = (0..S::BYTES / 4)
+                    .map(|_| values[random() as usize % values.len()])
+                    .collect();
                 let [a] = registers(s, &block(lanes.iter().copied()));
-                let (least, greatest) = s.vectorize(|| (s.reduce_lesser_f32(a), s.reduce_greater_f32(a)));
-                assert!(least.same(lanes.iter().copied().min_by(f32::total_cmp).unwrap()), "{lanes:?}");
-                assert!(greatest.same(lanes.iter().copied().max_by(f32::total_cmp).unwrap()), "{lanes:?}");
+                let (least, greatest) =
+                    s.vectorize(|| (s.reduce_lesser_f32(a), s.reduce_greater_f32(a)));
+                assert!(
+                    least.same(lanes.iter().copied().min_by(f32::total_cmp).unwrap()),
+                    "{lanes:?}"
+                );
+                assert!(
+                    greatest.same(lanes.iter().copied().max_by(f32::total_cmp).unwrap()),
+                    "{lanes:?}"
+                );
             }
         }
     }

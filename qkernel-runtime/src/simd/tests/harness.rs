@@ -53,7 +53,12 @@ pub fn registers<S: Lanes, const N: usize>(_: S, block: &Block) -> [S::Reg; N] {
 pub fn write<S: Lanes, const N: usize>(_: S, registers: [S::Reg; N], block: &mut Block) -> usize {
     assert!(size_of_val(&registers) <= block.len());
     // SAFETY: the block is large enough, and registers have no padding.
-    unsafe { block.as_mut_ptr().cast::<[S::Reg; N]>().write_unaligned(registers) };
+    unsafe {
+        block
+            .as_mut_ptr()
+            .cast::<[S::Reg; N]>()
+            .write_unaligned(registers)
+    };
     size_of_val(&registers)
 }
 
@@ -66,8 +71,16 @@ pub fn block<T: Lane>(lanes: impl Iterator<Item = T>) -> Block {
 }
 
 pub fn lanes<T: Lane>(bytes: &[u8]) -> Vec<T> {
-    let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-    bytes.chunks(size_of::<T>()).map(|bytes| T::from_word(word(bytes))).collect()
+    let word = |bytes: &[u8]| {
+        bytes
+            .iter()
+            .rev()
+            .fold(0, |word, &byte| word << 8 | u64::from(byte))
+    };
+    bytes
+        .chunks(size_of::<T>())
+        .map(|bytes| T::from_word(word(bytes)))
+        .collect()
 }
 
 /// `vector` reads a block of each operand and returns the size of its result. `scalar` gives `None` where the result
@@ -82,10 +95,18 @@ pub fn compare<I: Lane, O: Lane>(
     let size = vector(&[[0; 256]; 3], &mut output);
     let mut compared = 0;
     for cases in cases.chunks(size / size_of::<O>()) {
-        vector(black_box(&[0, 1, 2].map(|operand| block(cases.iter().map(|case| case[operand])))), &mut output);
+        vector(
+            black_box(&[0, 1, 2].map(|operand| block(cases.iter().map(|case| case[operand])))),
+            &mut output,
+        );
         for (&case, actual) in cases.iter().zip(lanes::<O>(&output[..size])) {
-            let Some(expected) = scalar(case) else { continue };
-            assert!(actual.same(expected), "{label:?} of {case:?} gave {actual:?}, not {expected:?}");
+            let Some(expected) = scalar(case) else {
+                continue;
+            };
+            assert!(
+                actual.same(expected),
+                "{label:?} of {case:?} gave {actual:?}, not {expected:?}"
+            );
             compared += 1;
         }
     }

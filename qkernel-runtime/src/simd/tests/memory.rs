@@ -42,11 +42,20 @@ fn stores_write_one_register() {
     fn test<S: Backend>(s: S) {
         let source = block(1..=64_u8);
         let [a] = registers(s, &source);
-        for (offset, streaming) in (0..64).map(|offset| (offset, false)).chain([0, 16, 32, 48].map(|at| (at, true))) {
+        for (offset, streaming) in (0..64)
+            .map(|offset| (offset, false))
+            .chain([0, 16, 32, 48].map(|at| (at, true)))
+        {
             let mut memory = Aligned([0; 192]);
             let ptr = memory.0[offset..].as_mut_ptr();
             // SAFETY: a register fits after every offset, and streaming ones are multiples of 16.
-            s.vectorize(|| unsafe { if streaming { s.store_streaming(ptr, a) } else { s.store(ptr, a) } });
+            s.vectorize(|| unsafe {
+                if streaming {
+                    s.store_streaming(ptr, a)
+                } else {
+                    s.store(ptr, a)
+                }
+            });
             s.fence();
             s.prefetch(core::ptr::without_provenance(offset));
             let mut expected = [0; 192];
@@ -61,8 +70,16 @@ fn stores_write_one_register() {
 fn any_sees_every_byte() {
     fn test<S: Backend>(s: S) {
         for set in 0..=S::BYTES {
-            let [mask] = registers(s, &block((0..64).map(|byte| if byte == set { u8::MAX } else { 0 })));
-            assert_eq!(s.vectorize(|| s.any(mask)), set < S::BYTES, "{} byte {set}", S::ISA);
+            let [mask] = registers(
+                s,
+                &block((0..64).map(|byte| if byte == set { u8::MAX } else { 0 })),
+            );
+            assert_eq!(
+                s.vectorize(|| s.any(mask)),
+                set < S::BYTES,
+                "{} byte {set}",
+                S::ISA
+            );
         }
     }
     assert!(Single.any(u32::MAX) && !Single.any(0));
@@ -119,7 +136,18 @@ fn dispatch_runs_only_supported_sets() {
     }
 
     use Isa::*;
-    for (isa, bits) in [(Scalar, 0), (Sse4, 128), (Avx2, 256), (Avx512, 512), (Neon, 128), (Simd128, 128)] {
-        assert_eq!(dispatch(isa, Width), if isa.is_supported() { bits } else { 0 }, "{isa}");
+    for (isa, bits) in [
+        (Scalar, 0),
+        (Sse4, 128),
+        (Avx2, 256),
+        (Avx512, 512),
+        (Neon, 128),
+        (Simd128, 128),
+    ] {
+        assert_eq!(
+            dispatch(isa, Width),
+            if isa.is_supported() { bits } else { 0 },
+            "{isa}"
+        );
     }
 }

@@ -88,15 +88,22 @@ fn integer_edges(bits: u32) -> Vec<u64> {
     if bits == 8 {
         return (0..256).collect();
     }
-    let powers = [0, 7, 8, 14, 15, 16, 24, 31, 32, 53, 63].into_iter().filter(|&power| power < bits);
-    powers.flat_map(|power| neighbours(1 << power)).flat_map(|x| [x, x.wrapping_neg()]).collect()
+    let powers = [0, 7, 8, 14, 15, 16, 24, 31, 32, 53, 63]
+        .into_iter()
+        .filter(|&power| power < bits);
+    powers
+        .flat_map(|power| neighbours(1 << power))
+        .flat_map(|x| [x, x.wrapping_neg()])
+        .collect()
 }
 
 /// A fixed sequence of well-mixed words.
 pub fn random_words() -> impl FnMut() -> u64 {
     let mut state = 1_u128;
     move || {
-        state = state.wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835).wrapping_add(1);
+        state = state
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835)
+            .wrapping_add(1);
         (state >> 64) as u64
     }
 }
@@ -106,14 +113,20 @@ pub fn operands<T: Lane>() -> Vec<[T; 3]> {
     let (edges, mut random) = (T::edges(), random_words());
     let mut cases = Vec::new();
     for &a in &edges {
-        cases.extend(edges.iter().map(|&b| [a, b, edges[random() as usize % edges.len()]]));
+        cases.extend(
+            edges
+                .iter()
+                .map(|&b| [a, b, edges[random() as usize % edges.len()]]),
+        );
     }
     for _ in 0..2048 {
         cases.push([(); 3].map(|()| T::from_word(random())));
         cases.push([(); 3].map(|()| T::from_word((random() as i64 >> (random() % 64)) as u64)));
         // Keeping the top bits of an edge gives floats of moderate size.
         let spread = u64::MAX >> (70 - 8 * size_of::<T>());
-        cases.push([(); 3].map(|()| T::from_word(edges[random() as usize % edges.len()].word() ^ random() & spread)));
+        cases.push([(); 3].map(|()| {
+            T::from_word(edges[random() as usize % edges.len()].word() ^ random() & spread)
+        }));
     }
     cases
 }

@@ -10,7 +10,10 @@ use crate::simd::{Lanes, Simd};
 /// Applies a conversion that reads half a register to each half.
 macro_rules! widen {
     ($convert:expr, $a:ident) => {
-        (cast($convert(cast(_mm256_castsi256_si128($a)))), cast($convert(cast(_mm256_extracti128_si256::<1>($a)))))
+        (
+            cast($convert(cast(_mm256_castsi256_si128($a)))),
+            cast($convert(cast(_mm256_extracti128_si256::<1>($a)))),
+        )
     };
 }
 
@@ -39,7 +42,10 @@ macro_rules! order_quads {
 macro_rules! order_unpacked {
     ($low:expr, $high:expr) => {{
         let (low, high) = ($low, $high);
-        (_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high))
+        (
+            _mm256_permute2x128_si256::<0x20>(low, high),
+            _mm256_permute2x128_si256::<0x31>(low, high),
+        )
     }};
 }
 

@@ -36,14 +36,20 @@ macro_rules! indices {
 /// Applies a conversion that reads half a register to each half.
 macro_rules! widen {
     ($convert:expr, $a:ident) => {
-        (cast($convert(cast(_mm512_castsi512_si256($a)))), cast($convert(cast(_mm512_extracti64x4_epi64::<1>($a)))))
+        (
+            cast($convert(cast(_mm512_castsi512_si256($a)))),
+            cast($convert(cast(_mm512_extracti64x4_epi64::<1>($a)))),
+        )
     };
 }
 
 /// Joins the results of a conversion that fills half a register.
 macro_rules! narrow {
     ($convert:expr, $a:ident, $b:ident) => {
-        _mm512_inserti64x4::<1>(_mm512_castsi256_si512(cast($convert(cast($a)))), cast($convert(cast($b))))
+        _mm512_inserti64x4::<1>(
+            _mm512_castsi256_si512(cast($convert(cast($a)))),
+            cast($convert(cast($b))),
+        )
     };
 }
 
@@ -65,7 +71,11 @@ macro_rules! order_quads {
 macro_rules! range {
     ($range:expr, $compare:ident, $blend:ident, $a:ident, $b:ident) => {{
         let (a, b) = (cast($a), cast($b));
-        cast($blend($compare::<_CMP_ORD_Q>(b, b), a, $range(b, $compare::<_CMP_ORD_Q>(a, a), a, b)))
+        cast($blend(
+            $compare::<_CMP_ORD_Q>(b, b),
+            a,
+            $range(b, $compare::<_CMP_ORD_Q>(a, a), a, b),
+        ))
     }};
 }
 

@@ -10,7 +10,10 @@ use crate::simd::{Lanes, Simd, emulate};
 /// Applies a conversion that reads half a register to each half.
 macro_rules! widen {
     ($convert:expr, $a:ident) => {
-        (cast($convert(cast($a))), cast($convert(cast(_mm_unpackhi_epi64($a, $a)))))
+        (
+            cast($convert(cast($a))),
+            cast($convert(cast(_mm_unpackhi_epi64($a, $a)))),
+        )
     };
 }
 
