@@ -22,8 +22,7 @@ fn lookup_cost(interface: &Interface, isa: Isa, dtype: DType) -> Option<u32> {
         _ if interface.inputs != [1] || interface.output > 4 => return None,
         Isa::Scalar => return None,
         _ if dtype.is_packed() => 2,
-        Isa::Avx512 => 5,
-        Isa::Neon => 12,
+        Isa::Avx512 | Isa::Neon => crate::simd::lookup256_cost(isa),
         _ if interface.output == 4 => isa.vector_bits() / 8,
         _ => 48,
     };

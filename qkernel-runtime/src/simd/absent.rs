@@ -1,13 +1,11 @@
 //! The stand-in for a back end on targets without a vector unit, so that generated code needs no `cfg`.
 
-use super::{Backend, Lanes, Simd};
-use crate::Isa;
+use super::backend::Backend;
+use super::lanes::Lanes;
+use super::vector::Simd;
+use crate::isa::Isa;
 
 pub use {Absent as Vector128, Absent as Vector256, Absent as Vector512};
-
-pub(crate) fn supports(_isa: Isa) -> bool {
-    false
-}
 
 /// A back end that has no values, so none of its methods can be called.
 #[derive(Clone, Copy, Debug)]

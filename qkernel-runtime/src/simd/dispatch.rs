@@ -1,7 +1,9 @@
 //! From an instruction set chosen at run time to code compiled for it.
 
-use super::{Simd, Vector128, Vector256, Vector512};
-use crate::Isa;
+use super::backend::Backend;
+use super::target::{Vector128, Vector256, Vector512};
+use super::vector::Simd;
+use crate::isa::Isa;
 
 /// Whether this target has a 128-bit back end. If not, `Vector128` names one that must not be run.
 pub const HAS_128: bool = Vector128::ISA.vector_bits() == 128;
@@ -9,23 +11,6 @@ pub const HAS_128: bool = Vector128::ISA.vector_bits() == 128;
 pub const HAS_256: bool = Vector256::ISA.vector_bits() == 256;
 /// Whether this target has a 512-bit back end. If not, `Vector512` is `Vector128`.
 pub const HAS_512: bool = Vector512::ISA.vector_bits() == 512;
-
-/// A token whose existence proves that the CPU has an instruction set.
-pub trait Backend: Simd {
-    /// The instruction set.
-    const ISA: Isa;
-
-    /// Makes the token.
-    ///
-    /// # Safety
-    /// `Self::ISA` must be a vector instruction set for which [`Isa::is_supported`] holds.
-    unsafe fn assume() -> Self;
-
-    /// Calls `f` from a function compiled for the instruction set.
-    ///
-    /// Only code inlined there benefits, so mark the closure and all that it calls `#[inline(always)]`.
-    fn vectorize<R>(self, f: impl FnOnce() -> R) -> R;
-}
 
 /// A loop of the runtime's own, written once for all back ends.
 pub(crate) trait VectorTask {
@@ -38,6 +23,7 @@ pub(crate) trait VectorTask {
 }
 
 /// Runs a task with `isa`, or as scalar code if the CPU lacks it.
+#[inline]
 pub(crate) fn dispatch<T: VectorTask>(isa: Isa, task: T) -> T::Output {
     if HAS_512 && isa == Vector512::ISA {
         run_if_supported::<Vector512, T>(task)

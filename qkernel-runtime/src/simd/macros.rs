@@ -119,27 +119,32 @@ macro_rules! lane_by_lane {
     };
 }
 
-/// Defines a back end around the `fearless_simd` token that proves its instructions exist.
+/// Defines a back end's token, and its entry point with the target features that `Isa` detects.
 #[allow(unused_macros, reason = "some targets have no back end")]
 macro_rules! backend {
-    ($(#[$doc:meta])* $name:ident($token:ty)) => {
+    ($(#[$doc:meta])* $name:ident: $features:literal) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
-        pub struct $name($token);
+        pub struct $name(());
 
-        impl $crate::simd::Backend for $name {
-            const ISA: $crate::Isa = $crate::Isa::$name;
+        impl $crate::simd::backend::Backend for $name {
+            const ISA: $crate::isa::Isa = $crate::isa::Isa::$name;
 
             #[inline(always)]
-            #[allow(unused_unsafe, reason = "wasm's token is safe to make")]
             unsafe fn assume() -> Self {
-                // SAFETY: the caller has checked that the CPU has this instruction set.
-                Self(unsafe { <$token>::assume_supported() })
+                Self(())
             }
 
             #[inline(always)]
+            #[allow(unused_unsafe, reason = "on wasm the call is safe")]
             fn vectorize<R>(self, f: impl FnOnce() -> R) -> R {
-                fearless_simd::Simd::vectorize(self.0, f)
+                #[inline]
+                #[target_feature(enable = $features)]
+                fn enter<R>(f: impl FnOnce() -> R) -> R {
+                    f()
+                }
+                // SAFETY: `self` proves that the CPU has the features.
+                unsafe { enter(f) }
             }
         }
     };

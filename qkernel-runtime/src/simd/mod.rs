@@ -1,16 +1,17 @@
 //! The op layer: the vector operations that generated code may call.
 //!
-//! Registers are untyped; a method's name says how it reads the lanes. A mask is a register whose lanes are all ones
-//! or all zeros. Lanes are in memory order unless the name says `loose`. Every back end gives the same bits, but for
-//! the sign and payload of a NaN and for results documented as unspecified.
+//! Registers are untyped; a method's name says how it reads the lanes. A mask is a register whose
+//! lanes are all ones or all zeros. Lanes are in memory order unless the name says `loose`. Every
+//! back end gives the same bits, but for the sign and payload of a NaN and for results documented
+//! as unspecified.
 //!
-//! `fearless_simd` supplies CPU detection, the tokens that prove it, and the functions that enable target features.
-//! The operations call `core::arch` directly: each is then one inlining step from its instruction, which matters
-//! when a program instantiates thousands of loops.
+//! The operations call `core::arch` directly: each is then one inlining step from its instruction,
+//! which matters when a program instantiates thousands of loops.
 
 #[macro_use]
 mod macros;
 
+mod backend;
 mod dispatch;
 mod emulate;
 mod lanes;
@@ -54,11 +55,12 @@ mod target;
 #[path = "absent.rs"]
 mod target;
 
-pub use dispatch::{Backend, HAS_128, HAS_256, HAS_512};
+pub use backend::Backend;
+pub(crate) use backend::lookup256_cost;
+pub use dispatch::{HAS_128, HAS_256, HAS_512};
 pub(crate) use dispatch::{VectorTask, dispatch};
 pub use lanes::Lanes;
 pub use pair::Pair;
 pub use single::Single;
-pub(crate) use target::supports;
 pub use target::{Vector128, Vector256, Vector512};
 pub use vector::Simd;

@@ -5,15 +5,8 @@ use core::mem::transmute as cast;
 
 use super::vector::Halves;
 use super::{Lanes, Simd};
-use crate::Isa;
 
 pub use {Neon as Vector128, Neon as Vector256, Neon as Vector512};
-
-/// The build's target features promise the instructions, so there is nothing to detect.
-#[inline]
-pub(crate) fn supports(isa: Isa) -> bool {
-    isa == Isa::Neon
-}
 
 /// Applies a conversion that reads half a register to each half.
 macro_rules! widen {
@@ -51,7 +44,7 @@ macro_rules! ignoring_nan {
 
 backend! {
     /// NEON, as in every AArch64 CPU.
-    Neon(fearless_simd::Neon)
+    Neon: "neon"
 }
 
 impl Lanes for Neon {

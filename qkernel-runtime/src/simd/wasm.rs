@@ -5,15 +5,8 @@ use core::mem::transmute as cast;
 
 use super::vector::Halves;
 use super::{Lanes, Simd, emulate};
-use crate::Isa;
 
 pub use {Simd128 as Vector128, Simd128 as Vector256, Simd128 as Vector512};
-
-/// The build's target features promise the instructions, so there is nothing to detect.
-#[inline]
-pub(crate) fn supports(isa: Isa) -> bool {
-    isa == Isa::Simd128
-}
 
 #[inline(always)]
 fn high_half(a: v128) -> v128 {
@@ -45,7 +38,7 @@ fn lookup_64([t0, t1, t2, t3]: [v128; 4], index: v128) -> v128 {
 
 backend! {
     /// WebAssembly's `simd128`, without the relaxed instructions, whose results vary.
-    Simd128(fearless_simd::WasmSimd128)
+    Simd128: "simd128"
 }
 
 impl Lanes for Simd128 {

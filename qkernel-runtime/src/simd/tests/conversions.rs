@@ -136,6 +136,8 @@ fn integer_widths() {
                 => a.clamp(-128, 127) as u8;
             narrow (a, b, c, d) s.pack_loose_i16_u8(s.pack_loose_i32_i16(a, b), s.pack_loose_i32_i16(c, d))
                 => a.clamp(0, 255) as u8;
+            narrow (a, b, c, d) s.pack_loose_i16_i8(s.high_loose_32(a, b), s.high_loose_32(c, d))
+                => (a >> 16).clamp(-128, 127) as u8;
         }
     }
     on_each_backend!(test);

@@ -51,7 +51,7 @@ macro_rules! order_unpacked {
 
 backend! {
     /// AVX2 with FMA and F16C, as in x86-64-v3.
-    Avx2(fearless_simd::Avx2)
+    Avx2: "avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt"
 }
 
 impl Lanes for Avx2 {

@@ -6,15 +6,13 @@ use core::mem::transmute as cast;
 
 use super::arch::*;
 use super::{DOWN, NEAREST, TOWARD_ZERO, UP, last_index};
+use crate::isa::cpu::{self, Level};
 use crate::simd::vector::{BOUND, Halves};
 use crate::simd::{Lanes, Simd};
 
 /// Modes of `vrange` that pick an operand together with its sign, and put -0 below +0.
 const RANGE_MIN: i32 = 0b0100;
 const RANGE_MAX: i32 = 0b0101;
-
-/// The bit matrix with which GFNI's affine transform changes nothing. Moving its rows shifts every byte.
-const IDENTITY: u64 = 0x0102_0408_1020_4080;
 
 /// The indices for a permute: `$index`, as a function of each `$lane` of the result.
 macro_rules! indices {
@@ -67,6 +65,18 @@ macro_rules! order_quads {
     };
 }
 
+/// Interleaves by a pair of unpacks, which work within each 128 bits, and restores memory order.
+macro_rules! zip {
+    ($unpack_low:ident, $unpack_high:ident, $a:ident, $b:ident) => {{
+        let low = $unpack_low($a, $b);
+        let high = $unpack_high($a, $b);
+        (
+            _mm512_permutex2var_epi64(low, cast([0_u64, 1, 8, 9, 2, 3, 10, 11]), high),
+            _mm512_permutex2var_epi64(low, cast([4_u64, 5, 12, 13, 6, 7, 14, 15]), high),
+        )
+    }};
+}
+
 /// Minimum or maximum. `vrange` ignores only a quiet NaN, so masks route around both kinds.
 macro_rules! range {
     ($range:expr, $compare:ident, $blend:ident, $a:ident, $b:ident) => {{
@@ -80,8 +90,82 @@ macro_rules! range {
 }
 
 backend! {
-    /// AVX-512 as in Ice Lake and Zen 4: with BW, DQ, VBMI and GFNI.
-    Avx512(fearless_simd::Avx512)
+    /// AVX-512 F, BW, DQ and VL, as in Skylake. Only `lookup256_8` uses more, where the CPU has it.
+    Avx512: "avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt"
+}
+
+impl Avx512 {
+    /// The low (0) or high (1) half of each 32-bit lane, in the order of a pack.
+    #[inline(always)]
+    fn halves_loose(self, a: __m512i, b: __m512i, half: u32) -> __m512i {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe {
+            let low_halves: __m512i = indices!(u8, |lane| lane % 8 / 2 * 4 + lane % 2);
+            let bytes = self.add_8(low_halves, self.splat_8(2 * half as u8));
+            _mm512_mask_shuffle_epi8(
+                _mm512_shuffle_epi8(a, bytes),
+                0xff00_ff00_ff00_ff00,
+                b,
+                bytes,
+            )
+        }
+    }
+
+    /// Reads the table as 128 pairs of bytes. The top seven bits of an index find its pair, for the
+    /// even and the odd lanes apart, and its lowest bit picks from the pair.
+    #[inline(always)]
+    fn lookup256_by_words(self, table: &[u8; 256], index: __m512i) -> __m512i {
+        const ODD_LANES: u64 = 0xaaaa_aaaa_aaaa_aaaa;
+
+        // SAFETY: `self` proves that the CPU has the instructions, and any bytes make a register.
+        unsafe {
+            let [t0, t1, t2, t3]: [__m512i; 4] = cast(*table);
+            let even_pair = _mm512_srli_epi16::<1>(index);
+            let even = _mm512_mask_blend_epi16(
+                _mm512_test_epi16_mask(index, self.splat_16(0x80)),
+                _mm512_permutex2var_epi16(t0, even_pair, t1),
+                _mm512_permutex2var_epi16(t2, even_pair, t3),
+            );
+            let odd_pair = _mm512_srli_epi16::<9>(index);
+            let odd = _mm512_mask_blend_epi16(
+                _mm512_movepi16_mask(index),
+                _mm512_permutex2var_epi16(t0, odd_pair, t1),
+                _mm512_permutex2var_epi16(t2, odd_pair, t3),
+            );
+            let pair_start: __m512i = indices!(u8, |lane| lane % 16 / 2 * 2);
+            let byte = self.or(pair_start, self.and(index, self.splat_8(1)));
+            _mm512_mask_shuffle_epi8(_mm512_shuffle_epi8(even, byte), ODD_LANES, odd, byte)
+        }
+    }
+}
+
+/// Looks each index up in both halves of the table, and picks by its top bit.
+///
+/// The permutes are assembly so that they can stand in a loop that is compiled without VBMI. They
+/// are not marked `pure`, so the compiler cannot move them ahead of the test for it.
+///
+/// # Safety
+/// The CPU must have AVX-512 VBMI.
+#[inline]
+#[target_feature(enable = "avx512bw")]
+unsafe fn lookup256_by_bytes(table: [__m512i; 4], index: __m512i) -> __m512i {
+    let low;
+    let high;
+    // SAFETY: the CPU has VBMI, as this function requires, and only these registers are touched.
+    unsafe {
+        core::arch::asm!(
+            "vpermi2b {low}, {t0}, {t1}",
+            "vpermi2b {high}, {t2}, {t3}",
+            low = inout(zmm_reg) index => low,
+            high = inout(zmm_reg) index => high,
+            t0 = in(zmm_reg) table[0],
+            t1 = in(zmm_reg) table[1],
+            t2 = in(zmm_reg) table[2],
+            t3 = in(zmm_reg) table[3],
+            options(nomem, nostack, preserves_flags),
+        );
+    }
+    _mm512_mask_blend_epi8(_mm512_movepi8_mask(index), low, high)
 }
 
 impl Lanes for Avx512 {
@@ -264,20 +348,13 @@ impl Simd for Avx512 {
         narrow_f64_i32(a, b) = narrow!(_mm512_cvttpd_epi32, a, b);
         narrow_i64_f32(a, b) = narrow!(_mm512_cvtepi64_ps, a, b);
         narrow_u64_f32(a, b) = narrow!(_mm512_cvtepu64_ps, a, b);
-        narrow_16(a, b) = _mm512_permutex2var_epi8(a, indices!(u8, |lane| 2 * lane), b);
-        narrow_32(a, b) = _mm512_permutex2var_epi16(a, indices!(u16, |lane| 2 * lane), b);
-        high_loose_32(a, b) =
-            _mm512_permutex2var_epi16(a, indices!(u16, |lane| lane / 8 * 8 + lane % 4 * 2 + 1 + lane / 4 % 2 * 32), b);
+        // A permute of 16-bit lanes takes three steps on Intel's CPUs, so these shuffle bytes.
+        narrow_32(a, b) = order_pairs!(self.halves_loose(a, b, 0));
+        high_loose_32(a, b) = self.halves_loose(a, b, 1);
         any_low_half_below(a, limit) -> bool = _mm512_cmplt_epu16_mask(a, limit) != 0;
         narrow_64(a, b) = _mm512_permutex2var_epi32(a, indices!(u32, |lane| 2 * lane), b);
-        zip_8(a, b) -> Halves<Self> = (
-            _mm512_permutex2var_epi8(a, indices!(u8, |lane| lane / 2 + lane % 2 * 64), b),
-            _mm512_permutex2var_epi8(a, indices!(u8, |lane| lane / 2 + lane % 2 * 64 + 32), b),
-        );
-        zip_16(a, b) -> Halves<Self> = (
-            _mm512_permutex2var_epi16(a, indices!(u16, |lane| lane / 2 + lane % 2 * 32), b),
-            _mm512_permutex2var_epi16(a, indices!(u16, |lane| lane / 2 + lane % 2 * 32 + 16), b),
-        );
+        zip_8(a, b) -> Halves<Self> = zip!(_mm512_unpacklo_epi8, _mm512_unpackhi_epi8, a, b);
+        zip_16(a, b) -> Halves<Self> = zip!(_mm512_unpacklo_epi16, _mm512_unpackhi_epi16, a, b);
         f32_to_i32_bounded(a) = {
             let ordered = _mm512_cmp_ps_mask::<_CMP_ORD_Q>(cast(a), cast(a));
             _mm512_cvtps_epi32(_mm512_maskz_min_ps(ordered, cast(a), _mm512_set1_ps(BOUND)))
@@ -285,19 +362,13 @@ impl Simd for Avx512 {
 
         min_f64(a, b) = range!(_mm512_mask_range_pd::<RANGE_MIN>, _mm512_cmp_pd_mask, _mm512_mask_blend_pd, a, b);
         max_f64(a, b) = range!(_mm512_mask_range_pd::<RANGE_MAX>, _mm512_cmp_pd_mask, _mm512_mask_blend_pd, a, b);
-        shl_8(a, n: u32) = _mm512_gf2p8affine_epi64_epi8::<0>(a, self.splat_64(IDENTITY >> (n % 8 * 8)));
-        shr_u8(a, n: u32) = _mm512_gf2p8affine_epi64_epi8::<0>(a, self.splat_64(IDENTITY << (n % 8 * 8)));
-        shr_i8(a, n: u32) = {
-            let sign_rows = 0x8080_8080_8080_8080 & !(u64::MAX << (n % 8 * 8));
-            _mm512_gf2p8affine_epi64_epi8::<0>(a, self.splat_64(IDENTITY << (n % 8 * 8) | sign_rows))
-        };
 
         reduce_min_i32(a) -> i32 = _mm512_reduce_min_epi32(a);
         lookup16_8(table: &[u8; 16], index) = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(cast(*table)), index);
-        lookup256_8(table: &[u8; 256], index) = {
-            let [t0, t1, t2, t3]: [__m512i; 4] = cast(*table);
-            let (low, high) = (_mm512_permutex2var_epi8(t0, index, t1), _mm512_permutex2var_epi8(t2, index, t3));
-            _mm512_mask_blend_epi8(_mm512_movepi8_mask(index), low, high)
+        lookup256_8(table: &[u8; 256], index) = if cpu::is_known_to_have(Level::Avx512Vbmi) {
+            lookup256_by_bytes(cast(*table), index)
+        } else {
+            self.lookup256_by_words(table, index)
         };
         gather_32(table: &[u32], index) = match last_index(table) {
             // Every index is clamped into the table.
@@ -307,4 +378,30 @@ impl Simd for Avx512 {
     }
 
     lane_by_lane!(map_64, [u64; 8], u64);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::backend::Backend;
+
+    /// The tests of `lookup256_8` reach only the form that this CPU uses.
+    #[test]
+    fn the_lookup_without_vbmi_finds_every_entry_in_every_lane() {
+        if !Avx512::ISA.is_supported() {
+            return;
+        }
+        // SAFETY: checked just above.
+        let simd = unsafe { Avx512::assume() };
+        let table: [u8; 256] = core::array::from_fn(|index| (index * 167 + 13) as u8);
+        for first in 0..256 {
+            let indices: [u8; 64] = core::array::from_fn(|lane| (first + lane * 37) as u8);
+            // SAFETY: registers and byte arrays of one size have the same valid bit patterns.
+            let found = unsafe {
+                let index = cast::<[u8; 64], __m512i>(indices);
+                cast::<__m512i, [u8; 64]>(simd.lookup256_by_words(&table, index))
+            };
+            assert_eq!(found, indices.map(|index| table[usize::from(index)]));
+        }
+    }
 }

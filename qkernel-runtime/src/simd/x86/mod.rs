@@ -5,10 +5,7 @@ use core::arch::x86 as arch;
 #[cfg(target_arch = "x86_64")]
 use core::arch::x86_64 as arch;
 
-use fearless_simd::Level;
-
-use super::Simd;
-use crate::Isa;
+use super::vector::Simd;
 
 /// Defines the streaming store from an instruction and the 128-bit pieces of a register, with its fence and `prefetch`.
 ///
@@ -87,18 +84,6 @@ const DOWN: i32 = arch::_MM_FROUND_TO_NEG_INF | arch::_MM_FROUND_NO_EXC;
 const UP: i32 = arch::_MM_FROUND_TO_POS_INF | arch::_MM_FROUND_NO_EXC;
 const TOWARD_ZERO: i32 = arch::_MM_FROUND_TO_ZERO | arch::_MM_FROUND_NO_EXC;
 const NEAREST: i32 = arch::_MM_FROUND_TO_NEAREST_INT | arch::_MM_FROUND_NO_EXC;
-
-/// Asks the CPU, or without `std` the target features of the build.
-#[inline]
-pub(crate) fn supports(isa: Isa) -> bool {
-    let level = Level::try_detect().unwrap_or(Level::baseline());
-    match isa {
-        Isa::Sse4 => level.as_sse4_2().is_some(),
-        Isa::Avx2 => level.as_avx2().is_some(),
-        Isa::Avx512 => level.as_avx512().is_some(),
-        _ => false,
-    }
-}
 
 /// The highest index that a gather, whose indices are signed, may use.
 #[inline(always)]

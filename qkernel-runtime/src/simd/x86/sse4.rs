@@ -26,7 +26,7 @@ macro_rules! narrow {
 
 backend! {
     /// SSE4.2, as in x86-64-v2.
-    Sse4(fearless_simd::Sse4_2)
+    Sse4: "sse4.2,popcnt"
 }
 
 impl Lanes for Sse4 {

@@ -1,44 +1,11 @@
-//! Instruction sets: which the CPU has, and which one kernels use.
+//! Which instruction set kernels use: the widest that the CPU has, within a cap given by name.
 
 use alloc::vec::Vec;
-use core::fmt;
 use core::str::FromStr;
 use core::sync::atomic::{AtomicU8, Ordering};
 
-use crate::Error;
-
-/// An instruction set that kernels are compiled for. All of them store the same bits.
-///
-/// Kernels use the widest one that the CPU has. The environment variable `QKERNEL_ISA`, set to a [`name`](Self::name),
-/// caps that choice for a process. It caps by width, so naming a set that the CPU lacks, or another architecture's,
-/// is no error: `neon` on x86-64 selects `sse4`. An empty value counts as unset. Without the `std` feature there is
-/// no variable, and the build's target features stand for the CPU's.
-///
-/// ```
-/// use qkernel_runtime::Isa;
-///
-/// let isa = Isa::best()?;
-/// assert!(isa.is_supported());
-/// assert_eq!(Isa::available()?.last(), Some(&isa));
-/// assert_eq!("avx2".parse::<Isa>()?.vector_bits(), 256);
-/// # Ok::<(), qkernel_runtime::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Isa {
-    /// Plain Rust, on any CPU.
-    Scalar,
-    /// x86 with SSE4.2 (x86-64-v2).
-    Sse4,
-    /// x86 with AVX2, FMA and F16C (x86-64-v3).
-    Avx2,
-    /// x86 with the AVX-512 of Ice Lake, Zen 4 and later, which includes VBMI and GFNI.
-    Avx512,
-    /// 64-bit Arm.
-    Neon,
-    /// WebAssembly built with `-C target-feature=+simd128`.
-    Simd128,
-}
+use super::Isa;
+use crate::error::Error;
 
 /// In the order of declaration, and from narrow to wide within an architecture.
 const ALL: [Isa; 6] = [
@@ -54,35 +21,8 @@ const ALL: [Isa; 6] = [
 static BEST: AtomicU8 = AtomicU8::new(u8::MAX);
 
 impl Isa {
-    /// The lower-case name, as `QKERNEL_ISA`, [`Display`](fmt::Display) and [`FromStr`] spell it.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Scalar => "scalar",
-            Self::Sse4 => "sse4",
-            Self::Avx2 => "avx2",
-            Self::Avx512 => "avx512",
-            Self::Neon => "neon",
-            Self::Simd128 => "simd128",
-        }
-    }
-
-    /// The width of a vector register, or 0 for [`Scalar`](Self::Scalar).
-    pub const fn vector_bits(self) -> u32 {
-        match self {
-            Self::Scalar => 0,
-            Self::Sse4 | Self::Neon | Self::Simd128 => 128,
-            Self::Avx2 => 256,
-            Self::Avx512 => 512,
-        }
-    }
-
-    /// Whether this CPU can run it, whatever `QKERNEL_ISA` says.
-    #[inline]
-    pub fn is_supported(self) -> bool {
-        self == Self::Scalar || crate::simd::supports(self)
-    }
-
-    /// The widest supported instruction set within the cap. The first success is kept for the life of the process.
+    /// The widest supported instruction set within the cap. The first success is kept for the life
+    /// of the process.
     ///
     /// # Errors
     /// [`Error::UnknownIsa`] if `QKERNEL_ISA` names no instruction set.
@@ -96,7 +36,8 @@ impl Isa {
         ALL.get(usize::from(BEST.load(Ordering::Relaxed))).copied()
     }
 
-    /// The supported instruction sets within the cap, from [`Scalar`](Self::Scalar) to [`best`](Self::best).
+    /// The supported instruction sets within the cap, from [`Scalar`](Self::Scalar) to
+    /// [`best`](Self::best).
     ///
     /// # Errors
     /// [`Error::UnknownIsa`] if `QKERNEL_ISA` names no instruction set.
@@ -107,11 +48,10 @@ impl Isa {
     #[cold]
     fn find_best() -> Result<Self, Error> {
         #[cfg(feature = "std")]
-        let best = best_under(
-            &std::env::var_os("QKERNEL_ISA")
-                .unwrap_or_default()
-                .to_string_lossy(),
-        )?;
+        let best = {
+            let cap = std::env::var_os("QKERNEL_ISA").unwrap_or_default();
+            best_under(&cap.to_string_lossy())?
+        };
         #[cfg(not(feature = "std"))]
         let best = best_under("")?;
         BEST.store(best as u8, Ordering::Relaxed);
@@ -132,12 +72,6 @@ fn best_under(cap: &str) -> Result<Isa, Error> {
         cap.parse::<Isa>()?.vector_bits()
     };
     Ok(supported_within(bits).next_back().unwrap_or(Isa::Scalar))
-}
-
-impl fmt::Display for Isa {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
 }
 
 impl FromStr for Isa {
@@ -217,11 +151,6 @@ mod tests {
         assert_eq!(
             Isa::Simd128.is_supported(),
             cfg!(target_feature = "simd128")
-        );
-        #[cfg(all(feature = "std", target_arch = "x86_64"))]
-        assert_eq!(
-            Isa::Sse4.is_supported(),
-            std::is_x86_feature_detected!("sse4.2")
         );
     }
 }

@@ -1,0 +1,106 @@
+//! How far along the x86 levels this CPU is: asked once, or without `std` read from the build's
+//! target features.
+
+use core::sync::atomic::{AtomicU8, Ordering};
+
+/// Each level has all the features of those before it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(dead_code, reason = "other architectures stay at the baseline")]
+pub(crate) enum Level {
+    Baseline = 1,
+    Sse4,
+    Avx2,
+    Avx512,
+    /// Byte permutes across a whole register, from Ice Lake and Zen 4 on.
+    Avx512Vbmi,
+}
+
+const UNKNOWN: u8 = 0;
+
+static DETECTED: AtomicU8 = AtomicU8::new(UNKNOWN);
+
+/// Whether the CPU reaches `level`.
+#[inline(always)]
+pub(crate) fn has(level: Level) -> bool {
+    let detected = DETECTED.load(Ordering::Relaxed);
+    detected >= level as u8 || (detected == UNKNOWN && remember() >= level as u8)
+}
+
+/// As [`has`], but false until that has been called. It makes no call, so a loop that asks keeps
+/// its registers.
+#[inline(always)]
+#[allow(dead_code, reason = "only x86 asks")]
+pub(crate) fn is_known_to_have(level: Level) -> bool {
+    DETECTED.load(Ordering::Relaxed) >= level as u8
+}
+
+#[cold]
+fn remember() -> u8 {
+    let level = detect() as u8;
+    DETECTED.store(level, Ordering::Relaxed);
+    level
+}
+
+/// The features here must cover those that each back end in `simd/x86` enables.
+#[cfg(target_feature = "sse2")]
+fn detect() -> Level {
+    #[cfg(feature = "std")]
+    macro_rules! has_all {
+        ($($feature:tt),*) => { $(std::is_x86_feature_detected!($feature))&&* };
+    }
+    #[cfg(not(feature = "std"))]
+    macro_rules! has_all {
+        ($($feature:tt),*) => { cfg!(all($(target_feature = $feature),*)) };
+    }
+
+    if !has_all!("sse3", "ssse3", "sse4.1", "sse4.2", "popcnt") {
+        Level::Baseline
+    } else if !has_all!("avx", "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt") {
+        Level::Sse4
+    } else if !has_all!("avx512f", "avx512bw", "avx512dq", "avx512vl") {
+        Level::Avx2
+    } else if !has_all!("avx512vbmi") {
+        Level::Avx512
+    } else {
+        Level::Avx512Vbmi
+    }
+}
+
+#[cfg(not(target_feature = "sse2"))]
+fn detect() -> Level {
+    Level::Baseline
+}
+
+#[cfg(all(test, feature = "std", target_arch = "x86_64"))]
+mod tests {
+    use core::arch::x86_64::{__cpuid, __cpuid_count, _xgetbv};
+
+    use super::{Level, has};
+    use crate::isa::Isa;
+
+    fn bit(register: u32, position: u32) -> bool {
+        register >> position & 1 == 1
+    }
+
+    /// Whether the system saves all the register files whose bits are set in `files`.
+    fn system_saves(files: u64) -> bool {
+        let has_xgetbv = bit(__cpuid(1).ecx, 27);
+        // SAFETY: the CPU has just said that the instruction is enabled.
+        has_xgetbv && unsafe { _xgetbv(0) } & files == files
+    }
+
+    /// Otherwise the tests of a back end would pass by not running. It asks `cpuid` itself, because
+    /// under an emulator `/proc/cpuinfo` describes the host.
+    #[test]
+    fn detection_finds_all_that_the_cpu_has() {
+        let extended = __cpuid_count(7, 0);
+        let sse4 = bit(__cpuid(1).ecx, 20);
+        let avx2 = system_saves(0b110) && bit(extended.ebx, 5);
+        let avx512 = system_saves(0b1110_0110) && bit(extended.ebx, 30);
+        let vbmi = avx512 && bit(extended.ecx, 1);
+        assert_eq!(Isa::Sse4.is_supported(), sse4);
+        assert_eq!(Isa::Avx2.is_supported(), avx2);
+        assert_eq!(Isa::Avx512.is_supported(), avx512);
+        assert_eq!(has(Level::Avx512Vbmi), vbmi);
+    }
+}
