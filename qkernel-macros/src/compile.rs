@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use crate::errors::Errors;
-use crate::ir::{Lane, Node, Program, Range};
+use crate::ir::{Lane, Node, Op, Program, Range};
 use crate::lower::{self, Body, OuterConstant};
-use crate::spec::{Combination, Operand, Role, Spec};
+use crate::spec::{Port, PortRole, Spec};
 use crate::vector::{self, Schedule, TooWide};
 use crate::{estimate, passes};
 
@@ -32,6 +32,8 @@ pub struct Variant {
 pub struct Interface {
     pub input_bytes: Vec<u32>,
     pub param_bytes: Vec<u32>,
+    /// Where each port stands among the inputs, or among the params.
+    pub positions: Vec<usize>,
     pub output: Lane,
 }
 
@@ -56,10 +58,13 @@ pub fn kernel(spec: &Spec, errors: &mut Errors) -> Option<Kernel> {
             let Some(body) = body.as_ref().filter(|_| errors.is_empty()) else {
                 break;
             };
-            let (reference, interface) = (
-                body.stored(spec, combination, policy)?,
-                interface(spec, combination)?,
-            );
+            let reference = body.stored(policy)?;
+            let interface = interface(&body.ports)?;
+            if !is_supported(spec, body, &reference) {
+                let message = "this kernel uses a form for which no code can be generated yet";
+                errors.add(&spec.function.sig.ident, message);
+                return None;
+            }
             row.push(
                 *known
                     .entry((interface.clone(), reference.graph.nodes().to_vec()))
@@ -104,33 +109,45 @@ impl Variant {
     }
 }
 
-fn interface(spec: &Spec, combination: &Combination) -> Option<Interface> {
-    let dtype_of = |operand: &Operand| Some(combination.dtype(operand.dtype?));
-    let (mut input_bytes, mut param_bytes) = (Vec::new(), Vec::new());
-    for (index, operand) in spec.operands.iter().enumerate() {
-        let dtype = dtype_of(operand)?;
-        if operand.role != Role::Param && index < spec.inputs().len() {
-            input_bytes.push(dtype.lane().bytes);
-        }
-        match operand.role {
-            Role::Tensor => {}
-            Role::Param => param_bytes.push(dtype.param_lane().bytes),
-            Role::Quantized { scale } => {
-                param_bytes.push(combination.dtype(scale).param_lane().bytes);
-                param_bytes.extend(dtype.range().map(|_| dtype.param_lane().bytes));
-            }
+fn interface(ports: &[Port]) -> Option<Interface> {
+    let mut interface = Interface {
+        input_bytes: Vec::new(),
+        param_bytes: Vec::new(),
+        positions: Vec::new(),
+        output: ports.iter().find(|port| port.is_written())?.lane(),
+    };
+    for port in ports {
+        let list = if port.is_widened() {
+            &mut interface.param_bytes
+        } else {
+            &mut interface.input_bytes
+        };
+        interface.positions.push(list.len());
+        if !port.is_written() {
+            list.push(port.lane().bytes);
         }
     }
-    Some(Interface {
-        input_bytes,
-        param_bytes,
-        output: dtype_of(spec.output()?)?.lane(),
-    })
+    Some(interface)
+}
+
+/// Whether the loops can be written for this program.
+fn is_supported(spec: &Spec, body: &Body, program: &Program) -> bool {
+    let is_plain = |port: &Port| port.width.is_none() && port.role != PortRole::Reduced;
+    let released = ["exp", "ln", "sin", "cos", "rsqrt", "tanh", "sigmoid", "erf"];
+    let has_code = |node: &Node| match node.op {
+        Op::Bits(_) | Op::FromBits(_) => false,
+        Op::Math(function) => released.contains(&function.name),
+        _ => true,
+    };
+    !spec.returns_tuple()
+        && body.grouping.is_none()
+        && body.ports.iter().all(is_plain)
+        && program.graph.nodes().iter().all(has_code)
 }
 
 /// A `clamp` range must leave each integer output a value to store.
 fn check_ranges(spec: &Spec, errors: &mut Errors) {
-    let Some(output) = spec.output().and_then(|output| output.dtype) else {
+    let Some(output) = spec.results().first().and_then(|output| output.dtype) else {
         return;
     };
     for (range, source) in &spec.keys.policies.ranges {

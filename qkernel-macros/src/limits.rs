@@ -6,6 +6,12 @@ use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 pub const COMBINATIONS: usize = 8192;
 /// Arguments of a kernel.
 pub const OPERANDS: usize = 16;
+/// Parts of a tuple of results.
+pub const RESULTS: usize = 16;
+/// Length of an array that a tensor's last axis holds.
+pub const CHANNELS: usize = 32;
+/// The `N` of `group = N`.
+pub const BLOCK: u32 = 65_536;
 /// Brackets inside brackets.
 pub const NESTING: usize = 64;
 /// Expressions inside expressions, through calls too. `a + b + c` is two deep.
@@ -18,7 +24,7 @@ const RECURSIVE_WEIGHT: usize = 24;
 pub const OPERATIONS: usize = 8192;
 /// Expressions visited while unrolling and inlining.
 pub const STEPS: usize = 200_000;
-/// Entries of a `const` array.
+/// Entries of an array in a body, or of a table.
 pub const TABLE_ENTRIES: usize = 65_536;
 
 const PREFIX_KEYWORDS: [&str; 8] = [

@@ -91,8 +91,8 @@ pub fn definition(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
     let policies = &spec.keys.policies;
     let operands = list(&spec.operands, |operand| {
         let role = match operand.role {
-            Role::Tensor => "Tensor".to_owned(),
-            Role::Param => "Param".to_owned(),
+            Role::Tensor | Role::Reduced => "Tensor".to_owned(),
+            Role::Param | Role::Table => "Param".to_owned(),
             Role::Quantized { scale } => format!("Quantized({})", type_ref(scale)),
         };
         let dtype = operand.dtype.map(type_ref).unwrap_or_default();

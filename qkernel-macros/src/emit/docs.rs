@@ -60,8 +60,8 @@ pub fn operands(spec: &Spec) -> String {
     let operands = spec.operands.iter().filter_map(|operand| {
         let dtype = spell(operand.dtype?);
         Some(match operand.role {
-            Role::Tensor => format!("`{}: {dtype}`", operand.name),
-            Role::Param => format!("`{}: Param<{dtype}>`", operand.name),
+            Role::Tensor | Role::Reduced => format!("`{}: {dtype}`", operand.name),
+            Role::Param | Role::Table => format!("`{}: Param<{dtype}>`", operand.name),
             Role::Quantized { scale } => {
                 format!("`{}: Quantized<{dtype}, {}>`", operand.name, spell(scale))
             }

@@ -67,7 +67,12 @@ fn program(
     let widths = [128, 256, 512].map(|bits| schedule.is_some() && spec.keys.widths.contains(&bits));
     let (unit, cost) = schedule.map_or((1, 1000), |schedule| (schedule.unit, schedule.cost));
     let functions = schedule.map_or_else(String::new, |schedule| {
-        Writer { schedule, params }.functions()
+        Writer {
+            schedule,
+            params,
+            positions: &interface.positions,
+        }
+        .functions()
     });
     let text = format!(
         "enum {name} {{}}
@@ -86,6 +91,7 @@ struct Writer<'a> {
     schedule: &'a Schedule,
     /// Hoisted values take the slots after the params'.
     params: usize,
+    positions: &'a [usize],
 }
 
 impl Writer<'_> {
@@ -194,7 +200,7 @@ impl Writer<'_> {
         let bits = bytes * 8;
         // What goes before and after the registers in each call.
         let (head, tail) = match kind {
-            Kind::Param(slot) => return self.read_slot(text, value, *slot),
+            Kind::Param(slot) => return self.read_slot(text, value, self.positions[*slot]),
             Kind::Splat(constant) => {
                 return text.push_str(&format!(
                     "let __v{value}_0 = __s.splat_{bits}({constant:#x});"
@@ -211,6 +217,7 @@ impl Writer<'_> {
                 ));
             }
             Kind::Load { input, method } => {
+                let input = self.positions[*input];
                 let loads = (0..self.parts(value))
                     .map(|part| format!("let __v{value}_{part} = __at.{method}({input}, {part});"));
                 return text.extend(loads);

@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use crate::compile::Interface;
-use crate::ir::{Constant, Graph, Id, Int, Lane, Op, Origin, Program, Range, Type, snake_case};
+use crate::ir::{
+    Constant, Graph, Id, Int, Lane, Level, Op, Origin, Program, Range, Type, snake_case,
+};
 
 /// The body of `Reference::element`.
 pub fn body(program: &Program, interface: &Interface) -> String {
@@ -14,10 +16,10 @@ pub fn body(program: &Program, interface: &Interface) -> String {
             text,
             "let __v{id}: {} = {};",
             rust_type(graph, id),
-            expression(graph, id)
+            expression(graph, id, interface)
         );
     }
-    let result = program.result;
+    let result = program.results[0];
     let cast = if graph[result].ty == Type::Int {
         format!(" as {}", interface.output)
     } else {
@@ -52,13 +54,21 @@ fn literal(value: Constant, ty: Type) -> String {
     }
 }
 
-fn expression(graph: &Graph, id: Id) -> String {
+fn expression(graph: &Graph, id: Id, interface: &Interface) -> String {
     let (node, ty) = (&graph[id], rust_type(graph, id));
     let args: Vec<String> = node.args.iter().map(|arg| format!("__v{arg}")).collect();
     let operand_type = node.args.last().map(|&arg| graph[arg].ty);
     match (&node.op, &args[..]) {
         (Op::Constant(value), _) => literal(*value, node.ty),
-        (&Op::Read { origin, lane, .. }, _) => read(origin, lane, node.ty, ty),
+        (
+            &Op::Read {
+                origin,
+                lane,
+                level,
+                ..
+            },
+            _,
+        ) => read(interface, origin, level, lane, node.ty, ty),
         (Op::Lookup(table), [index]) => {
             let entries: Vec<String> = table.iter().map(|&entry| literal(entry, node.ty)).collect();
             format!(
@@ -95,15 +105,32 @@ fn expression(graph: &Graph, id: Id) -> String {
     }
 }
 
-fn read(origin: Origin, lane: Lane, kind: Type, ty: &str) -> String {
+fn read(
+    interface: &Interface,
+    origin: Origin,
+    level: Level,
+    lane: Lane,
+    kind: Type,
+    ty: &str,
+) -> String {
     let stored = if kind.is_float() {
         ty.to_owned()
     } else {
         lane.to_string()
     };
     match origin {
-        Origin::Input(index) => format!("__at.input::<{stored}>({index}) as {ty}"),
-        Origin::Param(index) => format!("__at.param::<{stored}>({index}) as {ty}"),
+        Origin::Port { port, .. } => {
+            let method = if level == Level::Element {
+                "input"
+            } else {
+                "param"
+            };
+            format!(
+                "__at.{method}::<{stored}>({}) as {ty}",
+                interface.positions[port]
+            )
+        }
+        Origin::GroupIndex | Origin::GroupLen => unreachable!("a loop knows no groups"),
         Origin::Outer(index) => format!("__OUTER{index} as {ty}"),
     }
 }

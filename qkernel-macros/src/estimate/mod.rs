@@ -25,12 +25,13 @@ const MAX_SCALING_EXPONENT: i32 = 90;
 
 /// The optimised estimate of a program, if it has the shape for one.
 pub fn estimate(program: &Program) -> Option<Program> {
-    if program.graph[program.result].ty != Type::Int
-        || program.graph.range(program.result).bytes() != 1
+    if program.graph[program.results[0]].ty != Type::Int
+        || program.graph.range(program.results[0]).bytes() != 1
     {
         return None;
     }
-    let Program { mut graph, result } = passes::simplify(program);
+    let Program { mut graph, results } = passes::simplify(program);
+    let result = results[0];
     let (real, zero_point) = rounded_value(&mut graph, result)?;
     let codes = graph.range(result);
     let expansion = terms::expand(&mut graph, real);
@@ -73,7 +74,12 @@ pub fn estimate(program: &Program) -> Option<Program> {
     );
     let whole = graph.add(Op::Estimate, Type::Int, &[sum, window]);
     let result = graph.op(Op::Clamp(codes), &[whole]);
-    (!products.is_empty()).then(|| passes::optimise(&Program { graph, result }))
+    (!products.is_empty()).then(|| {
+        passes::optimise(&Program {
+            graph,
+            results: vec![result],
+        })
+    })
 }
 
 fn with(graph: &mut Graph, op: Op, left: Id, right: f64) -> Id {

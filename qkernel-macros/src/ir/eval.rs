@@ -6,6 +6,7 @@ use super::{Constant, Fused, Int, Lane, Op, Type};
 pub fn evaluate(op: &Op, ty: Type, args: &[Constant]) -> Option<Constant> {
     use Constant as C;
     match (op, args) {
+        (Op::Reduce(_) | Op::Find | Op::Pick, _) => None,
         (Op::Select, &[C::Bool(condition), then, otherwise]) => {
             Some(if condition { then } else { otherwise })
         }
@@ -39,6 +40,14 @@ fn integer_unary(op: &Op, ty: Type, a: Int) -> Option<Constant> {
         Op::Clamp(range) => Constant::Int(a.clamp(range.lo, range.hi)),
         Op::Wrap { bits, signed } => Constant::Int(a.wrap(*bits, *signed)),
         Op::Convert => Constant::from_float(a.to_float(ty == Type::F32)),
+        // A constant does not keep the payload of a NaN.
+        Op::FromBits(_) => {
+            let value = match ty {
+                Type::F32 => f32::from_bits(a.low_bits() as u32).into(),
+                _ => f64::from_bits(a.low_bits() as u64),
+            };
+            (!value.is_nan()).then(|| Constant::from_float(value))?
+        }
         Op::Lookup(table) => *table.get(usize::try_from(a.low_bits()).ok()?)?,
         Op::Decode(dtype) => Constant::from_float(dtype.format().decode(a.low_bits() as u32)),
         Op::Encode { .. } if a.magnitude() <= 1 << 53 => float_unary(op, ty, a.to_float(false))?,
@@ -96,6 +105,10 @@ fn float_unary(op: &Op, ty: Type, a: f64) -> Option<Constant> {
         Op::Sqrt => a.sqrt(),
         Op::Round(round) => round.apply(a),
         Op::Convert => a,
+        Op::Bits(from) if !a.is_nan() => {
+            let bits = Constant::from_float(a).bits(*from);
+            return Some(Constant::Int(i128::from(bits).into()));
+        }
         Op::ToInt(round, range) => {
             return Some(Constant::Int(
                 Int::from_float(round.apply(a)).clamp(range.lo, range.hi),

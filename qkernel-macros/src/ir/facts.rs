@@ -1,7 +1,7 @@
 //! Interval arithmetic: what is known of a value, from what is known of its arguments.
 
 use super::eval::evaluate;
-use super::{Constant, Int, Op, Range, Type};
+use super::{Constant, Int, Op, Range, Reduction, Type};
 use crate::dtype::Specials;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -104,7 +104,10 @@ fn integer_range(op: &Op, args: &[Facts]) -> Option<Range> {
     let arg = |index: usize| args[index].range();
     match op {
         Op::Constant(value) => value.int().map(Range::single),
-        Op::Read { range, .. } => *range,
+        Op::Read { range, .. } | Op::Gather { range, .. } => *range,
+        // Lowering bounds a sum and a position, since it knows how long a group may be.
+        Op::Reduce(Reduction::Min | Reduction::Max) => Some(arg(0)),
+        Op::Pick => Some(arg(2)),
         Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max | Op::Shl | Op::Shr | Op::Fused(..) => {
             at_corners(op, arg(0), arg(1))
         }
@@ -161,7 +164,7 @@ fn integer_range(op: &Op, args: &[Facts]) -> Option<Range> {
         }
         Op::Encode { dtype, .. } => Some(Range::of_bits(dtype.format().bits(), false)),
         Op::Estimate => Some(Range::of_bits(16, true)),
-        Op::Bits => Some(Range::of_bits(32, false)),
+        Op::Bits(from) => Some(Range::of_bits(from.bytes() * 8, false)),
         _ => None,
     }
 }
@@ -255,6 +258,12 @@ fn float_interval(op: &Op, ty: Type, args: &[Facts]) -> Option<Interval> {
             nan: arg(0).nan,
         }),
         Op::Select => Some(arg(1).union(arg(2))),
+        // An empty group gives NaN.
+        Op::Reduce(Reduction::Min | Reduction::Max) => Some(Interval {
+            nan: true,
+            ..arg(0)
+        }),
+        Op::Pick => Some(arg(2)),
         Op::Math(function) if function.bounded => Some(Interval {
             lo: -1.0,
             hi: 1.0,

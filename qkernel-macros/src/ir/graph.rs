@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::ops::Index;
 
-use super::{Constant, Facts, Id, Int, Interval, Node, Op, Origin, Range, Type, eval, facts};
+use super::{Constant, Facts, Id, Int, Interval, Level, Node, Op, Range, Type, eval, facts};
 
 #[derive(Clone, Default)]
 pub struct Graph {
     nodes: Vec<Node>,
     facts: Vec<Facts>,
-    varying: Vec<bool>,
+    levels: Vec<Level>,
     ids: HashMap<Node, Id>,
     operations: usize,
 }
@@ -51,27 +51,31 @@ impl Graph {
         }
         let arg_facts: Vec<Facts> = node.args.iter().map(|&arg| self.facts[arg]).collect();
         self.facts.push(facts::infer(&node.op, ty, &arg_facts));
-        let is_input = matches!(
-            node.op,
-            Op::Read {
-                origin: Origin::Input(_),
-                ..
-            }
-        );
-        self.varying
-            .push(is_input || node.args.iter().any(|&arg| self.varying[arg]));
+        self.levels.push(self.level_of(&node));
         self.operations += usize::from(!node.args.is_empty());
         self.ids.insert(node.clone(), self.nodes.len());
         self.nodes.push(node);
         self.nodes.len() - 1
     }
 
+    fn level_of(&self, node: &Node) -> Level {
+        let least = match node.op {
+            Op::Reduce(_) | Op::Find | Op::Pick => return Level::Group,
+            Op::Read { level, .. } => level,
+            Op::Gather { .. } => Level::Param,
+            _ => Level::Constant,
+        };
+        let levels = node.args.iter().map(|&arg| self.levels[arg]);
+        levels.fold(least, Level::max)
+    }
+
     /// Adds an operation whose type follows from its arguments.
     pub fn op(&mut self, op: Op, args: &[Id]) -> Id {
         let ty = match op {
             Op::Eq | Op::Lt | Op::Le => Type::Bool,
-            Op::ToInt(..) | Op::Encode { .. } | Op::Bits => Type::Int,
-            Op::Decode(_) | Op::FromBits => Type::F32,
+            Op::ToInt(..) | Op::Encode { .. } | Op::Bits(_) | Op::Find => Type::Int,
+            Op::Decode(_) => Type::F32,
+            Op::FromBits(ty) => ty,
             _ => self[args[args.len() - 1]].ty,
         };
         self.add(op, ty, args)
@@ -147,9 +151,13 @@ impl Graph {
         self.facts[id].interval()
     }
 
-    /// Whether the value depends on a tensor, and not on params and constants alone.
+    pub fn level(&self, id: Id) -> Level {
+        self.levels[id]
+    }
+
+    /// Whether the value may differ between the elements of a group that share their params.
     pub fn is_varying(&self, id: Id) -> bool {
-        self.varying[id]
+        self.level(id) == Level::Element
     }
 
     pub fn constant(&self, id: Id) -> Option<Constant> {

@@ -2,6 +2,7 @@
 
 mod eval;
 mod facts;
+mod function;
 mod graph;
 mod int;
 mod print;
@@ -12,6 +13,7 @@ use std::rc::Rc;
 #[cfg(test)]
 pub use eval::evaluate;
 pub use facts::{Facts, Interval};
+pub use function::{FUNCTIONS, Function};
 pub use graph::Graph;
 pub use int::Int;
 pub use print::snake_case;
@@ -112,68 +114,37 @@ impl Constant {
     }
 }
 
-/// A function that the runtime's `math` module implements.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Function {
-    pub name: &'static str,
-    /// Roughly how many vector instructions it takes.
-    pub cost: u32,
-    /// Whether every result but NaN is within `-1..=1`.
-    pub bounded: bool,
+/// What a value varies with. An operation has the greatest level of its arguments, but a reduction
+/// has `Group`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    /// Literals, and constants from outside the kernel.
+    Constant,
+    Param,
+    Group,
+    Element,
 }
-
-pub const FUNCTIONS: &[Function] = &[
-    Function {
-        name: "exp",
-        cost: 14,
-        bounded: false,
-    },
-    Function {
-        name: "ln",
-        cost: 18,
-        bounded: false,
-    },
-    Function {
-        name: "sin",
-        cost: 18,
-        bounded: true,
-    },
-    Function {
-        name: "cos",
-        cost: 18,
-        bounded: true,
-    },
-    Function {
-        name: "rsqrt",
-        cost: 16,
-        bounded: false,
-    },
-    Function {
-        name: "tanh",
-        cost: 24,
-        bounded: true,
-    },
-    Function {
-        name: "sigmoid",
-        cost: 24,
-        bounded: true,
-    },
-    Function {
-        name: "erf",
-        cost: 24,
-        bounded: true,
-    },
-];
 
 /// Where a value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
-    /// The nth tensor.
-    Input(usize),
-    /// The nth param, which the runtime widens to 32 bits or more.
-    Param(usize),
+    /// One channel of a port, or one entry of a table.
+    Port {
+        port: usize,
+        channel: usize,
+    },
     /// The nth constant from outside the kernel.
     Outer(usize),
+    /// The element's position in its group.
+    GroupIndex,
+    GroupLen,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    Sum,
+    Min,
+    Max,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -184,7 +155,21 @@ pub enum Op {
         origin: Origin,
         lane: Lane,
         range: Option<Range>,
+        level: Level,
     },
+    /// The entry of a table of `len` entries at an index within it, in the form that `Read` gives.
+    Gather {
+        port: usize,
+        len: usize,
+        lane: Lane,
+        range: Option<Range>,
+    },
+    /// The sum or extreme of an integer or float over its group.
+    Reduce(Reduction),
+    /// Of `[key, extreme]`: the first position in the group where they are equal, or else 0.
+    Find,
+    /// Of `[key, extreme, value]`: the integer or float `value` at the position that `Find` gives.
+    Pick,
     Add,
     Sub,
     Mul,
@@ -232,12 +217,12 @@ pub enum Op {
         saturate: bool,
     },
     Decode(DType),
+    /// The bits of a float of this type, as an unsigned integer.
+    Bits(Type),
+    /// The float of this type with an integer's low bits.
+    FromBits(Type),
 
     // Only passes make the rest.
-    /// The bits of an `f32`.
-    Bits,
-    /// The `f32` with an integer's low 32 bits.
-    FromBits,
     /// `if a < b { a } else { b }`.
     Lesser,
     /// `if a > b { a } else { b }`.
@@ -268,11 +253,12 @@ pub struct Node {
     pub args: Vec<Id>,
 }
 
-/// One element's work: `result` is the value stored, already in the output's representation.
+/// One element's work.
 #[derive(Clone)]
 pub struct Program {
     pub graph: Graph,
-    pub result: Id,
+    /// What is stored in each channel of each written port, in its stored representation.
+    pub results: Vec<Id>,
 }
 
 impl Program {
@@ -288,15 +274,15 @@ impl Program {
         rewritten.pruned()
     }
 
-    /// Drops the nodes that the result does not depend on.
+    /// Drops the nodes that no result depends on.
     pub fn pruned(&self) -> Self {
         self.copy(|_, id| id)
     }
 
     fn copy(&self, mut replace: impl FnMut(&mut Graph, Id) -> Id) -> Self {
-        let mut live = vec![false; self.result + 1];
-        live[self.result] = true;
-        for id in (0..=self.result).rev() {
+        let mut live = vec![false; self.graph.nodes().len()];
+        self.results.iter().for_each(|&result| live[result] = true);
+        for id in (0..live.len()).rev() {
             if live[id] {
                 self.graph[id].args.iter().for_each(|&arg| live[arg] = true);
             }
@@ -312,7 +298,7 @@ impl Program {
         }
         Self {
             graph,
-            result: moved[self.result],
+            results: self.results.iter().map(|&result| moved[result]).collect(),
         }
     }
 }

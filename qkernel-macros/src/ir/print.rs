@@ -33,7 +33,8 @@ impl fmt::Display for Program {
             );
             writeln!(f, "{}", line.trim_end())?;
         }
-        writeln!(f, "store {}", name(self.result))
+        let results: Vec<String> = self.results.iter().map(|&id| name(id)).collect();
+        writeln!(f, "store {}", results.join(", "))
     }
 }
 
@@ -48,18 +49,16 @@ fn literal(value: Constant, ty: Type) -> String {
 
 fn mnemonic(op: &Op, ty: Type) -> String {
     match op {
-        Op::Read {
-            origin: Origin::Input(index),
-            ..
-        } => format!("input {index}"),
-        Op::Read {
-            origin: Origin::Param(index),
-            ..
-        } => format!("param {index}"),
-        Op::Read {
-            origin: Origin::Outer(index),
-            ..
-        } => format!("outer {index}"),
+        Op::Read { origin, .. } => match origin {
+            Origin::Port { port, channel: 0 } => format!("port {port}"),
+            Origin::Port { port, channel } => format!("port {port}[{channel}]"),
+            Origin::Outer(index) => format!("outer {index}"),
+            other => snake_case(other),
+        },
+        Op::Gather { port, .. } => format!("gather<port {port}>"),
+        Op::Reduce(reduction) => format!("reduce_{}", snake_case(reduction)),
+        Op::Bits(_) => "bits".to_owned(),
+        Op::FromBits(_) => "from_bits".to_owned(),
         Op::Quotient(round) => format!("quotient<{}>", snake_case(round)),
         Op::Round(round) => format!("round<{}>", snake_case(round)),
         Op::Math(function) => function.name.to_owned(),

@@ -5,68 +5,13 @@ use syn::Expr;
 
 use super::value::Scalar;
 use crate::dtype::{Class, DType};
-use crate::ir::{Graph, Id, Op, Origin, Range, Round, Type};
-use crate::spec::{Clamp, Combination, Policy, Role, Scaling, TypeRef};
+use crate::ir::{Graph, Id, Level, Op, Origin, Range, Round, Type};
+use crate::spec::{Clamp, Policy, Port, PortRole, Scaling};
 
 /// A constant from outside the kernel. Only the compiler that follows knows its value.
 pub struct OuterConstant {
     pub expr: Expr,
     pub dtype: DType,
-}
-
-/// How many tensors and params the operands so far have taken.
-#[derive(Default)]
-pub struct Cursor {
-    inputs: usize,
-    pub params: usize,
-}
-
-impl Cursor {
-    fn input(&mut self, graph: &mut Graph, dtype: DType) -> Id {
-        self.inputs += 1;
-        read(graph, Origin::Input(self.inputs - 1), dtype)
-    }
-
-    fn param(&mut self, graph: &mut Graph, dtype: DType) -> Id {
-        let origin = Origin::Param(self.params);
-        self.params += 1;
-        let lane = dtype.param_lane();
-        if dtype.is_float() {
-            return graph.add(
-                Op::Read {
-                    origin,
-                    lane,
-                    range: None,
-                },
-                loaded_type(dtype),
-                &[],
-            );
-        }
-        let range = dtype.range().or(Some(Range::new(0, 1)));
-        let id = graph.add(
-            Op::Read {
-                origin,
-                lane,
-                range,
-            },
-            Type::Int,
-            &[],
-        );
-        if dtype.class == Class::Bool {
-            graph.is_nonzero(id)
-        } else {
-            id
-        }
-    }
-
-    /// A scale as `f32`, and the zero point if the codes are integers.
-    fn quantization(&mut self, graph: &mut Graph, code: DType, scale: DType) -> (Id, Option<Id>) {
-        let scale = self.param(graph, scale);
-        (
-            graph.convert(scale, Type::F32),
-            code.range().map(|_| self.param(graph, code)),
-        )
-    }
 }
 
 pub fn loaded_type(dtype: DType) -> Type {
@@ -78,53 +23,75 @@ pub fn loaded_type(dtype: DType) -> Type {
     }
 }
 
-/// Reads the stored form of `dtype` and loads it.
-fn read(graph: &mut Graph, origin: Origin, dtype: DType) -> Id {
-    let lane = dtype.lane();
-    let mut read = |ty, range| {
-        graph.add(
-            Op::Read {
-                origin,
-                lane,
-                range,
-            },
-            ty,
-            &[],
-        )
-    };
+/// The type in which `dtype` is stored and, if that is an integer, its range.
+fn stored_form(dtype: DType) -> (Type, Option<Range>) {
     match dtype.class {
-        Class::F32 | Class::F64 => read(loaded_type(dtype), None),
-        Class::Int { .. } => read(Type::Int, dtype.range()),
-        Class::Bool => {
-            let byte = read(Type::Int, Some(lane.range()));
-            graph.is_nonzero(byte)
-        }
-        Class::Mini(format) => {
-            let code = read(Type::Int, Some(Range::of_bits(format.bits(), false)));
-            graph.op(Op::Decode(dtype), &[code])
-        }
+        Class::F32 | Class::F64 => (loaded_type(dtype), None),
+        Class::Int { .. } => (Type::Int, dtype.range()),
+        Class::Bool => (Type::Int, Some(dtype.lane().range())),
+        Class::Mini(format) => (Type::Int, Some(Range::of_bits(format.bits(), false))),
     }
 }
 
-pub fn load(
-    graph: &mut Graph,
-    role: Role,
-    dtype: TypeRef,
-    combination: &Combination,
-    next: &mut Cursor,
-) -> Id {
-    let dtype = combination.dtype(dtype);
-    match role {
-        Role::Tensor => next.input(graph, dtype),
-        Role::Param => next.param(graph, dtype),
-        Role::Quantized { scale } => {
-            let code = next.input(graph, dtype);
-            let (scale, zero) = next.quantization(graph, dtype, combination.dtype(scale));
-            let centred = zero.map_or(code, |zero| graph.op(Op::Sub, &[code, zero]));
-            let centred = graph.convert(centred, Type::F32);
-            graph.op(Op::Mul, &[centred, scale])
-        }
+/// The same for a param, which the runtime has decoded.
+fn widened_form(dtype: DType) -> (Type, Option<Range>) {
+    match dtype.class {
+        Class::Bool => (Type::Int, Some(Range::new(0, 1))),
+        _ => (loaded_type(dtype), dtype.range()),
     }
+}
+
+/// The value of what was read as `dtype`.
+fn decode(graph: &mut Graph, raw: Id, dtype: DType) -> Id {
+    match dtype.class {
+        Class::Bool => graph.is_nonzero(raw),
+        Class::Mini(_) if graph[raw].ty == Type::Int => graph.op(Op::Decode(dtype), &[raw]),
+        _ => raw,
+    }
+}
+
+/// The value in one channel of the port at `index`.
+fn read(graph: &mut Graph, ports: &[Port], index: usize, channel: usize) -> Id {
+    let port = ports[index];
+    let (ty, range) = if port.is_widened() {
+        widened_form(port.dtype)
+    } else {
+        stored_form(port.dtype)
+    };
+    let op = Op::Read {
+        origin: Origin::Port {
+            port: index,
+            channel,
+        },
+        lane: port.lane(),
+        range,
+        level: port.level(),
+    };
+    let raw = graph.add(op, ty, &[]);
+    decode(graph, raw, port.dtype)
+}
+
+/// The scale as `f32` and the zero point, of a port that has a scale.
+fn quantization(graph: &mut Graph, ports: &[Port], index: usize) -> Option<(Id, Option<Id>)> {
+    let find = |role| {
+        let is_it = |port: &Port| port.operand == ports[index].operand && port.role == role;
+        ports.iter().position(is_it)
+    };
+    let scale = read(graph, ports, find(PortRole::Scale)?, 0);
+    let scale = graph.convert(scale, Type::F32);
+    let zero = find(PortRole::ZeroPoint).map(|zero| read(graph, ports, zero, 0));
+    Some((scale, zero))
+}
+
+/// Loads one channel of the operand whose first port is at `index`.
+pub fn load(graph: &mut Graph, ports: &[Port], index: usize, channel: usize) -> Id {
+    let code = read(graph, ports, index, channel);
+    let Some((scale, zero)) = quantization(graph, ports, index) else {
+        return code;
+    };
+    let centred = zero.map_or(code, |zero| graph.op(Op::Sub, &[code, zero]));
+    let centred = graph.convert(centred, Type::F32);
+    graph.op(Op::Mul, &[centred, scale])
 }
 
 pub fn load_outer(
@@ -144,7 +111,15 @@ pub fn load_outer(
         });
         outers.len() - 1
     });
-    read(graph, Origin::Outer(index), dtype)
+    let (ty, range) = stored_form(dtype);
+    let op = Op::Read {
+        origin: Origin::Outer(index),
+        lane: dtype.lane(),
+        range,
+        level: Level::Constant,
+    };
+    let raw = graph.add(op, ty, &[]);
+    decode(graph, raw, dtype)
 }
 
 pub fn cast(graph: &mut Graph, value: Scalar, dtype: DType) -> Id {
@@ -186,7 +161,7 @@ fn allowed_codes(dtype: DType, clamp: Clamp) -> Option<Range> {
     }
 }
 
-pub fn store(graph: &mut Graph, value: Scalar, dtype: DType, policy: Policy) -> Option<Id> {
+fn store_plain(graph: &mut Graph, value: Scalar, dtype: DType, policy: Policy) -> Option<Id> {
     Some(match dtype.class {
         Class::Bool => {
             let truth = graph.is_nonzero(value.id);
@@ -212,16 +187,19 @@ pub fn store(graph: &mut Graph, value: Scalar, dtype: DType, policy: Policy) -> 
     })
 }
 
-/// `params` is the index of the output's scale.
-pub fn store_quantized(
+/// What the written port at `index` stores for `value`. `None` if the policy's range misses it.
+pub fn store(
     graph: &mut Graph,
-    value: Id,
-    types: [DType; 2],
-    params: usize,
+    ports: &[Port],
+    index: usize,
+    value: Scalar,
     policy: Policy,
 ) -> Option<Id> {
-    let [dtype, scale] = types;
-    let (scale, zero) = Cursor { inputs: 0, params }.quantization(graph, dtype, scale);
+    let dtype = ports[index].dtype;
+    let Some((scale, zero)) = quantization(graph, ports, index) else {
+        return store_plain(graph, value, dtype, policy);
+    };
+    let value = value.id;
     let (op, factor) = match policy.scaling {
         Scaling::Divide => (Op::Div, scale),
         Scaling::Reciprocal => {
@@ -233,7 +211,7 @@ pub fn store_quantized(
     let operands = [graph.convert(value, ty), graph.convert(factor, ty)];
     let scaled = graph.op(op, &operands);
     let Some(zero) = zero else {
-        return store(graph, scaled.into(), dtype, policy);
+        return store_plain(graph, scaled.into(), dtype, policy);
     };
 
     // Past this reach the sum saturates whatever the zero point is.

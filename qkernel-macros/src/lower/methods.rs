@@ -35,10 +35,12 @@ const METHODS: &[(&str, usize)] = &[
 const MAX_EXPONENT: u128 = 1024;
 
 fn methods() -> impl Iterator<Item = (&'static str, usize)> {
-    METHODS
-        .iter()
-        .copied()
-        .chain(FUNCTIONS.iter().map(|function| (function.name, 0)))
+    METHODS.iter().copied().chain(
+        FUNCTIONS
+            .iter()
+            .filter(|function| function.arity == 1)
+            .map(|function| (function.name, 0)),
+    )
 }
 
 impl<'a> Lowering<'a, '_> {

@@ -20,7 +20,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use quote::ToTokens;
-use syn::{Expr, FnArg, Pat};
+use syn::{Expr, FnArg};
 
 pub use access::OuterConstant;
 use items::Items;
@@ -30,16 +30,26 @@ use value::{Scalar, Value};
 use crate::dtype::DType;
 use crate::errors::Errors;
 use crate::ir::{Graph, Program, Round};
-use crate::spec::{Combination, Policy, Role, Spec};
+use crate::spec::{Combination, Policy, Port, Role, Spec};
 
 /// A lowered body, before its result is stored.
 pub struct Body {
     graph: Graph,
     result: Scalar,
-    /// How many params the inputs take; the output's follow.
-    params: usize,
+    pub ports: Vec<Port>,
+    /// `None` if the kernel uses no group.
+    pub grouping: Option<Grouping>,
     /// The `round` policy, if the body itself, and not only the store, depends on it.
     pub rounding: Option<Round>,
+}
+
+/// The groups that a body can work on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Grouping {
+    /// The greatest length, from which the body's ranges follow.
+    pub longest: u64,
+    /// Whether each of its reductions has a value for an empty group.
+    pub allows_empty: bool,
 }
 
 struct Lowering<'a, 'e> {
@@ -88,77 +98,50 @@ pub fn body(
         unreachable: false,
         rounds: false,
     };
-    let params = lowering.bind_operands();
+    let ports = spec.ports(combination);
+    lowering.bind_operands(&ports);
     let result = lowering.function_body(&spec.function.block)?;
     let result = lowering.check_result(result)?;
     Some(Body {
         graph: lowering.graph,
         result,
-        params,
+        ports,
+        grouping: None,
         rounding: lowering.rounds.then_some(round),
     })
 }
 
 impl Body {
-    /// The whole program: the body, and the store under `policy`.
-    pub fn stored(
-        &self,
-        spec: &Spec,
-        combination: &Combination,
-        policy: Policy,
-    ) -> Option<Program> {
-        let output = spec.output()?;
+    /// The whole program: the body, and the stores under `policy`.
+    pub fn stored(&self, policy: Policy) -> Option<Program> {
         let mut graph = self.graph.clone();
-        let dtype = combination.dtype(output.dtype?);
-        let result = match output.role {
-            Role::Quantized { scale } => {
-                let scale = combination.dtype(scale);
-                access::store_quantized(
-                    &mut graph,
-                    self.result.id,
-                    [dtype, scale],
-                    self.params,
-                    policy,
-                )
-            }
-            _ => access::store(&mut graph, self.result, dtype, policy),
-        }?;
-        Some(Program { graph, result }.pruned())
+        let output = self.ports.iter().position(|port| port.is_written())?;
+        let results = vec![access::store(
+            &mut graph,
+            &self.ports,
+            output,
+            self.result,
+            policy,
+        )?];
+        Some(Program { graph, results }.pruned())
     }
 }
 
 impl<'a> Lowering<'a, '_> {
-    /// Loads each operand into a variable, and returns the number of params read.
-    fn bind_operands(&mut self) -> usize {
-        let mut next = access::Cursor::default();
-        for (operand, argument) in self
-            .spec
-            .inputs()
-            .iter()
-            .zip(&self.spec.function.sig.inputs)
-        {
-            let value = operand.dtype.map(|dtype| {
-                let id = access::load(
-                    &mut self.graph,
-                    operand.role,
-                    dtype,
-                    self.combination,
-                    &mut next,
-                );
-                Value::from(id)
-            });
+    /// Loads each operand into a variable.
+    fn bind_operands(&mut self, ports: &[Port]) {
+        for (operand, argument) in self.spec.function.sig.inputs.iter().enumerate() {
+            let port = ports.iter().position(|port| port.operand == operand);
+            let value = port.map(|port| access::load(&mut self.graph, ports, port, 0).into());
             if let FnArg::Typed(typed) = argument {
-                let mutable =
-                    matches!(&*typed.pat, Pat::Ident(pattern) if pattern.mutability.is_some());
-                self.frame.declare(operand.name.clone(), value, mutable);
+                self.bind(&typed.pat, value);
             }
         }
-        next.params
     }
 
     fn check_result(&mut self, result: Value) -> Option<Scalar> {
         let block = &self.spec.function.block;
-        self.spec.output()?;
+        self.spec.results().first()?;
         let Value::Scalar(scalar) = result else {
             let message = "the body must end with the one value to store; is there a `;` too many?";
             return match block.stmts.last() {
@@ -174,7 +157,7 @@ impl<'a> Lowering<'a, '_> {
 
     /// Checks a value that the kernel returns.
     fn check_stored(&mut self, value: Scalar, source: &'a Expr) -> Option<()> {
-        let output = self.spec.output()?;
+        let output = self.spec.results().first()?;
         let dtype = self.combination.dtype(output.dtype?);
         if dtype.is_float() || output.role != Role::Tensor {
             return self.check_not_quotient(value, source);

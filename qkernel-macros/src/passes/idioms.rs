@@ -190,8 +190,8 @@ fn half_precision_quotient(
     let reciprocal = graph.op(Op::Div, &[one, scale]);
     let product = graph.op(Op::Mul, &[x, reciprocal]);
     // A NaN here came from an `f16` or from the product, so its dropped bits are 0 and nothing carries.
-    let bits = graph.op(Op::Bits, &[product]);
+    let bits = graph.op(Op::Bits(Type::F32), &[product]);
     let biased = graph.with(Op::Add, bits, DROPPED / 2);
     let rounded = graph.with(Op::And, biased, (1 << 32) - DROPPED);
-    Some(graph.op(Op::FromBits, &[rounded]))
+    Some(graph.op(Op::FromBits(Type::F32), &[rounded]))
 }

@@ -44,7 +44,7 @@ fn decode(graph: &mut Graph, code: Id, dtype: DType) -> Id {
         }
         _ => decode_directly(graph, code, format),
     };
-    graph.op(Op::FromBits, &[bits])
+    graph.op(Op::FromBits(Type::F32), &[bits])
 }
 
 /// Moves the fields to their places in an `f16`, whose conversion takes care of denormals, and corrects the bias.
@@ -81,7 +81,7 @@ fn decode_directly(graph: &mut Graph, code: Id, format: Format) -> Id {
         graph.float(Type::F32, format.magnitude(1)),
     ];
     let denormal = graph.op(Op::Mul, &steps);
-    let denormal = graph.op(Op::Bits, &[denormal]);
+    let denormal = graph.op(Op::Bits(Type::F32), &[denormal]);
     let is_denormal = graph.with(Op::Lt, magnitude, 1 << format.mantissa_bits);
     let unsigned = graph.select(is_denormal, denormal, normal);
     let sign = graph.with(Op::And, code, 0x80);
@@ -125,13 +125,13 @@ fn to_f32_without_double_rounding(graph: &mut Graph, value: Id, dtype: DType) ->
         graph.op(Op::Lt, &magnitudes),
     );
     let operands = [
-        graph.op(Op::Bits, &[nearest]),
+        graph.op(Op::Bits(Type::F32), &[nearest]),
         graph.convert(overshot, Type::Int),
     ];
     let truncated = graph.op(Op::Sub, &operands);
     let odd = graph.with(Op::Or, truncated, 1);
     let bits = graph.select(exact, truncated, odd);
-    graph.op(Op::FromBits, &[bits])
+    graph.op(Op::FromBits(Type::F32), &[bits])
 }
 
 fn integer_to_odd_f64(graph: &mut Graph, value: Id) -> Id {
@@ -157,7 +157,7 @@ fn integer_to_odd_f64(graph: &mut Graph, value: Id) -> Id {
 }
 
 fn encode_bf16(graph: &mut Graph, value: Id) -> Id {
-    let bits = graph.op(Op::Bits, &[value]);
+    let bits = graph.op(Op::Bits(Type::F32), &[value]);
     let kept = graph.with(Op::Shr, bits, 16);
     let odd = graph.with(Op::And, kept, 1);
     let biased = graph.with(Op::Add, bits, 0x7fff);
@@ -181,13 +181,13 @@ fn encode_small(graph: &mut Graph, value: Id, format: Format, saturate: bool) ->
     let dropped_bits = F32_MANTISSA_BITS - format.mantissa_bits;
     let least_exponent = (F32_BIAS + 1 - format.bias) << F32_MANTISSA_BITS;
 
-    let bits = graph.op(Op::Bits, &[capped]);
+    let bits = graph.op(Op::Bits(Type::F32), &[capped]);
     let exponent = graph.with(Op::And, bits, F32_EXPONENT);
     let exponent = graph.with(Op::Max, exponent, least_exponent);
     let adder_bits = graph.with(Op::Add, exponent, dropped_bits << F32_MANTISSA_BITS);
-    let adder = graph.op(Op::FromBits, &[adder_bits]);
+    let adder = graph.op(Op::FromBits(Type::F32), &[adder_bits]);
     let sum = graph.op(Op::Add, &[capped, adder]);
-    let sum = graph.op(Op::Bits, &[sum]);
+    let sum = graph.op(Op::Bits(Type::F32), &[sum]);
     let steps = graph.op(Op::Sub, &[sum, adder_bits]);
     let binades = graph.with(Op::Sub, exponent, least_exponent);
     let binades = graph.with(Op::Shr, binades, dropped_bits);
@@ -195,7 +195,7 @@ fn encode_small(graph: &mut Graph, value: Id, format: Format, saturate: bool) ->
     let magnitude = graph.bounded(magnitude, Range::new(0, last_code.into()));
 
     let ordered = graph.op(Op::Eq, &[value, value]);
-    let bits = graph.op(Op::Bits, &[value]);
+    let bits = graph.op(Op::Bits(Type::F32), &[value]);
     let sign = graph.with(Op::Shr, bits, 31 - format.magnitude_bits());
     let mut sign = graph.with(Op::And, sign, 1 << format.magnitude_bits());
     let zero = graph.int(0);

@@ -1,7 +1,7 @@
 //! What each pass makes of a small program, and division on every value of a range.
 
 use super::{divide, idioms, minifloat, optimise, simplify};
-use crate::ir::{Constant, Graph, Lane, Op, Origin, Program, Range, Round, Type};
+use crate::ir::{Constant, Graph, Lane, Level, Op, Origin, Program, Range, Round, Type};
 use crate::tests::interpreter::{Operands, run};
 use crate::tests::variant;
 
@@ -19,7 +19,7 @@ fn assert_gives(pass: fn(&Program) -> Program, function: &str, expected: &[&str]
 #[test]
 fn simplify_drops_idle_work() {
     let expected = [
-        "%0: 0..=255 = input 0",
+        "%0: 0..=255 = port 0",
         "%2: 0..=1020 = shl %0, 2",
         "store %2",
     ];
@@ -33,7 +33,7 @@ fn simplify_drops_idle_work() {
 #[test]
 fn divide_multiplies_by_a_reciprocal() {
     let expected = [
-        "%0: 0..=255 = input 0",
+        "%0: 0..=255 = port 0",
         "%2: 0..=52275 = mul %0, 205",
         "%4: 0..=25 = shr %2, 11",
         "store %4",
@@ -44,7 +44,7 @@ fn divide_multiplies_by_a_reciprocal() {
 #[test]
 fn minifloat_decodes_bf16_by_a_shift() {
     let expected = [
-        "%0: 0..=65535 = input 0",
+        "%0: 0..=65535 = port 0",
         "%2: 0..=4294901760 = shl %0, 16",
         "%3: f32 = from_bits %2",
         "store %3",
@@ -55,8 +55,8 @@ fn minifloat_decodes_bf16_by_a_shift() {
 #[test]
 fn idioms_find_an_average() {
     let expected = [
-        "%0: 0..=255 = input 0",
-        "%1: 0..=255 = input 1",
+        "%0: 0..=255 = port 0",
+        "%1: 0..=255 = port 1",
         "%2: 0..=255 = average<u8> %0, %1",
         "store %2",
     ];
@@ -78,9 +78,16 @@ const ROUNDS: [Round; 5] = [
 /// Operands this small divide in `f64` without reaching a tie or a whole number by mistake.
 fn assert_divides(lane: Lane, divisor: i128, dividends: impl Iterator<Item = i128> + Clone) {
     for op in ROUNDS.map(Op::Quotient).into_iter().chain([Op::Rem]) {
-        let (mut graph, origin) = (Graph::default(), Origin::Input(0));
+        let (mut graph, origin) = (
+            Graph::default(),
+            Origin::Port {
+                port: 0,
+                channel: 0,
+            },
+        );
         let input = graph.add(
             Op::Read {
+                level: Level::Element,
                 origin,
                 lane,
                 range: Some(lane.range()),
@@ -89,7 +96,10 @@ fn assert_divides(lane: Lane, divisor: i128, dividends: impl Iterator<Item = i12
             &[],
         );
         let result = graph.with(op.clone(), input, divisor);
-        let program = optimise(&Program { graph, result });
+        let program = optimise(&Program {
+            graph,
+            results: vec![result],
+        });
         assert!(
             program.graph.nodes().iter().all(|node| node.op != op),
             "a division is left in\n{program}"

@@ -4,14 +4,16 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
-use syn::{Expr, Ident, Lit, Path, Token};
+use syn::{Expr, Ident, Path, Token};
 
-use super::{Exception, Keys, Policies, Variable, policies, ungrouped};
+use super::{Exception, Group, Keys, Policies, Variable, integer_literal, policies, ungrouped};
 use crate::dtype::{DTYPES, DType};
 use crate::errors::{Errors, nearest, remedy};
+use crate::limits;
 
 const KEYS: &[&str] = &[
-    "input", "scale", "output", "types", "except", "round", "clamp", "scaling", "simd", "crate",
+    "input", "scale", "output", "types", "except", "round", "clamp", "scaling", "group", "simd",
+    "crate",
 ];
 const WIDTHS: [u32; 3] = [128, 256, 512];
 
@@ -21,6 +23,7 @@ pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Keys {
         broken: Vec::new(),
         exceptions: Vec::new(),
         policies: Policies::default(),
+        group: None,
         widths: WIDTHS.to_vec(),
         runtime: syn::parse_quote!(::qkernel_runtime),
     };
@@ -39,6 +42,7 @@ pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Keys {
                 declare(&mut keys, variable_of(&name), key, rest, errors)
             }
             "types" => declare_more(&mut keys, &key, rest, errors),
+            "group" => keys.group = errors.keep(group(&key, rest)),
             "crate" => {
                 let path = after_equals(&key, rest).and_then(|value| {
                     let message =
@@ -269,16 +273,28 @@ fn exception(source: Expr, errors: &mut Errors) -> Option<Exception> {
     Some(Exception { source, conditions })
 }
 
+fn group(key: &Ident, rest: TokenStream) -> syn::Result<Group> {
+    let value = after_equals(key, rest)?;
+    if let Ok(expr) = syn::parse2::<Expr>(value.clone()) {
+        if word(&expr) == "all" {
+            return Ok(Group::All);
+        }
+        let size = integer_literal(&expr).and_then(|size| u32::try_from(size).ok());
+        if let Some(size @ 1..=limits::BLOCK) = size {
+            return Ok(Group::Block(size));
+        }
+    }
+    let message = format!(
+        "expected `all`, or a literal from 1 to {}; choose other groups with `Options::group`",
+        limits::BLOCK
+    );
+    Err(syn::Error::new_spanned(value, message))
+}
+
 fn widths(items: &[Expr], errors: &mut Errors) -> Vec<u32> {
     let mut widths = Vec::new();
     for item in items {
-        let bits = match ungrouped(item) {
-            Expr::Lit(syn::ExprLit {
-                lit: Lit::Int(bits),
-                ..
-            }) => bits.base10_parse().ok(),
-            _ => None,
-        };
+        let bits = integer_literal(item).and_then(|bits| u32::try_from(bits).ok());
         match (word(item).as_str(), bits) {
             ("auto", _) if items.len() == 1 => widths.extend(WIDTHS),
             ("scalar", _) if items.len() == 1 => {}

@@ -3,14 +3,16 @@
 mod attribute;
 mod combinations;
 mod policies;
+mod ports;
 mod signature;
 
 use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
-use syn::{Expr, Ident, ItemFn, Path, Type};
+use syn::{Expr, Ident, ItemFn, Lit, Path, ReturnType, Type, UnOp};
 
 pub use combinations::Combination;
 pub use policies::{Clamp, Policies, Policy, Scaling};
+pub use ports::{Port, PortRole};
 
 use crate::dtype::{DTYPES, DType};
 use crate::errors::{Errors, remedy};
@@ -19,7 +21,7 @@ pub struct Spec<'a> {
     pub function: &'a ItemFn,
     pub attribute: TokenStream,
     pub keys: Keys,
-    /// The arguments, then the result.
+    /// The arguments, then the results.
     pub operands: Vec<Operand>,
     pub combinations: Vec<Combination>,
 }
@@ -31,9 +33,18 @@ pub struct Keys {
     pub broken: Vec<String>,
     pub exceptions: Vec<Exception>,
     pub policies: Policies,
+    pub group: Option<Group>,
     /// Vector widths to emit, in bits.
     pub widths: Vec<u32>,
     pub runtime: Path,
+}
+
+/// The granularity that the `group` key fixes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Group {
+    /// Blocks of this size along the last axis.
+    Block(u32),
+    All,
 }
 
 pub struct Variable {
@@ -54,13 +65,20 @@ pub struct Operand {
     pub role: Role,
     /// `None` if the type has an error.
     pub dtype: Option<TypeRef>,
+    /// The `N` of `[T; N]`.
+    pub width: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Tensor,
     Param,
-    Quantized { scale: TypeRef },
+    /// `Param<[T; N]>`.
+    Table,
+    Quantized {
+        scale: TypeRef,
+    },
+    Reduced,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -101,13 +119,31 @@ impl<'a> Spec<'a> {
         &self.operands[..self.function.sig.inputs.len()]
     }
 
-    /// `None` if the function declares no result.
-    pub fn output(&self) -> Option<&Operand> {
-        self.operands.get(self.function.sig.inputs.len())
+    /// Empty if the function declares no result, which is an error.
+    pub fn results(&self) -> &[Operand] {
+        &self.operands[self.function.sig.inputs.len()..]
+    }
+
+    /// Whether a call passes its outputs as a tuple, which may have one part.
+    pub fn returns_tuple(&self) -> bool {
+        match &self.function.sig.output {
+            ReturnType::Type(_, ty) => matches!(bare_type(ty), Type::Tuple(_)),
+            ReturnType::Default => false,
+        }
     }
 }
 
 impl Operand {
+    /// Stands in for an operand whose type has an error.
+    fn broken(name: String) -> Self {
+        Self {
+            name,
+            role: Role::Tensor,
+            dtype: None,
+            width: None,
+        }
+    }
+
     /// The element type and, if there is one, the scale's.
     pub fn types(&self) -> impl Iterator<Item = TypeRef> + use<> {
         let scale = if let Role::Quantized { scale } = self.role {
@@ -170,11 +206,32 @@ pub fn ungrouped(mut expr: &Expr) -> &Expr {
     expr
 }
 
+/// As [`ungrouped`], for a type.
+pub fn bare_type(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare_type(&group.elem),
+        Type::Paren(paren) => bare_type(&paren.elem),
+        _ => ty,
+    }
+}
+
+/// The value of an integer literal, which may be negated.
+fn integer_literal(expr: &Expr) -> Option<i128> {
+    match ungrouped(expr) {
+        Expr::Lit(literal) => match &literal.lit {
+            Lit::Int(value) => value.base10_parse().ok(),
+            _ => None,
+        },
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
+            integer_literal(&unary.expr)?.checked_neg()
+        }
+        _ => None,
+    }
+}
+
 /// The last segment of a type's path, by which it is known: `half::f16` is `f16`.
 pub fn last_segment(ty: &Type) -> Option<&syn::PathSegment> {
-    match ty {
-        Type::Group(group) => last_segment(&group.elem),
-        Type::Paren(paren) => last_segment(&paren.elem),
+    match bare_type(ty) {
         Type::Path(path) if path.qself.is_none() => path.path.segments.last(),
         _ => None,
     }

@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Debug};
 
-use syn::{Expr, Lit, RangeLimits, UnOp};
+use syn::{Expr, RangeLimits};
 
 use super::attribute::word;
-use super::ungrouped;
+use super::{integer_literal, ungrouped};
 use crate::errors::{Errors, remedy};
 use crate::ir::{Range, Round, snake_case};
 
@@ -151,27 +151,12 @@ fn named<T: Copy + Debug>(item: &Expr, key: &str, all: &[T], more: &str) -> syn:
 }
 
 fn bounds(range: &syn::ExprRange) -> Result<(i128, i128), &'static str> {
-    let end = |end: &Option<Box<Expr>>| integer(end.as_deref()?);
+    let end = |end: &Option<Box<Expr>>| integer_literal(end.as_deref()?);
     match (end(&range.start), &range.limits, end(&range.end)) {
         (Some(lo), RangeLimits::Closed(_), Some(hi)) if lo <= hi => Ok((lo, hi)),
         (Some(_), RangeLimits::Closed(_), Some(_)) => {
             Err("this range is empty; write the lower bound first")
         }
         _ => Err("expected an inclusive range of integer literals, such as `-127..=127`"),
-    }
-}
-
-fn integer(expr: &Expr) -> Option<i128> {
-    match ungrouped(expr) {
-        Expr::Lit(syn::ExprLit {
-            lit: Lit::Int(value),
-            ..
-        }) => value.base10_parse().ok(),
-        Expr::Unary(syn::ExprUnary {
-            op: UnOp::Neg(_),
-            expr,
-            ..
-        }) => integer(expr)?.checked_neg(),
-        _ => None,
     }
 }

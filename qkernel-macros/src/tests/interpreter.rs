@@ -81,10 +81,11 @@ pub fn run(program: &Program, operands: &Operands) -> Result<Constant, String> {
             (Op::Math(function), &[x]) => {
                 Constant::from_float(node.ty.round(stand_in(function, number(x))))
             }
-            (Op::Bits, &[x]) => Constant::Int(i128::from(x.bits(Type::F32)).into()),
-            (Op::FromBits, &[x]) => {
+            (Op::Bits(ty), &[x]) => Constant::Int(i128::from(x.bits(*ty)).into()),
+            (Op::FromBits(Type::F32), &[x]) => {
                 Constant::from_float(f32::from_bits(x.bits(Type::Int) as u32).into())
             }
+            (Op::FromBits(_), &[x]) => Constant::Float(x.bits(Type::Int)),
             (Op::Encode { dtype, saturate }, &[x]) => {
                 Constant::Int(i128::from(encode(dtype.format(), number(x), *saturate)).into())
             }
@@ -108,7 +109,7 @@ pub fn run(program: &Program, operands: &Operands) -> Result<Constant, String> {
         }
         values.push(value);
     }
-    Ok(values[program.result])
+    Ok(values[program.results[0]])
 }
 
 pub fn show(value: Constant) -> String {
@@ -178,6 +179,6 @@ pub fn run_and_store(
 ) -> Result<Option<u64>, String> {
     Ok(stored(
         dtype,
-        run(program, operands)?.bits(program.graph[program.result].ty),
+        run(program, operands)?.bits(program.graph[program.results[0]].ty),
     ))
 }

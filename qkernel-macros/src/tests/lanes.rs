@@ -55,8 +55,18 @@ pub fn run(schedule: &Schedule, operands: &Operands) -> Option<u64> {
             (args.iter().map(|&arg| lanes[arg]).collect(), bytes * 8);
         let read = |origin| operands[&origin].bits(float_type(width));
         let result = match kind {
-            Kind::Load { input, method } => load(method, read(Origin::Input(*input))),
-            Kind::Param(index) => read(Origin::Param(*index)).into(),
+            Kind::Load { input, method } => load(
+                method,
+                read(Origin::Port {
+                    port: *input,
+                    channel: 0,
+                }),
+            ),
+            Kind::Param(index) => read(Origin::Port {
+                port: *index,
+                channel: 0,
+            })
+            .into(),
             Kind::Outer { index, .. } => read(Origin::Outer(*index)).into(),
             Kind::Splat(bits) => (*bits).into(),
             Kind::Call(method) => call(method, &args, width),

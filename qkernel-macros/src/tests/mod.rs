@@ -32,7 +32,8 @@ pub fn variants(attribute: &str, function: &str) -> Vec<(Variant, DType)> {
         )
     });
     let output = spec
-        .output()
+        .results()
+        .first()
         .and_then(|output| output.dtype)
         .expect("a valid spec has a result");
     let stored = |index| {

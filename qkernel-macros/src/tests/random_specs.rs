@@ -100,7 +100,7 @@ fn a_false_range_or_a_wrong_instruction_is_found() {
     let (mut sum, dtype) = compiled("a + b");
     sum.reference
         .graph
-        .bounded(sum.reference.result, Range::new(0, 254));
+        .bounded(sum.reference.results[0], Range::new(0, 254));
     assert!(
         check(&sum, dtype, &mut Random(0))
             .unwrap_err()

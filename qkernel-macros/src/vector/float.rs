@@ -3,7 +3,7 @@
 use super::select::Selector;
 use super::{Kind, Value};
 use crate::dtype::F16;
-use crate::ir::{Id, Op, Origin, Round, snake_case};
+use crate::ir::{Id, Level, Op, Origin, Round, snake_case};
 
 impl Selector<'_> {
     pub(super) fn float(&mut self, id: Id) -> Value {
@@ -21,7 +21,7 @@ impl Selector<'_> {
             reason,
         };
         match node.op {
-            Op::FromBits => args[0],
+            Op::FromBits(_) => args[0],
             Op::Neg => self.code.call("xor", &[args[0], sign]),
             Op::Abs => self.code.call("and_not", &[args[0], sign]),
             Op::CopySign => {
@@ -73,7 +73,8 @@ impl Selector<'_> {
     fn decode_f16(&mut self, code: Id) -> Value {
         match self.graph[code].op {
             Op::Read {
-                origin: Origin::Input(input),
+                origin: Origin::Port { port: input, .. },
+                level: Level::Element,
                 lane,
                 ..
             } if lane == F16.lane() => self.code.push(

@@ -4,7 +4,7 @@ use super::resize::packed_lane;
 use super::select::{Selector, TooWide};
 use super::widths::{is_modular, whole_bytes};
 use super::{Kind, Value};
-use crate::ir::{Fused, Id, Lane, Op, Origin, Range, Type, snake_case};
+use crate::ir::{Fused, Id, Lane, Level, Op, Range, Type, snake_case};
 
 impl Selector<'_> {
     pub(super) fn integer(&mut self, id: Id) -> Result<Value, TooWide> {
@@ -14,7 +14,7 @@ impl Selector<'_> {
             return Ok(self.modular(id, bytes));
         }
         Ok(match node.op {
-            Op::Bits => self.fetch(node.args[0], 4),
+            Op::Bits(_) => self.fetch(node.args[0], 4),
             Op::Encode { .. } => {
                 let value = self.fetch(node.args[0], 4);
                 self.code.resizing("narrow_f32", &[value], 2)
@@ -55,7 +55,7 @@ impl Selector<'_> {
             matches!(
                 self.graph[arg].op,
                 Op::Read {
-                    origin: Origin::Input(_),
+                    level: Level::Element,
                     ..
                 }
             )

@@ -19,7 +19,7 @@ use std::rc::Rc;
 pub use hoist::{Schedule, schedule};
 pub use select::{TooWide, select};
 
-use crate::ir::{Function, Origin};
+use crate::ir::{Function, Level, Origin};
 
 /// An instruction's position in its listing.
 pub type Value = usize;
@@ -140,13 +140,14 @@ impl Listing {
 }
 
 impl Kind {
-    fn read(origin: Origin, is_float: bool) -> Self {
+    fn read(origin: Origin, level: Level, is_float: bool) -> Self {
         match origin {
-            Origin::Input(input) => Self::Load {
+            Origin::Port { port: input, .. } if level == Level::Element => Self::Load {
                 input,
                 method: "load".to_owned(),
             },
-            Origin::Param(index) => Self::Param(index),
+            Origin::Port { port, .. } => Self::Param(port),
+            Origin::GroupIndex | Origin::GroupLen => unreachable!("a loop knows no groups"),
             Origin::Outer(index) => Self::Outer { index, is_float },
         }
     }

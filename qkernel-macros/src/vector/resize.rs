@@ -2,7 +2,7 @@
 
 use super::select::Selector;
 use super::{Instruction, Kind, Value};
-use crate::ir::{Id, Int, Lane, Op, Origin, Range, Type};
+use crate::ir::{Id, Int, Lane, Level, Op, Origin, Range, Type};
 
 impl Selector<'_> {
     /// The low `bytes` of a node's value.
@@ -19,12 +19,15 @@ impl Selector<'_> {
                 origin: origin @ Origin::Outer(_),
                 ..
             } => {
-                return self
-                    .code
-                    .push(Kind::read(origin, node.ty.is_float()), &[], bytes);
+                return self.code.push(
+                    Kind::read(origin, Level::Constant, node.ty.is_float()),
+                    &[],
+                    bytes,
+                );
             }
             Op::Read {
-                origin: Origin::Input(input),
+                origin: Origin::Port { port: input, .. },
+                level: Level::Element,
                 lane,
                 ..
             } if lane.bytes < bytes.min(4) => {

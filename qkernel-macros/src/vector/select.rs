@@ -29,7 +29,7 @@ pub fn select(program: &Program, stored_bytes: u32) -> Result<(Listing, Value), 
         let value = selector.node(id)?;
         selector.values.push(value);
     }
-    let result = selector.fetch(program.result, stored_bytes);
+    let result = selector.fetch(program.results[0], stored_bytes);
     Ok((selector.code, result))
 }
 
@@ -38,10 +38,19 @@ impl Selector<'_> {
         let node = &self.graph[id];
         Ok(Some(match (&node.op, node.ty) {
             (Op::Constant(_), _) => return Ok(None),
-            (&Op::Read { origin, lane, .. }, ty) => {
-                self.code
-                    .push(Kind::read(origin, ty.is_float()), &[], lane.bytes.min(8))
-            }
+            (
+                &Op::Read {
+                    origin,
+                    lane,
+                    level,
+                    ..
+                },
+                ty,
+            ) => self.code.push(
+                Kind::read(origin, level, ty.is_float()),
+                &[],
+                lane.bytes.min(8),
+            ),
             (Op::Lookup(table), _) => self.lookup(id, table)?,
             (Op::Convert, Type::F32 | Type::F64) => {
                 self.convert_to_float(node.args[0], node.ty.bytes())?

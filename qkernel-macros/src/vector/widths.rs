@@ -49,7 +49,7 @@ pub fn demands(program: &Program, stored_bytes: u32) -> Demands {
         needed: vec![0; graph.nodes().len()],
         sink: vec![8; graph.nodes().len()],
     };
-    demands.add(program.result, stored_bytes, stored_bytes);
+    demands.add(program.results[0], stored_bytes, stored_bytes);
     for (id, node) in graph.nodes().iter().enumerate().rev() {
         let (needed, sink) = (demands.needed[id], demands.sink[id]);
         let own_bytes = graph.range(id).bytes();
@@ -58,7 +58,7 @@ pub fn demands(program: &Program, stored_bytes: u32) -> Demands {
                 let widest = needed.min(own_bytes.max(sink));
                 (widest, widest)
             }
-            Op::FromBits => (4, 4),
+            Op::FromBits(_) => (4, 4),
             Op::Decode(_) => (2, 2),
             Op::Fused(_, lane) => (EXACT, lane.bytes),
             Op::Clamp(_) => (EXACT, own_bytes.max(sink)),
