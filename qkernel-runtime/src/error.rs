@@ -352,6 +352,28 @@ pub enum Error {
         /// The shape asked for.
         target: Vec<usize>,
     },
+    /// Two shapes do not broadcast together by NumPy's rules.
+    #[non_exhaustive]
+    IncompatibleShapes {
+        /// The first shape.
+        a: Vec<usize>,
+        /// The second shape.
+        b: Vec<usize>,
+    },
+    /// A view's bytes cannot be seen as another dtype.
+    #[non_exhaustive]
+    CannotReinterpret {
+        /// The view's dtype.
+        dtype: DType,
+        /// The dtype asked for.
+        target: DType,
+        /// The view's shape.
+        shape: Vec<usize>,
+        /// The view's strides.
+        strides: Vec<isize>,
+        /// What stands in the way.
+        reason: &'static str,
+    },
     /// The two parts of a packed mutable view could share a byte.
     #[non_exhaustive]
     SplitSharesByte {
@@ -643,6 +665,20 @@ impl fmt::Display for Error {
             Self::CannotBroadcast { shape, target } => {
                 write!(f, "shape {shape:?} does not broadcast to {target:?}")
             }
+            Self::IncompatibleShapes { a, b } => {
+                write!(f, "shapes {a:?} and {b:?} do not broadcast together")
+            }
+            Self::CannotReinterpret {
+                dtype,
+                target,
+                shape,
+                strides,
+                reason,
+            } => write!(
+                f,
+                "cannot reinterpret {dtype} of shape {shape:?} with strides {strides:?} as \
+                 {target}: {reason}"
+            ),
             Self::SplitSharesByte { dtype, axis, index } => {
                 write!(
                     f,

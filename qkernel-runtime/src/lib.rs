@@ -90,7 +90,7 @@ pub use policy::{Clamp, Round, Scaling};
 /// stored. `docs/language.md` and `docs/numerics.md` have the full rules.
 ///
 pub use qkernel_macros::qkernel;
-pub use tensor::{MAX_RANK, Tensor, View, ViewMut};
+pub use tensor::{MAX_RANK, Tensor, View, ViewMut, broadcast_shapes, signed_strides};
 pub use threads::{Executor, Threads};
 
 /// What declaring and calling kernels needs: `use qkernel_runtime::prelude::*`.

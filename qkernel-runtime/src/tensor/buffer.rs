@@ -1,9 +1,12 @@
 //! Aligned, reference-counted bytes. Unlike with `Arc`, no failure here aborts.
 
 use alloc::alloc::{Layout, alloc_zeroed, dealloc};
+use alloc::vec::Vec;
+use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
 use core::sync::atomic::{AtomicUsize, Ordering, fence};
 
+use crate::dtype::Unpacked;
 use crate::error::Error;
 
 /// A cache line, and the widest vector.
@@ -13,12 +16,15 @@ const ALIGNMENT: usize = 64;
 const MAX_OWNERS: usize = usize::MAX / 2;
 const PINNED: usize = usize::MAX / 4 * 3;
 
-/// One allocation: the count of owners, padding, then the bytes. They change only while there is one owner.
+/// One allocation: the count of owners, padding, then the bytes, unless they were adopted from a
+/// `Vec`. They change only while there is one owner.
 pub(super) struct Buffer {
     owners: NonNull<AtomicUsize>,
     allocation: Layout,
     data: NonNull<u8>,
     len: usize,
+    /// The layout of the allocation at `data`, if that is one of its own.
+    adopted: Option<Layout>,
 }
 
 // SAFETY: the count is atomic, and the bytes are written only through `&mut self` by a sole owner.
@@ -47,7 +53,23 @@ impl Buffer {
             allocation,
             data,
             len,
+            adopted: None,
         })
+    }
+
+    /// Takes over the allocation of `elements`.
+    pub(super) fn adopt<T: Unpacked>(elements: Vec<T>) -> Result<Self, Error> {
+        let mut buffer = Self::zeroed(0)?;
+        // An empty `Vec` may have no allocation, and has nothing to keep.
+        if elements.is_empty() {
+            return Ok(buffer);
+        }
+        let mut elements = ManuallyDrop::new(elements);
+        buffer.len = size_of_val(elements.as_slice());
+        buffer.adopted = Layout::array::<T>(elements.capacity()).ok();
+        // SAFETY: a `Vec`'s pointer is never null. Unlike a slice's, it covers the spare capacity.
+        buffer.data = unsafe { NonNull::new_unchecked(elements.as_mut_ptr().cast()) };
+        Ok(buffer)
     }
 
     #[inline]
@@ -101,6 +123,10 @@ impl Drop for Buffer {
         let owners = self.owners().fetch_sub(1, Ordering::Release);
         if owners == 1 {
             fence(Ordering::Acquire);
+            if let Some(adopted) = self.adopted {
+                // SAFETY: this was the last owner, and a `Vec` allocated `data` with this layout.
+                unsafe { dealloc(self.data.as_ptr(), adopted) };
+            }
             // SAFETY: this was the last owner, and the count is at the start of the allocation.
             unsafe { dealloc(self.owners.as_ptr().cast(), self.allocation) };
         } else if owners > MAX_OWNERS {

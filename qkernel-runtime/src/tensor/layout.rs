@@ -1,5 +1,7 @@
 //! A shape with strides, checked so that later arithmetic on it cannot overflow.
 
+use alloc::vec::Vec;
+
 use crate::dtype::DType;
 use crate::error::Error;
 
@@ -32,17 +34,26 @@ impl Layout {
     };
 
     /// The row-major layout of `shape`.
-    #[inline]
+    ///
+    /// The loop has a fixed length so that it unrolls. The layout is then built in registers and
+    /// stored once, where the caller keeps it, and a constant shape costs no arithmetic.
+    #[inline(always)]
     pub(crate) fn contiguous(shape: &[usize]) -> Result<Self, Error> {
-        let mut layout = Self {
-            len: count(shape)?,
-            rank: shape.len() as u8,
-            ..Self::SCALAR
-        };
-        let mut stride = isize::from(layout.len != 0);
-        for (axis, &len) in shape.iter().enumerate().rev() {
-            (layout.shape[axis], layout.strides[axis]) = (len, stride);
-            stride *= len as isize;
+        let mut layout = Self::SCALAR;
+        layout.rank = shape.len() as u8;
+        let mut stride: isize = 1;
+        for axis in (0..MAX_RANK).rev() {
+            if let Some(&len) = shape.get(axis) {
+                layout.shape[axis] = len;
+                layout.strides[axis] = stride;
+                stride = stride.checked_mul(len as isize).unwrap_or(0).max(0);
+            }
+        }
+        layout.len = stride as usize;
+        // A count of 0 stands for any overflow too, so `count` tells an error from an empty shape.
+        if layout.len == 0 || shape.len() > MAX_RANK {
+            count(shape)?;
+            layout.strides = [0; MAX_RANK];
         }
         Ok(layout)
     }
@@ -50,7 +61,12 @@ impl Layout {
     /// The layout of a slice, whose length always fits `isize`.
     #[inline]
     pub(super) fn flat(len: usize) -> Self {
-        Self::from_axes([(len, 1)])
+        let mut layout = Self::SCALAR;
+        layout.shape[0] = len;
+        layout.strides[0] = isize::from(len != 0);
+        layout.len = len;
+        layout.rank = 1;
+        layout
     }
 
     /// Any strides whose reach fits `isize` for elements of `dtype`.
@@ -81,28 +97,56 @@ impl Layout {
         Ok(Self::from_axes(axes))
     }
 
-    /// Normalises lengths and strides whose rank, count and reach are known to be within the limits.
+    /// The layout of lengths and strides whose rank, count and reach are within the limits.
     pub(super) fn from_axes(axes: impl IntoIterator<Item = (usize, isize)>) -> Self {
         let mut layout = Self::SCALAR;
         for (axis, (len, stride)) in axes.into_iter().enumerate() {
             layout.shape[axis] = len;
-            layout.strides[axis] = if len > 1 { stride } else { 0 };
-            layout.len *= len;
+            layout.strides[axis] = stride;
             layout.rank += 1;
         }
-        let mut row_major = [0; MAX_RANK];
-        if layout.len != 0 {
-            let mut stride = 1;
-            for axis in (0..layout.rank()).rev() {
-                row_major[axis] = stride;
-                layout.contiguous &= layout.shape[axis] == 1 || layout.strides[axis] == stride;
-                stride *= layout.shape[axis] as isize;
-            }
-        }
-        if layout.contiguous {
-            layout.strides = row_major;
-        }
+        layout.normalise();
         layout
+    }
+
+    /// Gives `axis` a length and a stride that keep the count and the reach within the limits.
+    #[inline]
+    pub(super) fn set_axis(&mut self, axis: usize, len: usize, stride: isize) {
+        self.shape[axis] = len;
+        self.strides[axis] = stride;
+        self.normalise();
+    }
+
+    #[inline]
+    pub(super) fn swap_axes(&mut self, a: usize, b: usize) {
+        self.shape.swap(a, b);
+        self.strides.swap(a, b);
+        self.normalise();
+    }
+
+    /// Restores the invariants after lengths or strides have changed.
+    fn normalise(&mut self) {
+        let rank = self.rank();
+        let mut count = 1;
+        let mut row_major = true;
+        for axis in (0..rank).rev() {
+            let len = self.shape[axis];
+            row_major &= len == 1 || self.strides[axis] == count as isize;
+            count *= len;
+        }
+        self.len = count;
+        self.contiguous = row_major || count == 0;
+
+        let mut row_major_stride = isize::from(count != 0);
+        for axis in (0..rank).rev() {
+            let len = self.shape[axis];
+            if self.contiguous {
+                self.strides[axis] = row_major_stride;
+            } else if len == 1 {
+                self.strides[axis] = 0;
+            }
+            row_major_stride *= len as isize;
+        }
     }
 
     #[inline]
@@ -145,16 +189,9 @@ impl Layout {
     }
 
     /// Counts a possibly negative axis from the first.
+    #[inline]
     pub(crate) fn axis(&self, axis: isize) -> Result<usize, Error> {
-        let rank = self.rank();
-        let from_first = if axis < 0 {
-            rank.checked_add_signed(axis)
-        } else {
-            Some(axis as usize)
-        };
-        from_first
-            .filter(|&axis| axis < rank)
-            .ok_or(Error::AxisOutOfRange { axis, rank })
+        resolve_axis(axis, self.rank())
     }
 
     /// The least and the greatest offset of an element.
@@ -220,8 +257,23 @@ impl Layout {
     }
 }
 
-/// The number of elements in `shape`, if its rank and size are within the limits.
+/// Counts a possibly negative axis from the first of `rank`.
 #[inline]
+pub(super) fn resolve_axis(axis: isize, rank: usize) -> Result<usize, Error> {
+    // An axis below `-rank` wraps to a large number.
+    let from_first = if axis < 0 {
+        rank.wrapping_add_signed(axis)
+    } else {
+        axis as usize
+    };
+    if from_first >= rank {
+        return Err(Error::AxisOutOfRange { axis, rank });
+    }
+    Ok(from_first)
+}
+
+/// The number of elements in `shape`, if its rank and size are within the limits.
+#[inline(never)]
 fn count(shape: &[usize]) -> Result<usize, Error> {
     if shape.len() > MAX_RANK {
         return Err(Error::RankTooHigh {
@@ -229,15 +281,23 @@ fn count(shape: &[usize]) -> Result<usize, Error> {
             max: MAX_RANK,
         });
     }
-    match shape
-        .iter()
-        .try_fold(1_usize, |count, &len| count.checked_mul(len.max(1)))
-    {
-        Some(count) if isize::try_from(count).is_ok() => {
-            Ok(if shape.contains(&0) { 0 } else { count })
-        }
-        _ => Err(Error::ShapeTooLarge {
-            shape: shape.into(),
-        }),
+    let mut product: usize = 1;
+    let mut empty = false;
+    for &len in shape {
+        product = product.saturating_mul(len.max(1));
+        empty |= len == 0;
     }
+    if isize::try_from(product).is_err() {
+        return Err(Error::ShapeTooLarge {
+            shape: shape.into(),
+        });
+    }
+    Ok(if empty { 0 } else { product })
+}
+
+/// A copy of `shape` for an error, kept out of the code that is inlined into callers.
+#[cold]
+#[inline(never)]
+pub(super) fn for_error(shape: &[usize]) -> Vec<usize> {
+    shape.into()
 }

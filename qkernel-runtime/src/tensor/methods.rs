@@ -68,33 +68,38 @@ macro_rules! view_methods {
         ///
         /// # Errors
         /// If the axis or the range is out of bounds.
+        #[inline]
         pub fn slice(
-            self,
+            mut self,
             axis: isize,
             range: impl core::ops::RangeBounds<usize>,
         ) -> Result<Self, Error> {
             let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
-            Ok(Self::wrap(
-                self.window.moved(self.layout().slice(axis, bounds)?),
-            ))
+            let offset = self.window.layout.slice(axis, bounds)?;
+            self.window.advance(offset);
+            Ok(self)
         }
 
         /// A region of interest: one range for each of the first axes. Any further axes stay whole.
         ///
         /// # Errors
         /// If there are more ranges than axes, or one is out of bounds.
-        pub fn region(self, ranges: &[core::ops::Range<usize>]) -> Result<Self, Error> {
-            Ok(Self::wrap(self.window.moved(self.layout().region(ranges)?)))
+        #[inline]
+        pub fn region(mut self, ranges: &[core::ops::Range<usize>]) -> Result<Self, Error> {
+            let offset = self.window.layout.region(ranges)?;
+            self.window.advance(offset);
+            Ok(self)
         }
 
         /// Every `step`th element along `axis`, from the first, or backwards from the last if `step` is negative.
         ///
         /// # Errors
         /// If the axis is out of range, or the step is zero.
-        pub fn step(self, axis: isize, step: isize) -> Result<Self, Error> {
-            Ok(Self::wrap(
-                self.window.moved(self.layout().step(axis, step)?),
-            ))
+        #[inline]
+        pub fn step(mut self, axis: isize, step: isize) -> Result<Self, Error> {
+            let offset = self.window.layout.step(axis, step)?;
+            self.window.advance(offset);
+            Ok(self)
         }
 
         /// The elements in reverse order along `axis`.
@@ -109,40 +114,59 @@ macro_rules! view_methods {
         ///
         /// # Errors
         /// If the axis or the index is out of bounds.
-        pub fn index_axis(self, axis: isize, index: usize) -> Result<Self, Error> {
-            Ok(Self::wrap(
-                self.window.moved(self.layout().index_axis(axis, index)?),
-            ))
+        #[inline]
+        pub fn index_axis(mut self, axis: isize, index: usize) -> Result<Self, Error> {
+            let offset = self.window.layout.index_axis(axis, index)?;
+            self.window.advance(offset);
+            Ok(self)
+        }
+
+        /// Adds an axis of length 1, which becomes axis `axis` of the result. So -1 appends one.
+        ///
+        /// ```
+        /// use qkernel_runtime::View;
+        ///
+        /// let column = View::from(&[1, 2, 3][..]).insert_axis(-1)?;
+        /// assert_eq!(column.shape(), [3, 1]);
+        /// # Ok::<(), qkernel_runtime::Error>(())
+        /// ```
+        ///
+        /// # Errors
+        /// If the result has no such axis, or more than [`MAX_RANK`](crate::MAX_RANK).
+        #[inline]
+        pub fn insert_axis(mut self, axis: isize) -> Result<Self, Error> {
+            self.window.layout = self.layout().insert_axis(axis)?;
+            Ok(self)
         }
 
         /// Swaps axes `a` and `b`.
         ///
         /// # Errors
         /// If either is out of range.
-        pub fn transpose(self, a: isize, b: isize) -> Result<Self, Error> {
-            Ok(Self::wrap(
-                self.window.rearranged(self.layout().transpose(a, b)?),
-            ))
+        #[inline]
+        pub fn transpose(mut self, a: isize, b: isize) -> Result<Self, Error> {
+            self.window.layout.transpose(a, b)?;
+            Ok(self)
         }
 
         /// Reorders the axes: axis `i` of the result is the present axis `axes[i]`.
         ///
         /// # Errors
         /// Unless `axes` names each axis once.
-        pub fn permute(self, axes: &[isize]) -> Result<Self, Error> {
-            Ok(Self::wrap(
-                self.window.rearranged(self.layout().permute(axes)?),
-            ))
+        #[inline]
+        pub fn permute(mut self, axes: &[isize]) -> Result<Self, Error> {
+            self.window.layout = self.layout().permute(axes)?;
+            Ok(self)
         }
 
         /// The same elements, in the same row-major order, with another shape.
         ///
         /// # Errors
         /// If the number of elements differs, or no strides give that shape. It never copies.
-        pub fn reshape(self, shape: &[usize]) -> Result<Self, Error> {
-            Ok(Self::wrap(
-                self.window.rearranged(self.layout().reshape(shape)?),
-            ))
+        #[inline]
+        pub fn reshape(mut self, shape: &[usize]) -> Result<Self, Error> {
+            self.window.layout.reshape(shape)?;
+            Ok(self)
         }
 
         /// Makes the dtype a run-time value.

@@ -9,7 +9,7 @@ use super::{Layout, Raw, View, ViewMut};
 use crate::dtype::{DType, Dyn, Element, ElementType, Unpacked};
 use crate::error::Error;
 
-/// Owned elements in row-major order, aligned to 64 bytes.
+/// Owned elements in row-major order, aligned to 64 bytes unless they came from a `Vec`.
 ///
 /// A clone shares the elements, and the first write to a shared tensor copies them. Whatever allocates returns an
 /// [`Error`] on failure.
@@ -126,6 +126,29 @@ impl<T: Element> Tensor<T> {
 }
 
 impl<T: Unpacked> Tensor<T> {
+    /// Takes over `elements`, which are in row-major order, without copying them. So they keep
+    /// their address and its alignment.
+    ///
+    /// ```
+    /// use qkernel_runtime::Tensor;
+    ///
+    /// let tensor = Tensor::from_vec(vec![1_u8, 2, 3, 4, 5, 6], &[2, 3])?;
+    /// assert_eq!(tensor.get(&[1, 0])?, 4);
+    /// # Ok::<(), qkernel_runtime::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Unless `shape` has exactly that many elements, or if allocating the count of owners fails.
+    pub fn from_vec(elements: Vec<T>, shape: &[usize]) -> Result<Self, Error> {
+        let layout = View::new(&elements, shape)?.raw().window().layout;
+        Ok(Self {
+            buffer: Buffer::adopt(elements)?,
+            layout,
+            dtype: T::DTYPE,
+            element: PhantomData,
+        })
+    }
+
     /// The elements in row-major order.
     #[inline]
     pub fn as_slice(&self) -> &[T] {
@@ -173,11 +196,9 @@ impl<T: ElementType> Tensor<T> {
     ///
     /// # Errors
     /// If the number of elements differs.
-    pub fn reshape(self, shape: &[usize]) -> Result<Self, Error> {
-        Ok(Self {
-            layout: self.layout.reshape(shape)?,
-            ..self
-        })
+    pub fn reshape(mut self, shape: &[usize]) -> Result<Self, Error> {
+        self.layout.reshape(shape)?;
+        Ok(self)
     }
 
     /// Makes the dtype a run-time value.

@@ -1,28 +1,24 @@
-//! The view operations, as functions from layout to layout.
+//! The view operations, as arithmetic on layouts.
 //!
-//! Each result reaches only elements of the original. Those that move element `[0, .., 0]` also return its offset.
+//! Each result reaches only elements of the original. Those that change one or two axes work in
+//! place, since copying a layout costs more than they do, and return the offset of the new element
+//! `[0, .., 0]` if they move it.
 
 use core::ops::{Bound, Range};
 
-use super::layout::{Layout, MAX_RANK};
+use super::layout::{Layout, MAX_RANK, resolve_axis};
 use crate::error::Error;
 
 impl Layout {
-    fn with_axis(&self, axis: usize, replacement: (usize, isize)) -> Self {
-        Self::from_axes(
-            self.axes()
-                .enumerate()
-                .map(|(i, old)| if i == axis { replacement } else { old }),
-        )
-    }
-
+    #[inline]
     pub(super) fn slice(
-        &self,
+        &mut self,
         axis: isize,
         bounds: (Bound<usize>, Bound<usize>),
-    ) -> Result<(Self, isize), Error> {
+    ) -> Result<isize, Error> {
         let axis = self.axis(axis)?;
-        let (len, stride) = (self.shape()[axis], self.strides()[axis]);
+        let len = self.shape()[axis];
+        let stride = self.strides()[axis];
         // Saturating is safe, as no axis is as long as `usize::MAX`.
         let start = match bounds.0 {
             Bound::Included(start) => start,
@@ -42,15 +38,12 @@ impl Layout {
                 len,
             });
         }
-        let offset = if start < end {
-            start as isize * stride
-        } else {
-            0
-        };
-        Ok((self.with_axis(axis, (end - start, stride)), offset))
+        self.set_axis(axis, end - start, stride);
+        let first = if start < end { start } else { 0 };
+        Ok(first as isize * stride)
     }
 
-    pub(super) fn region(&self, ranges: &[Range<usize>]) -> Result<(Self, isize), Error> {
+    pub(super) fn region(&mut self, ranges: &[Range<usize>]) -> Result<isize, Error> {
         if ranges.len() > self.rank() {
             return Err(Error::RankMismatch {
                 list: "ranges",
@@ -58,49 +51,57 @@ impl Layout {
                 rank: self.rank(),
             });
         }
-        (0..)
-            .zip(ranges)
-            .try_fold((*self, 0), |(layout, offset), (axis, range)| {
-                let (layout, shift) = layout.slice(
-                    axis,
-                    (Bound::Included(range.start), Bound::Excluded(range.end)),
-                )?;
-                Ok((layout, offset + shift))
-            })
+        let mut offset = 0;
+        for (axis, range) in (0..).zip(ranges) {
+            let bounds = (Bound::Included(range.start), Bound::Excluded(range.end));
+            offset += self.slice(axis, bounds)?;
+        }
+        Ok(offset)
     }
 
-    pub(super) fn step(&self, axis: isize, step: isize) -> Result<(Self, isize), Error> {
+    pub(super) fn step(&mut self, axis: isize, step: isize) -> Result<isize, Error> {
         let axis = self.axis(axis)?;
         if step == 0 {
             return Err(Error::ZeroStep { axis });
         }
-        let (len, stride) = (self.shape()[axis], self.strides()[axis]);
+        let len = self.shape()[axis];
+        let stride = self.strides()[axis];
         let kept = len.div_ceil(step.unsigned_abs());
-        let offset = if step < 0 {
-            (len as isize - 1) * stride
-        } else {
-            0
-        };
-        Ok((
-            self.with_axis(axis, (kept, if kept > 1 { stride * step } else { 0 })),
-            offset,
-        ))
+        // A step past the end could overflow the stride, which nothing then depends on.
+        self.set_axis(axis, kept, if kept > 1 { stride * step } else { 0 });
+        let first = if step < 0 { len as isize - 1 } else { 0 };
+        Ok(first * stride)
     }
 
-    pub(super) fn index_axis(&self, axis: isize, index: usize) -> Result<(Self, isize), Error> {
+    pub(super) fn index_axis(&mut self, axis: isize, index: usize) -> Result<isize, Error> {
         let axis = self.axis(axis)?;
-        let (len, stride) = (self.shape()[axis], self.strides()[axis]);
+        let len = self.shape()[axis];
         if index >= len {
             return Err(Error::IndexOutOfBounds { axis, index, len });
         }
-        let others = self.axes().take(axis).chain(self.axes().skip(axis + 1));
-        Ok((Self::from_axes(others), index as isize * stride))
+        let offset = index as isize * self.strides()[axis];
+        *self = Self::from_axes(self.axes().take(axis).chain(self.axes().skip(axis + 1)));
+        Ok(offset)
     }
 
-    pub(super) fn transpose(&self, a: isize, b: isize) -> Result<Self, Error> {
-        let mut order: [usize; MAX_RANK] = core::array::from_fn(|axis| axis);
-        order.swap(self.axis(a)?, self.axis(b)?);
-        Ok(self.reordered(&order))
+    pub(super) fn insert_axis(&self, axis: isize) -> Result<Self, Error> {
+        let rank = self.rank() + 1;
+        if rank > MAX_RANK {
+            return Err(Error::RankTooHigh {
+                rank,
+                max: MAX_RANK,
+            });
+        }
+        let axis = resolve_axis(axis, rank)?;
+        let before = self.axes().take(axis);
+        let after = self.axes().skip(axis);
+        Ok(Self::from_axes(before.chain([(1, 0)]).chain(after)))
+    }
+
+    #[inline]
+    pub(super) fn transpose(&mut self, a: isize, b: isize) -> Result<(), Error> {
+        self.swap_axes(self.axis(a)?, self.axis(b)?);
+        Ok(())
     }
 
     pub(super) fn permute(&self, axes: &[isize]) -> Result<Self, Error> {
@@ -118,27 +119,29 @@ impl Layout {
                 return Err(Error::RepeatedAxis { axes: axes.into() });
             }
         }
-        Ok(self.reordered(&order))
+        let reordered = order[..axes.len()]
+            .iter()
+            .map(|&axis| (self.shape()[axis], self.strides()[axis]));
+        Ok(Self::from_axes(reordered))
     }
 
-    fn reordered(&self, order: &[usize; MAX_RANK]) -> Self {
-        Self::from_axes(
-            order[..self.rank()]
-                .iter()
-                .map(|&axis| (self.shape()[axis], self.strides()[axis])),
-        )
-    }
-
-    pub(super) fn reshape(&self, target: &[usize]) -> Result<Self, Error> {
+    #[inline(always)]
+    pub(super) fn reshape(&mut self, target: &[usize]) -> Result<(), Error> {
         let row_major = Self::contiguous(target)?;
-        if row_major.len() != self.len() {
+        if self.is_contiguous() && row_major.len() == self.len() {
+            *self = row_major;
+            return Ok(());
+        }
+        self.reshape_strided(target, row_major.len())
+    }
+
+    /// The rare part of `reshape`, out of line. `target` has `len` elements.
+    fn reshape_strided(&mut self, target: &[usize], len: usize) -> Result<(), Error> {
+        if len != self.len() {
             return Err(Error::ReshapeMismatch {
                 shape: self.shape().into(),
                 target: target.into(),
             });
-        }
-        if self.is_contiguous() {
-            return Ok(row_major);
         }
         let strides = self
             .strides_for(target)
@@ -147,14 +150,16 @@ impl Layout {
                 strides: self.strides().into(),
                 target: target.into(),
             })?;
-        Ok(Self::from_axes(target.iter().copied().zip(strides)))
+        *self = Self::from_axes(target.iter().copied().zip(strides));
+        Ok(())
     }
 
     /// Cuts the new axes, innermost first, from runs of evenly spaced elements.
     fn strides_for(&self, target: &[usize]) -> Option<[isize; MAX_RANK]> {
         let mut old_axes = self.axes().rev().filter(|&(len, _)| len > 1);
         let mut strides = [0; MAX_RANK];
-        let (mut run, mut spacing) = (1, 0);
+        let mut run = 1;
+        let mut spacing = 0;
         for (axis, &len) in target.iter().enumerate().rev().filter(|&(_, &len)| len > 1) {
             if run == 1 {
                 (run, spacing) = old_axes.next()?;

@@ -46,12 +46,14 @@ impl<'a, T: Unpacked> View<'a, T> {
     ///
     /// # Errors
     /// Unless `shape` has exactly that many elements.
-    #[inline]
+    #[inline(always)]
     pub fn new(elements: &'a [T], shape: &[usize]) -> Result<Self, Error> {
         Window::over_elements(start(elements), elements.len(), T::DTYPE, shape).map(Self::wrap)
     }
 
     /// Some of `elements`: index `[i, j, ..]` is `elements[offset + i * strides[0] + j * strides[1] + ..]`.
+    ///
+    /// For strides of `usize`, see [`signed_strides`](crate::signed_strides).
     ///
     /// # Errors
     /// Unless there is one stride per axis, and every index lands in `elements`.
@@ -208,10 +210,57 @@ impl<'a, T: ElementType> View<'a, T> {
     ///
     /// # Errors
     /// Unless each axis, matched from the last, has length 1 or that of `shape`'s.
-    pub fn broadcast(self, shape: &[usize]) -> Result<Self, Error> {
-        Ok(Self::wrap(
-            self.window.rearranged(self.layout().broadcast(shape)?),
-        ))
+    pub fn broadcast(mut self, shape: &[usize]) -> Result<Self, Error> {
+        self.window.layout = self.layout().broadcast(shape)?;
+        self.window.advance(0);
+        Ok(self)
+    }
+
+    /// The elements before `index` along `axis`, and the rest.
+    ///
+    /// # Errors
+    /// If the axis is out of range, or `index` is past its end.
+    #[inline]
+    pub fn split_at(mut self, axis: isize, index: usize) -> Result<(Self, Self), Error> {
+        let mut after = self;
+        self.window.split(&mut after.window, axis, index)?;
+        Ok((self, after))
+    }
+
+    /// The same bytes as elements of `U`, like NumPy's `view`. It converts nothing, and needs no
+    /// alignment.
+    ///
+    /// If the sizes differ, the last axis must be contiguous, and its length changes.
+    ///
+    /// ```
+    /// use qkernel_runtime::{View, f16};
+    ///
+    /// // Two records of an `f16` scale and three `i8` codes.
+    /// let bytes = [&f16::ONE.to_ne_bytes()[..], &[1, 2, 255]].concat().repeat(2);
+    /// let (scales, codes) = View::new(&bytes, &[2, 5])?.split_at(1, 2)?;
+    /// assert_eq!(codes.reinterpret::<i8>()?.to_vec()?, [1, 2, -1, 1, 2, -1]);
+    /// assert_eq!(scales.index_axis(0, 1)?.reinterpret::<f16>()?.to_vec()?, [f16::ONE]);
+    /// // Five bytes are not a whole stride for `f16`.
+    /// assert!(scales.reinterpret::<f16>().is_err());
+    /// # Ok::<(), qkernel_runtime::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Only if the sizes differ: when there is no contiguous last axis, a length or a stride would
+    /// not be whole or not fit `isize`, or a row starts inside a byte.
+    #[inline]
+    pub fn reinterpret<U: Element>(self) -> Result<View<'a, U>, Error> {
+        self.reinterpret_dyn(U::DTYPE)?.downcast()
+    }
+
+    /// As [`View::reinterpret`], for a run-time dtype.
+    ///
+    /// # Errors
+    /// As for [`View::reinterpret`].
+    #[inline]
+    pub fn reinterpret_dyn(mut self, dtype: DType) -> Result<View<'a, Dyn>, Error> {
+        self.window.reinterpret(dtype)?;
+        Ok(View::wrap(self.window))
     }
 
     /// Copies the elements to a new, contiguous tensor.

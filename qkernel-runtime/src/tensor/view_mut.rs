@@ -40,7 +40,7 @@ impl<'a, T: Unpacked> ViewMut<'a, T> {
     ///
     /// # Errors
     /// Unless `shape` has exactly that many elements.
-    #[inline]
+    #[inline(always)]
     pub fn new(elements: &'a mut [T], shape: &[usize]) -> Result<Self, Error> {
         Window::over_elements(
             elements.as_mut_ptr().cast(),
@@ -293,9 +293,46 @@ impl<'a, T: ElementType> ViewMut<'a, T> {
     ///
     /// # Errors
     /// If the axis is out of range, `index` is past its end, or the two would share a byte of packed elements.
-    pub fn split_at(self, axis: isize, index: usize) -> Result<(Self, Self), Error> {
-        let (before, after) = self.window.split_at(axis, index)?;
-        Ok((Self::wrap(before), Self::wrap(after)))
+    #[inline]
+    pub fn split_at(mut self, axis: isize, index: usize) -> Result<(Self, Self), Error> {
+        if self.dtype().is_packed() {
+            self.window.check_packed_split(axis, index)?;
+        }
+        let mut after = Self::wrap(self.window);
+        self.window.split(&mut after.window, axis, index)?;
+        Ok((self, after))
+    }
+
+    /// As [`View::reinterpret`]. With [`split_at`](Self::split_at), it gives each field of a
+    /// record a view of its own.
+    ///
+    /// ```
+    /// use qkernel_runtime::{ViewMut, f16};
+    ///
+    /// let mut bytes = [0_u8; 2 * 34];
+    /// let (scales, codes) = ViewMut::new(&mut bytes, &[2, 34])?.split_at(1, 2)?;
+    /// scales.reinterpret::<f16>()?.set(&[1, 0], f16::ONE)?;
+    /// codes.reinterpret::<i8>()?.set(&[1, 0], -1)?;
+    /// assert_eq!(bytes[34..36], f16::ONE.to_ne_bytes());
+    /// assert_eq!(bytes[36], 255);
+    /// # Ok::<(), qkernel_runtime::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As there, or if the view holds `bool`, or if uninitialised memory would become packed.
+    #[inline]
+    pub fn reinterpret<U: Element>(self) -> Result<ViewMut<'a, U>, Error> {
+        self.reinterpret_dyn(U::DTYPE)?.downcast()
+    }
+
+    /// As [`ViewMut::reinterpret`], for a run-time dtype.
+    ///
+    /// # Errors
+    /// As for [`ViewMut::reinterpret`].
+    #[inline]
+    pub fn reinterpret_dyn(mut self, dtype: DType) -> Result<ViewMut<'a, Dyn>, Error> {
+        self.window.reinterpret_for_writing(dtype)?;
+        Ok(ViewMut::wrap(self.window))
     }
 
     /// Never fails; it has the signature of `Tensor::raw_mut`.

@@ -1,8 +1,9 @@
 //! A view without its lifetime and element type.
 
+use core::ops::Bound::{Excluded, Included, Unbounded};
 use core::ptr::NonNull;
 
-use super::layout::Layout;
+use super::layout::{Layout, for_error};
 use crate::dtype::{DType, ElementType};
 use crate::error::Error;
 
@@ -32,7 +33,7 @@ impl Window {
     }
 
     /// All of a buffer of `len` elements.
-    #[inline]
+    #[inline(always)]
     pub(super) fn over_elements(
         ptr: *mut u8,
         len: usize,
@@ -42,7 +43,7 @@ impl Window {
         let layout = Layout::contiguous(shape)?;
         if layout.len() != len {
             return Err(Error::LengthMismatch {
-                shape: shape.into(),
+                shape: for_error(shape),
                 expected: layout.len(),
                 len,
             });
@@ -62,7 +63,7 @@ impl Window {
         let expected = layout.byte_len(dtype)?;
         if expected != len {
             return Err(Error::ByteLengthMismatch {
-                shape: shape.into(),
+                shape: for_error(shape),
                 dtype,
                 expected,
                 len,
@@ -80,7 +81,7 @@ impl Window {
         strides: &[isize],
         offset: usize,
     ) -> Result<Self, Error> {
-        let window = Self::new(ptr, Layout::strided(shape, strides, dtype)?, dtype);
+        let mut window = Self::new(ptr, Layout::strided(shape, strides, dtype)?, dtype);
         if window.layout.len() == 0 {
             return Ok(window);
         }
@@ -97,7 +98,8 @@ impl Window {
                 len,
             });
         }
-        Ok(window.moved((window.layout, offset as isize)))
+        window.advance(offset as isize);
+        Ok(window)
     }
 
     /// Memory whose bounds only the caller knows.
@@ -133,44 +135,48 @@ impl Window {
         }
     }
 
-    /// The window whose element `[0, .., 0]` is this one's at `offset`.
-    pub(super) fn moved(&self, (layout, offset): (Layout, isize)) -> Self {
-        let (ptr, phase) = if layout.len() == 0 {
-            (self.ptr, 0)
+    /// Moves element `[0, .., 0]` to `offset`, once the layout has been narrowed.
+    #[inline]
+    pub(super) fn advance(&mut self, offset: isize) {
+        if self.layout.len() == 0 {
+            self.phase = 0;
         } else {
-            self.locate(offset)
-        };
-        Self {
-            ptr,
-            layout,
-            phase,
-            ..*self
+            (self.ptr, self.phase) = self.locate(offset);
         }
     }
 
-    /// The same elements, arranged by `layout`.
-    pub(super) fn rearranged(&self, layout: Layout) -> Self {
-        self.moved((layout, 0))
+    /// Keeps the elements before `index` along `axis`, and leaves the rest to `after`, which
+    /// starts as a copy of this window.
+    #[inline]
+    pub(super) fn split(
+        &mut self,
+        after: &mut Self,
+        axis: isize,
+        index: usize,
+    ) -> Result<(), Error> {
+        let offset = self.layout.slice(axis, (Unbounded, Excluded(index)))?;
+        self.advance(offset);
+        let offset = after.layout.slice(axis, (Included(index), Unbounded))?;
+        after.advance(offset);
+        Ok(())
     }
 
-    /// The elements before `index` along `axis`, and the rest. Of a window without overlap, the two share no byte.
-    pub(super) fn split_at(&self, axis: isize, index: usize) -> Result<(Self, Self), Error> {
-        use core::ops::Bound::{Excluded, Included, Unbounded};
-
-        let before = self.moved(self.layout.slice(axis, (Unbounded, Excluded(index)))?);
-        let after = self.moved(self.layout.slice(axis, (Included(index), Unbounded))?);
-        let (axis, dtype) = (self.layout.axis(axis)?, self.dtype);
-        if dtype.is_packed()
-            && self.layout.cut_shares_byte(
-                axis,
-                index,
-                8 / dtype.bits() as isize,
-                self.phase.into(),
-            )
+    /// Checks that no byte holds elements from both sides of a split. The window has no overlap,
+    /// and its dtype is packed.
+    pub(super) fn check_packed_split(&self, axis: isize, index: usize) -> Result<(), Error> {
+        let dtype = self.dtype;
+        let axis = self.layout.axis(axis)?;
+        let per_byte = 8 / dtype.bits() as isize;
+        // An index past the end is for `split` to refuse.
+        let inside = index < self.layout.shape()[axis];
+        if inside
+            && self
+                .layout
+                .cut_shares_byte(axis, index, per_byte, self.phase.into())
         {
             return Err(Error::SplitSharesByte { dtype, axis, index });
         }
-        Ok((before, after))
+        Ok(())
     }
 }
 

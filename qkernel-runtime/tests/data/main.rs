@@ -7,6 +7,8 @@ mod minifloat;
 mod model;
 mod printing;
 mod random_views;
+mod reinterpret;
+mod shapes;
 mod tensors;
 mod views;
 

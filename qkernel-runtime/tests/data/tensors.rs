@@ -44,6 +44,33 @@ fn the_last_clone_frees_the_buffer() -> Result<(), Error> {
 }
 
 #[test]
+fn a_vec_is_adopted_without_a_copy_and_freed_once() -> Result<(), Error> {
+    let before = live_bytes();
+    let mut elements = Vec::with_capacity(100);
+    elements.extend([1_u64, 2, 3, 4]);
+    let address = elements.as_ptr();
+    let mut tensor = Tensor::from_vec(elements, &[2, 2])?;
+    assert_eq!(tensor.as_mut_slice()?.as_ptr(), address);
+
+    let clone = tensor.clone();
+    tensor.view_mut()?.set(&[1, 0], 9)?;
+    assert_eq!(tensor.as_slice(), [1, 2, 9, 4]);
+    assert_eq!(clone.as_slice(), [1, 2, 3, 4]);
+    assert_eq!(clone.as_bytes().len(), 32);
+    drop((tensor, clone));
+
+    assert!(Tensor::<u8>::from_vec(Vec::with_capacity(5), &[0, 3])?.is_empty());
+    assert_refused(
+        Tensor::from_vec(vec![1_u8; 3], &[4]),
+        "shape [4] needs 4 elements, but the slice has 3",
+    );
+    let elements = vec![1_u8];
+    assert!(out_of_memory(|| Tensor::from_vec(elements, &[])).is_err());
+    assert_eq!(live_bytes(), before);
+    Ok(())
+}
+
+#[test]
 fn clones_are_written_from_many_threads() -> Result<(), Error> {
     let shared = Tensor::from_slice(&[100_u64; 4], &[4])?;
     std::thread::scope(|scope| {
