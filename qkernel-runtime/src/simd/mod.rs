@@ -16,6 +16,7 @@ mod dispatch;
 mod emulate;
 mod lanes;
 mod pair;
+mod shuffle;
 mod single;
 #[cfg(test)]
 mod tests;

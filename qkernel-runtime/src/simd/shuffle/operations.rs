@@ -1,0 +1,139 @@
+//! The shuffles that loops call. The defaults are for registers of one block.
+
+use super::blocks::{self, BLOCK, Blocks};
+
+/// Shuffles of whole registers.
+///
+/// `N` is 2, 3 or 4, and a lane has 1, 2, 4 or 8 `BYTES`. `PIECES` is 1, 2 or 4, and a piece has at
+/// least 16 bytes. Other values compile, so that generic code can branch around them, but must
+/// not be run.
+pub trait Shuffle: Blocks {
+    /// Loads `N` registers' worth of interleaved lanes, and gives a register for each channel.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading `N` registers, at any alignment.
+    #[inline(always)]
+    unsafe fn load_interleaved<const N: usize, const BYTES: usize>(
+        self,
+        ptr: *const u8,
+    ) -> [Self::Reg; N] {
+        // SAFETY: each arm reads the `N` registers that the caller lends.
+        unsafe {
+            match N {
+                2 => same_length(self.load_2::<BYTES>(ptr)),
+                3 => same_length(self.load_3::<BYTES>(ptr)),
+                4 => same_length(self.load_4::<BYTES>(ptr)),
+                _ => unreachable!(),
+            }
+        }
+    }
+
+    /// Interleaves the lanes of `N` channels, and gives the registers to store, in memory order.
+    #[inline(always)]
+    fn interleave<const N: usize, const BYTES: usize>(
+        self,
+        channels: [Self::Reg; N],
+    ) -> [Self::Reg; N] {
+        match N {
+            2 => same_length(self.interleave_2::<BYTES>(same_length(channels))),
+            3 => same_length(self.interleave_3::<BYTES>(same_length(channels))),
+            4 => same_length(self.interleave_4::<BYTES>(same_length(channels))),
+            _ => unreachable!(),
+        }
+    }
+
+    /// Loads each of a register's equal pieces from its own address.
+    ///
+    /// # Safety
+    /// Each pointer must be valid for reading a piece, at any alignment.
+    #[inline(always)]
+    unsafe fn load_pieces<const PIECES: usize>(self, ptrs: [*const u8; PIECES]) -> Self::Reg {
+        assert!(PIECES == 1);
+        // SAFETY: the one piece that the caller lends is the register.
+        unsafe { read(ptrs[0]) }
+    }
+
+    /// Stores each of a register's equal pieces at its own address, the first piece first.
+    ///
+    /// # Safety
+    /// Each pointer must be valid for writing a piece, at any alignment.
+    #[inline(always)]
+    unsafe fn store_pieces<const PIECES: usize>(self, ptrs: [*mut u8; PIECES], a: Self::Reg) {
+        assert!(PIECES == 1);
+        // SAFETY: the one piece that the caller lends is the register.
+        unsafe { ptrs[0].cast::<Self::Reg>().write_unaligned(a) }
+    }
+
+    /// The register whose piece `i` is piece `i` of `regs[i]`.
+    #[inline(always)]
+    fn join_pieces<const PIECES: usize>(self, regs: [Self::Reg; PIECES]) -> Self::Reg {
+        regs[0]
+    }
+
+    /// `load_interleaved` of two channels.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading two registers.
+    #[inline(always)]
+    unsafe fn load_2<const BYTES: usize>(self, ptr: *const u8) -> [Self::Reg; 2] {
+        // SAFETY: the caller lends two registers.
+        let [low, high] = unsafe { read(ptr) };
+        self.unzip_blocks::<BYTES>(low, high)
+    }
+
+    /// `load_interleaved` of three channels.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading three registers.
+    #[inline(always)]
+    unsafe fn load_3<const BYTES: usize>(self, ptr: *const u8) -> [Self::Reg; 3] {
+        // SAFETY: the caller lends three registers.
+        blocks::split_3::<Self, BYTES, BLOCK>(self, unsafe { read(ptr) })
+    }
+
+    /// `load_interleaved` of four channels.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for reading four registers.
+    #[inline(always)]
+    unsafe fn load_4<const BYTES: usize>(self, ptr: *const u8) -> [Self::Reg; 4] {
+        // SAFETY: the caller lends four registers.
+        blocks::split_4::<Self, BYTES>(self, unsafe { read(ptr) })
+    }
+
+    /// `interleave` of two channels.
+    #[inline(always)]
+    fn interleave_2<const BYTES: usize>(self, [a, b]: [Self::Reg; 2]) -> [Self::Reg; 2] {
+        self.zip_blocks::<BYTES>(a, b)
+    }
+
+    /// `interleave` of three channels.
+    #[inline(always)]
+    fn interleave_3<const BYTES: usize>(self, channels: [Self::Reg; 3]) -> [Self::Reg; 3] {
+        blocks::merge_3::<Self, BYTES, BLOCK>(self, channels)
+    }
+
+    /// `interleave` of four channels.
+    #[inline(always)]
+    fn interleave_4<const BYTES: usize>(self, channels: [Self::Reg; 4]) -> [Self::Reg; 4] {
+        blocks::merge_4::<Self, BYTES>(self, channels)
+    }
+}
+
+/// Reads registers, or a part of one.
+///
+/// # Safety
+/// `ptr` must be valid for reading a `T`, at any alignment, and any bytes must make one.
+#[inline(always)]
+pub(super) unsafe fn read<T>(ptr: *const u8) -> T {
+    // SAFETY: the caller lends these bytes, which make a `T`.
+    unsafe { ptr.cast::<T>().read_unaligned() }
+}
+
+/// Restates the length of an array, in a branch where the two are equal.
+#[inline(always)]
+fn same_length<T: Copy, const FROM: usize, const TO: usize>(array: [T; FROM]) -> [T; TO] {
+    assert!(FROM == TO);
+    // SAFETY: the two types are the same.
+    unsafe { *(&raw const array).cast() }
+}
