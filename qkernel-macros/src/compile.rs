@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use crate::errors::Errors;
 use crate::ir::{Lane, Node, Op, Program, Range};
 use crate::lower::{self, Body, OuterConstant};
+use crate::machine::{self, Schedule, TooWide};
 use crate::spec::{Port, PortRole, Spec};
-use crate::vector::{self, Schedule, TooWide};
 use crate::{estimate, passes};
 
 pub struct Kernel {
@@ -86,8 +86,8 @@ impl Variant {
     pub fn new(interface: Interface, reference: Program) -> Self {
         let optimised = passes::optimise(&reference);
         let schedule = |program: &Program| {
-            vector::select(program, interface.output.bytes)
-                .map(|(code, result)| vector::schedule(code, result))
+            machine::select(program, interface.output.bytes)
+                .map(|(code, result)| machine::schedule(code, result))
         };
         let vector = schedule(&optimised);
         // The exact loop redoes the steps in doubt, so it must take the same steps, and that eats a small gain.

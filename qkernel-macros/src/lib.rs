@@ -1,7 +1,7 @@
 //! The compiler behind `#[qkernel]`. Depend on `qkernel-runtime`, which re-exports and documents the macro.
 //!
 //! It reads in order: `spec` parses and checks the declaration, `lower` turns the body into the `ir`, `passes`
-//! optimise that, `vector` picks lanes and instructions, and `emit` writes Rust. `compile` drives them.
+//! optimise that, `machine` picks lanes and instructions, and `emit` writes Rust. `compile` drives them.
 
 mod compile;
 mod dtype;
@@ -11,11 +11,11 @@ mod estimate;
 mod ir;
 mod limits;
 mod lower;
+mod machine;
 mod passes;
 mod spec;
 #[cfg(test)]
 mod tests;
-mod vector;
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 

@@ -8,8 +8,8 @@ use super::functions::Names;
 use crate::compile::{Kernel, Variant};
 use crate::dtype::{Class, DType};
 use crate::lower::OuterConstant;
+use crate::machine::TooWide;
 use crate::spec::{Clamp, Role, Spec, TypeRef};
-use crate::vector::TooWide;
 
 /// The hidden items that the kernel's functions name.
 pub fn declarations(spec: &Spec, names: &Names) -> TokenStream {

@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use super::reference;
 use crate::compile::{Interface, Variant};
+use crate::ir::{Lane, Origin};
+use crate::machine::{Instruction, Kind, PerLane, Schedule, Value};
 use crate::spec::Spec;
-use crate::vector::{Instruction, Kind, Schedule, Value};
 
 /// How many registers go through a math function side by side.
 const MATH_REGISTERS: u32 = 4;
@@ -138,16 +139,20 @@ impl Writer<'_> {
         }
     }
 
+    fn position(&self, origin: Origin) -> usize {
+        match origin {
+            Origin::Port { port, .. } => self.positions[port],
+            _ => unreachable!("a loop reads only ports"),
+        }
+    }
+
     fn parts(&self, value: Value) -> u32 {
         self.schedule.instructions[value].bytes / self.schedule.unit
     }
 
     /// One register serves all parts of a constant.
     fn register(&self, value: Value, part: u32) -> String {
-        let constant = matches!(
-            self.schedule.instructions[value].kind,
-            Kind::Splat(_) | Kind::Outer { .. }
-        );
+        let constant = self.schedule.instructions[value].is_constant();
         format!("__v{value}_{}", if constant { 0 } else { part })
     }
 
@@ -200,7 +205,7 @@ impl Writer<'_> {
         let bits = bytes * 8;
         // What goes before and after the registers in each call.
         let (head, tail) = match kind {
-            Kind::Param(slot) => return self.read_slot(text, value, self.positions[*slot]),
+            Kind::Param(origin) => return self.read_slot(text, value, self.position(*origin)),
             Kind::Splat(constant) => {
                 return text.push_str(&format!(
                     "let __v{value}_0 = __s.splat_{bits}({constant:#x});"
@@ -216,8 +221,9 @@ impl Writer<'_> {
                     "let __v{value}_0 = __s.splat_{bits}(__OUTER{index}{conversion});"
                 ));
             }
-            Kind::Load { input, method } => {
-                let input = self.positions[*input];
+            Kind::Load(origin, load) => {
+                let method = load.name(*bytes);
+                let input = self.position(*origin);
                 let loads = (0..self.parts(value))
                     .map(|part| format!("let __v{value}_{part} = __at.{method}({input}, {part});"));
                 return text.extend(loads);
@@ -229,13 +235,13 @@ impl Writer<'_> {
                     self.register(args[1], 0)
                 ));
             }
-            Kind::Call(method) => (format!("__s.{method}("), String::new()),
-            Kind::Shift(method, count) => (format!("__s.{method}("), format!(", {count}")),
-            Kind::Table {
-                method,
-                bits,
-                entries,
-            } => {
+            Kind::Call(method) => {
+                let name = method.name(self.schedule.instructions[args[0]].bytes);
+                let count = method.count().map(|count| format!(", {count}"));
+                (format!("__s.{name}("), count.unwrap_or_default())
+            }
+            Kind::Table(entries) => {
+                let method = self.schedule.instructions[value].table_method(entries.len());
                 let _ = write!(
                     text,
                     "const __TABLE{value}: &[u{bits}; {}] = &{entries:?};",
@@ -244,7 +250,10 @@ impl Writer<'_> {
                 (format!("__s.{method}(__TABLE{value}, "), String::new())
             }
             Kind::Math(function) => return self.math(text, function.name, value, args[0]),
-            Kind::PerLane { closure, .. } => (format!("__s.map_{bits}("), format!(", {closure}")),
+            Kind::PerLane(operation) => {
+                let closure = closure(*operation, bits);
+                (format!("__s.map_{bits}("), format!(", {closure}"))
+            }
         };
         let (from, to) = (self.parts(args[0]), self.parts(value));
         for call in 0..from.min(to) {
@@ -266,4 +275,29 @@ impl Writer<'_> {
             let _ = write!(text, "let {result} = {head}{}{tail});", operands.join(", "));
         }
     }
+}
+
+/// A closure from the bits of two lanes to the bits of one.
+fn closure(operation: PerLane, bits: u32) -> String {
+    let float = |name: &str| format!("f{bits}::from_bits({name})");
+    let integers = |[a, b]: [Lane; 2]| format!("(__a as {a}).into(), (__b as {b}).into()");
+    let body = match operation {
+        PerLane::Math(function) => {
+            format!(
+                "__qk::math::{}_f64({}).to_bits()",
+                function.name,
+                float("__a")
+            )
+        }
+        PerLane::FloatRemainder => {
+            let operands = ["__a", "__b"].map(float).join(", ");
+            format!("__qk::scalar::remainder_f{bits}({operands}).to_bits()")
+        }
+        PerLane::Quotient(round, lanes) => {
+            let operands = integers(lanes);
+            format!("__qk::scalar::quotient({operands}, __qk::Round::{round:?}) as u64")
+        }
+        PerLane::Remainder(lanes) => format!("__qk::scalar::remainder({}) as u64", integers(lanes)),
+    };
+    format!("|__a, __b| {body}")
 }

@@ -38,6 +38,17 @@ impl fmt::Display for Program {
     }
 }
 
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Port { port, channel: 0 } => write!(f, "port {port}"),
+            Self::Port { port, channel } => write!(f, "port {port}[{channel}]"),
+            Self::Outer(index) => write!(f, "outer {index}"),
+            other => f.write_str(&snake_case(other)),
+        }
+    }
+}
+
 fn literal(value: Constant, ty: Type) -> String {
     match value {
         Constant::Bool(value) => value.to_string(),
@@ -49,12 +60,7 @@ fn literal(value: Constant, ty: Type) -> String {
 
 fn mnemonic(op: &Op, ty: Type) -> String {
     match op {
-        Op::Read { origin, .. } => match origin {
-            Origin::Port { port, channel: 0 } => format!("port {port}"),
-            Origin::Port { port, channel } => format!("port {port}[{channel}]"),
-            Origin::Outer(index) => format!("outer {index}"),
-            other => snake_case(other),
-        },
+        Op::Read { origin, .. } => origin.to_string(),
         Op::Gather { port, .. } => format!("gather<port {port}>"),
         Op::Reduce(reduction) => format!("reduce_{}", snake_case(reduction)),
         Op::Bits(_) => "bits".to_owned(),

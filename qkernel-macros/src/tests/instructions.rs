@@ -1,7 +1,7 @@
 //! The inner loops of the headline kernels, so that a silent fall back to slower code fails a test.
 
 use super::variant;
-use crate::vector::Kind;
+use crate::machine::Kind;
 
 /// Work on params alone is not among the instructions, so this checks that it is hoisted too.
 #[track_caller]
@@ -9,14 +9,13 @@ fn assert_loop(attribute: &str, function: &str, expected: &str) {
     let Ok(schedule) = variant(attribute, function).vector else {
         panic!("no vector code for {function}")
     };
-    let in_loop = schedule
-        .step
-        .iter()
-        .filter(|value| !schedule.hoisted.contains(value));
-    let names = in_loop.filter_map(|&value| match &schedule.instructions[value].kind {
-        Kind::Splat(_) | Kind::Param(_) => None,
-        Kind::Load { method, .. } => Some(method.clone()),
-        other => Some(other.to_string()),
+    let names = schedule.in_loop().filter_map(|value| {
+        let instruction = &schedule.instructions[value];
+        match instruction.kind {
+            Kind::Splat(_) | Kind::Param(_) => None,
+            Kind::Load(_, load) => Some(load.name(instruction.bytes)),
+            _ => Some(schedule.mnemonic(value)),
+        }
     });
     assert_eq!(
         names.collect::<Vec<_>>().join(" "),

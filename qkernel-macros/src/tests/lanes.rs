@@ -1,35 +1,44 @@
-//! Runs vector instructions on one lane, as the runtime's op layer documents them.
+//! Runs machine code on one lane, as the runtime's op layer documents it.
 //!
 //! Where it leaves a result unspecified this gives junk, so that code which relies on it fails.
 
 use super::interpreter::{Operands, encode, stand_in};
 use crate::dtype::F16;
-use crate::ir::{Constant, Op, Origin, Round, Type, evaluate};
-use crate::vector::{Instruction, Kind, Schedule};
+use crate::ir::{Constant, Int, Lane, Op, Origin, Type, evaluate};
+use crate::machine::{FloatMethod, Instruction, Kind, Load, Method, PerLane, Schedule, Sign};
 
 const JUNK: i128 = 0x5a3c_96e1_47d2_b869;
 
-#[derive(Clone, Copy)]
-struct Lane {
+/// The contents of one lane.
+#[derive(Clone, Copy, Default)]
+struct Bits {
     raw: u64,
     width: u32,
 }
 
-impl Lane {
-    fn integer(self, signed: bool) -> i128 {
+impl Bits {
+    fn new(value: i128, width: u32) -> Self {
+        let raw = value as u64 & (u64::MAX >> (64 - width));
+        Self { raw, width }
+    }
+
+    fn integer(self, sign: Sign) -> i128 {
         let spare = 64 - self.width;
-        if signed {
-            ((self.raw << spare).cast_signed() >> spare).into()
-        } else {
-            self.raw.into()
+        match sign {
+            Sign::Signed => ((self.raw << spare).cast_signed() >> spare).into(),
+            Sign::Unsigned => self.raw.into(),
         }
     }
 
+    fn low(self, width: u32) -> Self {
+        Self::new(self.raw.into(), width)
+    }
+
     fn float(self) -> f64 {
-        if self.width == 32 {
-            f32::from_bits(self.raw as u32).into()
-        } else {
-            f64::from_bits(self.raw)
+        match self.width {
+            16 => F16.format().decode(self.raw as u32),
+            32 => f32::from_bits(self.raw as u32).into(),
+            _ => f64::from_bits(self.raw),
         }
     }
 }
@@ -42,201 +51,173 @@ fn float_bits(value: f64, width: u32) -> i128 {
     Constant::from_float(value).bits(float_type(width)).into()
 }
 
-/// The bits stored. `None` if the code calls a closure, which only `rustc` can run, or is in doubt.
+/// The bits stored. `None` if the code is in doubt.
 pub fn run(schedule: &Schedule, operands: &Operands) -> Option<u64> {
-    let mut lanes = vec![Lane { raw: 0, width: 0 }; schedule.instructions.len()];
-    let in_loop = schedule
-        .step
-        .iter()
-        .filter(|value| !schedule.hoisted.contains(value));
-    for &value in schedule.prepare.iter().chain(in_loop) {
+    let mut lanes = vec![Bits::default(); schedule.instructions.len()];
+    let prepare = schedule.prepare.iter().copied();
+    for value in prepare.chain(schedule.in_loop()) {
         let Instruction { kind, args, bytes } = &schedule.instructions[value];
-        let (args, width): (Vec<Lane>, _) =
-            (args.iter().map(|&arg| lanes[arg]).collect(), bytes * 8);
-        let read = |origin| operands[&origin].bits(float_type(width));
+        let args: Vec<Bits> = args.iter().map(|&arg| lanes[arg]).collect();
+        let width = bytes * 8;
+        let read = |origin| i128::from(operands[&origin].bits(float_type(width)));
         let result = match kind {
-            Kind::Load { input, method } => load(
-                method,
-                read(Origin::Port {
-                    port: *input,
-                    channel: 0,
-                }),
-            ),
-            Kind::Param(index) => read(Origin::Port {
-                port: *index,
-                channel: 0,
-            })
-            .into(),
-            Kind::Outer { index, .. } => read(Origin::Outer(*index)).into(),
+            Kind::Load(origin, how) => load(*how, read(*origin)),
+            Kind::Param(origin) => read(*origin),
+            Kind::Outer { index, .. } => read(Origin::Outer(*index)),
             Kind::Splat(bits) => (*bits).into(),
-            Kind::Call(method) => call(method, &args, width),
-            Kind::Shift(method, count) => call(
-                method,
-                &[
-                    args[0],
-                    Lane {
-                        raw: (*count).into(),
-                        width,
-                    },
-                ],
-                width,
-            ),
-            Kind::Table { entries, .. } => entries
-                .get(args[0].raw as usize)
-                .map_or(JUNK, |&entry| entry.into()),
-            Kind::Math(function) => float_bits(stand_in(function, args[0].float()), width),
+            Kind::Call(method) => call(*method, &args, width),
+            Kind::Table(entries) => {
+                let entry = entries.get(args[0].raw as usize);
+                entry.map_or(JUNK, |&entry| entry.into())
+            }
+            Kind::Math(function) | Kind::PerLane(PerLane::Math(function)) => {
+                float_bits(stand_in(function, args[0].float()), width)
+            }
             Kind::Doubt if args[0].raw & 0xffff < args[1].raw => return None,
             Kind::Doubt => args[0].raw.into(),
-            Kind::PerLane { .. } => return None,
+            Kind::PerLane(PerLane::FloatRemainder) => float(&Op::Rem, &args),
+            Kind::PerLane(PerLane::Quotient(round, types)) => {
+                let [a, b] = integers(&args, *types);
+                a.divide(b, *round).low_bits().cast_signed()
+            }
+            Kind::PerLane(PerLane::Remainder(types)) => {
+                let [a, b] = integers(&args, *types);
+                a.remainder(b).low_bits().cast_signed()
+            }
         };
-        lanes[value] = Lane {
-            raw: result as u64 & (u64::MAX >> (64 - width)),
-            width,
-        };
+        lanes[value] = Bits::new(result, width);
     }
     Some(lanes[schedule.result].raw)
 }
 
-fn load(method: &str, bits: u64) -> i128 {
-    match method.split('_').nth(1) {
-        None => bits.into(),
-        Some("u8") => (bits as u8).into(),
-        Some("i8") => (bits as i8).into(),
-        Some("u16") => (bits as u16).into(),
-        Some("i16") => (bits as i16).into(),
-        _ => float_bits(F16.format().decode((bits as u16).into()), 32),
+fn integers(args: &[Bits], types: [Lane; 2]) -> [Int; 2] {
+    [0, 1].map(|index| args[index].integer(Sign::of(types[index])).into())
+}
+
+fn load(how: Load, stored: i128) -> i128 {
+    match how {
+        Load::Plain => stored,
+        Load::Widening(lane) => Bits::new(stored, lane.bits()).integer(Sign::of(lane)),
+        Load::F16 => float_bits(Bits::new(stored, 16).float(), 32),
     }
 }
 
-fn saturate(value: i128, width: u32, signed: bool) -> i128 {
-    let lo = if signed { -(1 << (width - 1)) } else { 0 };
+fn saturate(value: i128, width: u32, sign: Sign) -> i128 {
+    let lo = match sign {
+        Sign::Signed => -(1 << (width - 1)),
+        Sign::Unsigned => 0,
+    };
     value.clamp(lo, lo + (1 << width) - 1)
 }
 
-fn call(method: &str, args: &[Lane], width: u32) -> i128 {
-    assert!(
-        args.iter().all(|arg| arg.width == args[0].width),
-        "`{method}` mixes widths"
-    );
-    let (a, half) = (args[0], F16.format());
-    let to_integer = |value: f64, signed| {
-        if !value.is_nan() && saturate(value as i128, width, signed) == value as i128 {
-            value as i128
-        } else {
-            JUNK
-        }
-    };
-    let from_integer = |signed| match width {
-        32 => (a.integer(signed) as f32).to_bits().into(),
-        _ => (a.integer(signed) as f64).to_bits().into(),
-    };
+/// The result of a method, for lanes of `width` bits.
+fn call(method: Method, args: &[Bits], width: u32) -> i128 {
+    use Sign::{Signed, Unsigned};
+
+    let same_width = args.iter().all(|arg| arg.width == args[0].width);
+    assert!(same_width, "{method:?} mixes widths");
+    let a = |sign| args[0].integer(sign);
+    let b = |sign| args[1].integer(sign);
+    let is_count = |count: i128| (0..width.into()).contains(&count);
+    let is_short = |value: i128| i16::try_from(value).is_ok();
     match method {
-        "and" => (a.raw & args[1].raw).into(),
-        "and_not" => (a.raw & !args[1].raw).into(),
-        "or" => (a.raw | args[1].raw).into(),
-        "xor" => (a.raw ^ args[1].raw).into(),
-        "high_loose_32" => (a.raw >> 16).into(),
-        "zip_8" => (a.raw | args[1].raw << 8).into(),
-        "mul_wide_i32" => i128::from(a.raw as i32) * i128::from(args[1].raw as i32),
-        "mul_wide_u32" => i128::from(a.raw as u32) * i128::from(args[1].raw as u32),
-        "widen_f32" | "narrow_f64" => float_bits(a.float(), width),
-        "widen_f16" => float_bits(half.decode(a.raw as u32), width),
-        "narrow_f32" => encode(half, a.float(), false).into(),
-        "round_to_f16" => float_bits(half.decode(encode(half, a.float(), false)), width),
-        "i32_to_f32" | "i64_to_f64" | "widen_i32_f64" | "narrow_i64_f32" => from_integer(true),
-        "u32_to_f32" | "u64_to_f64" | "narrow_u64_f32" => from_integer(false),
-        "f32_to_i32_trunc" | "narrow_f64_i32" | "f64_to_i64" => to_integer(a.float(), true),
-        "f64_to_u64" => to_integer(a.float(), false),
-        "f32_to_i32_nearest" => to_integer(a.float().round_ties_even(), true),
-        "f32_to_fixed" if a.float().abs() < 2.0_f64.powi(31) => a.float().round_ties_even() as i128,
-        "f32_to_fixed" => i32::MIN.into(),
-        "f32_to_i32_bounded" if a.float().abs() > f64::from(1 << 30) => {
-            (a.float().signum() * 1.5e9) as i128
-        }
-        "f32_to_i32_bounded" => a.float().round_ties_even() as i128,
-        _ if method.starts_with("pack_") => {
-            saturate(a.integer(true), width, !method.contains("_u"))
-        }
-        _ => {
-            let (name, lane) = method
-                .rsplit_once('_')
-                .unwrap_or_else(|| panic!("describe `{method}` in this file"));
-            assert!(
-                lane.ends_with(&a.width.to_string()),
-                "`{method}` gets lanes of {} bits",
-                a.width
-            );
-            if lane.starts_with('f') {
-                float(name, args)
-            } else {
-                integer(name, args, lane.starts_with('i'))
-            }
-        }
+        Method::And => a(Unsigned) & b(Unsigned),
+        Method::AndNot => a(Unsigned) & !b(Unsigned),
+        Method::Or => a(Unsigned) | b(Unsigned),
+        Method::Xor => a(Unsigned) ^ b(Unsigned),
+        Method::Select if a(Signed) == -1 => b(Signed),
+        Method::Select if a(Signed) == 0 => args[2].integer(Signed),
+        Method::Select => JUNK,
+
+        Method::Add => a(Signed) + b(Signed),
+        Method::Sub => a(Signed) - b(Signed),
+        Method::Mul => a(Signed) * b(Signed),
+        Method::Eq => -i128::from(a(Signed) == b(Signed)),
+        Method::Lt(sign) => -i128::from(a(sign) < b(sign)),
+        Method::Min(sign) => a(sign).min(b(sign)),
+        Method::Max(sign) => a(sign).max(b(sign)),
+        Method::Abs => a(Signed).abs(),
+        Method::AddSaturating(sign) => saturate(a(sign) + b(sign), width, sign),
+        Method::SubSaturating(sign) => saturate(a(sign) - b(sign), width, sign),
+        Method::Average => (a(Unsigned) + b(Unsigned) + 1) >> 1,
+        Method::MulHigh(sign) => (a(sign) * b(sign)) >> width,
+        Method::MulRound if a(Signed) == -32768 && b(Signed) == -32768 => JUNK,
+        Method::MulRound => (a(Signed) * b(Signed) + 0x4000) >> 15,
+        Method::MulShort if is_short(a(Signed)) && is_short(b(Unsigned)) => a(Signed) * b(Signed),
+        Method::MulShort => JUNK,
+        Method::MulWide(sign) => args[0].low(32).integer(sign) * args[1].low(32).integer(sign),
+        Method::Shl(count) if count < width => a(Unsigned) << count,
+        Method::Shr(sign, count) if count < width => a(sign) >> count,
+        Method::ShlByLane if is_count(b(Unsigned)) => a(Unsigned) << b(Unsigned),
+        Method::ShrByLane(sign) if is_count(b(Unsigned)) => a(sign) >> b(Unsigned),
+        Method::Shl(_) | Method::Shr(..) | Method::ShlByLane | Method::ShrByLane(_) => JUNK,
+
+        Method::Widen(sign) => a(sign),
+        Method::Narrow => a(Unsigned),
+        Method::Pack(sign) | Method::FinishLoose(sign) => saturate(a(Signed), width, sign),
+        Method::PackLoose => saturate(a(Signed), width, Signed),
+        Method::HighLoose => a(Signed) >> 16,
+        Method::Zip => a(Unsigned) | b(Unsigned) << args[0].width,
+
+        Method::Float(method) => float(&float_op(method), args),
+        _ => convert(method, args[0], width),
     }
 }
 
-fn integer(name: &str, args: &[Lane], signed: bool) -> i128 {
-    let (width, a, b) = (
-        args[0].width,
-        args[0].integer(signed),
-        args[args.len().min(2) - 1].integer(signed),
-    );
-    let is_count = (0..width.into()).contains(&b);
-    match name {
-        "widen" | "narrow" => a,
-        "select" if a == 0 => args[2].integer(signed),
-        "select" if args[0].integer(true) == -1 => b,
-        "add" => a + b,
-        "sub" => a - b,
-        "mul" => a.wrapping_mul(b),
-        "eq" => -i128::from(a == b),
-        "lt" => -i128::from(a < b),
-        "min" => a.min(b),
-        "max" => a.max(b),
-        "abs" => a.abs(),
-        "add_sat" => saturate(a + b, width, signed),
-        "sub_sat" => saturate(a - b, width, signed),
-        "avg" => (a + b + 1) >> 1,
-        "shl" | "shlv" if is_count => a << b,
-        "shr" | "shrv" if is_count => a >> b,
-        "mul_high" => (a * b) >> width,
-        "mul_round" if (a, b) != (-32768, -32768) => (a * b + 0x4000) >> 15,
-        "mul_short" if i16::try_from(args[0].integer(true)).is_ok() && b <= 32767 => a * b,
-        "select" | "shl" | "shlv" | "shr" | "shrv" | "mul_round" | "mul_short" => JUNK,
-        _ => panic!("describe the integer instruction `{name}` in this file"),
-    }
-}
-
-fn float(name: &str, args: &[Lane]) -> i128 {
-    let op = match name {
-        "add" => Op::Add,
-        "sub" => Op::Sub,
-        "mul" => Op::Mul,
-        "div" => Op::Div,
-        "sqrt" => Op::Sqrt,
-        "mul_add" => Op::MulAdd,
-        "eq" => Op::Eq,
-        "lt" => Op::Lt,
-        "le" => Op::Le,
-        "min" => Op::Min,
-        "max" => Op::Max,
-        "lesser" => Op::Lesser,
-        "greater" => Op::Greater,
-        "floor" => Op::Round(Round::Down),
-        "ceil" => Op::Round(Round::Up),
-        "trunc" => Op::Round(Round::TowardZero),
-        "round_even" => Op::Round(Round::NearestEven),
-        "round_away" => Op::Round(Round::NearestAway),
-        _ => panic!("describe the float instruction `{name}` in this file"),
+fn convert(method: Method, from: Bits, width: u32) -> i128 {
+    let to_integer = |value: f64, sign| {
+        let whole = value as i128;
+        let fits = !value.is_nan() && saturate(whole, width, sign) == whole;
+        if fits { whole } else { JUNK }
     };
-    let (ty, args): (_, Vec<_>) = (
-        float_type(args[0].width),
-        args.iter()
-            .map(|arg| Constant::from_float(arg.float()))
-            .collect(),
-    );
-    evaluate(&op, ty, &args)
-        .expect("a float operation")
-        .bits(ty)
-        .into()
+    let to_float = |sign| match width {
+        32 => (from.integer(sign) as f32).to_bits().into(),
+        _ => (from.integer(sign) as f64).to_bits().into(),
+    };
+    let half = || encode(F16.format(), from.float(), false);
+    let nearest = || from.float().round_ties_even();
+    match method {
+        Method::ToFloat(sign) | Method::Int64ToF32(sign) => to_float(sign),
+        Method::I32ToF64 => to_float(Sign::Signed),
+        Method::F32ToI32Trunc | Method::F64ToI32 => to_integer(from.float(), Sign::Signed),
+        Method::F64ToInt64(sign) => to_integer(from.float(), sign),
+        Method::F32ToI32Nearest => to_integer(nearest(), Sign::Signed),
+        Method::F32ToI32Bounded if nearest().abs() > f64::from(1 << 30) => {
+            (nearest().signum() * 1.5e9) as i128
+        }
+        Method::F32ToI32Bounded => nearest() as i128,
+        Method::F32ToFixed if nearest().abs() < 2.0_f64.powi(31) => nearest() as i128,
+        Method::F32ToFixed => i32::MIN.into(),
+        Method::F16ToF32 | Method::F32ToF64 | Method::F64ToF32 => float_bits(from.float(), width),
+        Method::F32ToF16 => half().into(),
+        Method::RoundToF16 => float_bits(F16.format().decode(half()), width),
+        _ => panic!("describe {method:?} in this file"),
+    }
+}
+
+fn float_op(method: FloatMethod) -> Op {
+    match method {
+        FloatMethod::Add => Op::Add,
+        FloatMethod::Sub => Op::Sub,
+        FloatMethod::Mul => Op::Mul,
+        FloatMethod::Div => Op::Div,
+        FloatMethod::Sqrt => Op::Sqrt,
+        FloatMethod::MulAdd => Op::MulAdd,
+        FloatMethod::Eq => Op::Eq,
+        FloatMethod::Lt => Op::Lt,
+        FloatMethod::Le => Op::Le,
+        FloatMethod::Min => Op::Min,
+        FloatMethod::Max => Op::Max,
+        FloatMethod::Lesser => Op::Lesser,
+        FloatMethod::Greater => Op::Greater,
+        FloatMethod::Round(round) => Op::Round(round),
+    }
+}
+
+fn float(op: &Op, args: &[Bits]) -> i128 {
+    let ty = float_type(args[0].width);
+    let constant = |arg: &Bits| Constant::from_float(arg.float());
+    let args: Vec<Constant> = args.iter().map(constant).collect();
+    let result = evaluate(op, ty, &args).expect("a float operation");
+    result.bits(ty).into()
 }

@@ -1,0 +1,103 @@
+//! One instruction: where its value comes from, and what that costs.
+
+use std::rc::Rc;
+
+use super::method::Method;
+use crate::ir::{Function, Lane, Origin, Round};
+
+/// An instruction's position in its listing.
+pub type Value = usize;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Instruction {
+    pub kind: Kind,
+    pub args: Vec<Value>,
+    /// The width of the result's lanes.
+    pub bytes: u32,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// Reads a value of each element.
+    Load(Origin, Load),
+    /// Reads a value that is usually the same along a row.
+    Param(Origin),
+    /// A constant from outside the kernel.
+    Outer {
+        index: usize,
+        is_float: bool,
+    },
+    Splat(u64),
+    Call(Method),
+    /// Looks its argument up among entries that are as wide as the result's lanes.
+    Table(Rc<[u32]>),
+    Math(&'static Function),
+    /// Passes a fixed-point value through, and puts the step in doubt if a fraction is below the
+    /// second argument.
+    Doubt,
+    PerLane(PerLane),
+}
+
+/// How elements in memory become lanes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Load {
+    Plain,
+    /// Integers of this narrower type.
+    Widening(Lane),
+    /// `f16` as `f32`.
+    F16,
+}
+
+/// An operation of two arguments that no vector has, so that scalar code runs on each lane.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum PerLane {
+    /// A function of `f64`.
+    Math(&'static Function),
+    FloatRemainder,
+    Quotient(Round, [Lane; 2]),
+    Remainder([Lane; 2]),
+}
+
+/// A table of up to this many entries is one or two registers, and a look-up is a shuffle.
+pub const SHUFFLED_ENTRIES: usize = 16;
+
+impl Instruction {
+    /// Roughly how many simple instructions one register of the result takes.
+    pub fn cost(&self) -> u32 {
+        match &self.kind {
+            Kind::Param(_) | Kind::Outer { .. } | Kind::Splat(_) => 0,
+            Kind::Load(..) | Kind::Doubt => 1,
+            Kind::Call(method) => method.cost(),
+            Kind::Table(entries) if entries.len() <= SHUFFLED_ENTRIES => 2,
+            Kind::Table(_) => 24,
+            Kind::Math(function) => function.cost,
+            Kind::PerLane(_) => 200,
+        }
+    }
+
+    /// Whether one register serves for every part of the value.
+    pub fn is_constant(&self) -> bool {
+        matches!(self.kind, Kind::Splat(_) | Kind::Outer { .. })
+    }
+
+    /// The op layer's method for a table of so many `entries`.
+    pub fn table_method(&self, entries: usize) -> &'static str {
+        match (self.bytes, entries) {
+            (1, ..=SHUFFLED_ENTRIES) => "lookup16_8",
+            (1, _) => "lookup256_8",
+            (_, ..=SHUFFLED_ENTRIES) => "lookup16_32",
+            _ => "gather_32",
+        }
+    }
+}
+
+impl Load {
+    /// The op layer's method, for a result in lanes of `bytes`.
+    pub fn name(self, bytes: u32) -> String {
+        match self {
+            Self::Plain => "load".to_owned(),
+            Self::Widening(lane) => format!("load_{lane}_{}", bytes * 8),
+            Self::F16 => "load_f16".to_owned(),
+        }
+    }
+}
