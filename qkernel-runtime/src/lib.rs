@@ -33,6 +33,8 @@ extern crate std;
 
 mod dtype;
 mod error;
+#[allow(dead_code, unused_imports)]
+mod fold;
 mod interop;
 mod isa;
 mod kernel;
@@ -116,6 +118,11 @@ pub mod __private {
     pub use crate::operand::checks::{IsPlain, Known, Matches};
     pub use crate::simd::{Lanes, Pair, Simd, Single};
     pub use crate::{Clamp, DType, Round, Scaling};
+
+    /// The loops that reduce.
+    pub mod fold {
+        pub use crate::fold::{Finder, Folder};
+    }
 
     /// The tabled math functions.
     pub mod math {

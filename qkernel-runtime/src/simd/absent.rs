@@ -23,6 +23,8 @@ impl Lanes for Absent {
     type Reg = [u8; 16];
 }
 
+impl super::horizontal::Horizontal for Absent {}
+
 impl Simd for Absent {
     const BYTES: usize = 16;
     const HAS_FMA: bool = false;

@@ -14,6 +14,7 @@ mod macros;
 mod backend;
 mod dispatch;
 mod emulate;
+mod horizontal;
 mod lanes;
 mod pair;
 mod shuffle;

@@ -1,5 +1,8 @@
 //! The 64-bit Arm back end.
 
+#[path = "horizontal/neon.rs"]
+mod horizontal;
+
 use core::arch::aarch64::*;
 use core::mem::transmute as cast;
 

@@ -1,5 +1,6 @@
 //! The operations of the vector back ends, with the formulas that stand in where hardware lacks one.
 
+use super::horizontal::Horizontal;
 use super::shuffle::Shuffle;
 use super::{Lanes, emulate};
 
@@ -15,7 +16,7 @@ pub type Halves<S> = (<S as Lanes>::Reg, <S as Lanes>::Reg);
 ///
 /// Integer arithmetic wraps unless it is said to saturate. A shift count must be below the lane's width, or the
 /// result is unspecified. Operations that narrow two registers into one put the lanes of `a` first.
-pub trait Simd: Shuffle {
+pub trait Simd: Shuffle + Horizontal {
     /// The size of a register.
     const BYTES: usize;
     /// Whether `mul_add_f32` and `mul_add_f64` are single instructions.

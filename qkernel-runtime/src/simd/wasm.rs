@@ -1,5 +1,8 @@
 //! The WebAssembly back end.
 
+#[path = "horizontal/wasm.rs"]
+mod horizontal;
+
 use core::arch::wasm32::*;
 use core::mem::transmute as cast;
 

@@ -76,6 +76,8 @@ macro_rules! pinned_instructions {
 
 mod avx2;
 mod avx512;
+#[path = "../horizontal/x86.rs"]
+mod horizontal;
 mod sse4;
 
 pub use {avx2::Avx2 as Vector256, avx512::Avx512 as Vector512, sse4::Sse4 as Vector128};

@@ -1,0 +1,154 @@
+//! A fold, with its types erased.
+
+use core::marker::PhantomData;
+
+use super::across::across;
+use super::down::down;
+use super::extremes::{Extreme, Magnitude};
+use super::number::{Float, Number};
+use super::plain;
+use super::rule::Rule;
+use super::sums::{Factor, Products, Sum, Summand};
+use super::tile::{MAX_TERMS, RUN, Tile};
+use crate::isa::Isa;
+use crate::simd::{Simd, VectorTask, dispatch};
+
+/// The loops that fold terms of one type into totals. Only those that a program names are compiled.
+///
+/// Totals are adjacent in memory, at any alignment, and overlap nothing else that a call is given.
+/// Every instruction set gives the same bits, but for the sign and payload of a NaN.
+#[derive(Clone, Copy, Debug)]
+pub struct Folder {
+    pub(crate) term_bytes: usize,
+    pub(crate) total_bytes: usize,
+    /// Whether the order of the terms matters, as it does only to a float sum.
+    pub(crate) is_ordered: bool,
+    start: unsafe fn(*mut u8, usize),
+    across: unsafe fn(Isa, &Tile, *mut u8),
+    down: unsafe fn(Isa, &Tile, *mut u8),
+    merge: unsafe fn(Isa, *mut u8, *const u8, usize),
+}
+
+impl Folder {
+    /// The sum. That of integers is exact if `Total` holds it.
+    pub const fn sum<Term: Summand<Total>, Total: Number>() -> Self {
+        Self::new::<Sum<Term, Total>>()
+    }
+
+    /// The sum of each term times its factor. A product of floats is rounded before it is added.
+    pub const fn sum_of_products<Term: Factor<Total>, Total: Number>() -> Self {
+        Self::new::<Products<Term, Total>>()
+    }
+
+    /// The minimum. NaN is ignored unless all terms are NaN, and -0 is below +0.
+    pub const fn min<T: Number>() -> Self {
+        Self::new::<Extreme<T, false>>()
+    }
+
+    /// The maximum. NaN is ignored unless all terms are NaN, and -0 is below +0.
+    pub const fn max<T: Number>() -> Self {
+        Self::new::<Extreme<T, true>>()
+    }
+
+    /// The maximum of the absolute values. NaN is ignored unless all terms are NaN.
+    pub const fn max_magnitude<T: Float>() -> Self {
+        Self::new::<Magnitude<T>>()
+    }
+
+    const fn new<R: Rule>() -> Self {
+        Self {
+            term_bytes: size_of::<R::Term>(),
+            total_bytes: size_of::<R::Total>(),
+            is_ordered: R::IS_ORDERED,
+            start: plain::start::<R>,
+            across: across::<R>,
+            down: down::<R>,
+            merge: merge::<R>,
+        }
+    }
+
+    /// Sets `count` totals to the fold of no terms.
+    ///
+    /// # Safety
+    /// `totals` must be valid for writing that many.
+    #[inline]
+    pub(crate) unsafe fn start(&self, _isa: Isa, totals: *mut u8, count: usize) {
+        // SAFETY: the caller lends `count` totals of the size that the loop was made for.
+        unsafe { (self.start)(totals, count) }
+    }
+
+    /// Sets `totals[r]` to the fold of row `r`, which has at most [`MAX_TERMS`] terms. That of a
+    /// float sum is one run, so it has at most [`RUN`].
+    ///
+    /// # Safety
+    /// The tile must be readable, and `totals` valid for writing one total for each row.
+    #[inline]
+    pub(crate) unsafe fn across(&self, isa: Isa, tile: &Tile, totals: *mut u8) {
+        debug_assert!(tile.columns <= if self.is_ordered { RUN } else { MAX_TERMS });
+        // SAFETY: the caller lends terms and totals of the sizes that the loop was made for.
+        unsafe { (self.across)(isa, tile, totals) }
+    }
+
+    /// Folds column `c` into `totals[c]`, row by row. There are at most [`MAX_TERMS`] rows.
+    ///
+    /// # Safety
+    /// The tile must be readable, and `totals` valid for reading and writing one for each column.
+    #[inline]
+    pub(crate) unsafe fn down(&self, isa: Isa, tile: &Tile, totals: *mut u8) {
+        debug_assert!(tile.rows <= MAX_TERMS);
+        // SAFETY: the caller lends terms and totals of the sizes that the loop was made for.
+        unsafe { (self.down)(isa, tile, totals) }
+    }
+
+    /// Folds the total `later[i]` into `totals[i]`, for each `i` below `count`.
+    ///
+    /// # Safety
+    /// `totals` must be valid for reading and writing that many, and `later` for reading them.
+    #[inline]
+    pub(crate) unsafe fn merge(&self, isa: Isa, totals: *mut u8, later: *const u8, count: usize) {
+        // SAFETY: the caller lends `count` totals twice, of the size that the loop was made for.
+        unsafe { (self.merge)(isa, totals, later, count) }
+    }
+}
+
+/// # Safety
+/// As for [`Folder::merge`].
+unsafe fn merge<R: Rule>(isa: Isa, totals: *mut u8, later: *const u8, count: usize) {
+    let task = Merge::<R> {
+        totals,
+        later,
+        count,
+        rule: PhantomData,
+    };
+    // A few totals are not worth a further call.
+    if size_of::<R::Total>() > 8 || count < 16 {
+        task.run_scalar();
+    } else {
+        dispatch(isa, task);
+    }
+}
+
+/// The arguments of [`merge`], which meet its conditions.
+struct Merge<R> {
+    totals: *mut u8,
+    later: *const u8,
+    count: usize,
+    rule: PhantomData<R>,
+}
+
+impl<R: Rule> VectorTask for Merge<R> {
+    type Output = ();
+
+    /// The optimiser vectorises the plain loop.
+    #[inline(always)]
+    fn run<S: Simd>(self, _simd: S) {
+        // SAFETY: the fields meet the conditions of `merge`, which are the same.
+        unsafe { plain::merge::<R, R::Total>(self.totals, self.later, self.count) }
+    }
+
+    #[inline(never)]
+    fn run_scalar(self) {
+        // SAFETY: the fields meet the conditions of `merge`, which are the same.
+        unsafe { plain::merge::<R, R::Total>(self.totals, self.later, self.count) }
+    }
+}

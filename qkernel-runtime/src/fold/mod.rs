@@ -1,0 +1,23 @@
+//! The loops that reduce: they fold a tile of terms into totals, or find an extreme in it.
+//!
+//! A rule (`sums`, `extremes`) says what a fold computes. `across` and `down` are the vector loops
+//! for every rule, and `plain` is their reference. Generated code only names a [`Folder`] or a
+//! [`Finder`]; the executor cuts a call into tiles and drives them.
+
+mod across;
+mod down;
+mod extremes;
+mod finder;
+mod folder;
+mod number;
+mod plain;
+mod rule;
+mod sums;
+#[cfg(test)]
+mod tests;
+mod tile;
+
+pub use finder::Finder;
+pub(crate) use finder::NOT_FOUND;
+pub use folder::Folder;
+pub(crate) use tile::{MAX_TERMS, PARTIALS, RUN, Terms, Tile};
