@@ -224,14 +224,6 @@ pub fn mul_add_f64<S: Simd>(s: S, a: S::Reg, b: S::Reg, c: S::Reg) -> S::Reg {
     unsafe { s.load(a.as_ptr().cast()) }
 }
 
-#[inline(always)]
-pub fn gather_32<S: Simd>(s: S, table: &[u32], index: S::Reg) -> S::Reg {
-    let Some(last) = table.len().checked_sub(1) else {
-        return s.splat_32(0);
-    };
-    s.map_32(index, index, |index, _| table[last.min(index as usize)])
-}
-
 /// Reduces over integers that sort as the floats do, so that the sign of a zero does not depend on lane order.
 /// A `flip` of all ones reverses that order, and so finds the largest lane.
 #[inline(always)]

@@ -14,6 +14,7 @@ mod macros;
 mod backend;
 mod dispatch;
 mod emulate;
+mod gather;
 mod horizontal;
 mod lanes;
 mod pair;
@@ -64,5 +65,7 @@ pub(crate) use dispatch::{VectorTask, dispatch};
 pub use lanes::Lanes;
 pub use pair::Pair;
 pub use single::Single;
+#[allow(unused_imports, reason = "for the scalar reference")]
+pub(crate) use single::opaque_condition;
 pub use target::{Vector128, Vector256, Vector512};
 pub use vector::Simd;

@@ -36,12 +36,34 @@ macro_rules! mul_high {
     }};
 }
 
-/// Replaces a NaN by the other operand first. `fminnm` and `fmaxnm` would ignore only a quiet one.
+/// One instruction in assembly, which the optimiser cannot see into.
+///
+/// It would turn float comparisons, and selects on them, into `fminnm` and `fmaxnm`. Those give NaN
+/// for a signalling NaN, where the comparisons just fail.
+macro_rules! instruction {
+    ($name:literal $lanes:literal, $a:ident, $b:ident) => {{
+        let result: uint8x16_t;
+        // SAFETY: the build's target has NEON, and the instruction touches only these registers.
+        unsafe {
+            core::arch::asm!(
+                concat!($name, " {:v}.", $lanes, ", {:v}.", $lanes, ", {:v}.", $lanes),
+                lateout(vreg) result,
+                in(vreg) $a,
+                in(vreg) $b,
+                options(pure, nomem, nostack),
+            );
+        }
+        result
+    }};
+}
+
+/// `fminnm` and `fmaxnm` ignore only a quiet NaN. A number's maximum with itself makes a NaN quiet,
+/// and changes nothing else.
 macro_rules! ignoring_nan {
-    ($self:ident, $pick:ident, $eq:ident, $a:ident, $b:ident) => {{
-        let a = vbslq_u8($self.$eq($a, $a), $a, $b);
-        let b = vbslq_u8($self.$eq($b, $b), $b, $a);
-        cast($pick(cast(a), cast(b)))
+    ($pick:literal $lanes:literal, $a:ident, $b:ident) => {{
+        let quiet_a = instruction!("fmax" $lanes, $a, $a);
+        let quiet_b = instruction!("fmax" $lanes, $b, $b);
+        instruction!($pick $lanes, quiet_a, quiet_b)
     }};
 }
 
@@ -76,9 +98,6 @@ impl Lanes for Neon {
         mul_f32(a, b) = vmulq_f32;
         div_f32(a, b) = vdivq_f32;
         sqrt_f32(a) = vsqrtq_f32;
-        eq_f32(a, b) = vceqq_f32;
-        lt_f32(a, b) = vcltq_f32;
-        le_f32(a, b) = vcleq_f32;
         floor_f32(a) = vrndmq_f32;
         ceil_f32(a) = vrndpq_f32;
         trunc_f32(a) = vrndq_f32;
@@ -97,12 +116,18 @@ impl Lanes for Neon {
         shr_u32(a, n: u32) = cast(vshlq_u32(cast(a), vdupq_n_s32(n.wrapping_neg() as i32)));
         shl_32(a, n: u32) = cast(vshlq_u32(cast(a), vdupq_n_s32(n as i32)));
         mul_add_f32(a, b, c) = cast(vfmaq_f32(cast(c), cast(a), cast(b)));
-        min_f32(a, b) = ignoring_nan!(self, vminq_f32, eq_f32, a, b);
-        max_f32(a, b) = ignoring_nan!(self, vmaxq_f32, eq_f32, a, b);
         lookup16_32(table: &[u32; 16], index) = {
             let bytes = self.add_32(self.mul_32(index, self.splat_32(0x0404_0404)), self.splat_32(0x0302_0100));
             vqtbl4q_u8(cast(*table), bytes)
         };
+    }
+
+    ops! { self;
+        eq_f32(a, b) = instruction!("fcmeq" "4s", a, b);
+        lt_f32(a, b) = instruction!("fcmgt" "4s", b, a);
+        le_f32(a, b) = instruction!("fcmge" "4s", b, a);
+        min_f32(a, b) = ignoring_nan!("fminnm" "4s", a, b);
+        max_f32(a, b) = ignoring_nan!("fmaxnm" "4s", a, b);
     }
 
     lane_by_lane!(map_32, [u32; 4], u32);
@@ -191,9 +216,6 @@ impl Simd for Neon {
         mul_f64(a, b) = vmulq_f64;
         div_f64(a, b) = vdivq_f64;
         sqrt_f64(a) = vsqrtq_f64;
-        eq_f64(a, b) = vceqq_f64;
-        lt_f64(a, b) = vcltq_f64;
-        le_f64(a, b) = vcleq_f64;
         floor_f64(a) = vrndmq_f64;
         ceil_f64(a) = vrndpq_f64;
         trunc_f64(a) = vrndq_f64;
@@ -249,8 +271,6 @@ impl Simd for Neon {
         zip_16(a, b) -> Halves<Self> = (cast(vzip1q_u16(cast(a), cast(b))), cast(vzip2q_u16(cast(a), cast(b))));
 
         mul_add_f64(a, b, c) = cast(vfmaq_f64(cast(c), cast(a), cast(b)));
-        min_f64(a, b) = ignoring_nan!(self, vminq_f64, eq_f64, a, b);
-        max_f64(a, b) = ignoring_nan!(self, vmaxq_f64, eq_f64, a, b);
 
         reduce_min_i32(a) -> i32 = vminvq_s32(cast(a));
         lookup16_8(table: &[u8; 16], index) = vqtbl1q_u8(cast(*table), index);
@@ -264,6 +284,14 @@ impl Simd for Neon {
         // A prefetch never faults.
         prefetch(ptr: *const u8) -> () =
             core::arch::asm!("prfm pldl1keep, [{}]", in(reg) ptr, options(nostack, readonly, preserves_flags));
+    }
+
+    ops! { self;
+        eq_f64(a, b) = instruction!("fcmeq" "2d", a, b);
+        lt_f64(a, b) = instruction!("fcmgt" "2d", b, a);
+        le_f64(a, b) = instruction!("fcmge" "2d", b, a);
+        min_f64(a, b) = ignoring_nan!("fminnm" "2d", a, b);
+        max_f64(a, b) = ignoring_nan!("fmaxnm" "2d", a, b);
     }
 
     lane_by_lane!(map_64, [u64; 2], u64);

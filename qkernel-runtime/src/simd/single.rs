@@ -29,6 +29,29 @@ fn mask(set: bool) -> u32 {
     if set { u32::MAX } else { 0 }
 }
 
+/// Returns the outcome of a float comparison, hidden from the optimiser on 64-bit Arm.
+///
+/// There it would turn `a > c || b > c`, or a select on a comparison, into `fmaxnm`. That gives NaN
+/// for a signalling NaN, where the comparison just fails.
+#[inline(always)]
+pub(crate) fn opaque_condition(condition: bool) -> bool {
+    #[cfg(target_arch = "aarch64")]
+    {
+        let mut word = u32::from(condition);
+        // SAFETY: the assembly is only a comment.
+        unsafe {
+            core::arch::asm!(
+                "/* {:w} */",
+                inout(reg) word,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        word != 0
+    }
+    #[cfg(not(target_arch = "aarch64"))]
+    condition
+}
+
 /// `a * b + c` with one rounding. The software behind `f32::mul_add` rounds some denormal results twice, so that
 /// method is used only where it is an instruction.
 #[inline]
@@ -86,9 +109,9 @@ impl Lanes for Single {
         div_f32(a, b) = (float(a) / float(b)).to_bits();
         sqrt_f32(a) = float_function!(sqrt, sqrtf, a);
         mul_add_f32(a, b, c) = mul_add(float(a), float(b), float(c)).to_bits();
-        eq_f32(a, b) = mask(float(a) == float(b));
-        lt_f32(a, b) = mask(float(a) < float(b));
-        le_f32(a, b) = mask(float(a) <= float(b));
+        eq_f32(a, b) = mask(opaque_condition(float(a) == float(b)));
+        lt_f32(a, b) = mask(opaque_condition(float(a) < float(b)));
+        le_f32(a, b) = mask(opaque_condition(float(a) <= float(b)));
         floor_f32(a) = float_function!(floor, floorf, a);
         ceil_f32(a) = float_function!(ceil, ceilf, a);
         trunc_f32(a) = float_function!(trunc, truncf, a);

@@ -1,8 +1,10 @@
 //! The operations of the vector back ends, with the formulas that stand in where hardware lacks one.
 
+use super::emulate;
+use super::gather::{Field, bytes_of};
 use super::horizontal::Horizontal;
+use super::lanes::Lanes;
 use super::shuffle::Shuffle;
-use super::{Lanes, emulate};
 
 pub(super) const SIGN_64: u64 = 1 << 63;
 
@@ -445,8 +447,22 @@ pub trait Simd: Shuffle + Horizontal {
             self.trunc_f64(self.add_f64(a, self.or(self.and(a, self.splat_64(SIGN_64)), almost_half)))
         };
 
-        /// `table[index]`, with the index clamped to the table. An empty table gives 0.
-        gather_32(table: &[u32], index) = emulate::gather_32(self, table, index);
+        /// One field of the entry that each 32-bit lane names, extended with zeros. The table may
+        /// have any alignment, and is read no further than its last whole entry in 2^31 bytes. An
+        /// index is clamped to that entry, and a table without one gives 0.
+        gather_field(table: &[u8], index, field: Field) = field.gather_by_lane(self, table, index);
+        /// [`gather_field`](Self::gather_field) of 8-bit entries.
+        gather_8(table: &[u8], index) = self.gather_field(table, index, Field::BYTE);
+        /// [`gather_field`](Self::gather_field) of 16-bit entries.
+        gather_16(table: &[u8], index) = self.gather_field(table, index, Field::HALF_WORD);
+        /// [`gather_field`](Self::gather_field) of 32-bit entries.
+        gather_32_unaligned(table: &[u8], index) = self.gather_field(table, index, Field::WORD);
+        /// [`gather_field`](Self::gather_field) of a table of words.
+        gather_32(table: &[u32], index) = self.gather_32_unaligned(bytes_of(table), index);
+        /// [`gather_field`](Self::gather_field) of the low halves of 64-bit entries.
+        gather_64_low(table: &[u8], index) = self.gather_field(table, index, Field::LOW_WORD);
+        /// [`gather_field`](Self::gather_field) of the high halves of 64-bit entries.
+        gather_64_high(table: &[u8], index) = self.gather_field(table, index, Field::HIGH_WORD);
         /// The smallest lane, with -0 below +0. Unspecified if one is NaN.
         reduce_lesser_f32(a) -> f32 = emulate::reduce_f32(self, a, 0);
         /// The largest lane, with -0 below +0. Unspecified if one is NaN.

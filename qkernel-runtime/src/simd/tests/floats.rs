@@ -42,6 +42,9 @@ macro_rules! arithmetic {
             map (a) $s.$lesser(a, $s.$splat(ONE)) => lesser(a, 1.0);
             map (a) $s.$greater(a, $s.$splat(ONE)) => greater(a, 1.0);
             map (a) $s.$greater($s.$splat(ONE), a) => greater(1.0, a);
+            map (a, b) $s.$add($s.$max(a, $s.$splat(ONE)), b) => max(a, 1.0) + b;
+            map (a, b) $s.$add($s.$min(a, $s.$splat(ONE)), b) => min(a, 1.0) + b;
+            map (a, b) $s.$add($s.$greater(a, $s.$splat(ONE)), b) => greater(a, 1.0) + b;
             map (a) $s.$floor(a) => a.floor();
             map (a) $s.$ceil(a) => a.ceil();
             map (a) $s.$trunc(a) => a.trunc();
@@ -52,6 +55,13 @@ macro_rules! arithmetic {
             map (a, b) $s.$eq(a, b) => mask::<$mask>(a == b);
             map (a, b) $s.$lt(a, b) => mask::<$mask>(a < b);
             map (a, b) $s.$le(a, b) => mask::<$mask>(a <= b);
+            // It also joins two comparisons with one value into a minimum or maximum.
+            map (a, b) $s.or($s.$lt($s.$splat(ONE), a), $s.$lt($s.$splat(ONE), b))
+                => mask::<$mask>(black_box(a > 1.0) || b > 1.0);
+            map (a, b) $s.or($s.$le(a, $s.$splat(ONE)), $s.$le(b, $s.$splat(ONE)))
+                => mask::<$mask>(black_box(a <= 1.0) || b <= 1.0);
+            map (a, b, c) $s.or($s.$lt(a, c), $s.$lt(b, c)) => mask::<$mask>(black_box(a < c) || b < c);
+            map (a, b, c) $s.and($s.$lt(a, c), $s.$lt(b, c)) => mask::<$mask>(black_box(a < c) && b < c);
         }
     }};
 }

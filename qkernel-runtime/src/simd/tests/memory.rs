@@ -119,6 +119,40 @@ fn lookup_of_bytes_and_gather() {
     on_each_backend!(test);
 }
 
+/// The field at `offset` of an entry, by the definition.
+fn field_of(table: &[u8], index: u32, stride: usize, offset: usize) -> u32 {
+    let mut entries = table.chunks_exact(stride);
+    let Some(entry) = entries.clone().nth(index as usize).or(entries.next_back()) else {
+        return 0;
+    };
+    let bytes = entry[offset..].iter().take(4);
+    bytes.rfold(0, |word, &byte| word << 8 | u32::from(byte))
+}
+
+#[test]
+fn gathers_from_unaligned_tables_of_any_length() {
+    fn test<S: Backend>(s: S) {
+        let indices = (0..1100).chain([1 << 29, 1 << 31, u32::MAX]);
+        let indices: Vec<[u32; 3]> = indices.map(|index| [index; 3]).collect();
+        let mut random = random_words();
+        // Around each length at which a back end changes its method or takes another register.
+        let limits = [4, 8, 32, 64, 128, 256, 512, 768, 1024];
+        for len in limits.into_iter().flat_map(|limit| limit - 4..=limit + 4) {
+            // At the end of an allocation, where a sanitiser sees any overread.
+            let memory: Vec<u8> = (0..=len).map(|_| random() as u8).collect();
+            let table = &memory[1..];
+            check! { s, indices, u32;
+                map (index) s.gather_8(table, index) => field_of(table, index, 1, 0);
+                map (index) s.gather_16(table, index) => field_of(table, index, 2, 0);
+                map (index) s.gather_32_unaligned(table, index) => field_of(table, index, 4, 0);
+                map (index) s.gather_64_low(table, index) => field_of(table, index, 8, 0);
+                map (index) s.gather_64_high(table, index) => field_of(table, index, 8, 4);
+            }
+        }
+    }
+    on_each_backend!(test);
+}
+
 #[test]
 fn dispatch_runs_only_supported_sets() {
     struct Width;

@@ -51,8 +51,9 @@ macro_rules! float_lanes {
             }
 
             fn edges() -> Vec<Self> {
-                // The neighbours of zero are a denormal and a quiet NaN; those of infinity `MAX` and a signalling NaN.
-                let centres = FLOAT_EDGES.map($from_f64).into_iter().chain([Self::MIN_POSITIVE, Self::INFINITY]);
+                // The neighbours of zero are a denormal and a quiet NaN. Those of infinity are `MAX`
+                // and the least signalling NaN, and the greatest is just below `NAN`.
+                let centres = FLOAT_EDGES.map($from_f64).into_iter().chain([Self::MIN_POSITIVE, Self::INFINITY, Self::NAN]);
                 let words = centres.flat_map(|x| neighbours(x.word()));
                 words.map(Self::from_word).flat_map(|x| [x, -x]).collect()
             }

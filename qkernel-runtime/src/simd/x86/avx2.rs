@@ -3,7 +3,9 @@
 use core::mem::transmute as cast;
 
 use super::arch::*;
-use super::{DOWN, NEAREST, TOWARD_ZERO, UP, last_index, lookup256_by_rows};
+use super::tables::{Gathers, gather, lookup256_by_rows};
+use super::{DOWN, NEAREST, TOWARD_ZERO, UP};
+use crate::simd::gather::Field;
 use crate::simd::vector::Halves;
 use crate::simd::{Lanes, Simd};
 
@@ -52,6 +54,47 @@ macro_rules! order_unpacked {
 backend! {
     /// AVX2 with FMA and F16C, as in x86-64-v3.
     Avx2: "avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt"
+}
+
+impl Gathers for Avx2 {
+    /// Up to here permutes take no longer than the fastest CPU's gather. A masked load takes only
+    /// whole words.
+    #[inline(always)]
+    fn permutes(bytes: usize) -> bool {
+        bytes <= 128 && bytes.is_multiple_of(4)
+    }
+
+    /// One permute reads 8 words. Each higher bit of the index picks between two such ranges.
+    #[inline(always)]
+    fn permute_words(self, table: &[u8], index: __m256i) -> __m256i {
+        macro_rules! pick {
+            ($word:expr;) => {{
+                let words_left = self.splat_32((table.len() / 4 - $word) as u32);
+                // SAFETY: `self` proves the instructions, and the mask keeps the load in the table.
+                unsafe {
+                    let present = self.lt_i32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), words_left);
+                    let start = table.as_ptr().cast::<i32>().wrapping_add($word);
+                    _mm256_permutevar8x32_epi32(_mm256_maskload_epi32(start, present), index)
+                }
+            }};
+            ($word:expr; $bit:literal $($lower_bits:literal)*) => {{
+                let below = pick!($word; $($lower_bits)*);
+                if table.len() > 4 * ($word + $bit) {
+                    let is_set = self.shl_32(index, u32::leading_zeros($bit));
+                    self.select_32(is_set, pick!($word + $bit; $($lower_bits)*), below)
+                } else {
+                    below
+                }
+            }};
+        }
+        pick!(0; 16 8)
+    }
+
+    #[inline(always)]
+    unsafe fn gather_words(self, table: &[u8], offsets: __m256i) -> __m256i {
+        // SAFETY: each word is within the table, as required, and `self` proves the instruction.
+        unsafe { _mm256_i32gather_epi32::<1>(table.as_ptr().cast(), offsets) }
+    }
 }
 
 impl Lanes for Avx2 {
@@ -125,7 +168,7 @@ impl Simd for Avx2 {
         load_f16(bytes: __m128i) = cast(_mm256_cvtph_ps(bytes));
     }
 
-    cache_control!("vmovntdq", 0 1);
+    cache_control!("avx", __m256i, ymm_reg, "vmovntdq", 0 1);
     pinned_instructions!("avx2", __m256i, ymm_reg, "v", " {}, {}, {}", preserving);
 
     intrinsics! {
@@ -227,15 +270,11 @@ impl Simd for Avx2 {
             _mm_cvtsi128_si32(_mm_min_epi32(pair, _mm_shuffle_epi32::<1>(pair)))
         };
         lookup16_8(table: &[u8; 16], index) = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(cast(*table)), index);
-        gather_32(table: &[u32], index) = match last_index(table) {
-            // Every index is clamped into the table.
-            Some(last) => _mm256_i32gather_epi32::<4>(table.as_ptr().cast(), self.min_u32(index, self.splat_32(last))),
-            None => self.splat_32(0),
-        };
     }
 
     ops! { self;
         lookup256_8(table: &[u8; 256], index) = lookup256_by_rows(self, table, index);
+        gather_field(table: &[u8], index, field: Field) = gather(self, table, index, field);
     }
 
     lane_by_lane!(map_64, [u64; 4], u64);

@@ -5,8 +5,10 @@
 use core::mem::transmute as cast;
 
 use super::arch::*;
-use super::{DOWN, NEAREST, TOWARD_ZERO, UP, last_index};
+use super::tables::{Gathers, gather, lookup256_by_bytes, lookup256_by_pairs};
+use super::{DOWN, NEAREST, TOWARD_ZERO, UP};
 use crate::isa::cpu::{self, Level};
+use crate::simd::gather::Field;
 use crate::simd::vector::{BOUND, Halves};
 use crate::simd::{Lanes, Simd};
 
@@ -111,61 +113,55 @@ impl Avx512 {
         }
     }
 
-    /// Reads the table as 128 pairs of bytes. The top seven bits of an index find its pair, for the
-    /// even and the odd lanes apart, and its lowest bit picks from the pair.
+    /// The bytes of `table` from `start`, padded with zeros.
     #[inline(always)]
-    fn lookup256_by_words(self, table: &[u8; 256], index: __m512i) -> __m512i {
-        const ODD_LANES: u64 = 0xaaaa_aaaa_aaaa_aaaa;
-
-        // SAFETY: `self` proves that the CPU has the instructions, and any bytes make a register.
-        unsafe {
-            let [t0, t1, t2, t3]: [__m512i; 4] = cast(*table);
-            let even_pair = _mm512_srli_epi16::<1>(index);
-            let even = _mm512_mask_blend_epi16(
-                _mm512_test_epi16_mask(index, self.splat_16(0x80)),
-                _mm512_permutex2var_epi16(t0, even_pair, t1),
-                _mm512_permutex2var_epi16(t2, even_pair, t3),
-            );
-            let odd_pair = _mm512_srli_epi16::<9>(index);
-            let odd = _mm512_mask_blend_epi16(
-                _mm512_movepi16_mask(index),
-                _mm512_permutex2var_epi16(t0, odd_pair, t1),
-                _mm512_permutex2var_epi16(t2, odd_pair, t3),
-            );
-            let pair_start: __m512i = indices!(u8, |lane| lane % 16 / 2 * 2);
-            let byte = self.or(pair_start, self.and(index, self.splat_8(1)));
-            _mm512_mask_shuffle_epi8(_mm512_shuffle_epi8(even, byte), ODD_LANES, odd, byte)
+    fn load_padded(self, table: &[u8], start: usize) -> __m512i {
+        let present = table.len().saturating_sub(start).min(Self::BYTES);
+        if present == 0 {
+            return self.splat_32(0);
         }
+        let mask = u64::MAX >> (Self::BYTES - present);
+        // SAFETY: `self` proves the instruction, and the mask keeps the load within the table.
+        unsafe { _mm512_maskz_loadu_epi8(mask, table.as_ptr().add(start).cast()) }
     }
 }
 
-/// Looks each index up in both halves of the table, and picks by its top bit.
-///
-/// The permutes are assembly so that they can stand in a loop that is compiled without VBMI. They
-/// are not marked `pure`, so the compiler cannot move them ahead of the test for it.
-///
-/// # Safety
-/// The CPU must have AVX-512 VBMI.
-#[inline]
-#[target_feature(enable = "avx512bw")]
-unsafe fn lookup256_by_bytes(table: [__m512i; 4], index: __m512i) -> __m512i {
-    let low;
-    let high;
-    // SAFETY: the CPU has VBMI, as this function requires, and only these registers are touched.
-    unsafe {
-        core::arch::asm!(
-            "vpermi2b {low}, {t0}, {t1}",
-            "vpermi2b {high}, {t2}, {t3}",
-            low = inout(zmm_reg) index => low,
-            high = inout(zmm_reg) index => high,
-            t0 = in(zmm_reg) table[0],
-            t1 = in(zmm_reg) table[1],
-            t2 = in(zmm_reg) table[2],
-            t3 = in(zmm_reg) table[3],
-            options(nomem, nostack, preserves_flags),
-        );
+impl Gathers for Avx512 {
+    /// Up to here permutes take at most 12 cycles. A gather takes 10 at best, and 45 on a Skylake
+    /// with current microcode.
+    #[inline(always)]
+    fn permutes(bytes: usize) -> bool {
+        bytes <= 1024
     }
-    _mm512_mask_blend_epi8(_mm512_movepi8_mask(index), low, high)
+
+    /// One permute reads 32 words. Each higher bit of the index picks between two such ranges.
+    #[inline(always)]
+    fn permute_words(self, table: &[u8], index: __m512i) -> __m512i {
+        macro_rules! pick {
+            ($word:expr;) => {{
+                let low = self.load_padded(table, 4 * $word);
+                let high = self.load_padded(table, 4 * $word + Self::BYTES);
+                // SAFETY: `self` proves that the CPU has the instruction.
+                unsafe { _mm512_permutex2var_epi32(low, index, high) }
+            }};
+            ($word:expr; $bit:literal $($lower_bits:literal)*) => {{
+                let below = pick!($word; $($lower_bits)*);
+                if table.len() > 4 * ($word + $bit) {
+                    let is_set = self.shl_32(index, u32::leading_zeros($bit));
+                    self.select_32(is_set, pick!($word + $bit; $($lower_bits)*), below)
+                } else {
+                    below
+                }
+            }};
+        }
+        pick!(0; 128 64 32)
+    }
+
+    #[inline(always)]
+    unsafe fn gather_words(self, table: &[u8], offsets: __m512i) -> __m512i {
+        // SAFETY: each word is within the table, as required, and `self` proves the instruction.
+        unsafe { _mm512_i32gather_epi32::<1>(offsets, table.as_ptr().cast()) }
+    }
 }
 
 impl Lanes for Avx512 {
@@ -237,7 +233,7 @@ impl Simd for Avx512 {
         load_f16(bytes: __m256i) = cast(_mm512_cvtph_ps(bytes));
     }
 
-    cache_control!("vmovntdq", 0 1 2 3);
+    cache_control!("avx512f", __m512i, zmm_reg, "vmovntdq", 0 1 2 3);
     pinned_instructions!("avx512bw", __m512i, zmm_reg, "v", " {}, {}, {}", preserving);
 
     intrinsics! {
@@ -366,42 +362,12 @@ impl Simd for Avx512 {
         reduce_min_i32(a) -> i32 = _mm512_reduce_min_epi32(a);
         lookup16_8(table: &[u8; 16], index) = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(cast(*table)), index);
         lookup256_8(table: &[u8; 256], index) = if cpu::is_known_to_have(Level::Avx512Vbmi) {
-            lookup256_by_bytes(cast(*table), index)
+            lookup256_by_bytes(table, index)
         } else {
-            self.lookup256_by_words(table, index)
+            lookup256_by_pairs(table, index)
         };
-        gather_32(table: &[u32], index) = match last_index(table) {
-            // Every index is clamped into the table.
-            Some(last) => _mm512_i32gather_epi32::<4>(self.min_u32(index, self.splat_32(last)), table.as_ptr().cast()),
-            None => self.splat_32(0),
-        };
+        gather_field(table: &[u8], index, field: Field) = gather(self, table, index, field);
     }
 
     lane_by_lane!(map_64, [u64; 8], u64);
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::simd::backend::Backend;
-
-    /// The tests of `lookup256_8` reach only the form that this CPU uses.
-    #[test]
-    fn the_lookup_without_vbmi_finds_every_entry_in_every_lane() {
-        if !Avx512::ISA.is_supported() {
-            return;
-        }
-        // SAFETY: checked just above.
-        let simd = unsafe { Avx512::assume() };
-        let table: [u8; 256] = core::array::from_fn(|index| (index * 167 + 13) as u8);
-        for first in 0..256 {
-            let indices: [u8; 64] = core::array::from_fn(|lane| (first + lane * 37) as u8);
-            // SAFETY: registers and byte arrays of one size have the same valid bit patterns.
-            let found = unsafe {
-                let index = cast::<[u8; 64], __m512i>(indices);
-                cast::<__m512i, [u8; 64]>(simd.lookup256_by_words(&table, index))
-            };
-            assert_eq!(found, indices.map(|index| table[usize::from(index)]));
-        }
-    }
 }

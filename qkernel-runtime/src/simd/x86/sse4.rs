@@ -3,7 +3,8 @@
 use core::mem::transmute as cast;
 
 use super::arch::*;
-use super::{DOWN, NEAREST, TOWARD_ZERO, UP, lookup256_by_rows};
+use super::tables::lookup256_by_rows;
+use super::{DOWN, NEAREST, TOWARD_ZERO, UP};
 use crate::simd::vector::Halves;
 use crate::simd::{Lanes, Simd, emulate};
 
@@ -106,7 +107,7 @@ impl Simd for Sse4 {
         load_i16_32(bytes: i64) = _mm_cvtepi16_epi32(_mm_set_epi64x(0, bytes));
     }
 
-    cache_control!("movntdq", 0);
+    cache_control!("sse2", __m128i, xmm_reg, "movntdq", 0);
     pinned_instructions!("sse4.1", __m128i, xmm_reg, "", " {}, {}", overwriting);
 
     intrinsics! {
