@@ -66,7 +66,7 @@ impl Gathers for Avx2 {
 
     /// One permute reads 8 words. Each higher bit of the index picks between two such ranges.
     #[inline(always)]
-    fn permute_words(self, table: &[u8], index: __m256i) -> __m256i {
+    fn select_words(self, table: &[u8], index: __m256i) -> __m256i {
         macro_rules! pick {
             ($word:expr;) => {{
                 let words_left = self.splat_32((table.len() / 4 - $word) as u32);

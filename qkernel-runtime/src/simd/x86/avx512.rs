@@ -136,7 +136,7 @@ impl Gathers for Avx512 {
 
     /// One permute reads 32 words. Each higher bit of the index picks between two such ranges.
     #[inline(always)]
-    fn permute_words(self, table: &[u8], index: __m512i) -> __m512i {
+    fn select_words(self, table: &[u8], index: __m512i) -> __m512i {
         macro_rules! pick {
             ($word:expr;) => {{
                 let low = self.load_padded(table, 4 * $word);

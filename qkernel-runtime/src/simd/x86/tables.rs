@@ -13,7 +13,7 @@ pub(super) trait Gathers: Simd {
 
     /// The word of `table` at `4 * index`, padded with zeros past the end. Unspecified unless
     /// [`permutes`](Self::permutes) holds and the word starts within the table.
-    fn permute_words(self, table: &[u8], index: Self::Reg) -> Self::Reg;
+    fn select_words(self, table: &[u8], index: Self::Reg) -> Self::Reg;
 
     /// The word of `table` at each offset in bytes.
     ///
@@ -35,7 +35,7 @@ pub(super) fn gather<S: Gathers>(s: S, table: &[u8], index: S::Reg, field: Field
     let words;
     if S::permutes(entries.len()) {
         starts = s.and(offsets, s.splat_32(!3));
-        words = s.permute_words(entries, s.shr_u32(offsets, 2));
+        words = s.select_words(entries, s.shr_u32(offsets, 2));
     } else {
         // A word that would pass the end is moved back to end with the table.
         let last_start = s.splat_32(entries.len() as u32 - 4);
