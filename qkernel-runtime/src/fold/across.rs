@@ -11,16 +11,29 @@ use super::plain;
 use super::rule::{Rule, load, load_tail};
 use super::tile::{PARTIALS, Tile, read, write};
 use crate::isa::Isa;
-use crate::simd::{Simd, VectorTask, dispatch};
+use crate::simd::{Lanes, Simd, VectorTask, dispatch};
 
 /// The most registers in one array here: the 32 partials of an `f64` sum, in 128 bits each.
 const MAX_REGISTERS: usize = 16;
 
-/// Two additions a cycle, with a latency of four, need this many independent accumulators.
-const ACCUMULATORS: usize = 8;
+type Registers<S> = [<S as Lanes>::Reg; MAX_REGISTERS];
 
-/// The most rows that are read side by side. More would not fit the registers for addresses.
-const MAX_ROWS: usize = 4;
+/// Repeats a statement for each index below a constant of at most `MAX_REGISTERS`.
+///
+/// An array stays in registers only if all its indices are constants, and the optimiser does not
+/// reliably unroll nested loops.
+macro_rules! unroll {
+    (for $index:ident in 0..$count:expr => $body:expr) => {
+        unroll!($index, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    };
+    ($index:ident, $count:expr, $body:expr, $($value:literal)*) => {{$(
+        #[allow(unconditional_panic, reason = "an index out of range is never reached")]
+        if const { $value < $count } {
+            let $index: usize = $value;
+            $body;
+        }
+    )*}};
+}
 
 /// Sets a total to the fold of each row.
 ///
@@ -65,12 +78,9 @@ impl<R: Rule> VectorTask for Across<'_, R> {
         if const { !R::IS_RARE } {
             rest.fold_any_short_rows();
         }
-        if const { !R::IS_RARE && Rest::<R, S>::SIDE_BY_SIDE > 1 } {
-            rest.fold_long_rows::<true>();
-        }
-        rest.fold_long_rows::<false>();
+        rest.fold_any_long_rows();
         // SAFETY: every row's total has just been written.
-        R::HAS_DOUBTS && unsafe { plain::has_doubt::<R, R::Total>(self.totals, self.tile.rows) }
+        R::HAS_DOUBTS && unsafe { plain::has_doubt::<R>(self.totals, self.tile.rows) }
     }
 
     fn run_scalar(self) -> bool {
@@ -92,14 +102,6 @@ impl<R: Rule, S: Simd> Rest<R, S> {
     /// The bytes of a register that end up holding one row. Narrower shuffles are slow.
     const SLOT: usize = max(size_of::<R::Partial>(), 4);
     const SLOTS: usize = max(S::BYTES / Self::SLOT, 1);
-    /// The registers that the partials of a float sum fill.
-    const RUN_REGISTERS: usize = PARTIALS * size_of::<R::Partial>() / S::BYTES;
-    /// How many long rows are folded at once.
-    const SIDE_BY_SIDE: usize = if R::IS_ORDERED {
-        max(ACCUMULATORS / Self::RUN_REGISTERS, 1)
-    } else {
-        min(MAX_ROWS, Self::SLOTS)
-    };
 
     /// Folds most of the rows, if their length has a loop of its own.
     #[inline(always)]
@@ -117,25 +119,22 @@ impl<R: Rule, S: Simd> Rest<R, S> {
     /// Folds rows of `BYTES` bytes, a register of totals at a time, while there are enough.
     #[inline(always)]
     fn fold_short_rows<const BYTES: usize>(&mut self) {
-        if const { BYTES <= Self::SLOT } {
+        if const { BYTES <= Self::SLOT || BYTES > PARTIALS * size_of::<R::Term>() } {
             return;
         }
         let is_adjacent = self.tile.terms.pitch == BYTES as isize
             && (!R::HAS_FACTORS || self.tile.factors.pitch == BYTES as isize);
-        if BYTES < S::BYTES && !is_adjacent {
+        if !is_adjacent {
             return;
         }
-        let width = const { min(BYTES, S::BYTES) };
-        let count = const { min(BYTES, S::BYTES) / Self::SLOT };
         let neutral = R::NEUTRAL.splat(self.simd);
         while self.tile.rows >= Self::SLOTS {
             let mut registers = [neutral; MAX_REGISTERS];
-            for (index, register) in registers[..count].iter_mut().enumerate() {
-                // SAFETY: these registers hold `SLOTS` rows, which are left, and are adjacent if
-                // they share a register.
-                *register = unsafe { self.short_row::<BYTES>(index * S::BYTES / width) };
-            }
-            let mut slots = self.transpose(&mut registers, count, width);
+            unroll!(for index in 0..min(BYTES, S::BYTES) / Self::SLOT => {
+                // SAFETY: these registers hold `SLOTS` rows, which are left and adjacent.
+                registers[index] = unsafe { self.short_rows::<BYTES>(index) };
+            });
+            let mut slots = self.transpose::<MAX_REGISTERS, BYTES>(&mut registers);
             if R::IS_ORDERED {
                 // Partials that start at +0 differ only in that their sum is never -0.
                 slots = R::join(self.simd, neutral, slots);
@@ -145,116 +144,151 @@ impl<R: Rule, S: Simd> Rest<R, S> {
         }
     }
 
-    /// The partials of `BYTES` bytes from the start of a row, or of a register's if that is more.
+    /// One of the registers of partials that adjacent rows of `BYTES` bytes give. Each holds one
+    /// row, or as many as fit.
     ///
     /// # Safety
-    /// Those bytes must be readable.
+    /// The rows up to that register's must be left, and be adjacent.
     #[inline(always)]
-    unsafe fn short_row<const BYTES: usize>(&self, row: usize) -> S::Reg {
-        let count = const { max(BYTES / S::BYTES, 1) };
-        let mut registers = [R::NEUTRAL.splat(self.simd); MAX_REGISTERS];
-        for (index, register) in registers[..count].iter_mut().enumerate() {
-            // SAFETY: `count` registers cover the bytes that the caller lends.
-            let partials = unsafe { self.partials(row, index * S::BYTES) };
-            *register = match R::IS_ORDERED {
-                true => partials,
-                false => R::join(self.simd, *register, partials),
-            };
+    unsafe fn short_rows<const BYTES: usize>(&self, index: usize) -> S::Reg {
+        let start = index * const { max(BYTES, S::BYTES) };
+        let neutral = R::NEUTRAL.splat(self.simd);
+        let mut pieces = [neutral; MAX_REGISTERS];
+        unroll!(for piece in 0..max(BYTES / S::BYTES, 1) => {
+            // SAFETY: the pieces make up this register's rows, which follow the first row.
+            pieces[piece] = unsafe { self.partials(0, start + piece * S::BYTES) };
+        });
+        if const { R::IS_ORDERED } {
+            return self.join_halves::<BYTES>(&mut pieces);
         }
-        self.join_halves(&mut registers, count)
+        let mut partials = neutral;
+        unroll!(for piece in 0..max(BYTES / S::BYTES, 1) => {
+            partials = R::join(self.simd, partials, pieces[piece]);
+        });
+        partials
     }
 
-    /// Folds rows of any length: several at once while there are enough, or else one by one.
+    /// Folds all the rows that are left.
+    ///
+    /// Two additions a cycle, with a latency of four, need eight independent registers. The
+    /// partials of a float sum may fill fewer, so rows are taken side by side. They then share the
+    /// last steps too.
     #[inline(always)]
-    fn fold_long_rows<const IS_SEVERAL: bool>(&mut self) {
-        let simd = self.simd;
-        let rows = const { if IS_SEVERAL { Self::SIDE_BY_SIDE } else { 1 } };
-        let count = const {
-            match (R::IS_ORDERED, IS_SEVERAL) {
-                (true, _) => Self::RUN_REGISTERS,
-                (false, true) => 2,
-                (false, false) => 4,
-            }
-        };
+    fn fold_any_long_rows(&mut self) {
+        if const { R::IS_ORDERED && size_of::<R::Partial>() == 4 } {
+            self.fold_long_rows_in::<{ PARTIALS * 4 }>();
+        } else if const { R::IS_ORDERED } {
+            self.fold_long_rows_in::<{ PARTIALS * 8 }>();
+        } else if const { S::BYTES <= 32 } {
+            self.fold_long_rows_in::<64>();
+        } else {
+            self.fold_long_rows_in::<128>();
+        }
+    }
+
+    /// Folds all the rows that are left, with `STRIDE` bytes of partials for each.
+    #[inline(always)]
+    fn fold_long_rows_in<const STRIDE: usize>(&mut self) {
+        if const { !R::IS_RARE && STRIDE == 2 * S::BYTES && Self::SLOTS >= 4 } {
+            self.fold_long_rows::<4, STRIDE>();
+        } else if const { !R::IS_RARE && STRIDE <= 4 * S::BYTES && Self::SLOTS >= 2 } {
+            self.fold_long_rows::<2, STRIDE>();
+        }
+        self.fold_long_rows::<1, STRIDE>();
+    }
+
+    /// Folds `ROWS` rows at a time, each in steps of `STRIDE` bytes, while there are enough.
+    #[inline(always)]
+    fn fold_long_rows<const ROWS: usize, const STRIDE: usize>(&mut self) {
         let bytes = self.tile.columns * size_of::<R::Term>();
-        let stride = count * S::BYTES;
-        let steps_end = bytes - bytes % stride;
-        let neutral = R::NEUTRAL.splat(simd);
-        while self.tile.rows >= rows {
-            let mut partials = [[neutral; MAX_REGISTERS]; MAX_ROWS];
-            let partials = &mut partials[..rows];
+        let steps_end = bytes - bytes % STRIDE;
+        let neutral = R::NEUTRAL.splat(self.simd);
+        while self.tile.rows >= ROWS {
+            let mut partials = [[neutral; MAX_REGISTERS]; ROWS];
             let mut offset = 0;
             while offset < steps_end {
-                for index in 0..count {
+                unroll!(for index in 0..STRIDE / S::BYTES => {
                     // SAFETY: a whole stride is left in each of these rows.
-                    unsafe { self.accumulate(partials, index, offset + index * S::BYTES) };
-                }
-                offset += stride;
+                    unsafe { self.accumulate(&mut partials, index, offset) };
+                });
+                offset += STRIDE;
             }
             if steps_end < bytes {
-                // SAFETY: these rows are left, and end less than a stride after `steps_end`.
-                unsafe { self.accumulate_ends(partials, count, steps_end) };
+                // SAFETY: the loop's condition leaves these rows.
+                let tails = unsafe { self.tails::<ROWS>() };
+                let whole = (bytes - steps_end) / S::BYTES;
+                'rest: {
+                    unroll!(for index in 0..STRIDE / S::BYTES => {
+                        if index == whole || index + 1 == STRIDE / S::BYTES {
+                            self.join_each(&mut partials, index, tails);
+                            break 'rest;
+                        }
+                        // SAFETY: `index` is below the count of whole registers that are left.
+                        unsafe { self.accumulate(&mut partials, index, steps_end) };
+                    });
+                }
             }
             let mut registers = [neutral; MAX_REGISTERS];
-            for (register, row) in registers.iter_mut().zip(partials) {
-                *register = self.join_halves(row, count);
-            }
-            let slots = self.transpose(&mut registers, rows, S::BYTES);
+            unroll!(for row in 0..ROWS => {
+                registers[row] = self.join_halves::<STRIDE>(&mut partials[row]);
+            });
+            let slots = self.transpose::<ROWS, STRIDE>(&mut registers);
             // SAFETY: the loop's condition leaves this many rows.
-            unsafe { self.finish(slots, rows) };
+            unsafe { self.finish(slots, ROWS) };
         }
     }
 
-    /// Folds the register at `offset` in each of the first rows into that row's partials at `index`.
+    /// Folds register `index` from `start` in each of the first rows into its partials at `index`.
     ///
     /// # Safety
     /// Those registers must be readable.
     #[inline(always)]
-    unsafe fn accumulate(&self, rows: &mut [[S::Reg; MAX_REGISTERS]], index: usize, offset: usize) {
-        for (row, partials) in rows.iter_mut().enumerate() {
-            // SAFETY: the caller lends this register of each row.
-            let later = unsafe { self.partials(row, offset) };
-            partials[index] = R::join(self.simd, partials[index], later);
-        }
-    }
-
-    /// Folds each of the first rows, from `start` to its end, into its first `count` registers.
-    ///
-    /// # Safety
-    /// Those rows must be left, and end less than `count` registers after `start`, which must be a
-    /// multiple of a register's size.
-    #[inline(always)]
-    unsafe fn accumulate_ends(
+    unsafe fn accumulate<const ROWS: usize>(
         &self,
-        rows: &mut [[S::Reg; MAX_REGISTERS]],
-        count: usize,
+        partials: &mut [Registers<S>; ROWS],
+        index: usize,
         start: usize,
     ) {
+        unroll!(for row in 0..ROWS => {
+            // SAFETY: the caller lends this register of each row.
+            let later = unsafe { self.partials(row, start + index * S::BYTES) };
+            partials[row][index] = R::join(self.simd, partials[row][index], later);
+        });
+    }
+
+    /// Folds a register for each row into its partials at `index`.
+    #[inline(always)]
+    fn join_each<const ROWS: usize>(
+        &self,
+        partials: &mut [Registers<S>; ROWS],
+        index: usize,
+        later: [S::Reg; ROWS],
+    ) {
+        unroll!(for row in 0..ROWS => {
+            partials[row][index] = R::join(self.simd, partials[row][index], later[row]);
+        });
+    }
+
+    /// The partials of what follows the last whole register in each of the first rows.
+    ///
+    /// # Safety
+    /// Those rows must be left.
+    #[inline(always)]
+    unsafe fn tails<const ROWS: usize>(&self) -> [S::Reg; ROWS] {
         let simd = self.simd;
-        let bytes = self.tile.columns * size_of::<R::Term>();
-        let tail_bytes = bytes % S::BYTES;
-        let tail_start = bytes - tail_bytes;
-        let padding = simd.and(R::NEUTRAL.splat(simd), mask_after(simd, tail_bytes));
-        let mut tails = [padding; MAX_ROWS];
-        if tail_bytes > 0 {
-            for (row, tail) in tails[..rows.len()].iter_mut().enumerate() {
+        let row_bytes = self.tile.columns * size_of::<R::Term>();
+        let bytes = row_bytes % S::BYTES;
+        let start = row_bytes - bytes;
+        let padding = simd.and(R::NEUTRAL.splat(simd), mask_after(simd, bytes));
+        let mut tails = [padding; ROWS];
+        if bytes > 0 {
+            unroll!(for row in 0..ROWS => {
                 // SAFETY: these are the row's last terms, which fill less than a register.
-                let (terms, factors) =
-                    unsafe { load_tail::<R, S>(simd, &self.tile, row, tail_start, tail_bytes) };
-                *tail = simd.or(R::condense(simd, terms, factors), padding);
-            }
+                let (terms, factors) = unsafe { load_tail::<R, S>(simd, &self.tile, row, start, bytes) };
+                tails[row] = simd.or(R::condense(simd, terms, factors), padding);
+            });
         }
-        for index in 0..count {
-            let offset = start + index * S::BYTES;
-            if offset == tail_start || index == count - 1 {
-                for (partials, &tail) in rows.iter_mut().zip(&tails) {
-                    partials[index] = R::join(simd, partials[index], tail);
-                }
-                break;
-            }
-            // SAFETY: the register at `offset` ends no later than the tail starts.
-            unsafe { self.accumulate(rows, index, offset) };
-        }
+        tails
     }
 
     /// The partials of the register at `offset` in a row.
@@ -264,35 +298,41 @@ impl<R: Rule, S: Simd> Rest<R, S> {
     #[inline(always)]
     unsafe fn partials(&self, row: usize, offset: usize) -> S::Reg {
         // SAFETY: the caller lends one register's bytes.
-        let (terms, factors) =
-            unsafe { load::<R, S>(self.simd, &self.tile, row, offset, S::BYTES) };
+        let (terms, factors) = unsafe { load::<R, S>(self.simd, &self.tile, row, offset) };
         R::condense(self.simd, terms, factors)
     }
 
-    /// Folds the upper half of `count` registers onto the lower half, until one is left.
+    /// Folds the upper half of `BYTES` bytes onto the lower half, until one register is left.
     #[inline(always)]
-    fn join_halves(&self, registers: &mut [S::Reg; MAX_REGISTERS], count: usize) -> S::Reg {
-        for level in 1..=count.ilog2() {
-            let half = count >> level;
-            for index in 0..half {
-                registers[index] = R::join(self.simd, registers[index], registers[index + half]);
-            }
-        }
+    fn join_halves<const BYTES: usize>(&self, registers: &mut Registers<S>) -> S::Reg {
+        self.join_half::<BYTES, 8>(registers);
+        self.join_half::<BYTES, 4>(registers);
+        self.join_half::<BYTES, 2>(registers);
+        self.join_half::<BYTES, 1>(registers);
         registers[0]
     }
 
-    /// Folds rows of `width` bytes, which fill `count` registers, into a slot each.
+    /// The step of [`join_halves`](Self::join_halves) that leaves `HALF` registers, if it has one.
     #[inline(always)]
-    fn transpose(
+    fn join_half<const BYTES: usize, const HALF: usize>(&self, registers: &mut Registers<S>) {
+        if const { HALF < BYTES / S::BYTES } {
+            unroll!(for index in 0..HALF => {
+                registers[index] = R::join(self.simd, registers[index], registers[index + HALF]);
+            });
+        }
+    }
+
+    /// Folds rows into a slot each. There are `ROWS` or `SLOTS` of them, whichever is less, and each
+    /// has `BYTES` bytes or a register, whichever is less.
+    #[inline(always)]
+    fn transpose<const ROWS: usize, const BYTES: usize>(
         &self,
-        registers: &mut [S::Reg; MAX_REGISTERS],
-        count: usize,
-        width: usize,
+        registers: &mut Registers<S>,
     ) -> S::Reg {
-        self.halve_rows::<32>(registers, count, width);
-        self.halve_rows::<16>(registers, count, width);
-        self.halve_rows::<8>(registers, count, width);
-        self.halve_rows::<4>(registers, count, width);
+        self.halve_rows::<ROWS, BYTES, 32>(registers);
+        self.halve_rows::<ROWS, BYTES, 16>(registers);
+        self.halve_rows::<ROWS, BYTES, 8>(registers);
+        self.halve_rows::<ROWS, BYTES, 4>(registers);
         let mut slots = registers[0];
         if const { size_of::<R::Partial>() <= 2 } {
             slots = R::join(self.simd, slots, self.simd.shr_u32(slots, 16));
@@ -303,26 +343,29 @@ impl<R: Rule, S: Simd> Rest<R, S> {
         slots
     }
 
-    /// The step of [`transpose`](Self::transpose) that leaves `HALF` bytes of each row.
+    /// The step of [`transpose`](Self::transpose) that leaves `HALF` bytes of a row, if it has one.
     #[inline(always)]
-    fn halve_rows<const HALF: usize>(
+    fn halve_rows<const ROWS: usize, const BYTES: usize, const HALF: usize>(
         &self,
-        registers: &mut [S::Reg; MAX_REGISTERS],
-        count: usize,
-        width: usize,
+        registers: &mut Registers<S>,
     ) {
-        if const { HALF < Self::SLOT || HALF >= S::BYTES } || HALF >= width {
+        if const { HALF < Self::SLOT || HALF >= min(BYTES, S::BYTES) } {
             return;
         }
-        let simd = self.simd;
-        // The last register is paired with itself.
-        let last = max(count * 2 * HALF / width, 1) - 1;
-        for index in 0..=last / 2 {
-            let first = registers[2 * index];
-            let second = registers[min(2 * index + 1, last)];
-            let (lower, upper) = simd.unzip_loose(first, second, HALF);
-            registers[index] = simd.order_unzipped(R::join(simd, lower, upper), HALF);
+        if const { min(ROWS, Self::SLOTS) * HALF < S::BYTES } {
+            registers[0] = self.halve_pair(registers[0], registers[0], HALF);
         }
+        unroll!(for index in 0..min(ROWS, Self::SLOTS) * HALF / S::BYTES => {
+            registers[index] = self.halve_pair(registers[2 * index], registers[2 * index + 1], HALF);
+        });
+    }
+
+    /// Folds each row of two registers to `half` its bytes, and puts them all in one.
+    #[inline(always)]
+    fn halve_pair(&self, first: S::Reg, second: S::Reg, half: usize) -> S::Reg {
+        let (lower, upper) = self.simd.unzip_loose(first, second, half);
+        self.simd
+            .order_unzipped(R::join(self.simd, lower, upper), half)
     }
 
     /// Stores the first `rows` slots as totals, and moves on.
@@ -334,15 +377,15 @@ impl<R: Rule, S: Simd> Rest<R, S> {
         let source = (&raw const slots).cast::<u8>();
         // SAFETY: the register has a slot for each of these rows, and each row has a total.
         unsafe {
-            if const { size_of::<R::Total>() == Self::SLOT } {
+            if const { R::IS_PARTIAL_A_TOTAL && size_of::<R::Total>() == Self::SLOT } {
                 source.copy_to_nonoverlapping(self.totals, rows * Self::SLOT);
             } else {
                 for row in 0..rows {
                     let partial = match Self::SLOT {
-                        4 => read::<u32>(source, row).cast::<R::Partial>(),
-                        _ => read::<R::Partial>(source, row),
+                        4 => read::<u32>(source, row).cast(),
+                        _ => read(source, row),
                     };
-                    write(self.totals, row, partial.cast::<R::Total>());
+                    write(self.totals, row, R::total(partial));
                 }
             }
             self.totals = self.totals.add(rows * size_of::<R::Total>());

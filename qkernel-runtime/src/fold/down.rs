@@ -5,12 +5,11 @@
 //! a few forward streams.
 
 use core::marker::PhantomData;
-use core::mem::MaybeUninit;
 
 use super::number::Number;
 use super::plain;
-use super::rule::{Rule, load, load_tail};
-use super::tile::Tile;
+use super::rule::{Rule, load_low, load_tail};
+use super::tile::{BUFFER_BYTES, Buffer, Tile};
 use crate::isa::Isa;
 use crate::simd::{Simd, VectorTask, dispatch};
 
@@ -20,13 +19,6 @@ const BAND: usize = 8;
 /// The registers in a strip. The CPU overlaps successive strips, which hides the rest of the
 /// latency.
 const STRIP: usize = 4;
-
-/// The bytes of partials that are kept apart from the totals. It is a page of most terms.
-const BUFFER_BYTES: usize = 4096;
-
-/// Aligned, so that no register straddles two cache lines.
-#[repr(align(64))]
-struct Buffer(MaybeUninit<[u8; BUFFER_BYTES]>);
 
 /// Folds each column into its total.
 ///
@@ -42,8 +34,9 @@ pub(super) unsafe fn down<R: Rule>(isa: Isa, tile: &Tile, totals: *mut u8) {
         totals,
         rule: PhantomData,
     };
-    let has_doubt = dispatch(isa, task);
-    if R::HAS_DOUBTS && has_doubt {
+    // With few rows, the check for doubts costs more than it saves.
+    let has_doubt = (R::HAS_DOUBTS && tile.rows < BAND) || dispatch(isa, task);
+    if const { R::HAS_DOUBTS } && has_doubt {
         // SAFETY: the exact rule has the same terms and totals.
         unsafe { down::<R::Exact>(isa, tile, totals) };
     }
@@ -65,7 +58,7 @@ impl<R: Rule> VectorTask for Down<'_, R> {
         // SAFETY: the fields meet the conditions of `down`, and in the first case a total is a
         // partial.
         unsafe {
-            if const { size_of::<R::Partial>() == size_of::<R::Total>() && !R::HAS_DOUBTS } {
+            if const { R::IS_PARTIAL_A_TOTAL && !R::HAS_DOUBTS } {
                 fold_bands::<R, S>(simd, *self.tile, self.totals);
                 false
             } else {
@@ -88,8 +81,8 @@ impl<R: Rule> VectorTask for Down<'_, R> {
 /// As for [`down`].
 #[inline(always)]
 unsafe fn fold_through_buffer<R: Rule, S: Simd>(simd: S, tile: &Tile, totals: *mut u8) -> bool {
-    let mut buffer = Buffer(MaybeUninit::uninit());
-    let partials = buffer.0.as_mut_ptr().cast::<u8>();
+    let mut buffer = Buffer::new();
+    let partials = buffer.as_mut_ptr();
     let capacity = BUFFER_BYTES / size_of::<R::Partial>();
     let mut first = 0;
     while first < tile.columns {
@@ -103,11 +96,11 @@ unsafe fn fold_through_buffer<R: Rule, S: Simd>(simd: S, tile: &Tile, totals: *m
                 simd.store(partials.add(index * S::BYTES), R::NEUTRAL.splat(simd));
             }
             fold_bands::<R, S>(simd, block, partials);
-            if R::HAS_DOUBTS && plain::has_doubt::<R, R::Partial>(partials, block.columns) {
+            if R::HAS_DOUBTS && plain::has_doubt::<R>(partials, block.columns) {
                 return true;
             }
             let totals = totals.add(first * size_of::<R::Total>());
-            plain::merge::<R, R::Partial>(totals, partials, block.columns);
+            plain::merge::<R, _>(totals, partials, block.columns, R::total);
         }
         first += capacity;
     }
@@ -133,7 +126,7 @@ unsafe fn fold_bands<R: Rule, S: Simd>(simd: S, mut tile: Tile, partials: *mut u
             let rows = tile.rows.min(BAND);
             let band = Tile { rows, ..tile };
             let mut column = 0;
-            while !R::IS_RARE && column + STRIP * lanes <= tail_start {
+            while const { !R::IS_RARE } && column + STRIP * lanes <= tail_start {
                 fold_strip::<R, S, STRIP>(simd, &band, column, partials);
                 column += STRIP * lanes;
             }
@@ -181,7 +174,7 @@ unsafe fn fold_strip<R: Rule, S: Simd, const COUNT: usize>(
         for row in 0..strip.rows {
             for (index, register) in registers.iter_mut().enumerate() {
                 let offset = index * term_bytes;
-                let (terms, factors) = load::<R, S>(simd, &strip, row, offset, term_bytes);
+                let (terms, factors) = load_low::<R, S>(simd, &strip, row, offset, term_bytes);
                 *register = R::join(simd, *register, R::spread(simd, terms, factors));
             }
         }

@@ -1,5 +1,6 @@
 //! A fold, with its types erased.
 
+use core::convert::identity;
 use core::marker::PhantomData;
 
 use super::across::across;
@@ -9,9 +10,12 @@ use super::number::{Float, Number};
 use super::plain;
 use super::rule::Rule;
 use super::sums::{Factor, Products, Sum, Summand};
-use super::tile::{MAX_TERMS, RUN, Tile};
+use super::tile::{BUFFER_BYTES, Buffer, MAX_TERMS, RUN, Tile};
 use crate::isa::Isa;
 use crate::simd::{Simd, VectorTask, dispatch};
+
+/// Fewer rows than this do not repay the calls that joining them takes.
+const MIN_ROWS_TO_JOIN: usize = 128;
 
 /// The loops that fold terms of one type into totals. Only those that a program names are compiled.
 ///
@@ -23,6 +27,7 @@ pub struct Folder {
     pub(crate) total_bytes: usize,
     /// Whether the order of the terms matters, as it does only to a float sum.
     pub(crate) is_ordered: bool,
+    has_factors: bool,
     start: unsafe fn(*mut u8, usize),
     across: unsafe fn(Isa, &Tile, *mut u8),
     down: unsafe fn(Isa, &Tile, *mut u8),
@@ -60,6 +65,7 @@ impl Folder {
             term_bytes: size_of::<R::Term>(),
             total_bytes: size_of::<R::Total>(),
             is_ordered: R::IS_ORDERED,
+            has_factors: R::HAS_FACTORS,
             start: plain::start::<R>,
             across: across::<R>,
             down: down::<R>,
@@ -97,7 +103,59 @@ impl Folder {
     pub(crate) unsafe fn down(&self, isa: Isa, tile: &Tile, totals: *mut u8) {
         debug_assert!(tile.rows <= MAX_TERMS);
         // SAFETY: the caller lends terms and totals of the sizes that the loop was made for.
-        unsafe { (self.down)(isa, tile, totals) }
+        unsafe {
+            match self.rows_to_join(tile) {
+                Some(joined) => self.down_joined(isa, tile, totals, joined),
+                None => (self.down)(isa, tile, totals),
+            }
+        }
+    }
+
+    /// How many rows to take as one, a power of two, if they are too narrow to fill registers.
+    #[inline]
+    fn rows_to_join(&self, tile: &Tile) -> Option<usize> {
+        let row_bytes = tile.columns * self.term_bytes;
+        let is_adjacent = tile.terms.pitch == row_bytes as isize
+            && (!self.has_factors || tile.factors.pitch == row_bytes as isize);
+        if self.is_ordered || !is_adjacent || tile.rows < MIN_ROWS_TO_JOIN {
+            return None;
+        }
+        let room = BUFFER_BYTES / (tile.columns * self.total_bytes);
+        // Each joined row costs a total to start and to merge, so it should stand for several.
+        let joined = 1 << room.min(tile.rows / 8).checked_ilog2()?;
+        (joined >= 4).then_some(joined)
+    }
+
+    /// As [`down`](Self::down), with each `joined` rows seen as one, whose totals are then merged.
+    ///
+    /// # Safety
+    /// As for `down`, and `joined` must come from [`rows_to_join`](Self::rows_to_join).
+    #[inline(never)]
+    unsafe fn down_joined(&self, isa: Isa, tile: &Tile, totals: *mut u8, joined: usize) {
+        let mut buffer = Buffer::new();
+        let wide_totals = buffer.as_mut_ptr();
+        let mut wide = *tile;
+        wide.rows /= joined;
+        wide.columns *= joined;
+        wide.terms.pitch *= joined as isize;
+        wide.factors.pitch = wide.terms.pitch;
+        let rest = tile.skip_rows(wide.rows * joined);
+        // SAFETY: the rows are adjacent, so `wide` and `rest` cover the terms of the tile. The
+        // buffer has room for the totals of `wide`, and each merge is of two halves of those.
+        unsafe {
+            (self.start)(wide_totals, wide.columns);
+            (self.down)(isa, &wide, wide_totals);
+            let mut count = wide.columns;
+            while count > tile.columns {
+                count /= 2;
+                let upper = wide_totals.add(count * self.total_bytes);
+                (self.merge)(isa, wide_totals, upper, count);
+            }
+            (self.merge)(isa, totals, wide_totals, count);
+            if rest.rows > 0 {
+                (self.down)(isa, &rest, totals);
+            }
+        }
     }
 
     /// Folds the total `later[i]` into `totals[i]`, for each `i` below `count`.
@@ -121,7 +179,7 @@ unsafe fn merge<R: Rule>(isa: Isa, totals: *mut u8, later: *const u8, count: usi
         rule: PhantomData,
     };
     // A few totals are not worth a further call.
-    if size_of::<R::Total>() > 8 || count < 16 {
+    if const { size_of::<R::Total>() > 8 } || count < 16 {
         task.run_scalar();
     } else {
         dispatch(isa, task);
@@ -143,12 +201,12 @@ impl<R: Rule> VectorTask for Merge<R> {
     #[inline(always)]
     fn run<S: Simd>(self, _simd: S) {
         // SAFETY: the fields meet the conditions of `merge`, which are the same.
-        unsafe { plain::merge::<R, R::Total>(self.totals, self.later, self.count) }
+        unsafe { plain::merge::<R, _>(self.totals, self.later, self.count, identity) }
     }
 
     #[inline(never)]
     fn run_scalar(self) {
         // SAFETY: the fields meet the conditions of `merge`, which are the same.
-        unsafe { plain::merge::<R, R::Total>(self.totals, self.later, self.count) }
+        unsafe { plain::merge::<R, _>(self.totals, self.later, self.count, identity) }
     }
 }

@@ -1,6 +1,5 @@
 //! The folds in plain Rust: the reference, and all there is for lanes of 128 bits.
 
-use super::number::Number;
 use super::rule::{Rule, value_at};
 use super::tile::{PARTIALS, Tile, read, write};
 
@@ -72,35 +71,36 @@ pub(super) unsafe fn down<R: Rule>(tile: &Tile, totals: *mut u8) {
     }
 }
 
-/// Folds each of `count` values of type `Later` into its total.
+/// Folds each of `count` values into its total, once `convert` has made it a total too.
 ///
 /// # Safety
 /// `totals` must be valid for reading and writing that many, and `later` for reading them.
 #[inline(always)]
-pub(super) unsafe fn merge<R: Rule, Later: Number>(
+pub(super) unsafe fn merge<R: Rule, Later>(
     totals: *mut u8,
     later: *const u8,
     count: usize,
+    convert: impl Fn(Later) -> R::Total,
 ) {
     for index in 0..count {
         // SAFETY: `index` is below the count that the caller lends of both.
         unsafe {
-            let value = read::<Later>(later, index).cast();
+            let value = convert(read(later, index));
             write(totals, index, R::combine(read(totals, index), value));
         }
     }
 }
 
-/// Whether any of `count` values of type `T` is doubtful.
+/// Whether any of `count` totals is doubtful.
 ///
 /// # Safety
-/// `values` must be valid for reading that many.
+/// `totals` must be valid for reading that many.
 #[inline(always)]
-pub(super) unsafe fn has_doubt<R: Rule, T: Number>(values: *const u8, count: usize) -> bool {
+pub(super) unsafe fn has_doubt<R: Rule>(totals: *const u8, count: usize) -> bool {
     let mut has_doubt = false;
     for index in 0..count {
         // SAFETY: `index` is below the count that the caller lends.
-        has_doubt |= R::is_doubtful(unsafe { read::<T>(values, index) }.cast());
+        has_doubt |= R::is_doubtful(unsafe { read(totals, index) });
     }
     has_doubt
 }

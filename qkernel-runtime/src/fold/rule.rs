@@ -27,7 +27,9 @@ pub(super) trait Rule {
     const HAS_DOUBTS: bool = false;
     /// Whether the rule is needed so rarely that short code matters more than speed.
     const IS_RARE: bool = false;
-    const HAS_LANES: bool = size_of::<Self::Partial>() <= 8;
+    const HAS_LANES: bool = size_of::<Self::Term>() <= 8;
+    /// Whether a partial has the bits of its total.
+    const IS_PARTIAL_A_TOTAL: bool = size_of::<Self::Partial>() == size_of::<Self::Total>();
 
     /// The total of one term.
     fn value(term: Self::Term, factor: Self::Term) -> Self::Total;
@@ -35,14 +37,20 @@ pub(super) trait Rule {
     /// The total of two totals.
     fn combine(earlier: Self::Total, later: Self::Total) -> Self::Total;
 
+    /// The total that a partial stands for.
+    #[inline(always)]
+    fn total(partial: Self::Partial) -> Self::Total {
+        partial.cast()
+    }
+
     /// Whether this result of `join` may be wrong.
     #[inline(always)]
     fn is_doubtful(_total: Self::Total) -> bool {
         false
     }
 
-    /// The partials of a whole register of terms. Each 8 bytes of them cover the same 8 bytes of
-    /// the terms.
+    /// The partials of a whole register of terms. Each 8 bytes of them, or each one if it is
+    /// larger, cover the same bytes of the terms.
     fn condense<S: Simd>(simd: S, terms: S::Reg, factors: S::Reg) -> S::Reg;
 
     /// One partial for each of the first terms of a register.
@@ -64,7 +72,7 @@ pub(super) unsafe fn value_at<R: Rule>(tile: &Tile, row: usize, column: usize) -
     // SAFETY: a readable tile lends this term, and its factor if the rule has factors.
     unsafe {
         let term = read(tile.terms.at(row, 0), column);
-        if R::HAS_FACTORS {
+        if const { R::HAS_FACTORS } {
             R::value(term, read(tile.factors.at(row, 0), column))
         } else {
             R::value(term, term)
@@ -72,13 +80,34 @@ pub(super) unsafe fn value_at<R: Rule>(tile: &Tile, row: usize, column: usize) -
     }
 }
 
-/// The terms and the factors in `bytes` bytes, from `offset` bytes into a row, followed by zeros.
-/// `bytes` should be a constant.
+/// The register of terms, and that of factors, at `offset` bytes into a row.
+///
+/// # Safety
+/// Those registers must be readable.
+#[inline(always)]
+pub(super) unsafe fn load<R: Rule, S: Simd>(
+    simd: S,
+    tile: &Tile,
+    row: usize,
+    offset: usize,
+) -> (S::Reg, S::Reg) {
+    // SAFETY: the caller lends these bytes of the tile.
+    unsafe {
+        let terms = simd.load(tile.terms.at(row, offset));
+        if const { R::HAS_FACTORS } {
+            (terms, simd.load(tile.factors.at(row, offset)))
+        } else {
+            (terms, terms)
+        }
+    }
+}
+
+/// As [`load`], but only `bytes` bytes, followed by zeros. `bytes` should be a constant.
 ///
 /// # Safety
 /// These bytes must be readable, and fit a register.
 #[inline(always)]
-pub(super) unsafe fn load<R: Rule, S: Simd>(
+pub(super) unsafe fn load_low<R: Rule, S: Simd>(
     simd: S,
     tile: &Tile,
     row: usize,
@@ -91,7 +120,7 @@ pub(super) unsafe fn load<R: Rule, S: Simd>(
     unsafe {
         let source = tile.terms.at(row, offset);
         source.copy_to_nonoverlapping((&raw mut terms).cast(), bytes);
-        if R::HAS_FACTORS {
+        if const { R::HAS_FACTORS } {
             let source = tile.factors.at(row, offset);
             source.copy_to_nonoverlapping((&raw mut factors).cast(), bytes);
         }
@@ -99,7 +128,7 @@ pub(super) unsafe fn load<R: Rule, S: Simd>(
     (terms, factors)
 }
 
-/// As [`load`], for a count that is not a constant.
+/// As [`load_low`], for a count that is not a constant.
 ///
 /// # Safety
 /// These bytes must be readable, be whole terms, and be fewer than a register's.
@@ -115,7 +144,7 @@ pub(super) unsafe fn load_tail<R: Rule, S: Simd>(
     // SAFETY: the caller lends these bytes of the tile, and vouches for their count.
     unsafe {
         let terms = simd.load_first(tile.terms.at(row, offset), bytes, lane);
-        if R::HAS_FACTORS {
+        if const { R::HAS_FACTORS } {
             let factors = simd.load_first(tile.factors.at(row, offset), bytes, lane);
             (terms, factors)
         } else {

@@ -49,6 +49,21 @@ pairs!(Factor::Product for [i32, i64, i128, u128]: u8 => u16, i8 => i16, u16 => 
 /// The sum of the terms.
 pub(super) struct Sum<Term, Total>(PhantomData<(Term, Total)>);
 
+impl<Term: Summand<Total>, Total> Sum<Term, Total> {
+    /// Whether a partial is two 64-bit sums: of the terms' low halves, and of their high halves.
+    const IS_SPLIT: bool = size_of::<Term>() == 8 && size_of::<Term::Partial>() == 16;
+
+    /// Turns the halves of terms, each in a lane of 64 bits, into partials.
+    #[inline(always)]
+    fn extend_halves<S: Simd>(simd: S, halves: S::Reg) -> S::Reg {
+        if !Term::IS_SIGNED {
+            return halves;
+        }
+        let [high_signs, _] = simd.zip_blocks::<8>(simd.splat_64(0), simd.splat_64(1 << 31));
+        simd.sub_64(simd.xor(halves, high_signs), high_signs)
+    }
+}
+
 impl<Term: Summand<Total>, Total: Number> Rule for Sum<Term, Total> {
     type Term = Term;
     type Partial = Term::Partial;
@@ -58,6 +73,8 @@ impl<Term: Summand<Total>, Total: Number> Rule for Sum<Term, Total> {
     const IDENTITY: Total = Total::ZERO;
     const NEUTRAL: Self::Partial = Self::Partial::ZERO;
     const IS_ORDERED: bool = Term::IS_FLOAT;
+    const IS_PARTIAL_A_TOTAL: bool =
+        size_of::<Self::Partial>() == size_of::<Total>() && !Self::IS_SPLIT;
 
     #[inline(always)]
     fn value(term: Term, _factor: Term) -> Total {
@@ -70,31 +87,57 @@ impl<Term: Summand<Total>, Total: Number> Rule for Sum<Term, Total> {
     }
 
     #[inline(always)]
+    fn total(partial: Self::Partial) -> Total {
+        if !Self::IS_SPLIT {
+            return partial.cast();
+        }
+        let low = i128::from(partial.bits() as i64);
+        let high = i128::from((partial.bits() >> 64) as i64);
+        (low + (high << 32)).cast()
+    }
+
+    #[inline(always)]
     fn condense<S: Simd>(simd: S, terms: S::Reg, _factors: S::Reg) -> S::Reg {
         if const { size_of::<Term>() == size_of::<Self::Partial>() } {
-            return terms;
-        }
-        match (size_of::<Term>(), Term::IS_SIGNED) {
-            (1, false) => simd.sum_eights_u8(terms),
-            (1, true) => simd.sum_fours_i8(terms),
-            (2, false) => {
-                let even = simd.and(terms, simd.splat_32(0xffff));
-                simd.add_32(even, simd.shr_u32(terms, 16))
-            }
-            (2, true) => simd.dot_pairs_i16(terms, simd.splat_16(1)),
-            (_, false) => sum_pairs_u32(simd, terms),
-            (_, true) => sum_pairs_above(simd, terms, i32::MIN),
+            terms
+        } else if const { size_of::<Term>() == 1 && Term::IS_SIGNED } {
+            simd.sum_fours_i8(terms)
+        } else if const { size_of::<Term>() == 1 } {
+            simd.sum_eights_u8(terms)
+        } else if const { size_of::<Term>() == 2 && Term::IS_SIGNED } {
+            simd.dot_pairs_i16(terms, simd.splat_16(1))
+        } else if const { size_of::<Term>() == 2 } {
+            let even = simd.and(terms, simd.splat_32(0xffff));
+            simd.add_32(even, simd.shr_u32(terms, 16))
+        } else if const { size_of::<Term>() == 4 && Term::IS_SIGNED } {
+            sum_pairs_above(simd, terms, i32::MIN)
+        } else if const { size_of::<Term>() == 4 } {
+            sum_pairs_u32(simd, terms)
+        } else {
+            let [even, odd] = simd.zip_blocks::<4>(terms, simd.splat_32(0));
+            simd.add_64(
+                Self::extend_halves(simd, even),
+                Self::extend_halves(simd, odd),
+            )
         }
     }
 
     #[inline(always)]
     fn spread<S: Simd>(simd: S, terms: S::Reg, _factors: S::Reg) -> S::Reg {
-        widen::<Term, Self::Partial, S>(simd, terms)
+        if const { Self::IS_SPLIT } {
+            Self::extend_halves(simd, simd.widen_u32(terms).0)
+        } else {
+            widen::<Term, Self::Partial, S>(simd, terms)
+        }
     }
 
     #[inline(always)]
     fn join<S: Simd>(simd: S, earlier: S::Reg, later: S::Reg) -> S::Reg {
-        Self::Partial::add_lanes(simd, earlier, later)
+        if const { Self::IS_SPLIT } {
+            simd.add_64(earlier, later)
+        } else {
+            Self::Partial::add_lanes(simd, earlier, later)
+        }
     }
 }
 

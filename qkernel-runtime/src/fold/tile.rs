@@ -1,4 +1,6 @@
-//! The memory that a fold reads.
+//! The memory that a fold reads and writes.
+
+use core::mem::MaybeUninit;
 
 /// The positions in a run of a float sum.
 pub(crate) const RUN: usize = 4096;
@@ -71,6 +73,25 @@ impl Tile {
             rows: self.rows,
             columns: self.columns - columns,
         }
+    }
+}
+
+/// The size of a [`Buffer`]: a page, which is as far as a prefetcher follows a row.
+pub(super) const BUFFER_BYTES: usize = 4096;
+
+/// Room on the stack for partial results, aligned so that no register straddles two cache lines.
+#[repr(align(64))]
+pub(super) struct Buffer(MaybeUninit<[u8; BUFFER_BYTES]>);
+
+impl Buffer {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        Self(MaybeUninit::uninit())
+    }
+
+    #[inline(always)]
+    pub(super) fn as_mut_ptr(&mut self) -> *mut u8 {
+        self.0.as_mut_ptr().cast()
     }
 }
 

@@ -194,6 +194,10 @@ fn columns_of_every_count() {
             let rows = 1 + samples.below(19);
             case.check_random(&mut samples, columns, rows, false);
         }
+        // Enough narrow rows to be joined.
+        for columns in [1, 3, 16] {
+            case.check_random(&mut samples, columns, 301, false);
+        }
         // More than the buffer of partials holds.
         case.check_random(&mut samples, 1100, 2, false);
     }
