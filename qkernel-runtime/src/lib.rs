@@ -39,6 +39,8 @@ mod interop;
 mod isa;
 mod kernel;
 mod math;
+#[allow(dead_code, unused_imports)]
+mod moves;
 pub mod operand;
 pub mod ops;
 mod options;

@@ -8,6 +8,40 @@ use super::blocks::{self, BLOCK, Blocks};
 /// least 16 bytes. Other values compile, so that generic code can branch around them, but must
 /// not be run.
 pub trait Shuffle: Blocks {
+    /// Whether the masked loads and stores leave alone the bytes that their masks do not name.
+    /// If not, they ignore their masks.
+    const HAS_MASKS: bool = false;
+
+    /// Loads the bytes of a register that a mask of bytes names. The others are unspecified.
+    ///
+    /// # Safety
+    /// Those bytes must be readable, or without [`Self::HAS_MASKS`] the whole register.
+    #[inline(always)]
+    unsafe fn load_masked(self, ptr: *const u8, _mask: Self::Reg) -> Self::Reg {
+        // SAFETY: without masks, the caller lends the whole register.
+        unsafe { read(ptr) }
+    }
+
+    /// As `load_masked`, but of one block, which is repeated in each block of the register.
+    ///
+    /// # Safety
+    /// The named bytes must be readable, or without [`Self::HAS_MASKS`] the whole block.
+    #[inline(always)]
+    unsafe fn load_block_masked(self, ptr: *const u8, _mask: Self::Reg) -> Self::Reg {
+        // SAFETY: without masks, the caller lends the whole block, which is the register.
+        unsafe { read(ptr) }
+    }
+
+    /// Stores the bytes of a register that a mask of bytes names.
+    ///
+    /// # Safety
+    /// Those bytes must be writable, or without [`Self::HAS_MASKS`] the whole register.
+    #[inline(always)]
+    unsafe fn store_masked(self, ptr: *mut u8, a: Self::Reg, _mask: Self::Reg) {
+        // SAFETY: without masks, the caller lends the whole register.
+        unsafe { ptr.cast::<Self::Reg>().write_unaligned(a) }
+    }
+
     /// Loads `N` registers' worth of interleaved lanes, and gives a register for each channel.
     ///
     /// # Safety

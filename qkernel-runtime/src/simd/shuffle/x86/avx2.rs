@@ -97,6 +97,12 @@ impl Blocks for Vector256 {
 
 impl Shuffle for Vector256 {
     #[inline(always)]
+    unsafe fn load_block_masked(self, ptr: *const u8, _mask: __m256i) -> __m256i {
+        // SAFETY: the caller lends the whole block, and `self` proves the instruction.
+        unsafe { _mm256_broadcastsi128_si256(read(ptr)) }
+    }
+
+    #[inline(always)]
     unsafe fn load_pieces<const PIECES: usize>(self, ptrs: [*const u8; PIECES]) -> __m256i {
         // SAFETY: the caller lends a piece at each pointer, and `self` proves the instruction.
         unsafe {

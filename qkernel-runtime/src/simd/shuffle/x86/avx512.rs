@@ -98,6 +98,29 @@ impl Blocks for Vector512 {
 }
 
 impl Shuffle for Vector512 {
+    const HAS_MASKS: bool = true;
+
+    #[inline(always)]
+    unsafe fn load_masked(self, ptr: *const u8, mask: __m512i) -> __m512i {
+        // SAFETY: the caller lends the named bytes, and `self` proves the instructions.
+        unsafe { _mm512_maskz_loadu_epi8(_mm512_movepi8_mask(mask), ptr.cast()) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_block_masked(self, ptr: *const u8, mask: __m512i) -> __m512i {
+        // SAFETY: the caller lends the named bytes, and `self` proves the instructions.
+        unsafe {
+            let block = _mm_maskz_loadu_epi8(_mm512_movepi8_mask(mask) as u16, ptr.cast());
+            _mm512_broadcast_i32x4(block)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_masked(self, ptr: *mut u8, a: __m512i, mask: __m512i) {
+        // SAFETY: the caller lends the named bytes, and `self` proves the instructions.
+        unsafe { _mm512_mask_storeu_epi8(ptr.cast(), _mm512_movepi8_mask(mask), a) }
+    }
+
     #[inline(always)]
     unsafe fn load_pieces<const PIECES: usize>(self, ptrs: [*const u8; PIECES]) -> __m512i {
         // SAFETY: the caller lends a piece at each pointer, and `self` proves the instructions.

@@ -1,0 +1,24 @@
+//! Moves elements between layouts. Nothing here is generic, so it is compiled once.
+//!
+//! No function writes a byte that is not an element of its destination, or reads one that is not
+//! an element of its source: the gaps of a view may be another thread's.
+
+mod axis;
+mod channels;
+mod copy;
+mod packed;
+mod registers;
+mod repeat;
+mod rows;
+#[cfg(test)]
+mod tests;
+mod transpose;
+mod volume;
+mod widen;
+mod windows;
+
+pub(crate) use axis::{Axis, MAX_AXES};
+pub(crate) use copy::copy;
+pub(crate) use packed::{pack, unpack};
+pub(crate) use repeat::fill;
+pub(crate) use widen::{widen, widen_one};

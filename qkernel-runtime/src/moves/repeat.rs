@@ -1,0 +1,184 @@
+//! Repeats units: volumes whose inner axis stands still in the source and is dense in the
+//! destination.
+
+use super::axis::Axis;
+use super::registers::{BLOCK, Compiled, Kernel, up_to_256, up_to_512, widest};
+use super::rows;
+use super::volume::{Ends, Volume};
+use crate::isa::Isa;
+use crate::simd::Simd;
+
+/// Writes `count` copies of the element at `from`, of 1, 2, 4, 8 or 16 `bytes`.
+///
+/// Whole registers are stored whole, so that a loop's loads are forwarded from the stores.
+///
+/// # Safety
+/// `from` must be readable for one element and `to` writable for `count`, with no overlap.
+#[inline]
+pub(crate) unsafe fn fill(isa: Isa, bytes: usize, from: *const u8, to: *mut u8, count: usize) {
+    let len = bytes * count;
+    let register = widest(isa).min(len);
+    // SAFETY: the element and the `len` bytes are the caller's, and hold a register of the kernel.
+    unsafe {
+        if register < BLOCK || bytes > 8 {
+            return fill_one_by_one(Ends { from, to }, bytes, count);
+        }
+        let pattern = match bytes {
+            1 => u64::from(from.read()) * 0x0101_0101_0101_0101,
+            2 => u64::from(from.cast::<u16>().read_unaligned()) * 0x0001_0001_0001_0001,
+            4 => u64::from(from.cast::<u32>().read_unaligned()) * 0x0000_0001_0000_0001,
+            _ => from.cast::<u64>().read_unaligned(),
+        };
+        up_to_512::<Fill, Fill>(register)(&Fill { pattern, to, len });
+    }
+}
+
+/// # Safety
+/// As for [`fill`].
+unsafe fn fill_one_by_one(ends: Ends, bytes: usize, count: usize) {
+    let copies = Axis {
+        len: count,
+        from: 0,
+        to: bytes as isize,
+    };
+    // SAFETY: the units are the caller's elements, and no register is asked for.
+    unsafe { rows::copy_line(ends, bytes, copies, 0) }
+}
+
+/// At least a register of bytes to cover with a pattern.
+#[derive(Clone, Copy)]
+struct Fill {
+    pattern: u64,
+    to: *mut u8,
+    len: usize,
+}
+
+impl Kernel<Fill> for Fill {
+    #[inline(always)]
+    unsafe fn run<S: Simd>(s: S, fill: Fill) {
+        // SAFETY: the job has at least a register of writable bytes.
+        unsafe { cover(s, s.splat_64(fill.pattern), fill.to, fill.len) }
+    }
+}
+
+/// Stores a register all over `len` bytes. The last store may overlap, by whole elements.
+///
+/// # Safety
+/// The bytes must be writable, and at least a register.
+#[inline(always)]
+unsafe fn cover<S: Simd>(s: S, value: S::Reg, to: *mut u8, len: usize) {
+    let mut offset = 0;
+    // SAFETY: every store ends within `len`.
+    unsafe {
+        while offset + 2 * S::BYTES < len {
+            s.store(to.add(offset), value);
+            s.store(to.add(offset + S::BYTES), value);
+            offset += 2 * S::BYTES;
+        }
+        if offset + S::BYTES < len {
+            s.store(to.add(offset), value);
+        }
+        s.store(to.add(len - S::BYTES), value);
+    }
+}
+
+/// The kernel for `count` copies of each unit, if one beats copying them one by one.
+#[inline]
+pub(super) fn kernel(unit: usize, count: usize, widest: usize) -> Option<Compiled<Volume>> {
+    let register = widest.min(unit * count);
+    Some(match unit {
+        _ if register < BLOCK => return None,
+        1 => up_to_256::<Volume, Splat<1>>(register),
+        2 => up_to_256::<Volume, Splat<2>>(register),
+        4 => up_to_256::<Volume, Splat<4>>(register),
+        8 => up_to_256::<Volume, Splat<8>>(register),
+        // Fewer copies would not repay waiting for the seed's stores.
+        _ if unit >= 32 || count < 16 + 2 * seed_len(unit) => return None,
+        _ if widest >= 32 => repeat_seeds::<32>,
+        _ => repeat_seeds::<BLOCK>,
+    })
+}
+
+/// Broadcasts units of `UNIT` bytes. The copies of one fill at least a register.
+struct Splat<const UNIT: usize>;
+
+impl<const UNIT: usize> Splat<UNIT> {
+    /// # Safety
+    /// `from` must be readable for a unit.
+    #[inline(always)]
+    unsafe fn load<S: Simd>(s: S, from: *const u8) -> S::Reg {
+        // SAFETY: each arm reads the unit that the caller lends.
+        unsafe {
+            match UNIT {
+                1 => s.splat_8(from.read()),
+                2 => s.splat_16(from.cast::<u16>().read_unaligned()),
+                4 => s.splat_32(from.cast::<u32>().read_unaligned()),
+                _ => s.splat_64(from.cast::<u64>().read_unaligned()),
+            }
+        }
+    }
+}
+
+impl<const UNIT: usize> Kernel<Volume> for Splat<UNIT> {
+    #[inline(always)]
+    unsafe fn run<S: Simd>(s: S, volume: Volume) {
+        let len = volume.inner.len * UNIT;
+        for layer in volume.start.each(volume.layers) {
+            // SAFETY: each position has a unit to read and `len` bytes to write, at least a register.
+            unsafe {
+                if len == S::BYTES {
+                    for ends in layer.each(volume.outer) {
+                        s.store(ends.to, Self::load(s, ends.from));
+                    }
+                } else if len <= 2 * S::BYTES {
+                    for ends in layer.each(volume.outer) {
+                        let value = Self::load(s, ends.from);
+                        s.store(ends.to, value);
+                        s.store(ends.to.add(len - S::BYTES), value);
+                    }
+                } else {
+                    for ends in layer.each(volume.outer) {
+                        cover(s, Self::load(s, ends.from), ends.to, len);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The fewest units, of under 32 bytes, that make a multiple of 32 bytes.
+fn seed_len(unit: usize) -> usize {
+    32 >> unit.trailing_zeros()
+}
+
+/// Writes the first few copies of a unit, and repeats those as one longer unit.
+///
+/// # Safety
+/// The volume must be valid, with more copies than a seed, and the CPU must have the registers.
+unsafe fn repeat_seeds<const WIDEST: usize>(volume: &Volume) {
+    let Volume { unit, inner, .. } = *volume;
+    let seed_len = seed_len(unit);
+    let seed_bytes = seed_len * unit;
+    let seeds = Axis {
+        len: (inner.len >> seed_len.trailing_zeros()) - 1,
+        from: 0,
+        to: seed_bytes as isize,
+    };
+    let rest_bytes = (inner.len & (seed_len - 1)) * unit;
+    for layer in volume.start.each(volume.layers) {
+        for ends in layer.each(volume.outer) {
+            let after_seed = Ends {
+                from: ends.to,
+                to: ends.to.wrapping_add(seed_bytes),
+            };
+            let rest = after_seed.along(seeds, seeds.len);
+            // SAFETY: the three parts tile the copies of one unit, and the first is written before
+            // the others read it.
+            unsafe {
+                rows::copy_line(ends, unit, inner.with_len(seed_len), WIDEST);
+                rows::copy_line(after_seed, seed_bytes, seeds, WIDEST);
+                rows::copy_line(rest, rest_bytes, Axis::SINGLE, WIDEST);
+            }
+        }
+    }
+}

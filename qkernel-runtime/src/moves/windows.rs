@@ -1,0 +1,215 @@
+//! Rearranges short items, several to a step: it loads a window of the source, permutes it, and
+//! stores a register.
+//!
+//! The outer axis counts the **items**. An item is the units of the inner axis, which is dense in
+//! the destination, and in the source is dense, reversed or still. That covers repeats, flips and
+//! swapped channels. With masked loads and stores there may also be gaps between items.
+
+use super::axis::Axis;
+use super::registers::{BLOCK, Compiled, Kernel, up_to_512};
+use super::rows;
+use super::volume::Volume;
+use crate::simd::Simd;
+
+/// The longest pitch of items, on either side: two must fit the widest register.
+const MAX_PITCH: usize = 32;
+
+/// `QUOTIENTS[d][n]` is `n / d`. A division would take longer than the rest of the set-up.
+static QUOTIENTS: [[u8; 65]; MAX_PITCH + 1] = {
+    let mut table = [[0; 65]; MAX_PITCH + 1];
+    let mut entry = 65;
+    while entry < 65 * table.len() {
+        table[entry / 65][entry % 65] = (entry % 65 / (entry / 65)) as u8;
+        entry += 1;
+    }
+    table
+};
+
+/// The bytes that an item has in the source.
+#[inline(always)]
+fn source_bytes(unit: usize, inner: Axis) -> usize {
+    unit + (inner.len - 1) * inner.from.unsigned_abs()
+}
+
+/// The items of a step, with a window and a register of these sizes.
+#[inline(always)]
+fn items_per_step(items: Axis, window: usize, register: usize) -> usize {
+    let loaded = QUOTIENTS[items.from.unsigned_abs()][window];
+    let stored = QUOTIENTS[items.to as usize][register];
+    loaded.min(stored).into()
+}
+
+/// The kernel for such items, if it is faster than copying their units one by one.
+#[inline]
+pub(super) fn kernel(
+    unit: usize,
+    inner: Axis,
+    items: Axis,
+    widest: usize,
+) -> Option<Compiled<Volume>> {
+    let from_pitch = items.from.unsigned_abs();
+    let to_pitch = items.to as usize;
+    // Under 16 units, the set-up takes longer than they would.
+    if widest < BLOCK || from_pitch.max(to_pitch) > MAX_PITCH || inner.len * items.len < 16 {
+        return None;
+    }
+    let from_gap = from_pitch.checked_sub(source_bytes(unit, inner))?;
+    let to_gap = to_pitch.checked_sub(inner.len * unit)?;
+    let has_masks = widest == 64;
+    if from_gap + to_gap > 0 && !has_masks {
+        return None;
+    }
+    // A step costs about as much as two plain moves.
+    let moves_per_item = inner.len * if unit.is_power_of_two() { 1 } else { 2 };
+    let pays = |window| items_per_step(items, window, widest) * moves_per_item > 2;
+    if widest > BLOCK && (unit | from_pitch | to_pitch).is_multiple_of(4) {
+        pays(widest).then(|| up_to_512::<Volume, Windows<true>>(widest))
+    } else {
+        (to_pitch <= BLOCK && pays(BLOCK)).then(|| up_to_512::<Volume, Windows<false>>(widest))
+    }
+}
+
+/// A window is a register if whole `WORDS` move, and else one block, loaded into every block.
+struct Windows<const WORDS: bool>;
+
+/// Each byte's position, divided by the pitch of some items.
+#[derive(Clone, Copy)]
+struct Places<R> {
+    item: R,
+    within_item: R,
+}
+
+#[inline(always)]
+fn quotients<S: Simd>(s: S, divisor: usize) -> S::Reg {
+    // SAFETY: a row of the table is longer than any register.
+    unsafe { s.load(QUOTIENTS[divisor].as_ptr()) }
+}
+
+#[inline(always)]
+fn times<S: Simd>(s: S, a: S::Reg, factor: isize) -> S::Reg {
+    s.mul_8(a, s.splat_8(factor as u8))
+}
+
+#[inline(always)]
+fn places<S: Simd>(s: S, pitch: usize) -> Places<S::Reg> {
+    let item = quotients(s, pitch);
+    // The products are under 64, so none carries into the next byte.
+    let start = s.mul_16(item, s.splat_16(pitch as u16));
+    Places {
+        item,
+        within_item: s.sub_8(quotients(s, 1), start),
+    }
+}
+
+/// The mask of the first `bytes` of the first `count` items.
+#[inline(always)]
+fn mask<S: Simd>(s: S, places: Places<S::Reg>, bytes: usize, count: usize) -> S::Reg {
+    let in_item = s.lt_i8(places.within_item, s.splat_8(bytes as u8));
+    s.and(in_item, s.lt_i8(places.item, s.splat_8(count as u8)))
+}
+
+impl<const WORDS: bool> Windows<WORDS> {
+    /// # Safety
+    /// The window must be readable at `ptr`, or with masks the bytes of it that `mask` names.
+    #[inline(always)]
+    unsafe fn load<S: Simd>(s: S, ptr: *const u8, mask: S::Reg) -> S::Reg {
+        // SAFETY: each arm reads the window that the caller lends.
+        unsafe {
+            if WORDS {
+                s.load_masked(ptr, mask)
+            } else {
+                s.load_block_masked(ptr, mask)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn permute<S: Simd>(s: S, window: S::Reg, indices: S::Reg) -> S::Reg {
+        if WORDS {
+            s.permute_words(window, indices)
+        } else {
+            s.permute_bytes(window, indices)
+        }
+    }
+}
+
+impl<const WORDS: bool> Kernel<Volume> for Windows<WORDS> {
+    #[inline(always)]
+    unsafe fn run<S: Simd>(s: S, volume: Volume) {
+        let Volume { unit, inner, .. } = volume;
+        let items = volume.outer;
+        let window = if WORDS { S::BYTES } else { BLOCK };
+        let from_pitch = items.from.unsigned_abs();
+        let to_pitch = items.to as usize;
+        let from_bytes = source_bytes(unit, inner);
+
+        // A window has its first item at one end, so that the rest of it holds later items.
+        let descends = items.from < 0;
+        let first_item = if descends { window - from_bytes } else { 0 };
+        let first_unit = first_item + if inner.from < 0 { from_bytes - unit } else { 0 };
+
+        // A stored byte is found from its item, then its unit, then its place in the unit.
+        let stored = places(s, to_pitch);
+        // SAFETY: a row of the table is longer than any window.
+        let unit_of = unsafe { Self::load(s, QUOTIENTS[unit].as_ptr(), s.splat_8(u8::MAX)) };
+        let unit_index = Self::permute(s, unit_of, stored.within_item);
+        let item_start = times(s, stored.item, items.from);
+        let unit_shift = times(s, unit_index, inner.from - unit as isize);
+        let in_item = s.add_8(stored.within_item, unit_shift);
+        let indices = s.add_8(s.add_8(item_start, in_item), s.splat_8(first_unit as u8));
+
+        // Without masks, a step needs enough items after it to fill its window and its register.
+        let step = items_per_step(items, window, S::BYTES);
+        let reach = if S::HAS_MASKS {
+            step
+        } else {
+            let loaded = QUOTIENTS[from_pitch][window - 1];
+            usize::from(loaded.max(QUOTIENTS[to_pitch][S::BYTES - 1])) + 1
+        };
+        let loaded = places(s, from_pitch);
+        let backward = s.sub_8(s.splat_8(window as u8 - 1), quotients(s, 1));
+        macro_rules! masks {
+            ($count:expr) => {{
+                let mut load = mask(s, loaded, from_bytes, $count);
+                if S::HAS_MASKS && descends {
+                    load = Self::permute(s, load, backward);
+                }
+                (load, mask(s, stored, inner.len * unit, $count))
+            }};
+        }
+        let (load_mask, store_mask) = masks!(step);
+
+        let mut left = 0;
+        for layer in volume.start.each(volume.layers) {
+            let mut ends = layer.offset(-(first_unit as isize), 0);
+            left = items.len;
+            while left >= reach {
+                // SAFETY: the masks name the units of `step` items. Without masks there are no
+                // gaps, and what is stored past those items is written again later.
+                unsafe {
+                    let window = Self::load(s, ends.from, load_mask);
+                    s.store_masked(ends.to, Self::permute(s, window, indices), store_mask);
+                }
+                ends = ends.along(items, step);
+                left -= step;
+            }
+            if S::HAS_MASKS && left > 0 {
+                let (load_mask, store_mask) = masks!(left);
+                // SAFETY: the masks name the units of the items that are left.
+                unsafe {
+                    let window = Self::load(s, ends.from, load_mask);
+                    s.store_masked(ends.to, Self::permute(s, window, indices), store_mask);
+                }
+            }
+        }
+        if !S::HAS_MASKS && left > 0 {
+            let rest = Volume {
+                start: volume.start.along(items, items.len - left),
+                outer: items.with_len(left),
+                ..volume
+            };
+            // SAFETY: this is the end of each layer of the valid volume.
+            unsafe { rows::copy(&rest, 0) };
+        }
+    }
+}
