@@ -1,23 +1,31 @@
 //! Where a call's work runs.
 
+#[cfg(feature = "rayon")]
+mod pool;
+
 use core::fmt;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-/// Less work than this, in nanoseconds, stays on the calling thread. Waking and joining others takes up to 35 µs.
+/// Less work than this, in nanoseconds, stays on the calling thread. Waking and joining others
+/// takes up to 35 µs.
 const PARALLEL_FROM_NS: f32 = 200_000.0;
 /// The least work worth a thread, or a piece, of its own.
 const PIECE_NS: f32 = 50_000.0;
 /// Several pieces per thread let the quick ones make up for one that starts late.
 const PIECES_PER_THREAD: usize = 8;
 
-/// The threads that a call may use. The calling thread always takes part.
+/// The threads that a call may use.
+///
+/// The calling thread always takes part. It does not wait for a busy rayon pool: it does the work
+/// that no other thread has begun.
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub enum Threads<'a> {
     /// The calling thread alone.
     #[default]
     Caller,
-    /// The rayon pool that the caller is in, or else the global one.
+    /// The rayon pool that the caller is in, or else the global one. If that cannot start its
+    /// threads, the calling thread alone.
     #[cfg(feature = "rayon")]
     Rayon,
     /// The given rayon pool.
@@ -56,7 +64,8 @@ pub trait Executor: Sync {
 
     /// Calls `work` on up to `workers` threads, and returns when all those calls have.
     ///
-    /// The calls share one queue, and the caller finishes what they leave, so any number of them gives the same result.
+    /// The calls share one queue, and the caller finishes what they leave, so any number of them
+    /// gives the same result, even none. So a busy pool may skip the calls that it cannot start.
     fn run(&self, workers: usize, work: &(dyn Fn() + Sync));
 }
 
@@ -79,7 +88,7 @@ impl Threads<'_> {
         match self {
             Self::Caller => 1,
             #[cfg(feature = "rayon")]
-            Self::Rayon => rayon::current_num_threads(),
+            Self::Rayon => pool::current_threads(),
             #[cfg(feature = "rayon")]
             Self::Pool(pool) => pool.current_num_threads(),
             Self::Executor(executor) => executor.threads(),
@@ -105,19 +114,13 @@ impl Threads<'_> {
             _ if workers <= 1 => {}
             Self::Caller => {}
             #[cfg(feature = "rayon")]
-            Self::Rayon => rayon::in_place_scope(|scope| share(scope, workers, &work)),
+            Self::Rayon => pool::share(None, workers, &work),
             #[cfg(feature = "rayon")]
-            Self::Pool(pool) => pool.in_place_scope(|scope| share(scope, workers, &work)),
+            Self::Pool(pool) => pool::share(Some(pool), workers, &work),
             Self::Executor(executor) => executor.run(workers, &work),
         }
         work();
     }
-}
-
-#[cfg(feature = "rayon")]
-fn share<'scope>(scope: &rayon::Scope<'scope>, workers: usize, work: &'scope (dyn Fn() + Sync)) {
-    (1..workers).for_each(|_| scope.spawn(|_| work()));
-    work();
 }
 
 impl fmt::Debug for Threads<'_> {
