@@ -1,6 +1,6 @@
 //! `dynamic_quantize_linear`.
 
-use super::calibrate::{__qkernel_to_f32, Scanner};
+use super::calibrate::{__qkernel_to_f32, Calibration, calibrate_with};
 use super::forms::{Accepts, DTypes, Op};
 use super::quantize::Quantize;
 use crate::kernel::call::Selection;
@@ -8,7 +8,7 @@ use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
 use crate::operand::{Unquantized, Values, ValuesMut};
 use crate::tensor::Raw;
-use crate::{DType, Error, Options, View};
+use crate::{DType, Error, Granularity, Options, View};
 
 const OP: Op = Op {
     name: "dynamic_quantize_linear",
@@ -20,7 +20,8 @@ const OP: Op = Op {
 };
 
 /// ONNX's DynamicQuantizeLinear: quantises `f32` to `u8` codes that span its values and 0. Returns the scale and the
-/// zero point, which are those of [`Calibration::MinMax`](super::Calibration::MinMax).
+/// zero point, which are those of [`Calibration::MinMax`], with the corrections of
+/// [`calibrate`](super::calibrate()).
 ///
 /// ```
 /// use qkernel_runtime::prelude::*;
@@ -76,25 +77,26 @@ fn run(
 ) -> Result<(f32, u8), Error> {
     let [input, output] = [x, output].map(Argument::plain);
     OP.check(&[input, output])?;
-    let (load, isa) = (
-        OP.code(load, &[DType::F32], options)?,
-        options.widest_isa()?,
-    );
+    // Refuses a policy in this op's name.
+    OP.code(load, &[DType::F32], options)?;
     // SAFETY: an input is initialised and borrowed.
-    let (lo, hi) = Scanner {
-        x: unsafe { View::from_raw(x) },
-        load,
-        isa,
-        threads: options.threads,
-    }
-    .whole();
-    let scale = if hi == lo { 1.0 } else { (hi - lo) / 255.0 };
-    let zero_point = libm::roundevenf(-lo / scale) as u8;
+    let x = unsafe { View::from_raw(x) }.downcast::<f32>()?;
+    let mut scale = [0.0_f32];
+    let mut zero_point = [0_u8];
+    calibrate_with(
+        options,
+        x,
+        Calibration::MinMax,
+        Granularity::PerTensor,
+        DType::U8,
+        &mut scale,
+        &mut zero_point,
+    )?;
     let output = Argument {
-        scale: Some(scale.__raw()),
-        zero_point: Some(zero_point.__raw()),
+        scale: Some(scale[0].__raw()),
+        zero_point: Some(zero_point[0].__raw()),
         ..output
     };
     quantize.run(options, None, &[input, output])?;
-    Ok((scale, zero_point))
+    Ok((scale[0], zero_point[0]))
 }

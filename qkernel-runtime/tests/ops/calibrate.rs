@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use qkernel_runtime::Element;
-use qkernel_runtime::ops::Calibration::{MinMax, Symmetric};
+use qkernel_runtime::ops::Calibration::{Centered, MinMax, Symmetric};
 use qkernel_runtime::prelude::*;
 
 use crate::support::{Random, Trio, assert_refused, each_isa, indices};
@@ -298,16 +298,31 @@ fn a_range_is_cut_to_the_target() {
 #[test]
 fn half_scales_decide_the_zero_point_and_never_underflow() {
     let least = 2.0_f32.powi(-24);
-    let values = [-1e-9, 0.0, -300.0 * least, 57.0 * least, -1e9, 1e9];
-    let (x, mut scales, mut zero_points) = (
-        View::new(&values, &[3, 2]).unwrap(),
-        [f16::ZERO; 3],
-        [9_i8; 3],
-    );
+    let values = [-1e-9, 0.0, -300.0 * least, 57.0 * least];
+    let x = View::new(&values, &[2, 2]).unwrap();
+    let mut scales = [f16::ZERO; 2];
+    let mut zero_points = [9_i8; 2];
     ops::calibrate(x, MinMax, ROWS, DType::I8, &mut scales, &mut zero_points).unwrap();
-    assert_eq!(scales.map(f32::from), [least, least, f32::INFINITY]);
-    // The second scale is 1.4 times as large before it is stored, which would give 86.
-    assert_eq!(zero_points, [-128, 127, -128]);
+    assert_eq!(scales.map(f32::from), [least, 2.0 * least]);
+    // The second scale is 1.4 times the least before it is stored, which would give 86.
+    assert_eq!(zero_points, [-128, 22]);
+}
+
+#[test]
+fn centered_codes_hold_both_signs() -> Result<(), Error> {
+    let x = View::new(&[-254.0_f32, 100.0, 0.0, 0.0], &[2, 2])?;
+    let (scales, zero_points) = ops::allocating::calibrate::<u8, f32>(x, Centered, ROWS)?;
+    assert_eq!(scales.as_slice(), [2.0, 1.0]);
+    assert_eq!(zero_points.as_slice(), [128, 128]);
+
+    for (min, max, middle, steps) in [(-128, 127, 0, 127.0), (-8, -3, -5, 2.0), (1, 3, 2, 1.0)] {
+        let range = Options::new().clamp(Clamp::Range { min, max });
+        let (scales, zero_points) =
+            ops::allocating::calibrate_with::<i8, f32>(&range, x, Centered, ROWS)?;
+        assert_eq!(scales.as_slice(), [254.0 / steps, 1.0]);
+        assert_eq!(zero_points.as_slice(), [middle; 2]);
+    }
+    Ok(())
 }
 
 #[test]
@@ -364,6 +379,14 @@ fn bad_calls_write_nothing() {
     assert_refused(
         call(range(127, 300), MinMax, ROWS, DType::I8),
         "at least two codes",
+    );
+    assert_refused(
+        call(range(0, 1), Centered, ROWS, DType::I8),
+        "at least three codes",
+    );
+    assert_refused(
+        call(plain, Centered, ROWS, DType::F4E2M1),
+        "must be Symmetric",
     );
     assert_refused(
         call(range(-9, 0), Symmetric, ROWS, DType::I8),

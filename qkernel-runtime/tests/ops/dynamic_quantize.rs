@@ -40,12 +40,9 @@ fn special_values_follow_the_formula() {
         [2.0, 3.0],
         [-2.0, -3.0],
         [f32::INFINITY, -1.0],
-        [f32::MIN, f32::MAX],
+        [f32::NEG_INFINITY, 1.0],
     ];
-    for pair in pairs
-        .into_iter()
-        .chain([[-1e-45, 0.0], [f32::NEG_INFINITY, 1.0]])
-    {
+    for pair in pairs {
         each_isa().for_each(|options| check(&options, &pair.repeat(40)));
     }
 }

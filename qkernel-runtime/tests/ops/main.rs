@@ -3,6 +3,7 @@
 mod allocating;
 mod allocations;
 mod calibrate;
+mod calibrate_extremes;
 mod concat;
 mod dynamic_quantize;
 mod support;

@@ -5,7 +5,8 @@ use core::ops::Range;
 use arrayvec::ArrayVec;
 
 use super::extremes::Extremes;
-use super::formula::Formula;
+use super::fit::Fit;
+use super::formula::ALWAYS_FINITE;
 use super::groups::{Groups, SCALE, TILE, ZERO_POINT};
 use super::scan::{self, Scanner};
 use crate::kernel::code::Code;
@@ -21,7 +22,9 @@ const STRETCH: usize = 1024;
 /// The outputs have the shape that the granularity asks for.
 pub(super) struct Job<'a> {
     pub(super) scanner: Scanner<'a>,
-    pub(super) formula: Formula,
+    pub(super) fit: Fit,
+    /// The code that corrects the scales of huge values.
+    pub(super) keep_finite: &'static Code,
     pub(super) granularity: Granularity,
     /// The resolved granularity. `None` if there is just one group.
     pub(super) layout: Option<(usize, Option<usize>)>,
@@ -175,6 +178,13 @@ impl Job<'_> {
             Layout::strided(&shape, &strides, whole.dtype)
         };
         let (dense, found, isa) = (Layout::contiguous(&shape)?, [&lo, &hi], self.scanner.isa);
+        let is_huge = |(lo, hi): (&f32, &f32)| *hi > ALWAYS_FINITE || -lo > ALWAYS_FINITE;
+        // Counting vectorises, where stopping at the first would not.
+        let huge = lo[..dense.len()]
+            .iter()
+            .zip(&hi)
+            .filter(|&pair| is_huge(pair))
+            .count();
         // SAFETY: the tile has at most as many groups as the arrays have elements.
         let [lo, hi] = found
             .each_ref()
@@ -183,7 +193,10 @@ impl Job<'_> {
         let scale_layout = layout(SCALE, &scales)?;
         // SAFETY: the caller's.
         let scales = unsafe { parts::window(&scales, tile.origin[SCALE], &scale_layout) };
-        self.formula.write_scales(code, isa, [lo, hi, scales])?;
+        self.fit.write_scales(code, isa, [lo, hi, scales])?;
+        if huge > 0 {
+            self.fit.keep_finite(self.keep_finite, [lo, hi, scales])?;
+        }
 
         let Some((view, code)) = &self.zero_point else {
             return Ok(());
@@ -192,7 +205,7 @@ impl Job<'_> {
         // SAFETY: the caller's.
         let zero_points =
             unsafe { parts::window(&view.raw(), tile.origin[ZERO_POINT], &zero_point_layout) };
-        self.formula
-            .write_zero_points(code, isa, [scales, lo, zero_points])
+        self.fit
+            .write_zero_points(code, isa, [scales, lo, hi, zero_points])
     }
 }

@@ -4,14 +4,17 @@
 //! the `formula` to what they find.
 
 mod extremes;
+mod fit;
 mod formula;
 mod groups;
 mod job;
 mod scan;
 
-use self::formula::{__qkernel_scale, __qkernel_zero_point, Formula, zero_point_carrier};
+use self::fit::{Fit, zero_point_carrier};
+use self::formula::{__qkernel_keep_finite, __qkernel_scale, __qkernel_zero_point};
 use self::job::Job;
-pub(super) use self::scan::{__qkernel_to_f32, Scanner};
+pub(super) use self::scan::__qkernel_to_f32;
+use self::scan::Scanner;
 use super::forms::{Accepts, DTypes, Op};
 use crate::kernel::call::Selection;
 use crate::operand::argument::Argument;
@@ -22,16 +25,20 @@ use crate::{Clamp, DType, ElementType, Error, Granularity, Options, View, ViewMu
 
 /// How [`calibrate`] fits the values that share a scale to the codes `qmin..=qmax`.
 ///
-/// The arithmetic is in `f32`, and NaN is ignored. Values that are all 0, or none at all, get a scale of 1. An
-/// infinite value gives an infinite scale.
+/// The arithmetic is in `f32`, and NaN is ignored. Values that are all 0, or none at all, get a
+/// scale of 1. [`calibrate`] lists the few cases in which a scale is corrected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Calibration {
     /// With `lo = min(0, xs)` and `hi = max(0, xs)`, the scale is `(hi - lo) / (qmax - qmin)`. The zero point is
     /// `qmin - lo / scale`, rounded to nearest even and kept within the codes. For integer codes only.
     MinMax,
-    /// The scale is `max(abs(xs)) / qmax`, and the zero point 0.
+    /// The scale is `max(abs(xs)) / qmax`, and the zero point 0. With unsigned codes it cannot
+    /// hold a negative value.
     Symmetric,
+    /// The zero point is the middle code, `ceil((qmin + qmax) / 2)`, and the scale is
+    /// `max(abs(xs)) / (qmax - zero_point)`. For three or more integer codes.
+    Centered,
 }
 
 const OP: Op = Op {
@@ -48,9 +55,28 @@ const OP: Op = Op {
 /// `x` is `f16`, `bf16`, `f32` or `f64`. The target is a 2- to 16-bit integer, fp8 or `f4e2m1`, and is the dtype of the
 /// zero point. Both outputs have the shape that `granularity` gives params; a single value may have any rank.
 ///
-/// The scale is `f32`, `f16` or `bf16`. The last two are rounded from the `f32` scale: one too small for the dtype
-/// becomes its least positive value, never 0, and one too large becomes infinity. The zero point is computed from the
-/// scale as stored.
+/// The scale is `f32`, `f16` or `bf16`. It is a `width` over a number of `steps`, as [`Calibration`]
+/// says, rounded to that dtype, and the zero point is computed from the scale as stored. So that
+/// finite data is never destroyed, these cases are corrected:
+///
+/// | Where | The scale is |
+/// |---|---|
+/// | `hi - lo` overflows | `(hi / 2 - lo / 2) / steps * 2` |
+/// | as stored it is 0, or `width / scale` exceeds `steps` by more than the gap between the two greatest codes | the next greater value of its dtype |
+/// | it overflows its dtype | that dtype's greatest; the zero point comes from the scale before it is stored |
+/// | an input would dequantise to infinity in `f32` | a nearby one under which none does |
+///
+/// <div class="warning">
+///
+/// Two traps remain.
+///
+/// - An infinite input, or an `f64` beyond the range of `f32`, gives an infinite scale. Its whole
+///   group then dequantises to NaN or infinity.
+/// - [`quantize_linear`](super::quantize_linear) works in the scale's dtype. With an `f16` scale of
+///   1024, 70000 first becomes infinity, and its `i8` code is 127, not 68. Name `f32` in
+///   [`quantize_linear_with_precision`](super::quantize_linear_with_precision) to avoid that.
+///
+/// </div>
 ///
 /// ```
 /// use qkernel_runtime::ops::Calibration;
@@ -164,6 +190,7 @@ const fn dtypes<X: Values, S: ValuesMut>() -> [Option<DType>; 2] {
 struct Calibrate {
     load: Selection,
     scale: Selection,
+    keep_finite: Selection,
     zero_point: Selection,
 }
 
@@ -189,6 +216,7 @@ impl Calibrate {
         Self {
             load: Selection::by_variables::<__qkernel_to_f32>(&[x]),
             scale: Selection::by_variables::<__qkernel_scale>(&[scale]),
+            keep_finite: Selection::by_variables::<__qkernel_keep_finite>(&[scale]),
             zero_point: Selection::by_variables::<__qkernel_zero_point>(&[carrier])
                 .only_if(zero_point.is_some()),
         }
@@ -203,7 +231,7 @@ impl Calibrate {
         zero_point: Option<Raw>,
     ) -> Result<(), Error> {
         OP.check(&[Argument::plain(x), Argument::plain(scale)])?;
-        let formula = Formula::new(method, target, options.clamp)?;
+        let fit = Fit::new(method, target, options.clamp)?;
         let options = &Options {
             clamp: options
                 .clamp
@@ -259,7 +287,8 @@ impl Calibrate {
         };
         Job {
             scanner,
-            formula,
+            fit,
+            keep_finite: OP.code(&self.keep_finite, &[scale.dtype()], options)?,
             granularity,
             layout,
             scale: (scale, scale_code),

@@ -31,32 +31,16 @@ pub(super) fn pieces(threads: &Threads, elements: usize) -> usize {
 }
 
 #[derive(Clone, Copy)]
-pub(in crate::ops) struct Scanner<'a> {
-    pub(in crate::ops) x: View<'a>,
+pub(super) struct Scanner<'a> {
+    pub(super) x: View<'a>,
     /// [`to_f32`] for the dtype of `x`.
-    pub(in crate::ops) load: &'static Code,
+    pub(super) load: &'static Code,
     /// The CPU has it.
-    pub(in crate::ops) isa: Isa,
-    pub(in crate::ops) threads: Threads<'a>,
+    pub(super) isa: Isa,
+    pub(super) threads: Threads<'a>,
 }
 
 impl Scanner<'_> {
-    /// The least and the greatest of 0 and all the elements.
-    pub(in crate::ops) fn whole(&self) -> (f32, f32) {
-        let (mut lo, mut hi) = ([0.0], [0.0]);
-        // SAFETY: the group is all of `x`.
-        unsafe {
-            self.scan(
-                &Groups::whole(&self.x.raw()),
-                Extremes {
-                    lo: &mut lo,
-                    hi: &mut hi,
-                },
-            )
-        };
-        (lo[0], hi[0])
-    }
-
     /// Finds the extremes of each group of a tile, in row-major order. They start at 0.
     ///
     /// # Safety
