@@ -4,22 +4,12 @@ use std::ffi::OsString;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use clap::{Arg, Command, value_parser};
+
 use crate::Result;
-
-pub const HELP: &str = "\
-Turns a region of an image into the normalised planar i8 input of a vision model.
-
-Usage: preprocess_image [IMAGE] [--region X,Y,WIDTH,HEIGHT] [--output FILE]
-
-  IMAGE          a PNG or JPEG: grey, RGB or RGBA, of 8 or 16 bits; without one, a picture is generated
-  --region ...   the pixels to take, as stored; by default up to 224x224 at the centre
-  --output FILE  save the codes as raw bytes, of shape [3, HEIGHT, WIDTH]
-  -h, --help     show this text
-";
 
 const DEFAULT_SIDE: usize = 224;
 
-#[derive(Default)]
 pub struct Arguments {
     pub image: Option<PathBuf>,
     pub region: Option<[usize; 4]>,
@@ -27,42 +17,43 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// `None` asks for help.
-    pub fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Option<Self>> {
-        let mut arguments = Self::default();
-        while let Some(word) = words.next() {
-            let text = word.to_string_lossy().into_owned();
-            let mut value = || {
-                words
-                    .next()
-                    .ok_or_else(|| format!("{text} needs a value; see --help"))
-            };
-            match &*text {
-                "-h" | "--help" => return Ok(None),
-                "--region" => arguments.region = Some(four_numbers(&value()?.to_string_lossy())?),
-                "--output" => arguments.output = Some(value()?.into()),
-                _ if text.starts_with('-') => {
-                    return Err(format!("unknown option `{text}`; see --help").into());
-                }
-                _ if arguments.image.is_some() => {
-                    return Err("more than one image was given; see --help".into());
-                }
-                _ => arguments.image = Some(word.into()),
-            }
-        }
-        Ok(Some(arguments))
+    /// The first word is the program's name. A request for help is an error too.
+    pub fn parse(words: impl IntoIterator<Item = OsString>) -> clap::error::Result<Self> {
+        let image = Arg::new("image")
+            .value_name("IMAGE")
+            .value_parser(value_parser!(PathBuf))
+            .help("A PNG or JPEG: grey, RGB or RGBA, of 8 or 16 bits; without one, a picture is generated");
+        let region = Arg::new("region")
+            .long("region")
+            .value_name("X,Y,WIDTH,HEIGHT")
+            .value_parser(four_numbers)
+            .allow_hyphen_values(true)
+            .help("The pixels to take, as stored; by default up to 224x224 at the centre");
+        let output = Arg::new("output")
+            .long("output")
+            .value_name("FILE")
+            .value_parser(value_parser!(PathBuf))
+            .help("Save the codes as raw bytes, of shape [3, HEIGHT, WIDTH]");
+        let mut matches = Command::new("preprocess_image")
+            .about(
+                "Turns a region of an image into the normalised planar i8 input of a vision model.",
+            )
+            .args([image, region, output])
+            .args_override_self(true)
+            .try_get_matches_from(words)?;
+        Ok(Self {
+            image: matches.remove_one("image"),
+            region: matches.remove_one("region"),
+            output: matches.remove_one("output"),
+        })
     }
 }
 
-fn four_numbers(text: &str) -> Result<[usize; 4]> {
-    let numbers: Option<Vec<usize>> = text
-        .split(',')
-        .map(|number| number.trim().parse().ok())
-        .collect();
-    let numbers = numbers.and_then(|numbers| numbers.try_into().ok());
-    numbers.ok_or_else(|| {
-        format!("--region is `{text}`, but must be X,Y,WIDTH,HEIGHT in whole pixels").into()
-    })
+fn four_numbers(text: &str) -> std::result::Result<[usize; 4], &'static str> {
+    let parsed = text.split(',').map(|number| number.trim().parse().ok());
+    let numbers: Option<Vec<usize>> = parsed.collect();
+    let four = numbers.and_then(|numbers| numbers.try_into().ok());
+    four.ok_or("it must be four numbers of whole pixels")
 }
 
 /// Pixels of an image: at least one.
@@ -74,9 +65,11 @@ pub struct Region {
 impl Region {
     /// The region that was asked for, or else the default, in an image of this size.
     pub fn within(asked: Option<[usize; 4]>, width: usize, height: usize) -> Result<Self> {
-        let (w, h) = (width.min(DEFAULT_SIDE), height.min(DEFAULT_SIDE));
+        let w = width.min(DEFAULT_SIDE);
+        let h = height.min(DEFAULT_SIDE);
         let [x, y, w, h] = asked.unwrap_or([(width - w) / 2, (height - h) / 2, w, h]);
-        let (columns, rows) = (x..x.saturating_add(w), y..y.saturating_add(h));
+        let columns = x..x.saturating_add(w);
+        let rows = y..y.saturating_add(h);
         if w == 0 || h == 0 || columns.end > width || rows.end > height {
             return Err(format!(
                 "the region {x},{y},{w},{h} is empty or leaves the {width}x{height} image"

@@ -7,13 +7,16 @@
 
 mod arguments;
 mod check;
+mod files;
+#[cfg(test)]
+mod tests;
 
 use std::process::ExitCode;
 
-use image::{DynamicImage, ImageReader, Rgb, RgbImage};
+use image::{DynamicImage, Rgb, RgbImage};
 use qkernel_runtime::prelude::*;
 
-use crate::arguments::{Arguments, HELP, Region};
+use crate::arguments::{Arguments, Region};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -62,32 +65,30 @@ fn preprocess(image: &DynamicImage, region: &Region) -> Result<Tensor<i8>> {
 }
 
 fn main() -> ExitCode {
-    match run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
+    let outcome = match Arguments::parse(std::env::args_os()) {
+        Ok(arguments) => run(&arguments).map_err(|error| format!("error: {error}\n")),
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => Err(error.to_string()),
+    };
+    if let Err(message) = outcome {
+        eprint!("{message}");
+        return ExitCode::FAILURE;
     }
+    ExitCode::SUCCESS
 }
 
-fn run() -> Result<()> {
-    let Some(arguments) = Arguments::parse(std::env::args_os().skip(1))? else {
-        print!("{HELP}");
-        return Ok(());
-    };
+fn run(arguments: &Arguments) -> Result<()> {
+    if let (Some(image), Some(output)) = (&arguments.image, &arguments.output) {
+        files::check_distinct(image, output)?;
+    }
     let images = match &arguments.image {
-        Some(path) => {
-            let read = || ImageReader::open(path)?.with_guessed_format()?.decode();
-            vec![read().map_err(|error| {
-                format!("cannot read {} as a PNG or JPEG: {error}", path.display())
-            })?]
-        }
+        Some(path) => vec![files::read_image(path)?],
         None => generated(),
     };
     let mut last = None;
     for image in &images {
-        let (width, height) = (image.width(), image.height());
+        let width = image.width();
+        let height = image.height();
         let region = Region::within(arguments.region, width as usize, height as usize)?;
         let codes = preprocess(image, &region)?;
         check::check(image, &region, codes.as_slice())?;

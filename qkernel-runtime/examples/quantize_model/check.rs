@@ -19,21 +19,25 @@ pub fn check(
         _ => (448.0, |x| f8e4m3fn::from_f32(x).to_f32()),
     };
     let block = scheme.block.unwrap_or(columns);
-    let pairs = values
-        .chunks(columns)
-        .zip(out.restored.as_slice().chunks(columns));
-    for (row, (weights, restored)) in pairs.enumerate().step_by(rows.div_ceil(CHECKED_ROWS)) {
+    let restored_rows = out.restored.as_slice().chunks(columns);
+    let pairs = values.chunks(columns).zip(restored_rows);
+    for (weights, restored) in pairs.step_by(rows.div_ceil(CHECKED_ROWS)) {
         for (weights, restored) in weights.chunks(block).zip(restored.chunks(block)) {
             let largest = weights
                 .iter()
-                .fold(0.0, |largest, weight| weight.abs().max(largest));
-            let scale = (largest / greatest).max(f32::MIN_POSITIVE);
-            if !weights
-                .iter()
-                .map(|weight| nearest_code(weight / scale) * scale)
-                .eq(restored.iter().copied())
-            {
-                return Err(format!("row {row} differs from plain arithmetic").into());
+                .map(|weight| weight.abs())
+                .fold(0.0, f32::max);
+            let mut scale = (largest / greatest).max(f32::MIN_POSITIVE);
+            // Calibration keeps the greatest code finite.
+            if (greatest * scale).is_infinite() {
+                scale = scale.next_down();
+            }
+            for (weight, &restored) in weights.iter().zip(restored) {
+                let expected = nearest_code(weight / scale) * scale;
+                if restored != expected {
+                    let difference = format!("{restored}; plain arithmetic gives {expected}");
+                    return Err(format!("{weight} came back as {difference}").into());
+                }
             }
         }
     }

@@ -4,87 +4,87 @@
 //! cargo run --release --example quantize_model [-- MODEL.safetensors] [--output FILE]
 //! ```
 //!
+//! A sharded model is given by its `model.safetensors.index.json`. Tensors are read a band of rows
+//! at a time, so the model need not fit in memory.
+//!
 //! Start with `scheme.rs`, which declares and calls the kernels.
 
 mod arguments;
 mod check;
+mod checkpoint;
 mod generate;
 mod measure;
 mod model;
-mod progress;
 mod report;
 mod save;
 mod scheme;
+mod select;
+mod shard;
+#[cfg(test)]
+mod tests;
+mod weights;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use qkernel_runtime::{Options, Threads};
 
-use crate::arguments::{Arguments, HELP};
-use crate::measure::{Totals, measure};
+use crate::arguments::Arguments;
 use crate::model::Model;
-use crate::progress::Progress;
-use crate::scheme::SCHEMES;
+use crate::shard::{Shard, Source};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
-    match run() {
-        Ok(()) => ExitCode::SUCCESS,
+    let arguments = match Arguments::parse(std::env::args_os()) {
+        Ok(arguments) => arguments,
+        Err(help) if !help.use_stderr() => help.exit(),
         Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
+            eprint!("{error}");
+            return ExitCode::FAILURE;
         }
+    };
+    if let Err(error) = run(&arguments, &mut std::io::stdout().lock()) {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
     }
+    ExitCode::SUCCESS
 }
 
-fn run() -> Result<()> {
-    let mut out = std::io::stdout().lock();
-    let Some(arguments) = Arguments::parse(std::env::args_os().skip(1))? else {
-        return Ok(out.write_all(HELP.as_bytes())?);
-    };
-    let destination = arguments
-        .output
-        .as_ref()
-        .map(|path| save::destination(path, arguments.model.as_deref()));
-    let destination = destination.transpose()?;
-    let (source, bytes) = match &arguments.model {
-        Some(path) => {
-            let bytes = std::fs::read(path)
-                .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-            (path.display().to_string(), bytes)
+fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
+    let (source, shards) = match &arguments.model {
+        Some(path) => (path.display().to_string(), checkpoint::open(path)?),
+        None => {
+            let name = String::from("generated weights");
+            let shard = Shard::new(name.clone(), Source::Memory(generate::model()?))?;
+            (name, vec![shard])
         }
-        None => ("generated weights".into(), generate::model()?),
     };
-    let model = Model::parse(&bytes).map_err(|error| format!("{source}: {error}"))?;
-    report::summary(&mut out, &source, &model)?;
+    let inputs = shards
+        .iter()
+        .filter_map(Shard::path)
+        .chain(arguments.model.as_deref());
+    let output = arguments.output.as_deref();
+    let destination = output
+        .map(|path| save::destination(path, inputs))
+        .transpose()?;
+    let model = Model::new(&shards).map_err(|error| format!("{source}: {error}"))?;
+    report::summary(out, &source, &model)?;
 
     let options = Options::new().threads(Threads::Rayon);
-    let (mut totals, mut to_save) = (SCHEMES.map(|_| Totals::default()), Vec::new());
-    let mut progress = Progress::new(model.weight_count() * SCHEMES.len());
-    for weights in &model.weights {
-        let values = weights.values();
-        for (scheme, totals) in SCHEMES.iter().zip(&mut totals) {
-            progress.start(&weights.name, values.len());
-            let quantized = measure(scheme, &options, weights, &values, totals)
-                .map_err(|error| format!("`{}` as {}: {error}", weights.name, scheme.name))?;
-            if destination.is_some() && *scheme == arguments.scheme {
-                to_save.push(quantized);
-            }
-        }
-    }
-    drop(progress);
-    report::table(&mut out, &options, &model, &totals)?;
+    let scheme = &arguments.scheme;
+    let measurements = measure::measure_all(&model, &options)?;
+    report::totals(out, &options, &model, &measurements)?;
+    report::worst(out, &model, &measurements, scheme)?;
 
     if let Some(path) = destination {
-        let size = save::save(&path, &model, &arguments.scheme, &to_save)
-            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        let shown = path.display();
+        let size = save::save(&path, &model, scheme, &options)
+            .map_err(|error| format!("cannot write {shown}: {error}"))?;
         writeln!(
             out,
-            "Saved {} to {} ({}).",
-            arguments.scheme.name,
-            path.display(),
+            "\nSaved {} to {shown} ({}).",
+            scheme.name,
             report::size(size)
         )?;
     }

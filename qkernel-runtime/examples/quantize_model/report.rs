@@ -6,9 +6,11 @@ use std::time::Duration;
 use qkernel_runtime::Options;
 
 use crate::Result;
-use crate::measure::Totals;
+use crate::measure::Measurement;
 use crate::model::Model;
-use crate::scheme::SCHEMES;
+use crate::scheme::{SCHEMES, Scheme};
+
+const WORST_SHOWN: usize = 5;
 
 pub fn size(bytes: usize) -> String {
     match bytes {
@@ -19,8 +21,10 @@ pub fn size(bytes: usize) -> String {
 }
 
 pub fn summary(out: &mut impl Write, source: &str, model: &Model) -> Result<()> {
-    let (tensors, all) = (model.weights.len(), model.weights.len() + model.kept.len());
-    let (count, size) = (model.weight_count(), size(model.weight_bytes()));
+    let tensors = model.weights.len();
+    let all = tensors + model.kept.len();
+    let count = model.weight_count();
+    let size = size(model.weight_bytes());
     writeln!(
         out,
         "{source}: quantising {tensors} of {all} tensors, {count} weights, {size}"
@@ -31,37 +35,33 @@ pub fn summary(out: &mut impl Write, source: &str, model: &Model) -> Result<()> 
     Ok(())
 }
 
-pub fn table(
+/// A row for each scheme, over the whole model.
+pub fn totals(
     out: &mut impl Write,
     options: &Options,
     model: &Model,
-    totals: &[Totals],
+    measurements: &[[Measurement; SCHEMES.len()]],
 ) -> Result<()> {
     writeln!(
         out,
         "\nscheme             size   error   calibrate    quantise  dequantise  ISA     speed-up"
     )?;
-    let (count, bytes) = (model.weight_count(), model.weight_bytes());
-    for (scheme, totals) in SCHEMES.iter().zip(totals) {
-        let error =
-            100.0 * (totals.squared_error / totals.squared_weights.max(f64::MIN_POSITIVE)).sqrt();
-        write!(
-            out,
-            "{:12} {:>10} {error:6.2}%",
-            scheme.name,
-            size(totals.bytes)
-        )?;
-        for (bytes, time) in [bytes, bytes, count * size_of::<f32>()]
-            .into_iter()
-            .zip(totals.vector)
-        {
+    let restored_bytes = model.weight_count() * size_of::<f32>();
+    let step_bytes = [model.weight_bytes(), model.weight_bytes(), restored_bytes];
+    for (index, scheme) in SCHEMES.iter().enumerate() {
+        let each = measurements.iter().map(|tensor| &tensor[index]);
+        let size = size(each.clone().map(|one| one.bytes).sum());
+        let error = percent_error(each.clone());
+        write!(out, "{:12} {size:>10} {error:6.2}%", scheme.name)?;
+
+        let mut vector = Duration::ZERO;
+        for (step, bytes) in step_bytes.into_iter().enumerate() {
+            let time: Duration = each.clone().map(|one| one.vector[step]).sum();
             write!(out, " {:6.1} GB/s", bytes as f64 / time.as_secs_f64() / 1e9)?;
+            vector += time;
         }
-        let speed_up = totals
-            .scalar
-            .iter()
-            .sum::<Duration>()
-            .div_duration_f64(totals.vector.iter().sum());
+        let scalar: Duration = each.map(|one| one.scalar).sum();
+        let speed_up = scalar.div_duration_f64(vector);
         writeln!(out, "  {:7} {speed_up:7.1}x", scheme.isa(options)?.name())?;
     }
     writeln!(
@@ -80,4 +80,49 @@ pub fn table(
         )?;
     }
     Ok(())
+}
+
+/// The tensors with the greatest error under the scheme `chosen`.
+pub fn worst(
+    out: &mut impl Write,
+    model: &Model,
+    measurements: &[[Measurement; SCHEMES.len()]],
+    chosen: &Scheme,
+) -> Result<()> {
+    let column = SCHEMES.iter().position(|scheme| scheme == chosen);
+    let column = column.expect("it is one of the schemes");
+    let errors = measurements
+        .iter()
+        .map(|tensor| tensor.each_ref().map(|one| percent_error([one])));
+    let mut rows: Vec<_> = errors.zip(&model.weights).collect();
+    rows.sort_by(|(a, _), (b, _)| b[column].total_cmp(&a[column]));
+
+    writeln!(
+        out,
+        "\nThe tensors with the worst error as {}:",
+        chosen.name
+    )?;
+    for scheme in SCHEMES {
+        write!(out, " {}", scheme.name)?;
+    }
+    writeln!(out, "  tensor")?;
+    for (errors, weights) in rows.iter().take(WORST_SHOWN) {
+        for (error, scheme) in errors.iter().zip(SCHEMES) {
+            write!(out, "{error:0$.2}%", scheme.name.len())?;
+        }
+        writeln!(out, "  {}", weights.stored.name.escape_debug())?;
+    }
+    Ok(())
+}
+
+/// The RMS error, relative to the weights.
+fn percent_error<'a>(measurements: impl IntoIterator<Item = &'a Measurement>) -> f64 {
+    let mut error = 0.0;
+    // Weights that are all zero have no error.
+    let mut weights = f64::MIN_POSITIVE;
+    for measurement in measurements {
+        error += measurement.squared_error;
+        weights += measurement.squared_weights;
+    }
+    100.0 * (error / weights).sqrt()
 }

@@ -12,7 +12,7 @@ fn dequantize(x: Quantized<Input>) -> f32 {
     x
 }
 
-/// The scale of tiny weights can underflow to 0, and 0 / 0 would put NaN in fp8 codes.
+/// Tiny weights get a denormal scale, which a reader that flushes those would take for 0.
 #[qkernel]
 fn keep_normal(scale: f32) -> f32 {
     scale.max(f32::MIN_POSITIVE)
@@ -74,14 +74,18 @@ impl Scheme {
         })
     }
 
-    pub fn allocate(&self, [rows, columns]: [usize; 2]) -> Result<Outputs, Error> {
-        let scales = self
-            .block
-            .map_or(vec![rows], |size| vec![rows, columns.div_ceil(size)]);
+    pub fn scale_shape(&self, [rows, columns]: [usize; 2]) -> Vec<usize> {
+        match self.block {
+            Some(size) => vec![rows, columns.div_ceil(size)],
+            None => vec![rows],
+        }
+    }
+
+    pub fn allocate(&self, shape: [usize; 2]) -> Result<Outputs, Error> {
         Ok(Outputs {
-            scales: Tensor::zeros(&scales)?,
-            codes: Tensor::zeros_dyn(self.codes, &[rows, columns])?,
-            restored: Tensor::zeros(&[rows, columns])?,
+            scales: Tensor::zeros(&self.scale_shape(shape))?,
+            codes: Tensor::zeros_dyn(self.codes, &shape)?,
+            restored: Tensor::zeros(&shape)?,
         })
     }
 
