@@ -1,126 +1,153 @@
-//! `exp`, and the functions built on the same reduction, `x = n ln 2 + r`.
+//! `exp`, `exp2` and `exp_m1`.
 
 use core::f32::consts::{LN_2, LOG2_E};
 
 use super::blocks::{
-    EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, abs, clamp, polynomial, rarely, splat, square,
+    DENORMAL_SHIFT, EXPONENT_BIAS, FRACTION_BITS, LN_2_REST, ROUNDER, clamp, from_least_denormals,
+    polynomial, rarely, scale_add, sign_bit, splat,
 };
-use super::coefficients::{EXP, SIGMOID, TANH};
+use super::coefficients::{EIGHTHS, EXP, EXP_M1, EXP2};
 use crate::simd::Lanes;
 
-/// What rounding to `f32` drops from ln 2.
-const LN_2_REST: f32 = (core::f64::consts::LN_2 - LN_2 as f64) as f32;
+/// Up to this magnitude of `x`, `e^x` is normal, with a binade to spare.
+pub(super) const NORMAL_LIMIT: f32 = 86.0;
+/// Below this, `e^x` rounds to 0.
+pub(super) const UNDERFLOW: f32 = -104.5;
+/// Above this, `e^x` overflows.
+pub(super) const OVERFLOW: f32 = 89.0;
+
+/// As [`ROUNDER`], for multiples of 1/8.
+const EIGHTHS_ROUNDER: f32 = ROUNDER / 8.0;
+
+/// A multiple of 1/8, in both the forms that [`Lanes::lookup8_scaled`] takes.
+#[derive(Clone, Copy)]
+pub(super) struct Exponent<L: Lanes> {
+    eighths: L::Reg,
+    pub(super) value: L::Reg,
+}
+
+impl<L: Lanes> Exponent<L> {
+    /// The one nearest to `x * factor`.
+    #[inline(always)]
+    pub(super) fn nearest(lanes: L, x: L::Reg, factor: f32) -> Self {
+        let rounder = splat(lanes, EIGHTHS_ROUNDER);
+        let eighths = scale_add(lanes, x, factor, rounder);
+        let value = lanes.sub_f32(eighths, rounder);
+        Self { eighths, value }
+    }
+
+    /// With 0 in the lanes of `mask`.
+    #[inline(always)]
+    pub(super) fn cleared(self, lanes: L, mask: L::Reg) -> Self {
+        Self {
+            eighths: lanes.and_not(self.eighths, mask),
+            value: lanes.and_not(self.value, mask),
+        }
+    }
+
+    /// `2^self * (1 + excess)`, where that is normal.
+    #[inline(always)]
+    pub(super) fn normal_power(self, lanes: L, excess: L::Reg) -> L::Reg {
+        let power = lanes.lookup8_scaled(&EIGHTHS, self.eighths, self.value);
+        lanes.mul_add_f32(excess, power, power)
+    }
+
+    /// `2^self * (1 + excess)`, for any exponent from -152 to 128.875.
+    ///
+    /// A small result is counted in least denormals. The others are computed at half their size,
+    /// since `2^128` is no `f32` though a result just below it is. Scaling by powers of two is
+    /// exact, so the lanes that [`normal_power`](Self::normal_power) could serve get its bits.
+    #[inline(always)]
+    pub(super) fn any_power(self, lanes: L, excess: L::Reg) -> L::Reg {
+        const HALVED: [f32; 8] = {
+            let mut table = EIGHTHS;
+            let mut index = 0;
+            while index < table.len() {
+                table[index] /= 2.0;
+                index += 1;
+            }
+            table
+        };
+        const LIFT: u32 = DENORMAL_SHIFT + 1;
+
+        let is_small = lanes.lt_f32(self.value, splat(lanes, -125.0));
+        let eighths = lanes.add_32(self.eighths, lanes.and(is_small, lanes.splat_32(8 * LIFT)));
+        let lifted = lanes.add_f32(self.value, splat(lanes, LIFT as f32));
+        let value = lanes.select_32(is_small, lifted, self.value);
+        let power = lanes.lookup8_scaled(&HALVED, eighths, value);
+        let scaled = lanes.mul_add_f32(excess, power, power);
+        lanes.select_32(
+            is_small,
+            from_least_denormals(lanes, scaled),
+            lanes.add_f32(scaled, scaled),
+        )
+    }
+
+    #[inline(always)]
+    fn power(self, lanes: L, excess: L::Reg, is_extreme: bool) -> L::Reg {
+        if is_extreme {
+            rarely();
+            return self.any_power(lanes, excess);
+        }
+        self.normal_power(lanes, excess)
+    }
+}
 
 /// `e^x`, within 1 step.
-#[inline(always)]
-pub fn exp_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
-    /// Up to this magnitude, the result is normal.
-    const NORMAL_LIMIT: f32 = 87.0;
-
-    let rounded = lanes.mul_add_f32(x, splat(lanes, LOG2_E), splat(lanes, ROUNDER));
-    let n = lanes.sub_f32(rounded, splat(lanes, ROUNDER));
-    let r = lanes.mul_add_f32(n, splat(lanes, -LN_2), x);
-    let r = lanes.mul_add_f32(n, splat(lanes, -LN_2_REST), r);
-    let exp_r = polynomial(lanes, r, [1.0, 1.0, EXP[0], EXP[1], EXP[2], EXP[3], EXP[4]]);
-
-    // Compared as integers, NaN is beyond the limit too.
-    if lanes.any(lanes.lt_i32(splat(lanes, NORMAL_LIMIT), abs(lanes, x))) {
-        rarely();
-        return scale_extreme(
-            lanes,
-            x,
-            exp_r,
-            lanes.sub_32(rounded, splat(lanes, ROUNDER)),
-        );
-    }
-    lanes.add_32(exp_r, lanes.shl_32(rounded, FRACTION_BITS))
-}
-
-/// `exp_r * 2^n` where that may overflow or underflow. It stays vector code because a masked softmax is full of
-/// such lanes.
-#[inline(always)]
-fn scale_extreme<L: Lanes>(lanes: L, x: L::Reg, exp_r: L::Reg, n: L::Reg) -> L::Reg {
-    // 2^n may not be an `f32`, but its two halves are, and only the second product rounds.
-    let half = lanes.shr_i32(n, 1);
-    let scaled = lanes.mul_f32(exp_r, power_of_two(lanes, half));
-    let scaled = lanes.mul_f32(scaled, power_of_two(lanes, lanes.sub_32(n, half)));
-    let scaled = lanes.and_not(scaled, lanes.lt_f32(x, splat(lanes, -104.0)));
-    lanes.select_32(
-        lanes.lt_f32(splat(lanes, 89.0), x),
-        splat(lanes, f32::INFINITY),
-        scaled,
-    )
-}
-
-#[inline(always)]
-fn power_of_two<L: Lanes>(lanes: L, n: L::Reg) -> L::Reg {
-    lanes.shl_32(
-        lanes.add_32(n, lanes.splat_32(EXPONENT_BIAS)),
-        FRACTION_BITS,
-    )
-}
-
-/// `1 / (1 + e^-x)`, within 3 steps.
-#[inline(always)]
-pub fn sigmoid_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
-    // Scaling both sides of the fraction by 2^-32 keeps `e^-x` finite, so the division itself gives the denormals.
-    const SCALE_EXPONENT: u32 = EXPONENT_BIAS - 32;
-    const SCALE: f32 = f32::from_bits(SCALE_EXPONENT << FRACTION_BITS);
-    const SCALING_ROUNDER: f32 = ROUNDER + SCALE_EXPONENT as f32;
-
-    // Beyond these the result is 0 or 1. Here `x = -(n ln 2 + r)`.
-    let x = clamp(lanes, x, -105.0, 20.0);
-    let rounded = lanes.mul_add_f32(x, splat(lanes, -LOG2_E), splat(lanes, SCALING_ROUNDER));
-    let n = lanes.sub_f32(rounded, splat(lanes, SCALING_ROUNDER));
-    let minus_r = lanes.mul_add_f32(n, splat(lanes, LN_2), x);
-    let minus_r = lanes.mul_add_f32(n, splat(lanes, LN_2_REST), minus_r);
-    let exp_r = polynomial(
-        lanes,
-        minus_r,
-        [
-            1.0,
-            -SIGMOID[0],
-            SIGMOID[1],
-            -SIGMOID[2],
-            SIGMOID[3],
-            -SIGMOID[4],
-        ],
-    );
-    let denominator = lanes.mul_add_f32(
-        exp_r,
-        lanes.shl_32(rounded, FRACTION_BITS),
-        splat(lanes, SCALE),
-    );
-    lanes.div_f32(splat(lanes, SCALE), denominator)
-}
-
-/// The hyperbolic tangent, within 3 steps.
 ///
-/// With `|x| = n ln 2 / 2 + r`, `u = 2^-n` and `a = r / tanh(r) - r`, the addition theorem gives
-/// `tanh |x| = t / (t + u a)`, where `t = r + a (1 - u) / 2`. Nothing cancels near 0, so one formula serves all inputs.
+/// It is `2^n e^r`, where `n` is a multiple of 1/8 and `r` is so small that a cubic serves. Extreme
+/// arguments stay in vector code, because a masked softmax is full of them.
 #[inline(always)]
-pub fn tanh_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
-    /// Shifted into the exponent field, the low bits of a sum with this are a negative power of two.
-    const NEGATING_ROUNDER: f32 = ROUNDER + (256 + EXPONENT_BIAS) as f32;
+pub fn exp_f32<L: Lanes>(lanes: L, mut x: L::Reg) -> L::Reg {
+    let is_extreme = lanes.any_beyond_f32(x, NORMAL_LIMIT);
+    if is_extreme {
+        rarely();
+        x = clamp(lanes, x, UNDERFLOW, OVERFLOW);
+    }
+    let n = Exponent::nearest(lanes, x, LOG2_E);
+    let r = scale_add(lanes, n.value, -LN_2, x);
+    let r = scale_add(lanes, n.value, -LN_2_REST, r);
+    n.power(lanes, polynomial(lanes, r, EXP), is_extreme)
+}
 
-    // Beyond this the result is 1.
-    let magnitude = lanes.lesser_f32(splat(lanes, 10.0), abs(lanes, x));
-    let rounded = lanes.mul_add_f32(
-        magnitude,
-        splat(lanes, -2.0 * LOG2_E),
-        splat(lanes, NEGATING_ROUNDER),
-    );
-    let minus_n = lanes.sub_f32(rounded, splat(lanes, NEGATING_ROUNDER));
-    let minus_u = lanes.shl_32(rounded, FRACTION_BITS);
-    // The error of `LN_2` grows with `n`, but the slope of tanh falls faster.
-    let r = lanes.mul_add_f32(minus_n, splat(lanes, LN_2 / 2.0), magnitude);
-    let r2 = square(lanes, r);
-    let minus_a = lanes.mul_add_f32(
-        polynomial(lanes, r2, TANH),
-        r2,
-        lanes.sub_f32(r, splat(lanes, 1.0)),
-    );
-    let t = lanes.mul_add_f32(polynomial(lanes, minus_u, [-0.5, -0.5]), minus_a, r);
-    let quotient = lanes.div_f32(t, lanes.mul_add_f32(minus_u, minus_a, t));
-    lanes.or(quotient, lanes.and(x, lanes.splat_32(SIGN_BIT)))
+/// `2^x`, within 2 steps, and exact where `x` is whole. It works as [`exp_f32`] does.
+#[inline(always)]
+pub fn exp2_f32<L: Lanes>(lanes: L, mut x: L::Reg) -> L::Reg {
+    let is_extreme = lanes.any_beyond_f32(x, NORMAL_LIMIT * LOG2_E);
+    if is_extreme {
+        rarely();
+        x = clamp(lanes, x, UNDERFLOW * LOG2_E, OVERFLOW * LOG2_E);
+    }
+    let n = Exponent::nearest(lanes, x, 1.0);
+    let r = lanes.sub_f32(x, n.value);
+    n.power(lanes, polynomial(lanes, r, EXP2), is_extreme)
+}
+
+/// `e^x - 1`, within 2 steps.
+///
+/// It is `2^n (e^r - 1) + (2^n - 1)` for a whole `n`. The last term is exact wherever it matters,
+/// which a table's entry would not be.
+#[inline(always)]
+pub fn exp_m1_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
+    /// Shifted into the exponent field, the low bits of a sum with this are a power of two.
+    const BIASING_ROUNDER: f32 = ROUNDER + EXPONENT_BIAS as f32;
+    /// Beyond this magnitude, the lesser of `e^x` and 1 is lost in rounding.
+    const LOPSIDED: f32 = 32.0;
+
+    let x = clamp(lanes, x, -LOPSIDED, OVERFLOW);
+    let rounder = splat(lanes, BIASING_ROUNDER);
+    let rounded = scale_add(lanes, x, LOG2_E, rounder);
+    let n = lanes.sub_f32(rounded, rounder);
+    let r = scale_add(lanes, n, -LN_2, x);
+    let r = scale_add(lanes, n, -LN_2_REST, r);
+    let curve = lanes.mul_f32(polynomial(lanes, r, EXP_M1), r);
+    let excess = lanes.mul_add_f32(curve, r, r);
+
+    // `2^128` is no `f32`, so a large result is computed at half its size. A set mask is -1.
+    let is_large = lanes.lt_f32(splat(lanes, LOPSIDED), x);
+    let power = lanes.shl_32(lanes.add_32(rounded, is_large), FRACTION_BITS);
+    let scaled = lanes.mul_add_f32(excess, power, lanes.sub_f32(power, splat(lanes, 1.0)));
+    let result = lanes.add_f32(scaled, lanes.and(is_large, scaled));
+    // The sums lose the sign of -0.
+    lanes.or(result, sign_bit(lanes, x))
 }

@@ -2,9 +2,7 @@
 
 use core::f32::consts::FRAC_1_PI;
 
-use super::blocks::{
-    EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, abs, polynomial, splat, square,
-};
+use super::blocks::{EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, polynomial, splat, square};
 use super::coefficients::{PI_PARTS, SIN, TURNS_PER_RADIAN};
 use crate::simd::Lanes;
 
@@ -20,7 +18,7 @@ pub fn sin_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
     let rounded = lanes.mul_add_f32(x, splat(lanes, FRAC_1_PI), splat(lanes, ROUNDER));
     let n = lanes.sub_f32(rounded, splat(lanes, ROUNDER));
     let result = signed_sine(lanes, add_multiple_of_pi(lanes, x, n, -1.0), rounded);
-    if lanes.any(lanes.lt_f32(splat(lanes, VECTOR_LIMIT), abs(lanes, x))) {
+    if lanes.any_beyond_f32(x, VECTOR_LIMIT) {
         return replace_huge(lanes, x, result, 0);
     }
     result
@@ -41,7 +39,7 @@ pub fn cos_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
     let rounded = lanes.greater_f32(rounded, splat(lanes, HALF_ROUNDER + 0.5));
     let n = lanes.sub_f32(rounded, splat(lanes, HALF_ROUNDER));
     let result = signed_sine(lanes, add_multiple_of_pi(lanes, negative, n, 1.0), rounded);
-    if lanes.any(lanes.lt_f32(negative, splat(lanes, -VECTOR_LIMIT))) {
+    if lanes.any_above_u32(negative, (-VECTOR_LIMIT).to_bits()) {
         return replace_huge(lanes, x, result, QUARTER_TURN);
     }
     result

@@ -1,8 +1,9 @@
 //! Exact vector formulas for operations that some instruction sets lack.
 
 use super::Simd;
-use super::lanes::SIGN_32;
+use super::lanes::{SIGN_32, push_away};
 use super::vector::SIGN_64;
+use crate::policy::Round;
 
 /// The size of the widest register.
 const MAX_BYTES: usize = 64;
@@ -121,6 +122,18 @@ pub fn round_to_f16<S: Simd>(s: S, a: S::Reg) -> S::Reg {
         s.mul_f32(scaled, s.splat_32(power_of_two_f32(-112))),
         s.and(a, s.splat_32(SIGN_32)),
     )
+}
+
+/// Rounds and converts in two steps, unless a conversion rounds that way itself.
+#[inline(always)]
+pub fn f32_to_i32_by<S: Simd>(s: S, a: S::Reg, round: Round) -> S::Reg {
+    match round {
+        Round::NearestEven => s.f32_to_i32_nearest(a),
+        Round::NearestAway => s.f32_to_i32_trunc(push_away(s, a)),
+        Round::TowardZero => s.f32_to_i32_trunc(a),
+        Round::Down => s.f32_to_i32_trunc(s.floor_f32(a)),
+        Round::Up => s.f32_to_i32_trunc(s.ceil_f32(a)),
+    }
 }
 
 /// Plants each half of the integer in the mantissa of a float, so that only the last addition rounds.

@@ -80,3 +80,11 @@ pub(super) fn bytes_of(words: &[u32]) -> &[u8] {
     // SAFETY: these are the same initialised bytes, borrowed for as long.
     unsafe { core::slice::from_raw_parts(words.as_ptr().cast(), size_of_val(words)) }
 }
+
+/// The indices of the four bytes of each word, for an index below 64.
+#[inline(always)]
+#[allow(dead_code, reason = "x86 has other ways")]
+pub(super) fn bytes_of_words<L: Lanes>(lanes: L, index: L::Reg) -> L::Reg {
+    let starts = lanes.mul_32(index, lanes.splat_32(0x0404_0404));
+    lanes.add_32(starts, lanes.splat_32(0x0302_0100))
+}

@@ -1,6 +1,20 @@
 //! The operations on 32-bit lanes, which is all that the math functions need.
 
 pub(super) const SIGN_32: u32 = 1 << 31;
+const ONE: u32 = 1.0_f32.to_bits();
+const FRACTION: u32 = (1 << 23) - 1;
+/// Where an eighth of the exponent's unit lies in a float.
+const EIGHTH_SHIFT: u32 = 20;
+
+/// An entry, less its index in eighths of the exponent's unit.
+#[inline(always)]
+fn lower(table: &[f32; 8], index: usize) -> f32 {
+    f32::from_bits(
+        table[index]
+            .to_bits()
+            .wrapping_sub((index as u32) << EIGHTH_SHIFT),
+    )
+}
 
 /// Operations on a register of 32-bit lanes: a vector, or the one lane of [`Single`](super::Single).
 ///
@@ -8,6 +22,11 @@ pub(super) const SIGN_32: u32 = 1 << 31;
 pub trait Lanes: Copy {
     /// An untyped register.
     type Reg: Copy;
+
+    /// Whether [`exponent_f32`](Self::exponent_f32) and [`mantissa_f32`](Self::mantissa_f32) take
+    /// every float. Denormals then split as other numbers do. Zeros and infinity give a finite
+    /// mantissa and their logarithm as the exponent. The rest give a NaN mantissa.
+    const SPLITS_EVERY_F32: bool = false;
 
     required! {
         /// `value` in every lane.
@@ -87,6 +106,8 @@ pub trait Lanes: Copy {
         f32_to_i32_nearest(a);
         /// `table[index]`. Unspecified for an index over 15.
         lookup16_32(table: &[u32; 16], index);
+        /// `table[index % 8]`.
+        lookup8_f32(table: &[f32; 8], index);
         /// `f(a, b)`, lane by lane.
         map_32(a, b, f: impl Fn(u32, u32) -> u32);
     }
@@ -110,10 +131,44 @@ pub trait Lanes: Copy {
             self.and_not(larger, self.and_not(self.eq_f32(a, b), a))
         };
         /// Rounds to nearest, ties away from zero.
-        round_away_f32(a) = {
-            // Adding a full half would carry the float just below 0.5 up to 1.
-            let almost_half = self.splat_32(0.5_f32.to_bits() - 1);
-            self.trunc_f32(self.add_f32(a, self.or(self.and(a, self.splat_32(SIGN_32)), almost_half)))
+        round_away_f32(a) = self.trunc_f32(push_away(self, a));
+
+        /// `floor(log2(a))`, for a positive normal number.
+        exponent_f32(a) = self.i32_to_f32(self.shr_i32(self.sub_32(a, self.splat_32(ONE)), 23));
+        /// `a / 2^floor(log2(a))`, for a positive normal number. It is in `1..2` for any other,
+        /// unless [`SPLITS_EVERY_F32`](Self::SPLITS_EVERY_F32).
+        mantissa_f32(a) = self.or(self.and(a, self.splat_32(FRACTION)), self.splat_32(ONE));
+        /// `table[k mod 8] * 2^floor(k / 8)`. Unspecified unless that and the entry are normal.
+        ///
+        /// It takes `k` in two forms, of which a back end reads one or both: in the low 12 bits of
+        /// `eighths`, and as the float `k / 8`.
+        lookup8_scaled(table: &[f32; 8], eighths, _value) = {
+            // The shift puts the index just below the exponent, so the entries make up for it.
+            let lowered = [
+                lower(table, 0), lower(table, 1), lower(table, 2), lower(table, 3),
+                lower(table, 4), lower(table, 5), lower(table, 6), lower(table, 7),
+            ];
+            self.add_32(self.lookup8_f32(&lowered, eighths), self.shl_32(eighths, EIGHTH_SHIFT))
         };
+
+        /// The greater of `|a|` and `|b|`. Where one is NaN, it is a NaN or the other's magnitude.
+        greater_magnitude_f32(a, b) = {
+            let sign = self.splat_32(SIGN_32);
+            self.max_u32(self.and_not(a, sign), self.and_not(b, sign))
+        };
+        /// Whether any lane is above `limit`.
+        any_above_u32(a, limit: u32) -> bool = self.any(self.lt_u32(self.splat_32(limit), a));
+        /// Whether any lane's magnitude is above `limit`. A NaN may count or not.
+        any_beyond_f32(a, limit: f32) -> bool =
+            self.any_above_u32(self.and_not(a, self.splat_32(SIGN_32)), limit.to_bits());
     }
+}
+
+/// Moves `a` outward so that truncating it rounds to nearest, with ties away from zero.
+#[inline(always)]
+pub(super) fn push_away<L: Lanes>(lanes: L, a: L::Reg) -> L::Reg {
+    // Adding a full half would carry the float just below 0.5 up to 1.
+    let almost_half = lanes.splat_32(0.5_f32.to_bits() - 1);
+    let sign = lanes.and(a, lanes.splat_32(SIGN_32));
+    lanes.add_f32(a, lanes.or(sign, almost_half))
 }

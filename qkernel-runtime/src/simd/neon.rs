@@ -6,8 +6,10 @@ mod horizontal;
 use core::arch::aarch64::*;
 use core::mem::transmute as cast;
 
+use super::gather::bytes_of_words;
 use super::vector::Halves;
 use super::{Lanes, Simd};
+use crate::policy::Round;
 
 pub use {Neon as Vector128, Neon as Vector256, Neon as Vector512};
 
@@ -116,10 +118,10 @@ impl Lanes for Neon {
         shr_u32(a, n: u32) = cast(vshlq_u32(cast(a), vdupq_n_s32(n.wrapping_neg() as i32)));
         shl_32(a, n: u32) = cast(vshlq_u32(cast(a), vdupq_n_s32(n as i32)));
         mul_add_f32(a, b, c) = cast(vfmaq_f32(cast(c), cast(a), cast(b)));
-        lookup16_32(table: &[u32; 16], index) = {
-            let bytes = self.add_32(self.mul_32(index, self.splat_32(0x0404_0404)), self.splat_32(0x0302_0100));
-            vqtbl4q_u8(cast(*table), bytes)
-        };
+        lookup8_f32(table: &[f32; 8], index) =
+            vqtbl2q_u8(cast(*table), bytes_of_words(self, self.and(index, self.splat_32(7))));
+        lookup16_32(table: &[u32; 16], index) =
+            vqtbl4q_u8(cast(*table), bytes_of_words(self, index));
     }
 
     ops! { self;
@@ -204,7 +206,6 @@ impl Simd for Neon {
         narrow_16(a, b) = vuzp1q_u8;
         narrow_32(a, b) = vuzp1q_u16;
         narrow_64(a, b) = vuzp1q_u32;
-        f32_to_i32_bounded(a) = vcvtnq_s32_f32;
         u32_to_f32(a) = vcvtq_f32_u32;
         i64_to_f64(a) = vcvtq_f64_s64;
         u64_to_f64(a) = vcvtq_f64_u64;
@@ -266,6 +267,14 @@ impl Simd for Neon {
         narrow_f32(a, b) = narrow!(vcvt_f16_f32, a, b);
         narrow_f64(a, b) = narrow!(vcvt_f32_f64, a, b);
         narrow_f64_i32(a, b) = self.narrow_64(self.f64_to_i64(a), self.f64_to_i64(b));
+        f32_to_i32_by(a, round: Round) = cast(match round {
+            Round::NearestEven => vcvtnq_s32_f32(cast(a)),
+            Round::NearestAway => vcvtaq_s32_f32(cast(a)),
+            Round::TowardZero => vcvtq_s32_f32(cast(a)),
+            Round::Down => vcvtmq_s32_f32(cast(a)),
+            Round::Up => vcvtpq_s32_f32(cast(a)),
+        });
+        f32_to_i32_bounded_by(a, round: Round) = self.f32_to_i32_by(a, round);
         round_to_f16(a) = cast(vcvt_f32_f16(vcvt_f16_f32(cast(a))));
         zip_8(a, b) -> Halves<Self> = (vzip1q_u8(a, b), vzip2q_u8(a, b));
         zip_16(a, b) -> Halves<Self> = (cast(vzip1q_u16(cast(a), cast(b))), cast(vzip2q_u16(cast(a), cast(b))));

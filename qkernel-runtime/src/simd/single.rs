@@ -121,6 +121,7 @@ impl Lanes for Single {
         f32_to_i32_trunc(a) = float(a) as i32 as u32;
         f32_to_i32_nearest(a) = float(self.round_even_f32(a)) as i32 as u32;
         lookup16_32(table: &[u32; 16], index) = table[index as usize % 16];
+        lookup8_f32(table: &[f32; 8], index) = table[index as usize % 8].to_bits();
         map_32(a, b, f: impl Fn(u32, u32) -> u32) = f(a, b);
     }
 }

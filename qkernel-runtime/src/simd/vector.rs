@@ -5,6 +5,7 @@ use super::gather::{Field, bytes_of};
 use super::horizontal::Horizontal;
 use super::lanes::Lanes;
 use super::shuffle::Shuffle;
+use crate::policy::Round;
 
 pub(super) const SIGN_64: u64 = 1 << 63;
 
@@ -416,12 +417,16 @@ pub trait Simd: Shuffle + Horizontal {
         f64_to_u64(a) = emulate::f64_to_integer(self, a);
         /// Converts, to nearest even.
         u32_to_f32(a) = emulate::u32_to_f32(self, a);
-        /// Converts, to nearest even, with 0 for NaN. Beyond ±2^30 the result is some value at least that far out
-        /// on the same side, perhaps `i32::MIN` or `i32::MAX`.
-        f32_to_i32_bounded(a) = {
+        /// Converts, by `round`. Unspecified for NaN and out of range.
+        f32_to_i32_by(a, round: Round) = emulate::f32_to_i32_by(self, a, round);
+        /// Converts, by `round`, with 0 for NaN. Beyond ±2^30 the result is some value at least
+        /// that far out on the same side, perhaps `i32::MIN` or `i32::MAX`.
+        f32_to_i32_bounded_by(a, round: Round) = {
             let capped = self.lesser_f32(self.splat_32(BOUND.to_bits()), a);
-            self.and(self.f32_to_i32_nearest(capped), self.eq_f32(a, a))
+            self.and(self.f32_to_i32_by(capped, round), self.eq_f32(a, a))
         };
+        /// [`f32_to_i32_bounded_by`](Self::f32_to_i32_bounded_by), to nearest even.
+        f32_to_i32_bounded(a) = self.f32_to_i32_bounded_by(a, Round::NearestEven);
         /// Rounds to nearest even. NaN and overflow give a multiple of 65536, or overflow saturates.
         f32_to_fixed(a) = self.f32_to_i32_nearest(a);
 

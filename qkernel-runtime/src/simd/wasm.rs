@@ -6,8 +6,10 @@ mod horizontal;
 use core::arch::wasm32::*;
 use core::mem::transmute as cast;
 
+use super::gather::bytes_of_words;
 use super::vector::Halves;
 use super::{Lanes, Simd, emulate};
+use crate::policy::Round;
 
 pub use {Simd128 as Vector128, Simd128 as Vector256, Simd128 as Vector512};
 
@@ -92,10 +94,13 @@ impl Lanes for Simd128 {
     }
 
     native! { self;
-        lookup16_32(table: &[u32; 16], index) = {
-            let bytes = u32x4_add(u32x4_mul(index, u32x4_splat(0x0404_0404)), u32x4_splat(0x0302_0100));
-            lookup_64(cast(*table), bytes)
+        lookup8_f32(table: &[f32; 8], index) = {
+            let [low, high]: [v128; 2] = cast(*table);
+            let bytes = bytes_of_words(self, v128_and(index, u32x4_splat(7)));
+            let high_bytes = v128_xor(bytes, u8x16_splat(16));
+            v128_or(u8x16_swizzle(low, bytes), u8x16_swizzle(high, high_bytes))
         };
+        lookup16_32(table: &[u32; 16], index) = lookup_64(cast(*table), bytes_of_words(self, index));
     }
 
     lane_by_lane!(map_32, [u32; 4], u32);
@@ -217,7 +222,7 @@ impl Simd for Simd128 {
             u16x8_shuffle::<0, 8, 1, 9, 2, 10, 3, 11>(a, b),
             u16x8_shuffle::<4, 12, 5, 13, 6, 14, 7, 15>(a, b),
         );
-        f32_to_i32_bounded(a) = self.f32_to_i32_nearest(a);
+        f32_to_i32_bounded_by(a, round: Round) = self.f32_to_i32_by(a, round);
         u32_to_f32(a) = f32x4_convert_u32x4(a);
 
         add_f64(a, b) = f64x2_add(a, b);

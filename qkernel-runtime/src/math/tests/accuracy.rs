@@ -5,96 +5,69 @@ use std::{format, println};
 
 use half::{bf16, f16};
 
-use super::Function::{Cos, Erf, Sin, Tanh};
-use super::{FUNCTIONS, Function, edges, sample};
-use crate::Isa;
+use super::functions::Function::{Cos, Sin};
+use super::functions::{Arguments, Function};
+use super::inputs::inputs;
+use crate::isa::Isa;
 
 /// The worst that a function did on the inputs so far.
 #[derive(Debug, Default)]
-struct Worst {
+pub struct Worst {
     /// From the correctly rounded result.
-    steps: u64,
+    steps: u32,
     /// From the exact result, in units in the last place.
-    error: f64,
-    error_at: f32,
-    magnitude: f32,
+    pub error: f64,
+    error_at: Arguments,
 }
 
 impl Worst {
-    /// Checks the function on `inputs`, and records how it did.
-    fn check(&mut self, function: Function, inputs: &[f32], exact: &[f64]) {
-        let results = function.of_slice(Isa::best().unwrap(), inputs);
-        let (bound, range) = (function.bound(), function.range());
-        for ((&x, &result), &exact) in inputs.iter().zip(&results).zip(exact) {
+    /// Checks results against the oracle, and records how they did.
+    pub fn check(&mut self, function: Function, inputs: &[Arguments], results: &[f32]) {
+        for (&input, &result) in inputs.iter().zip(results) {
+            let exact = function.oracle(input);
             if exact.is_nan() {
-                assert!(result.is_nan(), "{function:?}({x:e}) = {result:e}, not NaN");
+                assert!(
+                    result.is_nan(),
+                    "{function:?}{input:?} = {result:e}, not NaN"
+                );
                 continue;
             }
-            // A wrong sign, even of zero, makes this distance huge.
-            let steps = u64::from(result.to_bits().abs_diff((exact as f32).to_bits()));
+            let steps = steps(result, exact);
+            let in_range = function.range().contains(&result.into());
             assert!(
-                steps <= bound && range.contains(&result.into()),
-                "{function:?}({x:e}) = {result:e}, not {exact:e}"
+                steps <= function.bound() && in_range,
+                "{function:?}{input:?} = {result:e}, not {exact:e}"
             );
             self.steps = self.steps.max(steps);
-            if result.abs() > self.magnitude {
-                self.magnitude = result.abs();
-            }
-            let (error, unit) = ((f64::from(result) - exact).abs(), unit_in_last_place(exact));
-            if error > self.error * unit && result.is_finite() {
-                (self.error, self.error_at) = (error / unit, x);
+            let error = error(result, exact);
+            if error > self.error && result.is_finite() {
+                self.error = error;
+                self.error_at = input;
             }
         }
     }
 }
 
-/// The spacing of `f32` values at `exact`.
-fn unit_in_last_place(exact: f64) -> f64 {
+/// The distance from the correctly rounded result. A wrong sign, even of zero, makes it huge.
+#[inline]
+pub fn steps(result: f32, exact: f64) -> u32 {
+    result.to_bits().abs_diff((exact as f32).to_bits())
+}
+
+/// The distance from the exact result, in the spacing of `f32` values there.
+#[inline]
+pub fn error(result: f32, exact: f64) -> f64 {
     let power_of_two = f64::from_bits(exact.to_bits() & f64::INFINITY.to_bits());
-    power_of_two.max(f32::MIN_POSITIVE.into()) * f64::from(f32::EPSILON)
-}
-
-/// The oracle over consecutive inputs. Equal ends mean a flat stretch, which saves most of the calls.
-fn oracle_of_run(function: Function, inputs: &[f32]) -> Vec<f64> {
-    let (first, last) = (
-        function.oracle(inputs[0]),
-        function.oracle(inputs[inputs.len() - 1]),
-    );
-    if first == last || (first.is_nan() && last.is_nan()) {
-        return std::vec![first; inputs.len()];
-    }
-    inputs.iter().map(|&x| function.oracle(x)).collect()
-}
-
-#[test]
-#[ignore = "takes minutes in a release build"]
-fn every_f32_is_within_bounds() {
-    const RUN: u32 = 2048;
-    for function in FUNCTIONS {
-        let mut worst = Worst::default();
-        for start in (0..1 << 31).step_by(RUN as usize) {
-            let mut inputs: Vec<f32> = (start..start + RUN).map(f32::from_bits).collect();
-            let mut exact = oracle_of_run(function, &inputs);
-            worst.check(function, &inputs, &exact);
-
-            inputs.iter_mut().for_each(|x| *x = -*x);
-            match function {
-                Cos => {}
-                Sin | Tanh | Erf => exact.iter_mut().for_each(|y| *y = -*y),
-                _ => exact = oracle_of_run(function, &inputs),
-            }
-            worst.check(function, &inputs, &exact);
-        }
-        println!("{function:?}: {worst:?}");
-    }
+    let unit = power_of_two.max(f32::MIN_POSITIVE.into()) * f64::from(f32::EPSILON);
+    (f64::from(result) - exact).abs() / unit
 }
 
 #[test]
 fn sampled_f32_is_within_bounds() {
-    let inputs = [sample(100_000), edges()].concat();
-    for function in FUNCTIONS {
-        let exact: Vec<f64> = inputs.iter().map(|&x| function.oracle(x)).collect();
-        Worst::default().check(function, &inputs, &exact);
+    for &function in Function::ALL {
+        let inputs = inputs(function, 40_000);
+        let results = function.of_slice(Isa::best().unwrap(), &inputs);
+        Worst::default().check(function, &inputs, &results);
     }
 }
 
@@ -104,8 +77,9 @@ fn sampled_f32_is_within_bounds() {
 fn no_peak_exceeds_one() {
     for (function, first_peak) in [(Sin, 0.5), (Cos, 0.0)] {
         let near = |peak: f64| (-100..100).map(move |step| (peak + f64::from(step) * 4e-6) as f32);
-        let inputs: Vec<f32> = (0..2000)
+        let inputs: Vec<Arguments> = (0..2000)
             .flat_map(|n| near((first_peak + f64::from(n)) * core::f64::consts::PI))
+            .map(|x| [x, 0.0])
             .collect();
         let results = function.of_slice(Isa::best().unwrap(), &inputs);
         assert_eq!(
@@ -120,13 +94,12 @@ fn no_peak_exceeds_one() {
 
 /// Checks every input of a 16-bit format, computed in `f32` and rounded once.
 fn check_half_format(widen: fn(u16) -> f32, narrow: fn(f32) -> u16) {
-    let inputs: Vec<f32> = (0..=u16::MAX).map(widen).collect();
-    for function in FUNCTIONS {
-        for (&x, result) in inputs
-            .iter()
-            .zip(function.of_slice(Isa::best().unwrap(), &inputs))
-        {
-            let (stored, exact) = (narrow(result), function.oracle(x));
+    let inputs: Vec<Arguments> = (0..=u16::MAX).map(|bits| [widen(bits), 0.0]).collect();
+    for function in Function::of_arity(1) {
+        let results = function.of_slice(Isa::best().unwrap(), &inputs);
+        for (&[x, _], result) in inputs.iter().zip(results) {
+            let stored = narrow(result);
+            let exact = function.oracle([x, 0.0]);
             assert_eq!(
                 widen(stored).is_nan(),
                 exact.is_nan(),
@@ -165,31 +138,29 @@ fn every_bf16_is_within_one_step() {
     );
 }
 
+/// Checks one line's arguments against its last word, and returns the distance in steps.
+fn check_f64_vector(function: Function, words: &str) -> u64 {
+    let parse = |word| f64::from_bits(u64::from_str_radix(word, 16).unwrap());
+    let values: Vec<f64> = words.split(' ').map(parse).collect();
+    let input = [values[0], values[function.arity() - 1]];
+    let expected = values[function.arity()];
+    let result = function.of_f64(input);
+    let steps = result.to_bits().abs_diff(expected.to_bits());
+    assert!(
+        steps <= function.bound().into() && function.range().contains(&result),
+        "{function:?}{input:?} = {result:e}, not {expected:e}"
+    );
+    steps
+}
+
 #[test]
 fn f64_vectors_are_within_bounds() {
-    for function in FUNCTIONS {
+    for &function in Function::ALL {
         let prefix = format!("{function:?} ").to_lowercase();
-        let steps = include_str!("f64_vectors.txt")
-            .lines()
-            .filter_map(|line| line.strip_prefix(&prefix))
-            .map(|line| {
-                let words: Vec<u64> = line
-                    .split(' ')
-                    .map(|word| u64::from_str_radix(word, 16).unwrap())
-                    .collect();
-                let (x, expected) = (f64::from_bits(words[0]), f64::from_bits(words[1]));
-                let result = function.of_f64(x);
-                let steps = result.to_bits().abs_diff(expected.to_bits());
-                let allowed = steps <= function.bound() && function.range().contains(&result);
-                assert!(
-                    allowed,
-                    "{function:?}({x:e}) = {result:e}, not {expected:e}"
-                );
-                steps
-            });
-        println!(
-            "{function:?}: {} steps",
-            steps.max().expect("each function has vectors")
-        );
+        let lines = include_str!("f64_vectors.txt").lines();
+        let vectors = lines.filter_map(|line| line.strip_prefix(&prefix));
+        let steps = vectors.map(|words| check_f64_vector(function, words)).max();
+        let steps = steps.expect("each function has vectors");
+        println!("{function:?}: {steps} steps");
     }
 }

@@ -2,21 +2,33 @@
 
 use std::vec::Vec;
 
-use super::Function::{self, Cos, Erf, Exp, Ln, Rsqrt, Sigmoid, Sin, Tanh};
-use super::{FUNCTIONS, canonical, edges, sample, scrambled};
-use crate::Isa;
+use super::functions::Function::{self, *};
+use super::inputs::{canonical, inputs, scrambled};
+use crate::isa::Isa;
 
-/// Checksums in `f32` and `f64`. They show that targets agree, not that they are right, and change with a refit.
-const CHECKSUMS: [(Function, u64, u64); 8] = [
-    (Exp, 0xf34f_714e_7010_7fb5, 0x7595_ec95_92bb_db86),
-    (Ln, 0x6235_ca13_6d79_2724, 0x5895_3171_f917_4390),
-    (Sin, 0x4aab_f49e_e75c_de23, 0x415a_84db_77f2_00ff),
-    (Cos, 0x7955_fe96_b853_7cef, 0x9391_4cb8_ccce_0145),
-    (Rsqrt, 0xd2bf_1630_a894_0174, 0xe9e7_71c8_1ac8_06df),
-    (Tanh, 0x154a_da4f_bce8_c872, 0x1a12_20dd_8a12_a65f),
-    (Sigmoid, 0xca13_0a37_1045_9d11, 0xee76_4baa_b001_2c63),
-    (Erf, 0x0b6f_d93e_ae8b_52ef, 0x129a_a332_cc5b_7d65),
+/// Checksums in `f32` and `f64`. They show that targets agree, not that they are right, and change
+/// with a refit.
+const CHECKSUMS: [(Function, u64, u64); Function::ALL.len()] = [
+    (Exp, 0x52c6_2d8a_8bf6_ec5b, 0xd908_b12d_61d5_9b09),
+    (Exp2, 0xabe8_a6ce_0171_441e, 0x4ce5_cadb_1c3a_c867),
+    (ExpM1, 0xf4f3_17c2_7069_db69, 0x34f1_350d_c682_d78f),
+    (Ln, 0x6beb_2599_9b3d_0451, 0xc78a_2a84_ad8b_7951),
+    (Log2, 0x1767_569a_1843_108e, 0x4e4a_b98b_eca6_107a),
+    (Log10, 0xd2d3_1ceb_78b0_9329, 0x4c50_a770_08de_1706),
+    (Ln1p, 0x347e_8968_064e_b399, 0x98a0_d4d6_234a_6cbd),
+    (Sin, 0xbb30_cb21_17ae_e8f0, 0xd835_673f_3cd3_3eea),
+    (Cos, 0x05ec_91b1_2b07_0c2c, 0x65ee_33e8_34e8_361a),
+    (Atan, 0x11ad_050f_d0bc_cb43, 0xa44e_98f6_48d2_e253),
+    (Rsqrt, 0xfa69_d861_bb16_bc8a, 0xed4a_7d33_6705_83ae),
+    (Tanh, 0xf8de_7a14_03e4_f667, 0x6b37_599e_2f76_37c5),
+    (Sigmoid, 0x2f39_1d61_ae59_d97a, 0x86d8_5280_08a3_0984),
+    (Erf, 0x2bee_55df_209b_d4dd, 0x0194_278f_c2eb_3364),
+    (Powf, 0xe816_52c5_c3ec_45fd, 0xa963_3887_87d4_e4fa),
+    (Atan2, 0x3418_82e7_5e69_7ef1, 0x1e68_fc10_22f6_2edf),
+    (Hypot, 0x27f7_9242_b011_980a, 0xb571_499a_0e48_c76c),
 ];
+
+const SEEDS: u64 = 4096;
 
 fn checksum<T: Into<f64>>(results: impl IntoIterator<Item = T>) -> u64 {
     results
@@ -24,58 +36,42 @@ fn checksum<T: Into<f64>>(results: impl IntoIterator<Item = T>) -> u64 {
         .fold(0, |sum, result| scrambled(sum ^ canonical(result)))
 }
 
-fn inputs() -> Vec<f32> {
-    [sample(8192), edges()].concat()
+fn f64_checksum(function: Function) -> u64 {
+    let widened = inputs(function, SEEDS)
+        .into_iter()
+        .map(|input| input.map(f64::from));
+    let any_bits = (0..SEEDS).map(|seed| [seed, SEEDS + seed].map(scrambled).map(f64::from_bits));
+    checksum(widened.chain(any_bits).map(|input| function.of_f64(input)))
 }
 
 #[test]
-fn f32_checksums_match_on_every_back_end() {
-    let inputs = inputs();
+fn checksums_match_on_every_back_end() {
     for isa in Isa::available().unwrap() {
-        let sums =
-            CHECKSUMS.map(|(function, ..)| (function, checksum(function.of_slice(isa, &inputs))));
-        assert_eq!(
-            sums,
-            CHECKSUMS.map(|(function, sum, _)| (function, sum)),
-            "on {isa}"
-        );
+        let sums = CHECKSUMS.map(|(function, ..)| {
+            let single = checksum(function.of_slice(isa, &inputs(function, SEEDS)));
+            (function, single, f64_checksum(function))
+        });
+        assert!(sums == CHECKSUMS, "on {isa} they are {sums:x?}");
     }
 }
 
 #[test]
-fn f64_checksums_match() {
-    let any_bits = (0..8192).map(|index| f64::from_bits(scrambled(index)));
-    let inputs: Vec<f64> = inputs()
-        .into_iter()
-        .map(f64::from)
-        .chain(any_bits)
-        .collect();
-    let sums = CHECKSUMS.map(|(function, ..)| {
-        (
-            function,
-            checksum(inputs.iter().map(|&x| function.of_f64(x))),
-        )
-    });
-    assert_eq!(sums, CHECKSUMS.map(|(function, _, sum)| (function, sum)));
-}
-
-#[test]
 fn a_rare_lane_does_not_change_its_neighbours() {
-    let plain = [sample(1024), edges()].concat();
-    // A period of three puts a NaN and an infinity in every vector, and the values under test in every lane.
-    let mixed: Vec<f32> = plain
-        .iter()
-        .flat_map(|&x| [x, f32::NAN, f32::INFINITY])
-        .collect();
-    for function in FUNCTIONS {
+    for &function in Function::ALL {
+        let plain = inputs(function, 512);
+        // A period of three puts a NaN and an infinity in every vector, and the values under test
+        // in every lane.
+        let with_rare = |&input| [input, [f32::NAN; 2], [f32::INFINITY; 2]];
+        let mixed: Vec<_> = plain.iter().flat_map(with_rare).collect();
         let alone = function.of_slice(Isa::Scalar, &plain);
         for isa in Isa::available().unwrap() {
             let results = function.of_slice(isa, &mixed);
-            for ((x, &alone), &result) in plain.iter().zip(&alone).zip(results.iter().step_by(3)) {
+            for (at, input) in plain.iter().enumerate() {
+                let result = canonical(results[3 * at]);
                 assert_eq!(
-                    canonical(result),
-                    canonical(alone),
-                    "{function:?}({x:e}) on {isa}"
+                    result,
+                    canonical(alone[at]),
+                    "{function:?}{input:?} on {isa}"
                 );
             }
         }

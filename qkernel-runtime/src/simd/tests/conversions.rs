@@ -6,6 +6,7 @@ use half::f16;
 
 use super::harness::Subject;
 use super::samples::{neighbours, operands};
+use crate::policy::Round;
 use crate::simd::{Backend, Single};
 
 /// The whole number `x`, if `T` holds it.
@@ -23,6 +24,31 @@ fn between_i32_and_f32() {
         }
     }
     test(Single);
+    on_each_backend!(test);
+}
+
+#[test]
+fn to_i32_by_each_rounding() {
+    fn test<S: Backend>(s: S) {
+        const BOUND: i32 = 1 << 30;
+        let roundings: [(Round, fn(f32) -> f32); _] = [
+            (Round::NearestEven, f32::round_ties_even),
+            (Round::NearestAway, f32::round),
+            (Round::TowardZero, f32::trunc),
+            (Round::Down, f32::floor),
+            (Round::Up, f32::ceil),
+        ];
+        for (round, whole) in roundings {
+            check! { s, operands::<f32>(), i32;
+                map (a) s.f32_to_i32_by(a, round) => exactly::<i32>(whole(a).into());
+                map (a) {
+                    let converted = s.f32_to_i32_bounded_by(a, round);
+                    let capped = s.min_i32(converted, s.splat_32(BOUND as u32));
+                    s.max_i32(capped, s.splat_32(-BOUND as u32))
+                } => (whole(a) as i32).clamp(-BOUND, BOUND);
+            }
+        }
+    }
     on_each_backend!(test);
 }
 

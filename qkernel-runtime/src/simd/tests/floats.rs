@@ -5,7 +5,7 @@ use std::vec::Vec;
 
 use super::harness::{Subject, block, mask, registers};
 use super::samples::{Lane, operands, random_words};
-use crate::simd::{Backend, Single};
+use crate::simd::{Backend, Lanes, Pair, Single};
 
 macro_rules! arithmetic {
     ($s:ident, $type:ty, $mask:ty: $splat:ident
@@ -84,6 +84,44 @@ fn double_precision() {
             add_f64 sub_f64 mul_f64 div_f64 sqrt_f64 mul_add_f64 lesser_f64 greater_f64 min_f64 max_f64
             eq_f64 lt_f64 le_f64 floor_f64 ceil_f64 trunc_f64 round_even_f64 round_away_f64);
     }
+    on_each_backend!(test);
+}
+
+#[test]
+fn exponents_and_mantissas() {
+    fn test<S: Subject>(s: S) {
+        let split = |a: f32| {
+            let is_taken = a > 0.0 && (a.is_normal() || S::SPLITS_EVERY_F32 && a.is_finite());
+            is_taken.then(|| libm::frexpf(a))
+        };
+        check! { s, operands::<f32>(), f32;
+            map (a) s.exponent_f32(a) => split(a).map(|(_, exponent)| exponent as f32 - 1.0);
+            map (a) s.mantissa_f32(a) => split(a).map(|(mantissa, _)| 2.0 * mantissa);
+        }
+    }
+    test(Single);
+    on_each_backend!(test);
+}
+
+/// Pairs compare their halves first, where a NaN must not hide its twin.
+#[test]
+fn a_lane_beyond_a_limit_is_seen_in_any_company() {
+    fn test<S: Subject>(s: S) {
+        let lane_count = size_of::<[S::Reg; 4]>() / 4;
+        let is_seen = |company: f32, value: f32, at: usize| {
+            let values = (0..lane_count).map(|lane| if lane == at { value } else { company });
+            let [a, b, c, d] = registers(s, &block(values));
+            s.enter(|| Pair(Pair(s)).any_beyond_f32(((a, b), (c, d)), 2.0))
+        };
+        for at in 0..lane_count {
+            assert!(!is_seen(2.0, -2.0, at));
+            for company in [-1.0, f32::NAN, f32::from_bits(0x7f80_0001)] {
+                assert!(is_seen(company, 2.0_f32.next_up(), at), "{company} {at}");
+                assert!(is_seen(company, f32::NEG_INFINITY, at), "{company} {at}");
+            }
+        }
+    }
+    test(Single);
     on_each_backend!(test);
 }
 

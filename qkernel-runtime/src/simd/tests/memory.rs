@@ -95,6 +95,17 @@ fn lookup_of_words() {
             map (index) s.lookup16_32(&table, s.and(index, s.splat_32(15))) => table[index as usize % 16];
             map (index) s.lookup16_32(&table, index) => table.get(index as usize).copied();
         }
+        let floats: [f32; 8] = array::from_fn(|index| 1.0 + index as f32 / 9.0);
+        check! { s, operands::<u32>(), f32;
+            map (index) s.lookup8_f32(&floats, index) => floats[index as usize % 8];
+        }
+        let eighths: Vec<[i32; 3]> = (-126 * 8..128 * 8).map(|k| [k; 3]).collect();
+        check! { s, eighths, f32;
+            map (k) {
+                let value = s.mul_f32(s.i32_to_f32(k), s.splat_32(0.125_f32.to_bits()));
+                s.lookup8_scaled(&floats, k, value)
+            } => libm::scalbnf(floats[k as usize % 8], k >> 3);
+        }
     }
     test(Single);
     on_each_backend!(test);

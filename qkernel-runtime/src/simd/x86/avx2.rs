@@ -143,6 +143,7 @@ impl Lanes for Avx2 {
         shr_i32(a, n: u32) = _mm256_sra_epi32(a, _mm_cvtsi32_si128(n as i32));
         shr_u32(a, n: u32) = _mm256_srl_epi32(a, _mm_cvtsi32_si128(n as i32));
         any(mask) -> bool = _mm256_movemask_epi8(mask) != 0;
+        lookup8_f32(table: &[f32; 8], index) = _mm256_permutevar8x32_epi32(cast(*table), index);
         lookup16_32(table: &[u32; 16], index) = {
             let [low, high]: [__m256i; 2] = cast(*table);
             let (low, high) = (_mm256_permutevar8x32_epi32(low, index), _mm256_permutevar8x32_epi32(high, index));

@@ -8,13 +8,16 @@ use super::arch::*;
 use super::tables::{Gathers, gather, lookup256_by_bytes, lookup256_by_pairs};
 use super::{DOWN, NEAREST, TOWARD_ZERO, UP};
 use crate::isa::cpu::{self, Level};
+use crate::policy::Round;
 use crate::simd::gather::Field;
 use crate::simd::vector::{BOUND, Halves};
-use crate::simd::{Lanes, Simd};
+use crate::simd::{Lanes, Simd, emulate};
 
 /// Modes of `vrange` that pick an operand together with its sign, and put -0 below +0.
 const RANGE_MIN: i32 = 0b0100;
 const RANGE_MAX: i32 = 0b0101;
+/// The mode of `vrange` that picks the greater magnitude, and clears its sign.
+const RANGE_MAX_MAGNITUDE: i32 = 0b1011;
 
 /// The indices for a permute: `$index`, as a function of each `$lane` of the result.
 macro_rules! indices {
@@ -167,6 +170,8 @@ impl Gathers for Avx512 {
 impl Lanes for Avx512 {
     type Reg = __m512i;
 
+    const SPLITS_EVERY_F32: bool = true;
+
     intrinsics! {
         and(a, b) = _mm512_and_si512;
         or(a, b) = _mm512_or_si512;
@@ -195,6 +200,9 @@ impl Lanes for Avx512 {
         i32_to_f32(a) = _mm512_cvtepi32_ps;
         f32_to_i32_trunc(a) = _mm512_cvttps_epi32;
         f32_to_i32_nearest(a) = _mm512_cvtps_epi32;
+        exponent_f32(a) = _mm512_getexp_ps;
+        mantissa_f32(a) = _mm512_getmant_ps::<_MM_MANT_NORM_1_2, _MM_MANT_SIGN_NAN>;
+        greater_magnitude_f32(a, b) = _mm512_range_ps::<RANGE_MAX_MAGNITUDE>;
     }
 
     native! { self;
@@ -213,6 +221,10 @@ impl Lanes for Avx512 {
         min_f32(a, b) = range!(_mm512_mask_range_ps::<RANGE_MIN>, _mm512_cmp_ps_mask, _mm512_mask_blend_ps, a, b);
         max_f32(a, b) = range!(_mm512_mask_range_ps::<RANGE_MAX>, _mm512_cmp_ps_mask, _mm512_mask_blend_ps, a, b);
         any(mask) -> bool = _mm512_test_epi32_mask(mask, mask) != 0;
+        lookup8_f32(table: &[f32; 8], index) =
+            _mm512_permutexvar_epi32(index, cast([*table, *table]));
+        lookup8_scaled(table: &[f32; 8], eighths, value) =
+            cast(_mm512_scalef_ps(cast(self.lookup8_f32(table, eighths)), cast(value)));
         lookup16_32(table: &[u32; 16], index) = _mm512_permutexvar_epi32(index, cast(*table));
     }
 
@@ -351,9 +363,15 @@ impl Simd for Avx512 {
         narrow_64(a, b) = _mm512_permutex2var_epi32(a, indices!(u32, |lane| 2 * lane), b);
         zip_8(a, b) -> Halves<Self> = zip!(_mm512_unpacklo_epi8, _mm512_unpackhi_epi8, a, b);
         zip_16(a, b) -> Halves<Self> = zip!(_mm512_unpacklo_epi16, _mm512_unpackhi_epi16, a, b);
-        f32_to_i32_bounded(a) = {
+        f32_to_i32_by(a, round: Round) = match round {
+            Round::Down => _mm512_cvt_roundps_epi32::<DOWN>(cast(a)),
+            Round::Up => _mm512_cvt_roundps_epi32::<UP>(cast(a)),
+            _ => emulate::f32_to_i32_by(self, a, round),
+        };
+        f32_to_i32_bounded_by(a, round: Round) = {
             let ordered = _mm512_cmp_ps_mask::<_CMP_ORD_Q>(cast(a), cast(a));
-            _mm512_cvtps_epi32(_mm512_maskz_min_ps(ordered, cast(a), _mm512_set1_ps(BOUND)))
+            let capped = _mm512_maskz_min_ps(ordered, cast(a), _mm512_set1_ps(BOUND));
+            self.f32_to_i32_by(cast(capped), round)
         };
 
         min_f64(a, b) = range!(_mm512_mask_range_pd::<RANGE_MIN>, _mm512_cmp_pd_mask, _mm512_mask_blend_pd, a, b);

@@ -75,15 +75,19 @@ impl Lanes for Sse4 {
         shr_i32(a, n: u32) = _mm_sra_epi32(a, _mm_cvtsi32_si128(n as i32));
         shr_u32(a, n: u32) = _mm_srl_epi32(a, _mm_cvtsi32_si128(n as i32));
         any(mask) -> bool = _mm_movemask_epi8(mask) != 0;
+        // A blend reads only the top bit of its mask.
+        lookup8_f32(table: &[f32; 8], index) = {
+            let [low, high]: [__m128i; 2] = cast(*table);
+            let word = self.shl_32(self.and(index, self.splat_32(3)), 2);
+            let start = _mm_shuffle_epi8(word, cast([0, 0x0404_0404, 0x0808_0808, 0x0c0c_0c0c]));
+            let bytes = self.or(start, self.splat_32(0x0302_0100));
+            let bit_2 = self.shl_32(index, 29);
+            self.select_32(bit_2, _mm_shuffle_epi8(high, bytes), _mm_shuffle_epi8(low, bytes))
+        };
         lookup16_32(table: &[u32; 16], index) = {
-            let [t0, t1, t2, t3]: [__m128i; 4] = cast(*table);
-            let first_bytes = _mm_shuffle_epi8(self.shl_32(index, 2), cast([0, 0x0404_0404, 0x0808_0808, 0x0c0c_0c0c]));
-            let bytes = self.or(first_bytes, self.splat_32(0x0302_0100));
-            let (bit_2, bit_3) = (self.shl_32(index, 29), self.shl_32(index, 28));
-            // A blend reads only the top bit of its mask.
-            let low = self.select_32(bit_2, _mm_shuffle_epi8(t1, bytes), _mm_shuffle_epi8(t0, bytes));
-            let high = self.select_32(bit_2, _mm_shuffle_epi8(t3, bytes), _mm_shuffle_epi8(t2, bytes));
-            self.select_32(bit_3, high, low)
+            let [low, high]: [[f32; 8]; 2] = cast(*table);
+            let bit_3 = self.shl_32(index, 28);
+            self.select_32(bit_3, self.lookup8_f32(&high, index), self.lookup8_f32(&low, index))
         };
     }
 
