@@ -7,12 +7,14 @@ use std::fmt::Display;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Errors {
     list: Vec<syn::Error>,
     /// A body is lowered once per combination and loop iteration; a syntax node is blamed only once.
     blamed: HashSet<(usize, &'static str)>,
     over_a_limit: bool,
+    /// Items that fail to compile where the spec has a mistake that only `rustc` can see.
+    checks: Vec<TokenStream>,
 }
 
 impl Errors {
@@ -25,11 +27,25 @@ impl Errors {
 
     /// Reports `message` on a node of the spec's syntax tree, unless that node has an error already.
     pub fn blame<T: ToTokens>(&mut self, node: &T, message: impl Display) {
-        if self
-            .blamed
-            .insert((std::ptr::from_ref(node).addr(), type_name::<T>()))
-        {
+        if self.is_first_visit(node) {
             self.add(node, message);
+        }
+    }
+
+    fn is_first_visit<T>(&mut self, node: &T) -> bool {
+        let address = std::ptr::from_ref(node).addr();
+        self.blamed.insert((address, type_name::<T>()))
+    }
+
+    /// Adds an item that checks tokens which are visited once.
+    pub fn add_check(&mut self, item: TokenStream) {
+        self.checks.push(item);
+    }
+
+    /// Adds an item that checks a node of the spec's syntax tree, unless that node has one already.
+    pub fn check_once<T>(&mut self, node: &T, item: impl FnOnce() -> TokenStream) {
+        if self.is_first_visit(node) {
+            self.add_check(item());
         }
     }
 
@@ -56,6 +72,7 @@ impl Errors {
         self.list
             .into_iter()
             .map(syn::Error::into_compile_error)
+            .chain(self.checks)
             .collect()
     }
 }
@@ -79,17 +96,19 @@ pub fn wrong_arity(name: impl Display, expected: usize, given: usize) -> String 
 
 /// The word that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    nearest_within(name, known, name.len().div_ceil(3))
+}
+
+/// The same, among the words that at most `slips` turn into `name`.
+pub fn nearest_within<'a>(
+    name: &str,
+    known: impl Iterator<Item = &'a str>,
+    slips: usize,
+) -> Option<&'a str> {
     let name = name.to_lowercase();
-    let scored = known.map(|word| {
-        (
-            edit_distance(name.as_bytes(), word.to_lowercase().as_bytes()),
-            word,
-        )
-    });
-    scored
-        .filter(|(distance, _)| *distance <= name.len().div_ceil(3))
-        .min_by_key(|pair| pair.0)
-        .map(|pair| pair.1)
+    let distance = |word: &str| edit_distance(name.as_bytes(), word.to_lowercase().as_bytes());
+    let closest = known.min_by_key(|word| distance(word))?;
+    (distance(closest) <= slips).then_some(closest)
 }
 
 /// Insertions, deletions, substitutions and swaps of neighbours count one each.

@@ -12,12 +12,15 @@ mod ir;
 mod limits;
 mod lower;
 mod machine;
+mod module;
 mod passes;
 mod spec;
 #[cfg(test)]
 mod tests;
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::quote;
+use syn::{Item, ItemFn};
 
 use crate::errors::Errors;
 use crate::spec::Spec;
@@ -31,45 +34,49 @@ pub fn qkernel(
     expand(attribute.into(), item.into()).into()
 }
 
-fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
-    let mut errors = Errors::default();
-    let parsed =
-        limits::check_nesting(attribute.clone()).and_then(|()| parse_function(item.clone()));
-    let Some(function) = errors.keep(parsed) else {
-        return errors
-            .into_tokens()
-            .into_iter()
-            .chain(bare_stub(attribute, item))
-            .collect();
-    };
-    let spec = Spec::parse(attribute, &function, &mut errors);
-    match compile::kernel(&spec, &mut errors) {
-        Some(kernel) if errors.is_empty() => emit::kernel(&spec, &kernel),
-        _ => [errors.into_tokens(), emit::stub(&spec)]
-            .into_iter()
-            .collect(),
+fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {
+    match parse(&keys, item.clone()) {
+        Ok(Item::Fn(function)) => expand_kernel(keys, &function, &[]),
+        Ok(Item::Mod(module)) => module::expand(keys, &module, expand_kernel),
+        Ok(other) => {
+            let message = "`#[qkernel]` goes on a free function with a body, or on a module";
+            syn::Error::new_spanned(other, message).into_compile_error()
+        }
+        Err(error) => TokenStream::from_iter([error.into_compile_error(), bare_stub(keys, item)]),
     }
 }
 
-fn parse_function(item: TokenStream) -> syn::Result<syn::ItemFn> {
+fn parse(keys: &TokenStream, item: TokenStream) -> syn::Result<Item> {
+    limits::check_nesting(keys.clone())?;
     limits::check_nesting(item.clone())?;
-    match syn::parse2(item)? {
-        syn::Item::Fn(function) => Ok(function),
-        other => Err(syn::Error::new_spanned(
-            other,
-            "`#[qkernel]` goes on a free function with a body",
-        )),
+    syn::parse2(item)
+}
+
+/// `module` has the items of the `#[qkernel] mod` around the function, if there is one.
+fn expand_kernel(keys: TokenStream, function: &ItemFn, module: &[Item]) -> TokenStream {
+    let mut errors = Errors::default();
+    let mut spec = Spec::parse(keys, function, &mut errors);
+    spec.module = module;
+    let code = match compile::kernel(&spec, &mut errors) {
+        Some(kernel) if errors.is_empty() => emit::kernel(&spec, &kernel),
+        _ => emit::stub(&spec),
+    };
+    let errors = errors.into_tokens();
+    if errors.is_empty() {
+        return code;
     }
+    // In a module, a kernel is seen even where its `cfg` leaves it out.
+    let cfgs = function.attrs.iter().filter(|a| a.path().is_ident("cfg"));
+    quote!(#(#cfgs)* const _: () = { #errors }; #code)
 }
 
 /// The stub of a function whose body cannot be parsed, if its signature can.
-fn bare_stub(attribute: TokenStream, item: TokenStream) -> TokenStream {
+fn bare_stub(keys: TokenStream, item: TokenStream) -> TokenStream {
     let mut tokens: Vec<TokenTree> = item.into_iter().collect();
     tokens.pop();
     tokens.push(Group::new(Delimiter::Brace, TokenStream::new()).into());
-    let parsed = limits::check_nesting(attribute.clone())
-        .and_then(|()| parse_function(tokens.into_iter().collect()));
-    parsed
-        .map(|function| emit::stub(&Spec::parse(attribute, &function, &mut Errors::default())))
-        .unwrap_or_default()
+    match parse(&keys, tokens.into_iter().collect()) {
+        Ok(Item::Fn(function)) => emit::stub(&Spec::parse(keys, &function, &mut Errors::default())),
+        _ => TokenStream::new(),
+    }
 }

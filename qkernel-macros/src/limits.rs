@@ -24,6 +24,16 @@ const RECURSIVE_WEIGHT: usize = 24;
 pub const OPERATIONS: usize = 8192;
 /// Expressions visited while unrolling and inlining.
 pub const STEPS: usize = 200_000;
+/// Visiting this many entries of arrays, nested ones included, counts as one expression.
+pub const ENTRIES_PER_STEP: usize = 16;
+/// Times that a body is lowered. Each `from_fn` whose length waits for another's takes one.
+pub const ATTEMPTS: usize = 32;
+/// The exponent of `powi`, which multiplies step by step, and of `pow`.
+pub const EXPONENT: u32 = 1024;
+/// Elements of a group.
+pub const GROUP: u64 = 1 << 40;
+/// Elements of a group whose positions are read, which then fit 32-bit lanes.
+pub const INDEXED_GROUP: u64 = (1 << 31) - 1;
 /// Entries of an array in a body, or of a table.
 pub const TABLE_ENTRIES: usize = 65_536;
 

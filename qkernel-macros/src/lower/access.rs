@@ -3,6 +3,7 @@
 use quote::ToTokens;
 use syn::Expr;
 
+use super::bits;
 use super::value::Scalar;
 use crate::dtype::{Class, DType};
 use crate::ir::{Graph, Id, Level, Op, Origin, Range, Round, Type};
@@ -84,14 +85,28 @@ fn quantization(graph: &mut Graph, ports: &[Port], index: usize) -> Option<(Id, 
 }
 
 /// Loads one channel of the operand whose first port is at `index`.
-pub fn load(graph: &mut Graph, ports: &[Port], index: usize, channel: usize) -> Id {
+pub fn load(graph: &mut Graph, ports: &[Port], index: usize, channel: usize) -> Scalar {
     let code = read(graph, ports, index, channel);
     let Some((scale, zero)) = quantization(graph, ports, index) else {
-        return code;
+        return Scalar::of(code, ports[index].dtype);
     };
     let centred = zero.map_or(code, |zero| graph.op(Op::Sub, &[code, zero]));
     let centred = graph.convert(centred, Type::F32);
-    graph.op(Op::Mul, &[centred, scale])
+    graph.op(Op::Mul, &[centred, scale]).into()
+}
+
+/// Loads the entry at `position` of the table at `index`.
+pub fn gather(graph: &mut Graph, ports: &[Port], index: usize, position: Id) -> Scalar {
+    let port = ports[index];
+    let (ty, range) = stored_form(port.dtype);
+    let op = Op::Gather {
+        port: index,
+        len: port.channels(),
+        lane: port.lane(),
+        range,
+    };
+    let raw = graph.add(op, ty, &[position]);
+    Scalar::of(decode(graph, raw, port.dtype), port.dtype)
 }
 
 pub fn load_outer(
@@ -99,7 +114,7 @@ pub fn load_outer(
     expr: &Expr,
     dtype: DType,
     outers: &mut Vec<OuterConstant>,
-) -> Id {
+) -> Scalar {
     let spelling = expr.to_token_stream().to_string();
     let same = |outer: &OuterConstant| {
         outer.dtype == dtype && outer.expr.to_token_stream().to_string() == spelling
@@ -119,7 +134,7 @@ pub fn load_outer(
         level: Level::Constant,
     };
     let raw = graph.add(op, ty, &[]);
-    decode(graph, raw, dtype)
+    Scalar::of(decode(graph, raw, dtype), dtype)
 }
 
 pub fn cast(graph: &mut Graph, value: Scalar, dtype: DType) -> Id {
@@ -135,22 +150,10 @@ pub fn cast(graph: &mut Graph, value: Scalar, dtype: DType) -> Id {
         }
         Class::F32 | Class::F64 => value.convert(graph, loaded_type(dtype)),
         Class::Mini(_) => {
-            let code = encode(graph, value.id, dtype, false);
+            let code = bits::cast_to_code(graph, value.id, dtype);
             graph.op(Op::Decode(dtype), &[code])
         }
     }
-}
-
-fn encode(graph: &mut Graph, value: Id, dtype: DType, saturate: bool) -> Id {
-    let value = graph.convert(value, graph[value].ty.max(Type::Int));
-    // Only fp8 has a choice. Leaving the flag off elsewhere lets the other formats share loops between policies.
-    graph.op(
-        Op::Encode {
-            dtype,
-            saturate: saturate && dtype.format().bits() == 8,
-        },
-        &[value],
-    )
 }
 
 /// The codes that a saturating store may give. `None` if the policy's range misses the dtype.
@@ -172,10 +175,8 @@ fn store_plain(graph: &mut Graph, value: Scalar, dtype: DType, policy: Policy) -
             &[value.id],
         ),
         Class::Int { .. } => {
-            let (integer, codes) = (
-                graph.convert(value.id, Type::Int),
-                allowed_codes(dtype, policy.clamp)?,
-            );
+            let integer = graph.convert(value.id, Type::Int);
+            let codes = allowed_codes(dtype, policy.clamp)?;
             match policy.clamp {
                 _ if graph.range(integer).within(codes) => integer,
                 Clamp::Wrap => cast(graph, value, dtype),
@@ -183,7 +184,10 @@ fn store_plain(graph: &mut Graph, value: Scalar, dtype: DType, policy: Policy) -
             }
         }
         Class::F32 | Class::F64 => cast(graph, value, dtype),
-        Class::Mini(_) => encode(graph, value.id, dtype, policy.clamp != Clamp::Wrap),
+        Class::Mini(_) => {
+            let saturate = policy.clamp != Clamp::Wrap;
+            bits::encode(graph, value.id, dtype, policy.round, saturate)
+        }
     })
 }
 
@@ -215,7 +219,8 @@ pub fn store(
     };
 
     // Past this reach the sum saturates whatever the zero point is.
-    let (codes, zeros) = (allowed_codes(dtype, policy.clamp)?, graph.range(zero));
+    let codes = allowed_codes(dtype, policy.clamp)?;
+    let zeros = graph.range(zero);
     let reach = Range {
         lo: codes.lo.checked_add(-zeros.hi)?,
         hi: codes.hi.checked_add(-zeros.lo)?,

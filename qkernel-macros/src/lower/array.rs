@@ -1,146 +1,250 @@
-//! Arrays and tuples. They exist only while lowering: an index becomes a table look-up or selects.
+//! Arrays, tuples and tables. An index that varies becomes a look-up, a gather or selects.
 
 use std::rc::Rc;
 
 use quote::ToTokens;
-use syn::{Expr, ExprField, ExprIndex, ExprRepeat, Member};
+use syn::ext::IdentExt;
+use syn::{Expr, ExprArray, ExprIndex, ExprRepeat, ExprTuple};
 
-use super::Lowering;
-use super::value::{ENTRIES_PER_STEP, Scalar, Value};
+use super::access;
+use super::state::Lowering;
+use super::unknown::looks_constant;
+use super::value::{Scalar, Undecided, Value};
 use crate::ir::{Constant, Id, Op, Range, Type};
 use crate::limits;
+use crate::spec::ungrouped;
 
-impl<'a> Lowering<'a, '_> {
-    pub(super) fn array(
-        &mut self,
-        elements: impl Iterator<Item = &'a Expr>,
-        source: &Expr,
-    ) -> Option<Value> {
-        let values: Vec<Option<Value>> = elements.map(|element| self.expr(element)).collect();
-        self.sized(values.into_iter().collect::<Option<_>>()?, source)
-    }
+/// Up to this many rows, a select for each costs no more than a look-up for each column.
+const ROWS_SELECTED: usize = 4;
 
-    pub(super) fn repeat(&mut self, source: &'a ExprRepeat) -> Option<Value> {
-        let (value, length) = (self.expr(&source.expr), self.constant_integer(&source.len)?);
-        let Ok(length) = usize::try_from(length) else {
-            return self.fail(&*source.len, "expected a length of 0 or more");
-        };
-        self.sized(
-            vec![value?; length.min(limits::TABLE_ENTRIES + 1)].into(),
-            source,
-        )
-    }
-
-    fn sized(&mut self, entries: Rc<[Value]>, source: &impl ToTokens) -> Option<Value> {
-        let (array, limit) = (Value::Array(entries), limits::TABLE_ENTRIES);
-        let size = array.size(limit + 1) - 1;
-        self.steps += size / ENTRIES_PER_STEP;
-        if size > limit {
-            return self.fail(
-                source,
-                format!("an array holds at most {limit} entries, nested ones included"),
-            );
+impl<'a> Lowering<'a> {
+    pub fn array(&mut self, source: &'a ExprArray) -> Option<Value> {
+        let entries = self.each(source.elems.iter());
+        let array = self.gathered(entries.clone(), source)?;
+        for pair in entries.windows(2) {
+            self.relate(&pair[0], &pair[1], source)?;
         }
         Some(array)
     }
 
-    pub(super) fn field(&mut self, source: &'a ExprField) -> Option<Value> {
-        match (self.expr(&source.base)?, &source.member) {
-            (Value::Array(parts), Member::Unnamed(part)) => {
-                parts.get(part.index as usize).cloned().or_else(|| {
-                    self.fail(
-                        part,
-                        format!("this tuple has {} parts, counted from 0", parts.len()),
-                    )
-                })
-            }
-            _ => self.fail(
-                source,
-                "a kernel's values have no fields; a `Quantized` operand is already its real value",
-            ),
+    pub fn tuple(&mut self, source: &'a ExprTuple) -> Option<Value> {
+        if source.elems.is_empty() {
+            return Some(Value::Unit);
+        }
+        let parts = self.each(source.elems.iter());
+        self.gathered(parts, source)
+    }
+
+    fn each(&mut self, exprs: impl Iterator<Item = &'a Expr>) -> Rc<[Value]> {
+        exprs
+            .map(|expr| self.expr(expr).unwrap_or(Value::Broken))
+            .collect()
+    }
+
+    pub fn repeat(&mut self, source: &'a ExprRepeat) -> Option<Value> {
+        let value = self.expr(&source.expr);
+        let length = self.written_length(&source.len)?;
+        self.gathered(vec![value?; length].into(), source)
+    }
+
+    /// The `N` of `[v; N]` or `[T; N]`.
+    pub fn written_length(&mut self, source: &'a Expr) -> Option<usize> {
+        match usize::try_from(self.constant_integer(source)?) {
+            Ok(length) if length <= limits::TABLE_ENTRIES => Some(length),
+            Ok(_) => self.too_many_entries(source),
+            Err(_) => self.fail(source, "expected a length of 0 or more"),
         }
     }
 
-    pub(super) fn index(&mut self, source: &'a ExprIndex) -> Option<Value> {
-        let (array, index) = (self.expr(&source.expr), self.integer(&source.index));
-        let Value::Array(entries) = array? else {
-            let message =
-                "only an array can be indexed; a body handles one element of each operand";
+    /// The array of `entries`, unless it is too large.
+    pub fn gathered(&mut self, entries: Rc<[Value]>, source: &impl ToTokens) -> Option<Value> {
+        let array = Value::Array(entries);
+        let size = array.size(limits::TABLE_ENTRIES);
+        if size > limits::TABLE_ENTRIES {
+            self.errors.blame(source, too_many_entries());
+        }
+        self.visit(size, source)?;
+        (size <= limits::TABLE_ENTRIES).then_some(array)
+    }
+
+    fn too_many_entries<T>(&mut self, source: &impl ToTokens) -> Option<T> {
+        self.fail(source, too_many_entries())
+    }
+
+    /// Lowers an expression where an array is expected, so that an outer name is taken for one.
+    pub fn array_operand(&mut self, expr: &'a Expr) -> Option<Value> {
+        let Expr::Path(source) = ungrouped(expr) else {
+            return self.expr(expr);
+        };
+        let is_outer = match source.path.get_ident() {
+            Some(ident) => {
+                let name = ident.unraw().to_string();
+                looks_constant(&name)
+                    && !self.is_declared(&name)
+                    && self.similar_name(&name).is_none()
+            }
+            None => self.owner(source).is_none(),
+        };
+        if is_outer {
+            return self.outer_table(source);
+        }
+        self.expr(expr)
+    }
+
+    /// The number of entries, if the value is an array, a tuple or a table.
+    pub fn length(&self, value: &Value) -> Option<usize> {
+        match value {
+            Value::Array(entries) => Some(entries.len()),
+            Value::Table(port) => Some(self.ports[*port].channels()),
+            _ => None,
+        }
+    }
+
+    pub fn entry(&mut self, array: &Value, position: usize) -> Option<Value> {
+        match *array {
+            Value::Array(ref entries) => entries.get(position).cloned(),
+            Value::Table(port) => {
+                let entry = access::load(&mut self.graph, &self.ports, port, position);
+                Some(Value::Scalar(entry))
+            }
+            _ => None,
+        }
+    }
+
+    /// All the entries of a value that has a [`Self::length`], counted against the limits.
+    pub fn entries(&mut self, array: &Value, source: &impl ToTokens) -> Option<Rc<[Value]>> {
+        let length = self.length(array)?;
+        self.visit(length, source)?;
+        match array {
+            Value::Array(entries) => Some(entries.clone()),
+            _ => (0..length).map(|index| self.entry(array, index)).collect(),
+        }
+    }
+
+    /// The entries of a value that must have `count`. An array with no length yet gets that one.
+    pub fn parts(
+        &mut self,
+        value: &Value,
+        count: usize,
+        source: &impl ToTokens,
+        mismatch: &str,
+    ) -> Option<Rc<[Value]>> {
+        match *value {
+            Value::Broken => None,
+            Value::Unsized(site) => {
+                self.evidence.lengths.insert(site, count);
+                None
+            }
+            _ if self.length(value) == Some(count) => self.entries(value, source),
+            _ => self.fail(source, mismatch),
+        }
+    }
+
+    /// The first and last position that `index` may name. Dead code may name none.
+    pub fn positions(
+        &mut self,
+        array: &Value,
+        index: Id,
+        source: &ExprIndex,
+    ) -> Option<Option<(usize, usize)>> {
+        if array.is_unknown() {
+            return None;
+        }
+        let Some(length) = self.length(array) else {
+            let message = "only an array can be indexed, and a body handles one element of each \
+                           operand; declare a pixel as `[T; N]`, or a table as `Param<[T; N]>`";
             return self.fail(&*source.expr, message);
         };
-        let (index, length) = (index?, entries.len());
         let range = self.graph.range(index);
         if !range.within(Range::new(0, length as i128 - 1)) {
             let problem = format!("this index spans {range}, but the array has {length} entries");
-            let harmless = entries.first().cloned().unwrap_or(Value::Unit);
-            return self.fail_range(
-                &*source.index,
-                &problem,
-                "bound it with `min`, `clamp`, `&` or `%`",
-                harmless,
-            );
+            let remedy = "bound it with `min`, `clamp`, `&` or `%`";
+            return self.fail_range(&*source.index, &problem, remedy, None);
         }
-        let (first, last) = (range.lo.magnitude() as usize, range.hi.magnitude() as usize);
-        if first == last {
-            return Some(entries[last].clone());
-        }
-        self.steps += last / ENTRIES_PER_STEP;
-        let constant = |entry: &Value| match entry {
-            Value::Scalar(scalar) => self.graph.constant(scalar.id).map(|_| *scalar),
+        let [first, last] = [range.lo, range.hi].map(|end| end.magnitude() as usize);
+        Some(Some((first, last)))
+    }
+
+    pub fn index(&mut self, array: &Value, index: Id, source: &ExprIndex) -> Option<Value> {
+        match (self.positions(array, index, source)?, array) {
+            (None, _) => self.entry(array, 0).or(Some(Value::Unit)),
+            (Some((first, last)), _) if first == last => self.entry(array, first),
+            (_, &Value::Table(port)) => {
+                let entry = access::gather(&mut self.graph, &self.ports, port, index);
+                Some(Value::Scalar(entry))
+            }
+            (Some((first, last)), Value::Array(entries)) => {
+                self.choose(&entries[..=last], first, index, source)
+            }
             _ => None,
-        };
-        if let Some(constants) = entries[..=last]
+        }
+    }
+
+    /// The entry at `index`, which spans from `first` to the last entry.
+    fn choose(
+        &mut self,
+        entries: &[Value],
+        first: usize,
+        index: Id,
+        source: &ExprIndex,
+    ) -> Option<Value> {
+        self.visit(entries.len(), source)?;
+        let is_constant = |scalar: &Scalar| self.graph.constant(scalar.id).is_some();
+        let constants = entries
             .iter()
-            .map(constant)
-            .collect::<Option<Vec<_>>>()
-        {
+            .map(|entry| entry.scalar().filter(is_constant));
+        if let Some(constants) = constants.collect::<Option<Vec<_>>>() {
             return self.lookup(&constants, index, source);
         }
-        // Rows, and values that only the running kernel knows, are chosen one by one.
-        (first..last).try_fold(entries[last].clone(), |others, position| {
-            self.spend(&source.index)?;
-            let chosen = self.graph.with(Op::Eq, index, position as i128);
-            self.merge(
-                chosen,
-                Some(entries[position].clone()),
-                Some(others),
-                source,
-            )
-        })
+        if let Some(width) = self.length(&entries[0])
+            && entries.len() - first > ROWS_SELECTED
+            && entries.iter().all(|row| self.length(row) == Some(width))
+        {
+            let columns = (0..width).map(|position| {
+                let column = entries.iter().map(|row| self.entry(row, position));
+                let column: Vec<Value> = column.collect::<Option<_>>()?;
+                self.choose(&column, first, index, source)
+            });
+            return columns.collect::<Option<_>>().map(Value::Array);
+        }
+        let (last, others) = entries.split_last()?;
+        let mut chosen = last.clone();
+        for (position, entry) in others.iter().enumerate().skip(first) {
+            self.spend(1, &*source.index)?;
+            let is_here = self.graph.with(Op::Eq, index, position as i128);
+            chosen = self.merge(is_here, Some(entry.clone()), Some(chosen), source)?;
+        }
+        Some(chosen)
     }
 
     fn lookup(&mut self, entries: &[Scalar], index: Id, source: &ExprIndex) -> Option<Value> {
-        let ty = entries
-            .iter()
-            .fold(Type::Bool, |ty, &entry| ty.max(self.ty(entry)));
-        let id = self.table(entries, ty.max(Type::Int), index)?;
-        let id = self.check_fits_128_bits(id.into(), source)?.id;
-        let id = if ty == Type::Bool {
-            self.graph.is_nonzero(id)
-        } else {
-            id
-        };
-        let undecided = entries.iter().all(|entry| entry.as_f64.is_some());
-        let as_f64 = if undecided {
-            self.table(entries, Type::F64, index)
-        } else {
-            None
-        };
-        Some(Value::Scalar(Scalar {
-            as_f64,
-            ..id.into()
-        }))
+        let ty = entries.iter().map(|&entry| self.ty(entry)).max()?;
+        let id = self.constant_table(entries, ty.max(Type::Int), index)?;
+        let mut result = self.check_fits_128_bits(id.into(), source)?;
+        if ty == Type::Bool {
+            result.id = self.graph.is_nonzero(result.id);
+        }
+        if let Some(literal) = self.note_meeting(entries) {
+            let as_f64 = self.constant_table(entries, Type::F64, index)?;
+            result.undecided = Some(Undecided { as_f64, literal });
+        }
+        if entries.iter().all(|entry| entry.narrow.is_some()) {
+            result.narrow = entries[0].narrow;
+        }
+        Some(Value::Scalar(result))
     }
 
-    fn table(&mut self, entries: &[Scalar], ty: Type, index: Id) -> Option<Id> {
+    fn constant_table(&mut self, entries: &[Scalar], ty: Type, index: Id) -> Option<Id> {
         let constant = |entry: &Scalar| {
             let id = entry.convert(&mut self.graph, ty);
             self.graph.constant(id)
         };
-        let table = entries
-            .iter()
-            .map(constant)
-            .collect::<Option<Rc<[Constant]>>>()?;
+        let table: Rc<[Constant]> = entries.iter().map(constant).collect::<Option<_>>()?;
         Some(self.graph.add(Op::Lookup(table), ty, &[index]))
     }
+}
+
+fn too_many_entries() -> String {
+    let limit = limits::TABLE_ENTRIES;
+    format!("an array holds at most {limit} entries, nested ones included; split it")
 }

@@ -1,21 +1,39 @@
-//! `if`, `match`, `&&`, `||` and `return`: every arm is computed, and a select picks the result.
+//! `if`, `&&`, `||` and `return`: every arm is computed, and a select picks the result.
+
+use std::collections::BTreeSet;
 
 use quote::ToTokens;
-use syn::{Expr, ExprIf, ExprMatch, ExprReturn};
+use syn::{Expr, ExprBinary, ExprIf, ExprReturn};
 
-use super::Lowering;
-use super::scope::Writes;
-use super::value::{ENTRIES_PER_STEP, Scalar, Value};
-use crate::ir::{Constant, Id, Op, Type};
+use super::scope::{Checkpoint, Flow, Writes};
+use super::state::Lowering;
+use super::value::{Scalar, Value};
+use crate::ir::{Constant, Graph, Id, Level, Op, Type};
 
-/// What an arm gave, and what it assigned.
-type Outcome = (Option<Value>, Writes);
+/// What an arm gave, what it assigned, and how it ended.
+pub struct Outcome {
+    pub value: Option<Value>,
+    pub writes: Writes,
+    pub flow: Flow,
+}
 
-impl<'a> Lowering<'a, '_> {
-    pub(super) fn if_else(&mut self, source: &'a ExprIf) -> Option<Value> {
+/// `And` or `Or` of two conditions. A constant settles it, so that `i > 0 && ..` rules out an arm.
+pub fn combine(graph: &mut Graph, op: Op, a: Id, b: Id) -> Id {
+    let decisive = Constant::Bool(op == Op::Or);
+    match (graph.constant(a), graph.constant(b)) {
+        (Some(value), _) if value == decisive => a,
+        (_, Some(value)) if value == decisive => b,
+        (Some(_), _) => b,
+        (_, Some(_)) => a,
+        (None, None) => graph.op(op, &[a, b]),
+    }
+}
+
+impl<'a> Lowering<'a> {
+    pub fn if_else(&mut self, source: &'a ExprIf) -> Option<Value> {
         let condition = self.condition(&source.cond);
         let then = self.arm(condition, |this| this.block(&source.then_branch));
-        let negated = condition.map(|condition| self.graph.op(Op::Not, &[condition]));
+        let negated = self.negate(condition);
         let otherwise = self.arm(negated, |this| match &source.else_branch {
             Some((_, otherwise)) => this.expr(otherwise),
             None => Some(Value::Unit),
@@ -23,182 +41,184 @@ impl<'a> Lowering<'a, '_> {
         self.join(condition, then, otherwise, source)
     }
 
-    /// `left && right` or `left || right`. Assignments on the right happen only if it is reached.
-    pub(super) fn short_circuit(&mut self, op: Op, source: &'a syn::ExprBinary) -> Option<Value> {
+    pub fn negate(&mut self, condition: Option<Id>) -> Option<Id> {
+        Some(self.graph.op(Op::Not, &[condition?]))
+    }
+
+    /// `left && right` or `left || right`.
+    pub fn short_circuit(&mut self, op: Op, source: &'a ExprBinary) -> Option<Value> {
         let left = self.condition(&source.left);
         let reached = if op == Op::And {
             left
         } else {
-            left.map(|left| self.graph.op(Op::Not, &[left]))
+            self.negate(left)
         };
         let right = self.condition_if(reached, &source.right);
-        // As with a select, a constant settles it, so that `i > 0 && TABLE[i - 1] > x` rules out its arm.
-        let settled =
-            left.filter(|&left| self.graph.constant(left) == Some(Constant::Bool(op == Op::Or)));
-        let both = self.graph.op(op, &[left?, right?]);
-        Some(settled.unwrap_or(both).into())
+        Some(combine(&mut self.graph, op, left?, right?).into())
     }
 
-    /// A condition that is evaluated only where `reached` holds.
-    fn condition_if(&mut self, reached: Option<Id>, source: &'a Expr) -> Option<Id> {
+    /// A condition whose assignments and returns happen only where `reached` holds.
+    pub fn condition_if(&mut self, reached: Option<Id>, source: &'a Expr) -> Option<Id> {
         let mut condition = None;
-        let outcome = self.arm(reached, |this| {
+        let evaluated = self.arm(reached, |this| {
             condition = this.condition(source);
             Some(Value::Unit)
         });
-        self.join(reached, outcome, (Some(Value::Unit), Writes::new()), source);
+        let is_always_reached = reached.and_then(|id| self.graph.constant(id));
+        let skipped = Outcome {
+            value: Some(Value::Unit),
+            writes: Writes::new(),
+            flow: Flow {
+                is_dead: self.flow.is_dead || is_always_reached == Some(Constant::Bool(true)),
+                ..self.flow
+            },
+        };
+        self.join(reached, evaluated, skipped, source);
         condition
     }
 
-    pub(super) fn match_arms(&mut self, source: &'a ExprMatch) -> Option<Value> {
-        let subject = self
-            .scalar(&source.expr)
-            .and_then(|subject| match self.ty(subject) {
-                Type::Bool | Type::Int => Some(subject),
-                _ => self.fail(
-                    &*source.expr,
-                    "`match` works on integers; compare floats with `if`",
-                ),
-            });
-        let (mut arms, mut covered) = (Vec::new(), Some(Vec::new()));
-        let outer_path = self.frame.path;
-        for arm in &source.arms {
-            let start = self.frame.checkpoint();
-            let matched = self.pattern(&arm.pat, subject);
-            let mut condition = matched
-                .as_ref()
-                .zip(subject)
-                .map(|(ranges, subject)| self.is_in(subject.id, ranges));
-            if let Some((_, guard)) = &arm.guard {
-                let guard = self.condition_if(condition, guard);
-                condition = condition
-                    .zip(guard)
-                    .map(|(matches, guard)| self.graph.op(Op::And, &[matches, guard]));
-            } else {
-                covered = covered
-                    .zip(matched)
-                    .map(|(covered, matched)| [covered, matched].concat());
-            }
-            let (value, mut writes) = self.arm(condition, |this| this.expr(&arm.body));
-            self.frame.close(&start);
-            // The names that the pattern bound end with the arm.
-            writes.retain(|&index, _| start.has(index));
-            arms.push((condition, (value, writes)));
-            self.frame.path = condition
-                .map(|taken| self.graph.op(Op::Not, &[taken]))
-                .map(|rest| self.and_path(rest));
-        }
-        self.frame.path = outer_path;
-        let complete = subject
-            .zip(covered)
-            .and_then(|(subject, covered)| self.check_covered(subject, covered, source));
-        // The match is exhaustive, so the last arm needs no test.
-        let (_, mut outcome) = arms.pop()?;
-        while let Some((condition, arm)) = arms.pop() {
-            let start = self.frame.checkpoint();
-            outcome = (
-                self.join(condition, arm, outcome, source),
-                self.frame.undo(&start),
-            );
-        }
-        outcome
-            .1
-            .into_iter()
-            .for_each(|(index, value)| self.frame.assign(index, value));
-        complete.and(outcome.0)
-    }
-
-    pub(super) fn early_return(&mut self, source: &'a ExprReturn) -> Option<Value> {
+    pub fn early_return(&mut self, source: &'a ExprReturn) -> Option<Value> {
         let value = match source.expr.as_deref() {
-            Some(expr) => self.returned_value(expr),
+            Some(expr) => self.expr(expr).and_then(|value| self.returned(value, expr)),
             None => self.fail(source, "expected the value to return"),
         };
-        self.frame.returns.push((self.frame.path, value));
+        self.frame.returns.push((self.flow.path, value));
+        let depends_on_element = |path| self.graph.level(path) == Level::Element;
+        self.flow.has_left |= !self.flow.is_dead && self.flow.path.is_some_and(depends_on_element);
+        self.flow.is_dead = true;
         Some(Value::Never)
     }
 
-    fn returned_value(&mut self, expr: &'a Expr) -> Option<Value> {
-        let value = self.expr(expr)?;
-        if self.active.is_empty() {
-            let scalar = self.expect_scalar(&value, expr)?;
-            self.check_stored(scalar, expr)?;
+    /// The value of a function: that of the first `return` taken, else `tail`.
+    pub fn with_returns(&mut self, tail: Option<Value>, source: &impl ToTokens) -> Option<Value> {
+        let mut result = tail;
+        for (condition, value) in std::mem::take(&mut self.frame.returns).into_iter().rev() {
+            result = match condition {
+                Some(condition) => self.merge(condition, value, result, source),
+                None => value,
+            };
         }
-        Some(value)
+        result
     }
 
-    fn and_path(&mut self, condition: Id) -> Id {
-        self.frame
-            .path
-            .map_or(condition, |path| self.graph.op(Op::And, &[path, condition]))
+    /// Starts code that runs only where `condition` holds.
+    pub fn enter(&mut self, condition: Option<Id>) {
+        let Some(condition) = condition else { return };
+        let path = match self.flow.path {
+            Some(path) => combine(&mut self.graph, Op::And, path, condition),
+            None => condition,
+        };
+        self.flow.path = Some(path);
+        self.flow.is_dead |= self.graph.constant(path) == Some(Constant::Bool(false));
+        self.flow.is_guarded |= self.graph.level(condition) == Level::Element;
     }
 
-    fn arm(
+    /// Ends such code, undoing all that it did since `start`.
+    pub fn leave(&mut self, value: Option<Value>, start: &Checkpoint, outside: Flow) -> Outcome {
+        Outcome {
+            value,
+            writes: self.frame.undo(start),
+            flow: std::mem::replace(&mut self.flow, outside),
+        }
+    }
+
+    pub fn arm(
         &mut self,
         condition: Option<Id>,
         lower: impl FnOnce(&mut Self) -> Option<Value>,
     ) -> Outcome {
-        let (start, outside) = (self.frame.checkpoint(), (self.frame.path, self.unreachable));
-        if let Some(condition) = condition {
-            let path = self.and_path(condition);
-            self.frame.path = Some(path);
-            self.unreachable |= [condition, path]
-                .iter()
-                .any(|&id| self.graph.constant(id) == Some(Constant::Bool(false)));
-        }
+        let start = self.frame.checkpoint();
+        let outside = self.flow;
+        self.enter(condition);
         let value = lower(self);
-        (self.frame.path, self.unreachable) = outside;
-        (value, self.frame.undo(&start))
+        self.leave(value, &start, outside)
     }
 
     /// Merges the values and assignments of two arms.
-    fn join(
+    pub fn join(
         &mut self,
         condition: Option<Id>,
         then: Outcome,
         otherwise: Outcome,
         source: &impl ToTokens,
     ) -> Option<Value> {
-        let assigned: std::collections::BTreeSet<usize> =
-            then.1.keys().chain(otherwise.1.keys()).copied().collect();
-        for index in assigned {
+        self.flow.is_dead = then.flow.is_dead && otherwise.flow.is_dead;
+        self.flow.has_left = then.flow.has_left || otherwise.flow.has_left;
+        let assigned = then.writes.keys().chain(otherwise.writes.keys());
+        for index in assigned.copied().collect::<BTreeSet<usize>>() {
             let before = &self.frame.variable(index).value;
-            let [a, b] =
-                [&then.1, &otherwise.1].map(|writes| writes.get(&index).unwrap_or(before).clone());
-            let unassigned = |value: &Option<Value>, arm: &Outcome| {
-                matches!(value, Some(Value::Never)) && !matches!(arm.0, Some(Value::Never))
-            };
-            let merged = if unassigned(&a, &then) || unassigned(&b, &otherwise) {
-                Some(Value::Never)
-            } else {
-                condition.and_then(|condition| self.merge(condition, a, b, source))
+            let [a, b] = [&then, &otherwise].map(|arm| arm.writes.get(&index).unwrap_or(before));
+            let merged = match (a.clone(), b.clone()) {
+                (Some(Value::Unassigned(_)), other) if then.flow.is_dead => other,
+                (other, Some(Value::Unassigned(_))) if otherwise.flow.is_dead => other,
+                (none @ Some(Value::Unassigned(_)), _) | (_, none @ Some(Value::Unassigned(_))) => {
+                    none
+                }
+                (a, b) => self.merge_if_known(condition, a, b, source),
             };
             self.frame.assign(index, merged);
         }
-        self.merge(condition?, then.0, otherwise.0, source)
+        self.merge_if_known(condition, then.value, otherwise.value, source)
     }
 
-    pub(super) fn merge(
+    fn merge_if_known(
+        &mut self,
+        condition: Option<Id>,
+        then: Option<Value>,
+        otherwise: Option<Value>,
+        source: &impl ToTokens,
+    ) -> Option<Value> {
+        match condition {
+            Some(condition) => self.merge(condition, then, otherwise, source),
+            // The condition may only be waiting for the length that this array is about to get.
+            None => then.into_iter().chain(otherwise).find(Value::is_unknown),
+        }
+    }
+
+    pub fn merge(
         &mut self,
         condition: Id,
         then: Option<Value>,
         otherwise: Option<Value>,
         source: &impl ToTokens,
     ) -> Option<Value> {
-        match (then?, otherwise?) {
-            (Value::Never, other) | (other, Value::Never) => Some(other),
-            (Value::Unit, Value::Unit) => Some(Value::Unit),
-            (Value::Scalar(a), Value::Scalar(b)) => {
-                let merged = self.meet([a, b], Type::Bool, source, |graph, _, [a, b]| graph.select(condition, a, b))?;
-                Some(Value::Scalar(Scalar { is_quotient: a.is_quotient || b.is_quotient, ..merged }))
+        let then = then.unwrap_or(Value::Broken);
+        let otherwise = otherwise.unwrap_or(Value::Broken);
+        match (&then, &otherwise) {
+            (Value::Never, other) | (other, Value::Never) => Some(other.clone()),
+            (&Value::Scalar(a), &Value::Scalar(b)) => {
+                let select =
+                    |graph: &mut Graph, arms: &[Id]| graph.select(condition, arms[0], arms[1]);
+                let merged = self.meet(&[a, b], Type::Bool, source, select)?;
+                Some(Value::Scalar(Scalar {
+                    is_quotient: a.is_quotient || b.is_quotient,
+                    narrow: a.narrow.and(b.narrow),
+                    ..merged
+                }))
             }
-            (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
-                self.steps += a.len() / ENTRIES_PER_STEP;
-                let pairs = a.iter().cloned().zip(b.iter().cloned());
+            _ if then.is(&otherwise) => Some(then),
+            (array @ Value::Unsized(_), other) | (other, array @ Value::Unsized(_)) => {
+                self.relate(array, other, source);
+                Some(array.clone())
+            }
+            (Value::Broken, _) | (_, Value::Broken) => None,
+            _ if self.length(&then).is_some() && self.length(&then) == self.length(&otherwise) => {
+                let left = self.entries(&then, source)?;
+                let right = self.entries(&otherwise, source)?;
+                let pairs = left.iter().cloned().zip(right.iter().cloned());
                 let parts = pairs.map(|(a, b)| self.merge(condition, Some(a), Some(b), source));
-                parts.collect::<Option<_>>().map(Value::Array)
+                let parts = parts.map(|part| part.unwrap_or(Value::Broken));
+                Some(Value::Array(parts.collect()))
             }
-            _ => self
-                .fail(source, "every path must give a value of the same kind; is an `else` missing, or a `;` extra?"),
+            (Value::Closure(_), Value::Closure(_)) => {
+                let message = "a condition cannot choose a closure; put the condition inside one";
+                self.fail(source, message)
+            }
+            _ => self.fail(
+                source,
+                "every path must give a value of the same kind; is an `else` missing, or a `;` \
+                 extra?",
+            ),
         }
     }
 }

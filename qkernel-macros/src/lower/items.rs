@@ -1,52 +1,63 @@
-//! Nested `fn` and `const` items.
+//! The `fn` and `const` items of a body, and of the module around it.
 
 use std::collections::HashMap;
 use std::mem;
 use std::rc::Rc;
 
+use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Block, Expr, FnArg, Ident, Item, ItemConst, ItemFn, ReturnType, Stmt};
+use syn::{Block, Ident, Item, ItemConst, Stmt};
 
-use super::Lowering;
+use super::access;
+use super::inference::Site;
+use super::scope::{Binding, Flow, Items};
+use super::state::Lowering;
 use super::value::Value;
-use crate::errors::wrong_arity;
+use crate::spec::is_conditional;
 
-/// The items of a block. As in Rust they are visible all through it, and inside each other.
-pub struct Items<'a> {
-    named: HashMap<String, &'a Item>,
-    outer: Option<Rc<Items<'a>>>,
+fn name_of(item: &Item) -> Option<&Ident> {
+    match item {
+        Item::Fn(function) => Some(&function.sig.ident),
+        Item::Const(constant) => Some(&constant.ident),
+        _ => None,
+    }
 }
 
-/// An item and the items that it sees.
-pub type Found<'a> = (&'a Item, Rc<Items<'a>>);
+impl<'a> Lowering<'a> {
+    pub fn enter_module(&mut self) {
+        let named = self.spec.module.iter().filter_map(|item| {
+            let name = name_of(item)?.unraw().to_string();
+            Some((name, item))
+        });
+        self.items = Some(Rc::new(Items {
+            named: named.collect(),
+            outer: None,
+            is_module: true,
+        }));
+    }
 
-impl<'a> Lowering<'a, '_> {
-    pub(super) fn enter_items(&mut self, block: &'a Block) {
+    pub fn enter_items(&mut self, block: &'a Block) {
         let mut named = HashMap::new();
         for stmt in &block.stmts {
             let Stmt::Item(item) = stmt else { continue };
-            let name = match item {
-                Item::Fn(function) => &function.sig.ident,
-                Item::Const(constant) => &constant.ident,
-                _ => {
-                    self.errors.blame(
-                        item,
-                        "only `fn` and `const` items may be nested in a kernel; move this outside",
-                    );
-                    continue;
-                }
+            let Some(ident) = name_of(item) else {
+                let message =
+                    "only `fn` and `const` items may be nested in a kernel; move this outside";
+                self.errors.blame(item, message);
+                continue;
             };
-            if named.insert(name.unraw().to_string(), item).is_some() {
-                self.errors.blame(
-                    name,
-                    format!("`{name}` is defined twice in this block; rename one"),
-                );
+            let name = ident.unraw().to_string();
+            self.frame.declare(name.clone(), None, Binding::Item);
+            if named.insert(name, item).is_some() && ident != "_" {
+                let message = format!("`{ident}` is defined twice in this block; rename one");
+                self.errors.blame(ident, message);
             }
         }
         if !named.is_empty() {
             self.items = Some(Rc::new(Items {
                 named,
                 outer: self.items.take(),
+                is_module: false,
             }));
         }
     }
@@ -55,109 +66,104 @@ impl<'a> Lowering<'a, '_> {
         std::iter::successors(self.items.as_ref(), |items| items.outer.as_ref())
     }
 
-    pub(super) fn find_item(&self, name: &str) -> Option<Found<'a>> {
+    /// An item and the items that it sees.
+    pub fn find_item(&self, name: &str) -> Option<(&'a Item, Rc<Items<'a>>)> {
         self.visible_items()
             .find_map(|items| Some((*items.named.get(name)?, items.clone())))
     }
 
-    pub(super) fn item_names(&self) -> Vec<&str> {
-        let mut names: Vec<&str> = self
-            .visible_items()
-            .flat_map(|items| items.named.keys())
-            .map(|n| &**n)
-            .collect();
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.frame.find(name).is_some() || self.find_item(name).is_some()
+    }
+
+    pub fn item_names(&self) -> Vec<&str> {
+        let names = self.visible_items().flat_map(|items| items.named.keys());
+        let mut names: Vec<&str> = names.map(String::as_str).collect();
         names.sort_unstable();
         names
     }
 
-    /// Runs `lower` with no variables in scope, as the inside of the item `name`.
-    fn inside(
+    /// Runs `lower` as the inside of the item `name`.
+    pub fn inside_item(
         &mut self,
         name: &'a Ident,
         items: Rc<Items<'a>>,
         lower: impl FnOnce(&mut Self) -> Option<Value>,
     ) -> Option<Value> {
         if self.active.iter().any(|active| std::ptr::eq(*active, name)) {
-            return self.fail(
-                name,
-                format!("`{name}` is recursive; use `for` over a constant range instead"),
-            );
+            let message = format!("`{name}` is recursive; use `for` over a constant range instead");
+            return self.fail(name, message);
         }
         self.active.push(name);
-        let outside = (mem::take(&mut self.frame), self.items.replace(items));
-        let value = lower(self);
-        (self.frame, self.items) = outside;
+        let value = self.in_new_frame(Some(items), lower);
         self.active.pop();
         value
     }
 
-    pub(super) fn constant_item(
+    /// The value of a constant that `source` names.
+    pub fn constant_item(
+        &mut self,
+        constant: &'a ItemConst,
+        items: Rc<Items<'a>>,
+        source: &impl ToTokens,
+    ) -> Option<Value> {
+        let is_module = items.is_module;
+        let value = self.try_constant(constant, items);
+        if value.is_none() && is_module {
+            let name = &constant.ident;
+            let message = format!(
+                "the value of `{name}` is known only to Rust; build it from what a body may use, \
+                 cast a number, as in `{name} as f32`, or pass a table as `Param<[T; N]>`"
+            );
+            return self.fail(source, message);
+        }
+        value
+    }
+
+    /// Reports nothing for a module's constant, which is a Rust item in its own right.
+    pub fn try_constant(&mut self, constant: &'a ItemConst, items: Rc<Items<'a>>) -> Option<Value> {
+        if let Some(value) = self.constants.get(&Site::of(constant)) {
+            return value.clone();
+        }
+        let flow = mem::replace(&mut self.flow, Flow::default());
+        let value = if items.is_module {
+            self.module_constant(constant, items)
+        } else {
+            self.evaluate_constant(constant, items)
+        };
+        self.flow = flow;
+        self.constants.insert(Site::of(constant), value.clone());
+        value
+    }
+
+    fn evaluate_constant(
         &mut self,
         constant: &'a ItemConst,
         items: Rc<Items<'a>>,
     ) -> Option<Value> {
-        if let Some(value) = self.constants.get(&std::ptr::from_ref(constant)) {
-            return value.clone();
-        }
-        let unreachable = mem::take(&mut self.unreachable);
-        let value = self.inside(&constant.ident, items, |this| {
-            let value = this.expr(&constant.expr)?;
-            this.annotate(value, &constant.ty, &*constant.expr)
-        });
-        self.unreachable = unreachable;
-        self.constants.insert(constant, value.clone());
-        value
-    }
-
-    pub(super) fn call_item(
-        &mut self,
-        function: &'a ItemFn,
-        items: Rc<Items<'a>>,
-        call: &'a syn::ExprCall,
-    ) -> Option<Value> {
-        let signature = &function.sig;
-        let arguments: Vec<(Option<Value>, &Expr)> =
-            call.args.iter().map(|arg| (self.expr(arg), arg)).collect();
-        if !signature.generics.params.is_empty() {
-            return self.fail(
-                &signature.generics,
-                "a nested `fn` has no generics; use the kernel's type variables",
-            );
-        }
-        if arguments.len() != signature.inputs.len() {
-            return self.fail(
-                call,
-                wrong_arity(&signature.ident, signature.inputs.len(), arguments.len()),
-            );
-        }
-        let ReturnType::Type(_, result_type) = &signature.output else {
-            return self.fail(
-                &signature.ident,
-                "a nested `fn` returns a value; add its type, such as `-> f32`",
-            );
-        };
-        self.inside(&signature.ident, items, |this| {
-            for (parameter, (value, source)) in signature.inputs.iter().zip(arguments) {
-                let FnArg::Typed(parameter) = parameter else {
-                    return this.fail(parameter, "a nested `fn` is a free function; remove `self`");
-                };
-                let value = value.and_then(|value| this.annotate(value, &parameter.ty, source));
-                this.bind(&parameter.pat, value);
-            }
-            let result = this.function_body(&function.block)?;
-            this.annotate(result, result_type, &**result_type)
+        self.inside_item(&constant.ident, items, |this| {
+            let value = this.expr(&constant.expr);
+            let ty = this.written(&constant.ty)?;
+            this.annotate(value?, &ty, &*constant.expr)
         })
     }
 
-    /// The value of a function: that of the first `return` taken, else of its last expression.
-    pub(super) fn function_body(&mut self, block: &'a Block) -> Option<Value> {
-        let mut result = self.block(block);
-        for (condition, value) in mem::take(&mut self.frame.returns).into_iter().rev() {
-            result = match condition {
-                Some(condition) => self.merge(condition, value, result, block),
-                None => value,
-            };
+    /// Evaluates the constant where a body's rules give what Rust's do. Otherwise a number is left
+    /// for `rustc` to compute, as an outer constant.
+    fn module_constant(&mut self, constant: &'a ItemConst, items: Rc<Items<'a>>) -> Option<Value> {
+        let errors = mem::take(&mut self.errors);
+        let guesses = self.evidence.guesses;
+        let value = self.evaluate_constant(constant, items);
+        let is_valid = mem::replace(&mut self.errors, errors).is_empty();
+        let is_certain = mem::replace(&mut self.evidence.guesses, guesses) == guesses;
+        self.visit(0, &constant.ident)?;
+        if is_valid && is_certain && value.is_some() && !is_conditional(&constant.attrs) {
+            return value;
         }
-        result
+        let dtype = self.try_dtype(&constant.ty)?;
+        let name = &constant.ident;
+        let expr = syn::parse_quote!(#name);
+        let outer = access::load_outer(&mut self.graph, &expr, dtype, &mut self.outers);
+        Some(Value::Scalar(outer))
     }
 }

@@ -1,303 +1,279 @@
-//! The numeric methods, called as `x.max(y)` or `f32::max(x, y)`.
+//! Methods, called as `x.max(y)` or `f32::max(x, y)`: their names, arguments and errors.
 
-use quote::ToTokens;
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Ident};
+use syn::{Expr, ExprMethodCall, Ident};
 
-use super::Lowering;
+use super::call::Argument;
+use super::sequence::ADAPTERS;
+use super::state::Lowering;
+use super::unknown::unknown_method;
 use super::value::{Scalar, Value};
-use crate::errors::{remedy, wrong_arity};
-use crate::ir::{FUNCTIONS, Facts, Graph, Id, Interval, Op, Range, Round, Type};
+use super::{bits, formulas};
+use crate::dtype::{self, Class, DType};
+use crate::errors::wrong_arity;
+use crate::ir::{FUNCTIONS, Graph, Id, Op, Type};
+use crate::limits;
 use crate::spec::ungrouped;
 
-/// Each method but the tabled functions, and how many arguments follow the receiver.
-const METHODS: &[(&str, usize)] = &[
-    ("abs", 0),
-    ("abs_diff", 1),
-    ("signum", 0),
-    ("copysign", 1),
-    ("min", 1),
-    ("max", 1),
-    ("clamp", 2),
-    ("floor", 0),
-    ("ceil", 0),
-    ("trunc", 0),
-    ("round", 0),
-    ("round_ties_even", 0),
-    ("mul_add", 2),
-    ("recip", 0),
-    ("sqrt", 0),
-    ("powi", 1),
-    ("is_nan", 0),
-    ("div_round", 1),
-];
-
-/// `powi` multiplies step by step, so its exponent counts against the size of a body.
-const MAX_EXPONENT: u128 = 1024;
-
-fn methods() -> impl Iterator<Item = (&'static str, usize)> {
-    METHODS.iter().copied().chain(
-        FUNCTIONS
-            .iter()
-            .filter(|function| function.arity == 1)
-            .map(|function| (function.name, 0)),
-    )
+/// What a method works on.
+#[derive(Clone, Copy, PartialEq)]
+enum Domain {
+    Numbers,
+    Integers,
+    /// An integer becomes an `f32`.
+    Floats,
+    Groups,
 }
 
-impl<'a> Lowering<'a, '_> {
-    pub(super) fn method_call(&mut self, call: &'a ExprMethodCall) -> Option<Value> {
-        if call.method == "len" && call.args.is_empty() {
-            return match self.expr(&call.receiver)? {
-                Value::Array(entries) => Some(self.graph.int(entries.len() as i128).into()),
-                _ => self.fail(
-                    &call.method,
-                    "only an array has a length; a body handles one element",
-                ),
-            };
+/// All methods but the math functions, by the number of arguments that follow the receiver.
+const METHODS: &[(Domain, usize, &str)] = &[
+    (Domain::Numbers, 0, "abs signum"),
+    (Domain::Numbers, 1, "abs_diff min max div_round"),
+    (Domain::Numbers, 1, "div_euclid rem_euclid"),
+    (Domain::Numbers, 2, "clamp"),
+    (Domain::Integers, 0, "count_ones"),
+    (Domain::Integers, 1, "div_ceil pow"),
+    (Domain::Floats, 0, "floor ceil trunc round round_ties_even"),
+    (Domain::Floats, 0, "fract recip sqrt to_bits"),
+    (Domain::Floats, 0, "is_nan is_finite is_infinite"),
+    (Domain::Floats, 0, "is_sign_negative is_sign_positive"),
+    (Domain::Floats, 1, "copysign powi"),
+    (Domain::Floats, 2, "mul_add"),
+    (Domain::Groups, 0, "reduce_sum reduce_mean"),
+    (Domain::Groups, 0, "reduce_min reduce_max argmin argmax"),
+    (Domain::Groups, 1, "reduce_min_by_key reduce_max_by_key"),
+];
+
+/// Each method's name, domain and number of further arguments.
+fn methods() -> impl Iterator<Item = (&'static str, Domain, usize)> {
+    let listed = METHODS.iter().flat_map(|&(domain, arity, names)| {
+        names.split(' ').map(move |name| (name, domain, arity))
+    });
+    let functions = FUNCTIONS
+        .iter()
+        .map(|function| (function.name, Domain::Floats, function.arity - 1));
+    listed.chain(functions)
+}
+
+impl<'a> Lowering<'a> {
+    pub fn method_call(&mut self, call: &'a ExprMethodCall, source: &'a Expr) -> Option<Value> {
+        let name = call.method.to_string();
+        match name.as_str() {
+            "len" if call.args.is_empty() => return self.len(call),
+            "map" => return self.map(call, source),
+            "sum" => return self.sum(call),
+            _ if ADAPTERS.contains(&name.as_str()) => {
+                let message = "an iterator can only be looped over with `for`, or added with \
+                               `.sum()`; an array has `.map(..)` itself";
+                return self.fail(&call.method, message);
+            }
+            _ if !self.is_method(&name) => return self.unknown_method(&call.method),
+            _ => {}
         }
         if let Some(turbofish) = &call.turbofish {
-            self.errors.blame(
-                turbofish,
-                "a kernel's methods take no type arguments; remove these",
-            );
+            let message = "a kernel's methods take no type arguments; remove these";
+            self.errors.blame(turbofish, message);
         }
-        let arguments: Vec<&Expr> = [&*call.receiver].into_iter().chain(&call.args).collect();
-        let values = arguments
-            .iter()
-            .map(|argument| self.scalar(argument))
-            .collect();
-        self.method(&call.method, values, &arguments, call)
+        let sources = std::iter::once(&*call.receiver).chain(&call.args);
+        let arguments = self.arguments(sources);
+        self.method(&call.method, &arguments, source)
     }
 
-    pub(super) fn associated_call(
-        &mut self,
-        callee: &'a ExprPath,
-        call: &'a ExprCall,
-    ) -> Option<Value> {
-        let arguments: Vec<&Expr> = call.args.iter().collect();
-        let mut values: Vec<Option<Scalar>> = arguments
-            .iter()
-            .map(|argument| self.scalar(argument))
-            .collect();
-        let name = &callee.path.segments.last()?.ident;
-        let Some(owner) = self.owner(callee).filter(|_| !values.is_empty()) else {
-            let remedy = match self.similar_name(&name.to_string()) {
-                Some(similar) => format!("did you mean `{similar}`?"),
-                None if methods().any(|(method, _)| name == method) => {
-                    format!("write it as a method: `x.{name}()`")
-                }
-                None => "a kernel can call only functions nested in its body, so move it inside"
-                    .to_owned(),
-            };
-            return self.fail(callee, format!("unknown function `{name}`; {remedy}"));
-        };
-        if name == "from" && values.len() == 1 {
-            let value = Scalar {
-                is_quotient: false,
-                ..values[0]?
-            };
-            return self.coerce(value, owner, call).map(Value::Scalar);
-        }
-        values[0] = values[0].and_then(|receiver| self.coerce(receiver, owner, arguments[0]));
-        self.method(name, values, &arguments, call)
+    pub fn is_method(&self, name: &str) -> bool {
+        methods().any(|(method, ..)| method == name)
     }
 
-    fn method(
+    fn unknown_method(&mut self, ident: &Ident) -> Option<Value> {
+        let names: Vec<&str> = methods().map(|(name, ..)| name).collect();
+        self.fail(ident, unknown_method(&ident.to_string(), &names))
+    }
+
+    fn len(&mut self, call: &'a ExprMethodCall) -> Option<Value> {
+        let array = self.array_operand(&call.receiver)?;
+        match self.length(&array) {
+            Some(length) => Some(self.graph.int(length as i128).into()),
+            None if array.is_unknown() => None,
+            None => self.fail(
+                &call.method,
+                "only an array has a length; that of a group is `group_len()`",
+            ),
+        }
+    }
+
+    /// `owner::ident(arguments)`.
+    pub fn associated_call(
         &mut self,
+        owner: DType,
         ident: &Ident,
-        values: Vec<Option<Scalar>>,
-        arguments: &[&'a Expr],
-        source: &impl ToTokens,
+        mut arguments: Vec<Argument<'a>>,
+        source: &Expr,
     ) -> Option<Value> {
         let name = ident.to_string();
-        let Some((_, arity)) = methods().find(|(method, _)| *method == name) else {
-            return self.fail(ident, unknown_method(&name));
+        let is_conversion = ["from", "to_bits", "from_bits"].contains(&name.as_str());
+        if arguments.is_empty() || (is_conversion && arguments.len() > 1) {
+            let message = format!("expected a value, as in `{}::{name}(x)`", owner.name);
+            return self.fail(source, message);
+        }
+        let first = &mut arguments[0];
+        let value = self.expect_scalar(first.value.as_ref()?, first.source)?;
+        let result = match name.as_str() {
+            "from" => self.convert_from(value, owner, source)?,
+            "to_bits" | "from_bits" if !owner.is_float() => {
+                let message = format!("only a float type has `{name}`; convert integers with `as`");
+                return self.fail(ident, message);
+            }
+            "to_bits" => {
+                self.note_taken_as(value, owner);
+                bits::to_bits(&mut self.graph, value, owner).into()
+            }
+            "from_bits" => {
+                let integer = self.expect_integer(value, first.source)?;
+                Scalar::of(bits::from_bits(&mut self.graph, integer, owner), owner)
+            }
+            _ => {
+                first.value = self.coerce(value, owner, first.source).map(Value::Scalar);
+                return self.method(ident, &arguments, source);
+            }
         };
+        Some(Value::Scalar(result))
+    }
+
+    fn convert_from(&mut self, value: Scalar, owner: DType, source: &Expr) -> Option<Scalar> {
+        // `f64::from` takes either float, so it says nothing of a literal's type.
+        if owner.class == Class::F64 {
+            self.note_guess(value);
+            return Some(value.convert(&mut self.graph, Type::F64).into());
+        }
+        let value = Scalar {
+            is_quotient: false,
+            ..value
+        };
+        self.coerce(value, owner, source)
+    }
+
+    fn method(&mut self, ident: &Ident, arguments: &[Argument], source: &Expr) -> Option<Value> {
+        let name = ident.to_string();
+        let Some((name, domain, arity)) = methods().find(|(method, ..)| *method == name) else {
+            return self.unknown_method(ident);
+        };
+        let scalar =
+            |argument: &Argument| self.expect_scalar(argument.value.as_ref()?, argument.source);
+        let values: Vec<Option<Scalar>> = arguments.iter().map(scalar).collect();
         if values.len() != arity + 1 {
-            return self.fail(ident, wrong_arity(&name, arity, values.len() - 1));
+            return self.fail(ident, wrong_arity(name, arity, values.len() - 1));
         }
         let values: Vec<Scalar> = values.into_iter().collect::<Option<_>>()?;
-        let integer_too = [
-            "abs",
-            "abs_diff",
-            "signum",
-            "min",
-            "max",
-            "clamp",
-            "div_round",
-        ]
-        .contains(&&*name);
-        let floor = if integer_too { Type::Int } else { Type::F32 };
-        let round = self.round;
-        let result = match (&*name, &values[..]) {
-            ("powi", &[x, exponent]) => {
-                let exponent = self.exponent(exponent, arguments[1])?;
-                self.steps += exponent.unsigned_abs() as usize;
-                self.meet([x], floor, source, |graph, ty, [x]| {
-                    power(graph, ty, x, exponent)
-                })
-            }
-            ("div_round", &[a, b]) => {
-                self.rounds = true;
-                let op = |ty: Type| {
-                    if ty.is_float() {
-                        Op::Div
-                    } else {
-                        Op::Quotient(round)
-                    }
-                };
-                self.meet([a, b], floor, source, |graph, ty, args| {
-                    graph.op(op(ty), &args)
-                })
-            }
-            (_, &[x]) => self.meet([x], floor, source, |graph, ty, [x]| {
-                unary(graph, ty, &name, x)
-            }),
-            (_, &[a, b]) => self.meet([a, b], floor, source, |graph, _, args| {
-                binary(graph, &name, args)
-            }),
-            ("clamp", &[x, lo, hi]) => self.meet([x, lo, hi], floor, source, clamp),
-            _ => self.meet(
-                [values[0], values[1], values[2]],
-                floor,
-                source,
-                |graph, _, args| graph.op(Op::MulAdd, &args),
-            ),
+        let has_floats = values.iter().any(|&value| self.ty(value).is_float());
+        if domain == Domain::Integers && has_floats {
+            let remedy = match name {
+                "pow" => "use `powi` or `powf`",
+                "div_ceil" => "write `(a / b).ceil()`",
+                _ => "convert the float with `as` or `to_bits`",
+            };
+            return self.fail(ident, format!("`{name}` works on integers; {remedy}"));
+        }
+        let result = match (name, domain) {
+            (_, Domain::Groups) => self.reduction(ident, &values, source),
+            ("pow" | "powi", _) => self.power(name, &values, arguments[1].source, source),
+            ("div_round", _) => self.div_round(&values, source),
+            ("count_ones", _) => self.count_ones(values[0], arguments[0].source),
+            ("to_bits", _) => self.own_bits(values[0], ident),
+            (_, Domain::Floats) => self.formula(name, &values, Type::F32, source),
+            _ => self.formula(name, &values, Type::Int, source),
         };
         result.map(Value::Scalar)
     }
 
-    fn exponent(&mut self, exponent: Scalar, source: &Expr) -> Option<i128> {
-        match self
-            .graph
-            .int_constant(exponent.id)
-            .filter(|value| value.magnitude() <= MAX_EXPONENT)
-        {
-            Some(value) => Some(value.low_bits().cast_signed()),
-            None => {
-                let message = format!("`powi` takes an integer literal within ±{MAX_EXPONENT}");
-                self.fail(
-                    ungrouped(source),
-                    format!("{message}; for other powers write `(y * x.ln()).exp()`"),
-                )
+    fn formula(
+        &mut self,
+        name: &str,
+        values: &[Scalar],
+        floor: Type,
+        source: &Expr,
+    ) -> Option<Scalar> {
+        let apply = |graph: &mut Graph, args: &[Id]| formulas::apply(graph, name, args);
+        self.meet(values, floor, source, apply)
+    }
+
+    fn div_round(&mut self, values: &[Scalar], source: &Expr) -> Option<Scalar> {
+        self.uses_round = true;
+        let round = self.round;
+        self.meet(values, Type::Int, source, |graph, args| {
+            if graph[args[0]].ty.is_float() {
+                graph.op(Op::Div, args)
+            } else {
+                graph.op(Op::Quotient(round), args)
+            }
+        })
+    }
+
+    fn power(
+        &mut self,
+        name: &str,
+        values: &[Scalar],
+        exponent_source: &Expr,
+        source: &Expr,
+    ) -> Option<Scalar> {
+        let limit = limits::EXPONENT;
+        let exponent_source = ungrouped(exponent_source);
+        let exponent = self.graph.int_constant(values[1].id);
+        let exponent = exponent.filter(|value| value.magnitude() <= limit.into());
+        let exponent = exponent.map(|value| value.low_bits() as i32);
+        match (name, exponent) {
+            ("powi", Some(exponent)) => {
+                self.spend(exponent.unsigned_abs() as usize, source)?;
+                self.meet(&values[..1], Type::F32, source, |graph, args| {
+                    formulas::float_power(graph, args[0], exponent)
+                })
+            }
+            ("powi", None) => self.fail(
+                exponent_source,
+                format!("`powi` takes a constant integer within ±{limit}; use `powf` for others"),
+            ),
+            (_, Some(exponent @ 0..)) => {
+                self.meet(&values[..1], Type::Int, source, |graph, args| {
+                    formulas::integer_power(graph, args[0], exponent.unsigned_abs())
+                })
+            }
+            _ => {
+                let problem = format!("`pow` takes a constant from 0 to {limit}");
+                let remedy = "write `1 << n` for a power of two, or use `powf`";
+                self.fail_range(exponent_source, &problem, remedy, values[0])
             }
         }
     }
-}
 
-fn unknown_method(name: &str) -> String {
-    let remedy = match name.split('_').next() {
-        Some("saturating" | "wrapping" | "checked" | "overflowing") => {
-            "a kernel's integers never overflow, so use the plain operator, and `clamp = saturate` or `wrap`".to_owned()
+    fn count_ones(&mut self, value: Scalar, source: &Expr) -> Option<Scalar> {
+        let integer = self.graph.convert(value.id, Type::Int);
+        let range = self.graph.range(integer);
+        if range.has_negatives() {
+            let problem =
+                format!("this value spans {range}, and a negative integer has endless ones");
+            let remedy = "keep the bits that you mean, as in `(x as u8).count_ones()`";
+            let harmless = self.graph.int(0).into();
+            return self.fail_range(source, &problem, remedy, harmless);
         }
-        Some("log") => "did you mean `ln`?".to_owned(),
-        Some("pow") => "multiply the integer by itself, or use `powi` for a float result".to_owned(),
-        Some("powf") => "did you mean `powi`? For other powers write `(y * x.ln()).exp()`".to_owned(),
-        _ if name.ends_with("_bits") => "a kernel sees numbers, not their bits; pass the bits as an integer".to_owned(),
-        Some("unsigned") => "did you mean `abs`? A kernel's integers never overflow".to_owned(),
-        Some("to" | "into") => "operands are loaded as numbers already; convert with `as`".to_owned(),
-        _ => remedy(name, &methods().map(|(method, _)| method).collect::<Vec<_>>()),
-    };
-    format!("unknown method `{name}`; {remedy}")
-}
-
-fn unary(graph: &mut Graph, ty: Type, name: &str, x: Id) -> Id {
-    let op = match name {
-        "abs" => Op::Abs,
-        "floor" => Op::Round(Round::Down),
-        "ceil" => Op::Round(Round::Up),
-        "trunc" => Op::Round(Round::TowardZero),
-        "round" => Op::Round(Round::NearestAway),
-        "round_ties_even" => Op::Round(Round::NearestEven),
-        "sqrt" => Op::Sqrt,
-        "recip" => return power(graph, ty, x, -1),
-        "is_nan" => {
-            let ordered = graph.op(Op::Eq, &[x, x]);
-            return graph.op(Op::Not, &[ordered]);
-        }
-        "signum" if ty == Type::Int => Op::Clamp(Range::new(-1, 1)),
-        "signum" => {
-            let (ordered, one) = (graph.op(Op::Eq, &[x, x]), graph.float(ty, 1.0));
-            let (sign, nan) = (graph.op(Op::CopySign, &[one, x]), graph.float(ty, f64::NAN));
-            let result = graph.select(ordered, sign, nan);
-            graph.assume(
-                result,
-                Facts::Float(Interval {
-                    lo: -1.0,
-                    hi: 1.0,
-                    nan: graph.interval(x).nan,
-                }),
-            );
-            return result;
-        }
-        _ => Op::Math(
-            FUNCTIONS
-                .iter()
-                .find(|function| function.name == name)
-                .expect("a listed method"),
-        ),
-    };
-    graph.op(op, &[x])
-}
-
-fn binary(graph: &mut Graph, name: &str, args: [Id; 2]) -> Id {
-    match name {
-        "min" => graph.op(Op::Min, &args),
-        "max" => graph.op(Op::Max, &args),
-        "copysign" => graph.op(Op::CopySign, &args),
-        _ if graph[args[0]].ty.is_float() => {
-            let difference = graph.op(Op::Sub, &args);
-            graph.op(Op::Abs, &[difference])
-        }
-        // The larger less the smaller stays in the operands' lanes, where `a - b` would need a sign bit more.
-        _ => {
-            let (a, b) = (graph.range(args[0]), graph.range(args[1]));
-            let ordered = [graph.op(Op::Max, &args), graph.op(Op::Min, &args)];
-            let distance = graph.op(Op::Sub, &ordered);
-            let widest = [a.hi.checked_add(-b.lo), b.hi.checked_add(-a.lo)];
-            let hi = widest[0].zip(widest[1]).map(|(up, down)| up.max(down));
-            hi.map_or(distance, |hi| {
-                graph.bounded(distance, Range { lo: 0.into(), hi })
-            })
-        }
+        Some(bits::count_ones(&mut self.graph, integer).into())
     }
-}
 
-fn power(graph: &mut Graph, ty: Type, x: Id, exponent: i128) -> Id {
-    let one = graph.float(ty, 1.0);
-    let start = if exponent == 0 { one } else { x };
-    let product = (1..exponent.abs()).fold(start, |product, _| graph.op(Op::Mul, &[product, x]));
-    if exponent < 0 {
-        graph.op(Op::Div, &[one, product])
-    } else {
-        product
-    }
-}
-
-fn clamp(graph: &mut Graph, ty: Type, [x, lo, hi]: [Id; 3]) -> Id {
-    let below = graph.op(Op::Lt, &[x, lo]);
-    if ty == Type::Int {
-        let (low, high, capped) = (
-            graph.range(lo),
-            graph.range(hi),
-            graph.op(Op::Min, &[x, hi]),
-        );
-        if low.hi <= high.lo {
-            return graph.op(Op::Max, &[capped, lo]);
-        }
-        let result = graph.select(below, lo, capped);
-        return graph.bounded(result, low.union(high));
-    }
-    let above = graph.op(Op::Lt, &[hi, x]);
-    let capped = graph.select(above, hi, x);
-    let result = graph.select(below, lo, capped);
-    let (low, high) = (graph.interval(lo), graph.interval(hi));
-    if !low.nan && !high.nan {
-        let bounds = Interval {
-            lo: low.lo.min(high.lo),
-            hi: low.hi.max(high.hi),
-            nan: true,
+    /// `value.to_bits()`.
+    fn own_bits(&mut self, value: Scalar, ident: &Ident) -> Option<Scalar> {
+        let dtype = match (value.narrow, self.ty(value)) {
+            (None, Type::F32) => dtype::F32,
+            (None, Type::F64) => dtype::F64,
+            (Some(name), _) => {
+                let message = format!(
+                    "this `{name}` has been loaded as an `f32`, so name the bits that you mean: \
+                     `{name}::to_bits(x)` or `f32::to_bits(x)`"
+                );
+                return self.fail(ident, message);
+            }
+            (None, Type::Bool | Type::Int) => {
+                let message =
+                    "an integer is its own bits; for those of a float write `f32::to_bits(x)`";
+                return self.fail(ident, message);
+            }
         };
-        graph.assume(result, Facts::Float(bounds));
+        self.note_guess(value);
+        Some(bits::to_bits(&mut self.graph, value, dtype).into())
     }
-    result
 }

@@ -1,41 +1,53 @@
-//! Lowers a body to IR for one combination: loops are unrolled, calls inlined, and branches become selects.
+//! Lowers a body to IR for one combination: loops are unrolled, calls inlined, and branches become
+//! selects. Arrays, tuples and closures exist only here.
 //!
 //! A step that fails reports its error and returns `None`, which later steps pass on in silence.
 
 mod access;
 mod array;
+mod bits;
 mod branch;
+mod call;
+mod constants;
 mod expr;
+mod formulas;
+mod group;
+mod inference;
 mod items;
+mod matching;
+mod meet;
 mod methods;
 mod operators;
 mod pattern;
+mod place;
+mod results;
 mod scope;
+mod sequence;
+mod state;
 mod stmt;
+#[cfg(test)]
+mod tests;
 mod types;
+mod unknown;
 mod value;
 
-use std::collections::{HashMap, HashSet};
-use std::fmt::Display;
-use std::rc::Rc;
-
-use quote::ToTokens;
-use syn::{Expr, FnArg};
-
 pub use access::OuterConstant;
-use items::Items;
-use scope::Frame;
-use value::{Scalar, Value};
+pub use group::Grouping;
 
-use crate::dtype::DType;
+use inference::Conclusions;
+use state::Lowering;
+use value::Scalar;
+
 use crate::errors::Errors;
 use crate::ir::{Graph, Program, Round};
-use crate::spec::{Combination, Policy, Port, Role, Spec};
+use crate::limits;
+use crate::spec::{Clamp, Combination, Policy, Port, Spec};
 
-/// A lowered body, before its result is stored.
+/// A lowered body, before its results are stored.
 pub struct Body {
     graph: Graph,
-    result: Scalar,
+    /// One for each channel of each written port.
+    results: Vec<Scalar>,
     pub ports: Vec<Port>,
     /// `None` if the kernel uses no group.
     pub grouping: Option<Grouping>,
@@ -43,37 +55,10 @@ pub struct Body {
     pub rounding: Option<Round>,
 }
 
-/// The groups that a body can work on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Grouping {
-    /// The greatest length, from which the body's ranges follow.
-    pub longest: u64,
-    /// Whether each of its reductions has a value for an empty group.
-    pub allows_empty: bool,
-}
-
-struct Lowering<'a, 'e> {
-    spec: &'a Spec<'a>,
-    combination: &'a Combination,
-    round: Round,
-    errors: &'e mut Errors,
-    outers: &'e mut Vec<OuterConstant>,
-    graph: Graph,
-    frame: Frame,
-    items: Option<Rc<Items<'a>>>,
-    constants: HashMap<*const syn::ItemConst, Option<Value>>,
-    /// The casts that only give an outer constant its type.
-    outer_casts: HashSet<*const syn::ExprCast>,
-    /// The functions and constants being lowered, outermost first.
-    active: Vec<&'a syn::Ident>,
-    depth: usize,
-    steps: usize,
-    /// Inside an arm that a constant condition rules out.
-    unreachable: bool,
-    rounds: bool,
-}
-
 /// Lowers the body, reporting its mistakes. Outer constants that it names are added to `outers`.
+///
+/// Later code can settle what earlier code means, such as a literal's type. Lowering then starts
+/// again with what it has learnt, and only the last attempt's errors count.
 pub fn body(
     spec: &Spec,
     combination: &Combination,
@@ -81,128 +66,58 @@ pub fn body(
     outers: &mut Vec<OuterConstant>,
     errors: &mut Errors,
 ) -> Option<Body> {
-    let mut lowering = Lowering {
-        spec,
-        combination,
-        round,
-        errors,
-        outers,
-        graph: Graph::default(),
-        frame: Frame::default(),
-        items: None,
-        constants: HashMap::new(),
-        outer_casts: HashSet::new(),
-        active: Vec::new(),
-        depth: 0,
-        steps: 0,
-        unreachable: false,
-        rounds: false,
-    };
-    let ports = spec.ports(combination);
-    lowering.bind_operands(&ports);
-    let result = lowering.function_body(&spec.function.block)?;
-    let result = lowering.check_result(result)?;
-    Some(Body {
-        graph: lowering.graph,
-        result,
-        ports,
-        grouping: None,
-        rounding: lowering.rounds.then_some(round),
-    })
+    let mut known = Conclusions::default();
+    let mut attempts = 0;
+    loop {
+        let earlier_outers = std::mem::take(outers);
+        let mut lowering = Lowering::new(spec, combination, round, errors.clone());
+        lowering.outers = earlier_outers;
+        lowering.known = known;
+        let results = lowering.kernel();
+        *outers = std::mem::take(&mut lowering.outers);
+        attempts += 1;
+
+        let may_retry = attempts < limits::ATTEMPTS && !lowering.errors.is_over_a_limit();
+        if may_retry && lowering.evidence.conclude(&mut lowering.known) {
+            known = lowering.known;
+            continue;
+        }
+        lowering.report_unknown_lengths();
+        if results.is_none() && lowering.errors.is_empty() {
+            let message = "this body gives no value; remove the code that can never run";
+            lowering.errors.blame(&spec.function.sig.ident, message);
+        }
+        let grouping = lowering.grouping();
+        *errors = lowering.errors;
+        return Some(Body {
+            graph: lowering.graph,
+            results: results?,
+            ports: lowering.ports,
+            grouping,
+            rounding: lowering.uses_round.then_some(round),
+        });
+    }
 }
 
 impl Body {
     /// The whole program: the body, and the stores under `policy`.
-    pub fn stored(&self, policy: Policy) -> Option<Program> {
+    pub fn stored(&self, mut policy: Policy) -> Option<Program> {
         let mut graph = self.graph.clone();
-        let output = self.ports.iter().position(|port| port.is_written())?;
-        let results = vec![access::store(
-            &mut graph,
-            &self.ports,
-            output,
-            self.result,
-            policy,
-        )?];
+        let mut values = self.results.iter();
+        let mut results = Vec::new();
+        for (index, port) in self.ports.iter().enumerate() {
+            if !port.is_written() {
+                continue;
+            }
+            for &value in values.by_ref().take(port.channels()) {
+                let stored = access::store(&mut graph, &self.ports, index, value, policy);
+                results.push(stored?);
+            }
+            // A range applies only to the first result.
+            if let Clamp::Range(..) = policy.clamp {
+                policy.clamp = Clamp::Saturate;
+            }
+        }
         Some(Program { graph, results }.pruned())
-    }
-}
-
-impl<'a> Lowering<'a, '_> {
-    /// Loads each operand into a variable.
-    fn bind_operands(&mut self, ports: &[Port]) {
-        for (operand, argument) in self.spec.function.sig.inputs.iter().enumerate() {
-            let port = ports.iter().position(|port| port.operand == operand);
-            let value = port.map(|port| access::load(&mut self.graph, ports, port, 0).into());
-            if let FnArg::Typed(typed) = argument {
-                self.bind(&typed.pat, value);
-            }
-        }
-    }
-
-    fn check_result(&mut self, result: Value) -> Option<Scalar> {
-        let block = &self.spec.function.block;
-        self.spec.results().first()?;
-        let Value::Scalar(scalar) = result else {
-            let message = "the body must end with the one value to store; is there a `;` too many?";
-            return match block.stmts.last() {
-                Some(last) => self.fail(last, message),
-                None => self.fail(&**block, message),
-            };
-        };
-        if let Some(tail) = stmt::tail(block).filter(|tail| !matches!(tail, Expr::Return(_))) {
-            self.check_stored(scalar, tail)?;
-        }
-        Some(scalar)
-    }
-
-    /// Checks a value that the kernel returns.
-    fn check_stored(&mut self, value: Scalar, source: &'a Expr) -> Option<()> {
-        let output = self.spec.results().first()?;
-        let dtype = self.combination.dtype(output.dtype?);
-        if dtype.is_float() || output.role != Role::Tensor {
-            return self.check_not_quotient(value, source);
-        }
-        if dtype.range().is_some() {
-            self.check_no_final_cast(source, dtype);
-        }
-        Some(())
-    }
-
-    fn check_no_final_cast(&mut self, tail: &'a Expr, output: DType) {
-        for result in stmt::results(tail) {
-            if let Expr::Cast(cast) = result
-                && self.try_dtype(&cast.ty) == Some(output)
-                && !self.outer_casts.contains(&std::ptr::from_ref(cast))
-            {
-                let message = "this final `as` to the output type would bypass `round` and `clamp`; remove it \
-                               (`round = toward_zero` and `clamp = wrap` give what `as` does)";
-                self.errors.blame(result, message);
-            }
-        }
-    }
-
-    fn fail<T>(&mut self, node: &impl ToTokens, message: impl Display) -> Option<T> {
-        self.errors.blame(node, message);
-        None
-    }
-
-    /// Reports a value out of range, naming the combination. Code that never runs gets `harmless` instead.
-    fn fail_range<T>(
-        &mut self,
-        node: &impl ToTokens,
-        problem: &str,
-        remedy: &str,
-        harmless: T,
-    ) -> Option<T> {
-        if self.unreachable {
-            return Some(harmless);
-        }
-        let combination = self.combination.describe(&self.spec.keys);
-        let context = if combination.is_empty() {
-            combination
-        } else {
-            format!(" (with {combination})")
-        };
-        self.fail(node, format!("{problem}{context}; {remedy}"))
     }
 }

@@ -2,39 +2,36 @@
 
 use syn::{BinOp, ExprBinary, ExprUnary, UnOp};
 
-use super::Lowering;
+use super::state::Lowering;
 use super::value::{Scalar, Value};
-use crate::ir::{Op, Range, Round, Type};
+use crate::ir::{Graph, Id, Op, Range, Round, Type};
 
-impl<'a> Lowering<'a, '_> {
-    pub(super) fn unary(&mut self, source: &'a ExprUnary) -> Option<Value> {
+impl<'a> Lowering<'a> {
+    pub fn unary(&mut self, source: &'a ExprUnary) -> Option<Value> {
         let operand = self.scalar(&source.expr)?;
-        match source.op {
+        let message = match source.op {
             UnOp::Neg(_) => {
-                let negated = self.meet([operand], Type::Int, source, |graph, _, args| {
-                    graph.op(Op::Neg, &args)
-                })?;
-                Some(Value::Scalar(Scalar {
+                let negate = |graph: &mut Graph, args: &[Id]| graph.op(Op::Neg, args);
+                let negated = self.meet(&[operand], Type::Int, source, negate)?;
+                return Some(Value::Scalar(Scalar {
                     is_quotient: operand.is_quotient,
+                    narrow: operand.narrow,
                     ..negated
-                }))
+                }));
             }
             UnOp::Not(_) if self.ty(operand) == Type::Bool => {
-                Some(self.graph.op(Op::Not, &[operand.id]).into())
+                return Some(self.graph.op(Op::Not, &[operand.id]).into());
             }
             UnOp::Not(_) => {
-                let message = "`!` needs a `bool`, because a kernel's integers have no width; write `x ^ 0xff` with \
-                               the mask you mean, `-1 - x` for every bit, or `x == 0`";
-                self.fail(source, message)
+                "`!` needs a `bool`, because a kernel's integers have no width; write `x ^ 0xff` \
+                 with the mask you mean, `-1 - x` for every bit, or `x == 0`"
             }
-            _ => self.fail(
-                source,
-                "operands are values, not references; remove the `*`",
-            ),
-        }
+            _ => "operands are values, not references; remove the `*`",
+        };
+        self.fail(source, message)
     }
 
-    pub(super) fn binary(&mut self, source: &'a ExprBinary) -> Option<Value> {
+    pub fn binary(&mut self, source: &'a ExprBinary) -> Option<Value> {
         use BinOp as B;
         let (op, assigns) = match source.op {
             B::And(_) => return self.short_circuit(Op::And, source),
@@ -64,55 +61,48 @@ impl<'a> Lowering<'a, '_> {
             B::ShrAssign(_) => (Op::Shr, true),
             _ => return self.fail(&source.op, "this operator is not supported in a kernel"),
         };
-        if !assigns {
-            let (left, right) = (self.scalar(&source.left), self.scalar(&source.right));
-            return self
-                .arithmetic(&op, [left?, right?], source)
-                .map(Value::Scalar);
+        if assigns {
+            return self.compound_assignment(op, source);
         }
-        // Rust evaluates the right side of a compound assignment first.
-        let (right, left) = (self.scalar(&source.right), self.scalar(&source.left)?);
-        let value = right.and_then(|right| self.arithmetic(&op, [left, right], source));
-        self.assign(&source.left, value.map(Value::Scalar))
+        let left = self.scalar(&source.left);
+        let right = self.scalar(&source.right);
+        let result = self.arithmetic(op, [left?, right?], source);
+        result.map(Value::Scalar)
     }
 
-    fn arithmetic(
-        &mut self,
-        op: &Op,
-        operands: [Scalar; 2],
-        source: &ExprBinary,
-    ) -> Option<Scalar> {
-        let floats = operands.iter().any(|&operand| self.ty(operand).is_float());
-        let (bitwise, shift) = (
-            matches!(op, Op::And | Op::Or | Op::Xor),
-            matches!(op, Op::Shl | Op::Shr),
-        );
-        if floats && (bitwise || shift) {
-            return self.fail(
-                source,
-                "bit operations need integers; convert the float with `as`",
-            );
+    fn compound_assignment(&mut self, op: Op, source: &'a ExprBinary) -> Option<Value> {
+        // Rust evaluates the right side first, and the place once.
+        let right = self.scalar(&source.right);
+        let place = self.place(&source.left)?;
+        let left = self.read_place(&place)?;
+        let left = self.expect_scalar(&left, &*source.left)?;
+        let value = right.and_then(|right| self.arithmetic(op, [left, right], source));
+        self.write_place(&place, value.map(Value::Scalar), &source.right)
+    }
+
+    fn arithmetic(&mut self, op: Op, operands: [Scalar; 2], source: &ExprBinary) -> Option<Scalar> {
+        let has_floats = operands.iter().any(|&operand| self.ty(operand).is_float());
+        let is_bitwise = matches!(op, Op::And | Op::Or | Op::Xor);
+        let is_shift = matches!(op, Op::Shl | Op::Shr);
+        if has_floats && (is_bitwise || is_shift) {
+            let message = "bit operations need integers; convert the float with `as` or `to_bits`";
+            return self.fail(source, message);
         }
         let count = self.graph.range(operands[1].id);
-        if shift && !count.within(Range::new(0, 127)) {
+        if is_shift && !count.within(Range::new(0, 127)) {
             let problem = format!("this shift count spans {count}, outside `0..=127`");
-            return self.fail_range(
-                &*source.right,
-                &problem,
-                "bound it with `clamp`, `min` or `&`",
-                operands[0],
-            );
+            let remedy = "bound it with `clamp`, `min` or `&`";
+            return self.fail_range(&*source.right, &problem, remedy, operands[0]);
         }
-        let is_quotient = *op == Op::Div && !floats;
+        let is_quotient = op == Op::Div && !has_floats;
         let op = if is_quotient {
-            &Op::Quotient(Round::TowardZero)
+            Op::Quotient(Round::TowardZero)
         } else {
             op
         };
-        let floor = if bitwise { Type::Bool } else { Type::Int };
-        let result = self.meet(operands, floor, source, |graph, _, args| {
-            graph.op(op.clone(), &args)
-        })?;
+        let floor = if is_bitwise { Type::Bool } else { Type::Int };
+        let apply = |graph: &mut Graph, args: &[Id]| graph.op(op.clone(), args);
+        let result = self.meet(&operands, floor, source, apply)?;
         Some(Scalar {
             is_quotient,
             ..result
@@ -120,23 +110,20 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn comparison(&mut self, source: &'a ExprBinary) -> Option<Value> {
-        let (left, right) = (self.scalar(&source.left), self.scalar(&source.right));
-        let compared = self.meet(
-            [left?, right?],
-            Type::Int,
-            source,
-            |graph, _, [a, b]| match source.op {
-                BinOp::Lt(_) => graph.op(Op::Lt, &[a, b]),
-                BinOp::Le(_) => graph.op(Op::Le, &[a, b]),
-                BinOp::Gt(_) => graph.op(Op::Lt, &[b, a]),
-                BinOp::Ge(_) => graph.op(Op::Le, &[b, a]),
-                BinOp::Eq(_) => graph.op(Op::Eq, &[a, b]),
-                _ => {
-                    let equal = graph.op(Op::Eq, &[a, b]);
-                    graph.op(Op::Not, &[equal])
-                }
-            },
-        );
+        let left = self.scalar(&source.left);
+        let right = self.scalar(&source.right);
+        let compare = |graph: &mut Graph, args: &[Id]| match source.op {
+            BinOp::Lt(_) => graph.op(Op::Lt, args),
+            BinOp::Le(_) => graph.op(Op::Le, args),
+            BinOp::Gt(_) => graph.op(Op::Lt, &[args[1], args[0]]),
+            BinOp::Ge(_) => graph.op(Op::Le, &[args[1], args[0]]),
+            BinOp::Eq(_) => graph.op(Op::Eq, args),
+            _ => {
+                let equal = graph.op(Op::Eq, args);
+                graph.op(Op::Not, &[equal])
+            }
+        };
+        let compared = self.meet(&[left?, right?], Type::Int, source, compare);
         compared.map(Value::Scalar)
     }
 }

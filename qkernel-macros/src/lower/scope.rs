@@ -1,10 +1,14 @@
-//! The variables of one function call.
+//! What a place in a body can see: variables and items, and the conditions under which it runs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use syn::{ExprClosure, Item};
 
 use super::value::Value;
 use crate::ir::Id;
 
+/// The variables of one call of a function or closure.
 #[derive(Default)]
 pub struct Frame {
     variables: Vec<Variable>,
@@ -12,20 +16,60 @@ pub struct Frame {
     names: HashMap<String, Vec<usize>>,
     /// Every assignment and the value it replaced, so that a branch can be undone.
     journal: Vec<(usize, Option<Value>)>,
-    /// The condition under which the current code runs, if there is one.
-    pub path: Option<Id>,
     /// Each `return` so far: its condition and value.
     pub returns: Vec<(Option<Id>, Option<Value>)>,
+    /// Whether a `return` gives the kernel's results.
+    pub is_kernel: bool,
 }
 
+#[derive(Clone)]
 pub struct Variable {
-    name: String,
+    pub name: String,
     /// `None` after an error.
     pub value: Option<Value>,
-    pub mutable: bool,
+    pub binding: Binding,
 }
 
-/// Where a branch began.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Binding {
+    Immutable,
+    Mutable,
+    /// A closure's copy of a variable around it.
+    Captured,
+    /// No variable: an item of an inner block, which hides the variables of its name.
+    Item,
+}
+
+/// The conditions under which the current code runs.
+#[derive(Clone, Copy, Default)]
+pub struct Flow {
+    /// The condition of the arms around it in its function, if there are any.
+    pub path: Option<Id>,
+    /// A constant condition or a `return` rules it out.
+    pub is_dead: bool,
+    /// An arm around it, in its function or a caller, depends on an element.
+    pub is_guarded: bool,
+    /// Some elements may have returned before it, and others not.
+    pub has_left: bool,
+}
+
+/// The items of a block or module. They are visible all through it, and inside each other.
+pub struct Items<'a> {
+    pub named: HashMap<String, &'a Item>,
+    pub outer: Option<Rc<Items<'a>>>,
+    pub is_module: bool,
+}
+
+#[derive(Clone)]
+pub struct Closure<'a> {
+    pub source: &'a ExprClosure,
+    pub captured: Rc<[Variable]>,
+    pub items: Option<Rc<Items<'a>>>,
+    /// Those of the latest call. All calls' arguments have the same types in Rust.
+    pub arguments: Vec<Option<Value>>,
+}
+
+/// Where a scope or branch began.
 pub struct Checkpoint {
     variables: usize,
     journal: usize,
@@ -39,38 +83,38 @@ impl Checkpoint {
 }
 
 /// The values that a branch left in outer variables.
-pub type Writes = std::collections::BTreeMap<usize, Option<Value>>;
+pub type Writes = BTreeMap<usize, Option<Value>>;
 
 impl Frame {
-    pub fn declare(&mut self, name: String, value: Option<Value>, mutable: bool) {
-        self.names
-            .entry(name.clone())
-            .or_default()
-            .push(self.variables.len());
+    pub fn declare(&mut self, name: String, value: Option<Value>, binding: Binding) {
+        let indices = self.names.entry(name.clone()).or_default();
+        indices.push(self.variables.len());
         self.variables.push(Variable {
             name,
             value,
-            mutable,
+            binding,
         });
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.names.get(name)?.last().copied()
+        let index = *self.names.get(name)?.last()?;
+        (self.variables[index].binding != Binding::Item).then_some(index)
     }
 
     pub fn variable(&self, index: usize) -> &Variable {
         &self.variables[index]
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.variables.iter().map(|variable| variable.name.as_str())
+    /// The variables that nothing hides, in the order of their declarations.
+    pub fn visible(&self) -> impl Iterator<Item = &Variable> {
+        let all = self.variables.iter().enumerate();
+        all.filter(|(index, variable)| self.find(&variable.name) == Some(*index))
+            .map(|(_, variable)| variable)
     }
 
     pub fn assign(&mut self, index: usize, value: Option<Value>) {
-        self.journal.push((
-            index,
-            std::mem::replace(&mut self.variables[index].value, value),
-        ));
+        let earlier = std::mem::replace(&mut self.variables[index].value, value);
+        self.journal.push((index, earlier));
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
@@ -85,12 +129,9 @@ impl Frame {
         for variable in self.variables.drain(start.variables..) {
             self.names.get_mut(&variable.name).and_then(Vec::pop);
         }
-        let recent = self.journal.split_off(start.journal);
-        self.journal.extend(
-            recent
-                .into_iter()
-                .filter(|(index, _)| *index < start.variables),
-        );
+        let mut recent = self.journal.split_off(start.journal);
+        recent.retain(|(index, _)| start.has(*index));
+        self.journal.append(&mut recent);
     }
 
     /// Closes the scope, undoes its assignments, and returns them.

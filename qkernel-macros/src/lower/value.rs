@@ -1,40 +1,67 @@
-//! The values of expressions, and how operands of different types meet.
+//! The values of expressions, and the types that a body may write for them.
 
 use std::rc::Rc;
 
-use quote::ToTokens;
-use syn::Expr;
-
-use super::Lowering;
+use super::inference::Site;
+use crate::dtype::DType;
 use crate::ir::{Graph, Id, Type};
-
-/// Going through this many entries of an array counts as one step against the limits.
-pub const ENTRIES_PER_STEP: usize = 16;
 
 #[derive(Clone)]
 pub enum Value {
     Scalar(Scalar),
+    /// An array or a tuple.
     Array(Rc<[Value]>),
+    /// The table at this port. Its entries are read only as they are needed.
+    Table(usize),
+    /// The nth closure made.
+    Closure(usize),
     Unit,
-    /// The expression returns from the function; also a variable not yet assigned.
+    /// The expression returns from the function.
     Never,
+    /// What a variable holds before its first assignment, which must give this type.
+    Unassigned(Written),
+    /// The array of this call of `from_fn`, whose length later code may still give.
+    Unsized(Site),
+    /// A part of an array or tuple that has an error.
+    Broken,
 }
 
 #[derive(Clone, Copy)]
 pub struct Scalar {
     pub id: Id,
-    /// For a value made only of unsuffixed float literals, the same computed in `f64`.
-    pub as_f64: Option<Id>,
+    /// Present if the value is made only of unsuffixed float literals. `id` is then an `f32`.
+    pub undecided: Option<Undecided>,
     /// The direct result of an integer `/`.
     pub is_quotient: bool,
+    /// The narrow float that the value was loaded or cast as, if nothing has computed on it since.
+    pub narrow: Option<&'static str>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Undecided {
+    /// The same value, computed in `f64`.
+    pub as_f64: Id,
+    /// One of its literals, as [`super::inference::Evidence`] numbers them.
+    pub literal: usize,
+}
+
+/// A type on a `let`, a `const`, a nested `fn` or a closure.
+#[derive(Clone)]
+pub enum Written {
+    Any,
+    Scalar(DType),
+    Tuple(Rc<[Written]>),
+    /// The entries' type, and their number unless it is left open.
+    Array(Rc<Written>, Option<usize>),
 }
 
 impl From<Id> for Scalar {
     fn from(id: Id) -> Self {
         Self {
             id,
-            as_f64: None,
+            undecided: None,
             is_quotient: false,
+            narrow: None,
         }
     }
 }
@@ -46,9 +73,36 @@ impl From<Id> for Value {
 }
 
 impl Value {
-    /// How many values this holds, itself included. Counting stops soon after `most`.
+    pub fn scalar(&self) -> Option<Scalar> {
+        match self {
+            Self::Scalar(scalar) => Some(*scalar),
+            _ => None,
+        }
+    }
+
+    /// Whether the value stands for one that could not be lowered, and so causes no error itself.
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Self::Unsized(_) | Self::Broken)
+    }
+
+    /// Whether the two are known to be one value, without looking into arrays.
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Scalar(a), Self::Scalar(b)) => {
+                let as_f64 = |scalar: &Scalar| scalar.undecided.map(|undecided| undecided.as_f64);
+                a.id == b.id && as_f64(a) == as_f64(b)
+            }
+            (Self::Array(a), Self::Array(b)) => Rc::ptr_eq(a, b),
+            (Self::Table(a), Self::Table(b)) | (Self::Closure(a), Self::Closure(b)) => a == b,
+            (Self::Unit, Self::Unit) => true,
+            _ => false,
+        }
+    }
+
+    /// How many values this holds, nested ones included. Counting stops soon after `most`.
     pub fn size(&self, most: usize) -> usize {
-        let (mut size, mut pending) = (1, vec![self]);
+        let mut size = 0;
+        let mut pending = vec![self];
         while let Some(value) = pending.pop().filter(|_| size <= most) {
             if let Self::Array(entries) = value {
                 size += entries.len();
@@ -60,136 +114,39 @@ impl Value {
 }
 
 impl Scalar {
+    /// A value that was loaded or cast as `dtype`.
+    pub fn of(id: Id, dtype: DType) -> Self {
+        let is_narrow = dtype.is_float() && !dtype.is_primitive();
+        Self {
+            narrow: is_narrow.then_some(dtype.name),
+            ..id.into()
+        }
+    }
+
     pub fn convert(self, graph: &mut Graph, ty: Type) -> Id {
-        self.as_f64
-            .filter(|_| ty == Type::F64)
-            .unwrap_or_else(|| graph.convert(self.id, ty))
+        match self.undecided {
+            Some(undecided) if ty == Type::F64 => undecided.as_f64,
+            _ => graph.convert(self.id, ty),
+        }
     }
 }
 
-impl<'a> Lowering<'a, '_> {
-    pub(super) fn ty(&self, scalar: Scalar) -> Type {
-        self.graph[scalar.id].ty
-    }
-
-    /// Lowers an expression that must be a single number or `bool`.
-    pub(super) fn scalar(&mut self, expr: &'a Expr) -> Option<Scalar> {
-        let value = self.expr(expr)?;
-        self.expect_scalar(&value, expr)
-    }
-
-    pub(super) fn expect_scalar(
-        &mut self,
-        value: &Value,
-        source: &impl ToTokens,
-    ) -> Option<Scalar> {
-        match value {
-            Value::Scalar(scalar) => Some(*scalar),
-            Value::Array(_) => self.fail(
-                source,
-                "expected a number, found an array; index it, as in `TABLE[i]`",
-            ),
-            Value::Unit | Value::Never => {
-                self.fail(source, "expected a number, but this has no value")
-            }
+impl Written {
+    /// How many parts a value of this type has, if the type says.
+    pub fn length(&self) -> Option<usize> {
+        match self {
+            Self::Tuple(parts) => Some(parts.len()),
+            Self::Array(_, length) => *length,
+            Self::Any | Self::Scalar(_) => None,
         }
     }
 
-    pub(super) fn condition(&mut self, expr: &'a Expr) -> Option<Id> {
-        let scalar = self.scalar(expr)?;
-        if self.ty(scalar) != Type::Bool {
-            return self.fail(
-                expr,
-                "expected a `bool`; compare the number, as in `x != 0`",
-            );
+    /// The type of one part of a tuple or array.
+    pub fn part(&self, index: usize) -> &Self {
+        match self {
+            Self::Tuple(parts) => &parts[index],
+            Self::Array(entry, _) => entry,
+            Self::Any | Self::Scalar(_) => &Self::Any,
         }
-        Some(scalar.id)
-    }
-
-    pub(super) fn integer(&mut self, expr: &'a Expr) -> Option<Id> {
-        let scalar = self.scalar(expr)?;
-        if self.ty(scalar).is_float() {
-            return self.fail(expr, "expected an integer; convert the float with `as`");
-        }
-        Some(self.graph.convert(scalar.id, Type::Int))
-    }
-
-    /// An integer known while compiling.
-    pub(super) fn constant_integer(&mut self, expr: &'a Expr) -> Option<i128> {
-        let id = self.integer(expr)?;
-        match self
-            .graph
-            .int_constant(id)
-            .filter(|value| value.significant_bits() < 127)
-        {
-            Some(value) => Some(value.low_bits().cast_signed()),
-            None => self.fail(
-                expr,
-                "expected a constant: a literal, a loop variable, or a `const` inside the body",
-            ),
-        }
-    }
-
-    pub(super) fn check_not_quotient(
-        &mut self,
-        scalar: Scalar,
-        source: &impl ToTokens,
-    ) -> Option<()> {
-        if !scalar.is_quotient {
-            return Some(());
-        }
-        let message = "an integer `/` truncates, and its result becomes a float here; write `a as f32 / b` for the \
-                       exact quotient, or `(a / b) as f32` to keep the truncation";
-        self.fail(source, message)
-    }
-
-    /// Applies `operation` to operands brought to their highest type, and at least `floor`.
-    pub(super) fn meet<const N: usize>(
-        &mut self,
-        operands: [Scalar; N],
-        floor: Type,
-        source: &impl ToTokens,
-        operation: impl Fn(&mut Graph, Type, [Id; N]) -> Id,
-    ) -> Option<Scalar> {
-        let ty = operands
-            .iter()
-            .fold(floor, |ty, &operand| ty.max(self.ty(operand)));
-        if ty.is_float() {
-            operands
-                .iter()
-                .try_for_each(|&operand| self.check_not_quotient(operand, source))?;
-        }
-        let mut apply = |ty| {
-            let ids = operands.map(|operand| operand.convert(&mut self.graph, ty));
-            let id = operation(&mut self.graph, ty, ids);
-            (id, self.graph[id].ty)
-        };
-        let (id, result) = apply(ty);
-        let undecided =
-            result == Type::F32 && operands.iter().all(|operand| operand.as_f64.is_some());
-        let as_f64 = undecided.then(|| apply(Type::F64).0);
-        self.check_fits_128_bits(
-            Scalar {
-                id,
-                as_f64,
-                is_quotient: false,
-            },
-            source,
-        )
-    }
-
-    pub(super) fn check_fits_128_bits(
-        &mut self,
-        scalar: Scalar,
-        source: &impl ToTokens,
-    ) -> Option<Scalar> {
-        if self.graph.range(scalar.id).lane().is_some() {
-            return Some(scalar);
-        }
-        let problem = "this integer may fit neither `i128` nor `u128`";
-        let remedy =
-            "narrow an operand with `min`, `clamp`, `&`, `%` or `as`, or compute in floats";
-        let harmless = self.graph.int(0).into();
-        self.fail_range(source, problem, remedy, harmless)
     }
 }

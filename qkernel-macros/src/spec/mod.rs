@@ -2,15 +2,17 @@
 
 mod attribute;
 mod combinations;
+mod conditions;
 mod policies;
 mod ports;
 mod signature;
 
 use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
-use syn::{Expr, Ident, ItemFn, Lit, Path, ReturnType, Type, UnOp};
+use syn::{Expr, Ident, Item, ItemFn, Lit, Path, ReturnType, Type, UnOp, Visibility};
 
 pub use combinations::Combination;
+pub use conditions::{check_helper, is_conditional};
 pub use policies::{Clamp, Policies, Policy, Scaling};
 pub use ports::{Port, PortRole};
 
@@ -19,6 +21,8 @@ use crate::errors::{Errors, remedy};
 
 pub struct Spec<'a> {
     pub function: &'a ItemFn,
+    /// The items of the `#[qkernel] mod` around it.
+    pub module: &'a [Item],
     pub attribute: TokenStream,
     pub keys: Keys,
     /// The arguments, then the results.
@@ -95,6 +99,7 @@ impl<'a> Spec<'a> {
         let combinations = combinations::enumerate(&keys, &operands, &function.sig.ident, errors);
         Self {
             function,
+            module: &[],
             attribute,
             keys,
             operands,
@@ -194,6 +199,18 @@ impl Keys {
             TypeRef::Variable(index) => self.variables[index].dtypes.clone(),
         }
     }
+}
+
+/// Whether a function of a `#[qkernel] mod` is there for its kernels to read, and is not emitted.
+pub fn is_helper(function: &ItemFn) -> bool {
+    let signature = &function.sig;
+    matches!(function.vis, Visibility::Inherited)
+        && signature.constness.is_none()
+        && signature.asyncness.is_none()
+        && signature.unsafety.is_none()
+        && signature.abi.is_none()
+        && signature.generics.params.is_empty()
+        && conditions::are_plain(&function.attrs)
 }
 
 /// Looks through parentheses, and the invisible groups that `macro_rules!` puts around its arguments.

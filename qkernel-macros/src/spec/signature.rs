@@ -1,13 +1,13 @@
 //! Reads the operands from the function's signature.
 
-use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{
     FnArg, GenericArgument, ItemFn, Pat, PathArguments, ReturnType, Signature, Type, TypeArray,
 };
 
-use super::{Keys, Operand, Role, TypeRef, bare_type, integer_literal, last_segment, plain_name};
+use super::{
+    Keys, Operand, Role, TypeRef, bare_type, conditions, integer_literal, last_segment, plain_name,
+};
 use crate::dtype::{self, Class, DType};
 use crate::errors::{Errors, remedy};
 use crate::limits;
@@ -16,7 +16,7 @@ use crate::limits;
 pub fn parse(function: &ItemFn, keys: &Keys, errors: &mut Errors) -> Vec<Operand> {
     let signature = &function.sig;
     check_qualifiers(signature, errors);
-    check_no_cfg(function.block.to_token_stream(), errors);
+    conditions::check_function(function, errors);
     if let Some(extra) = signature.inputs.iter().nth(limits::OPERANDS) {
         let limit = limits::OPERANDS;
         let message = format!("a kernel takes at most {limit} arguments; split it in two");
@@ -50,21 +50,6 @@ fn check_qualifiers(signature: &Signature, errors: &mut Errors) {
         let message = "a kernel has no generics; declare type variables in the attribute, as in \
                        `types(T = [u8, i8])`";
         errors.add(quote::quote!(#generics #where_clause), message);
-    }
-}
-
-/// The macro sees a body before `cfg` is applied to it, and would compile the code that it switches off.
-fn check_no_cfg(tokens: TokenStream, errors: &mut Errors) {
-    let mut after_hash = false;
-    for token in tokens {
-        if let TokenTree::Group(group) = &token {
-            let first = group.stream().into_iter().next();
-            if after_hash && matches!(first, Some(TokenTree::Ident(word)) if word == "cfg") {
-                errors.add(group, "`cfg` has no effect inside a kernel; put it on the kernel, or on an outer constant");
-            }
-            check_no_cfg(group.stream(), errors);
-        }
-        after_hash = matches!(token, TokenTree::Punct(punct) if punct.as_char() == '#');
     }
 }
 
@@ -138,17 +123,13 @@ impl Reader<'_> {
             self.errors.add(ty, message);
             return Operand::broken(name);
         }
-        let mut result = self.operand(name, ty);
+        let result = self.operand(name, ty);
         if matches!(result.role, Role::Param | Role::Table) {
             let message =
                 "a result cannot be a `Param`; return `T`, `Quantized<Q>` or `Reduced<T>`";
             self.errors.add(ty, message);
             return Operand::broken(result.name);
         }
-        let message = "is read only, so it cannot be a result; return another float type";
-        result.dtype = result
-            .dtype
-            .and_then(|dtype| self.require(ty, dtype, DType::is_writable, message));
         result
     }
 
