@@ -6,9 +6,9 @@
 
 use core::marker::PhantomData;
 
-use super::number::Number;
+use super::merge::merge;
 use super::plain;
-use super::rule::{Rule, load_low, load_tail};
+use super::rule::{Rule, is_compact, load_low, load_tail};
 use super::tile::{BUFFER_BYTES, Buffer, Tile};
 use crate::isa::Isa;
 use crate::simd::{Simd, VectorTask, dispatch};
@@ -20,91 +20,96 @@ const BAND: usize = 8;
 /// latency.
 const STRIP: usize = 4;
 
+/// With fewer rows, the check for doubts costs more than the quicker rule saves.
+const MIN_ROWS_TO_GUESS: usize = 16;
+
 /// Folds each column into its total.
 ///
 /// # Safety
 /// The tile must be readable, and `totals` valid for reading and writing one for each column.
 pub(super) unsafe fn down<R: Rule>(isa: Isa, tile: &Tile, totals: *mut u8) {
-    if const { !R::HAS_LANES } {
-        // SAFETY: it asks for what this function does.
-        return unsafe { plain::down::<R>(tile, totals) };
-    }
-    let task = Down::<R> {
-        tile,
-        totals,
-        rule: PhantomData,
-    };
-    // With few rows, the check for doubts costs more than it saves.
-    let has_doubt = (R::HAS_DOUBTS && tile.rows < BAND) || dispatch(isa, task);
-    if const { R::HAS_DOUBTS } && has_doubt {
-        // SAFETY: the exact rule has the same terms and totals.
-        unsafe { down::<R::Exact>(isa, tile, totals) };
-    }
-}
-
-/// The arguments of [`down`], which meet its conditions.
-struct Down<'a, R> {
-    tile: &'a Tile,
-    totals: *mut u8,
-    rule: PhantomData<R>,
-}
-
-impl<R: Rule> VectorTask for Down<'_, R> {
-    /// Whether it stopped at a doubtful partial, before that reached a total.
-    type Output = bool;
-
-    #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> bool {
-        // SAFETY: the fields meet the conditions of `down`, and in the first case a total is a
-        // partial.
-        unsafe {
-            if const { R::IS_PARTIAL_A_TOTAL && !R::HAS_DOUBTS } {
-                fold_bands::<R, S>(simd, *self.tile, self.totals);
-                false
-            } else {
-                fold_through_buffer::<R, S>(simd, self.tile, self.totals)
+    // SAFETY: each branch asks for what this function does, given that the exact rule has the same
+    // types, and that partials are folded in place only where they are totals.
+    unsafe {
+        if const { !R::HAS_LANES } {
+            plain::down::<R>(tile, totals);
+        } else if isa == Isa::Scalar || !isa.is_supported() {
+            plain::down::<R::Exact>(tile, totals);
+        } else if const { R::HAS_DOUBTS } {
+            if tile.rows < MIN_ROWS_TO_GUESS || !fold_through_buffer::<R>(isa, tile, totals) {
+                fold_columns::<R::Exact>(isa, tile, totals);
             }
+        } else if const { R::IS_PARTIAL_A_TOTAL } {
+            fold_columns::<R>(isa, tile, totals);
+        } else {
+            fold_through_buffer::<R>(isa, tile, totals);
         }
     }
-
-    fn run_scalar(self) -> bool {
-        // SAFETY: the fields meet the conditions of `down`, which are the same.
-        unsafe { plain::down::<R>(self.tile, self.totals) };
-        false
-    }
 }
 
-/// Folds as many columns at a time as the buffer has partials, and merges those into the totals.
-/// Returns whether it stopped at a doubtful one.
+/// Folds as many columns at a time as a buffer has partials, and merges those into the totals.
+/// Returns false if it stopped at a doubtful partial, before that reached a total.
 ///
 /// # Safety
 /// As for [`down`].
 #[inline(always)]
-unsafe fn fold_through_buffer<R: Rule, S: Simd>(simd: S, tile: &Tile, totals: *mut u8) -> bool {
+unsafe fn fold_through_buffer<R: Rule>(isa: Isa, tile: &Tile, totals: *mut u8) -> bool {
     let mut buffer = Buffer::new();
     let partials = buffer.as_mut_ptr();
     let capacity = BUFFER_BYTES / size_of::<R::Partial>();
-    let mut first = 0;
-    while first < tile.columns {
+    for first in (0..tile.columns).step_by(capacity) {
         let mut block = tile.skip_columns::<R::Term>(first);
         block.columns = block.columns.min(capacity);
-        let registers = (block.columns * size_of::<R::Partial>()).div_ceil(S::BYTES);
-        // SAFETY: the block is part of the tile, and its totals start at `first`. The buffer is a
-        // whole number of registers, and has room for the block's partials, which are set first.
+        // SAFETY: the block is part of the tile, and its totals start at `first`. The buffer has
+        // room for its partials, which are set first, and which are totals if there can be doubts.
         unsafe {
-            for index in 0..registers {
-                simd.store(partials.add(index * S::BYTES), R::NEUTRAL.splat(simd));
-            }
-            fold_bands::<R, S>(simd, block, partials);
-            if R::HAS_DOUBTS && plain::has_doubt::<R>(partials, block.columns) {
-                return true;
-            }
+            plain::fill(partials, block.columns, R::NEUTRAL);
+            fold_columns::<R>(isa, &block, partials);
             let totals = totals.add(first * size_of::<R::Total>());
-            plain::merge::<R, _>(totals, partials, block.columns, R::total);
+            if const { !R::HAS_DOUBTS } {
+                plain::merge::<R, _>(totals, partials, block.columns, R::total);
+            } else if plain::has_doubt::<R>(partials, block.columns) {
+                return false;
+            } else {
+                merge::<R::Exact>(isa, totals, partials, block.columns);
+            }
         }
-        first += capacity;
     }
-    false
+    true
+}
+
+/// Folds each column into its partial, with an instruction set that has vectors and is supported.
+///
+/// # Safety
+/// The tile must be readable, and `partials` valid for reading and writing one for each column.
+unsafe fn fold_columns<R: Rule>(isa: Isa, tile: &Tile, partials: *mut u8) {
+    let task = Columns::<R> {
+        tile,
+        partials,
+        rule: PhantomData,
+    };
+    dispatch(isa, task);
+}
+
+/// The arguments of [`fold_columns`], which meet its conditions.
+struct Columns<'a, R> {
+    tile: &'a Tile,
+    partials: *mut u8,
+    rule: PhantomData<R>,
+}
+
+impl<R: Rule> VectorTask for Columns<'_, R> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        // SAFETY: the fields meet the conditions of `fold_columns`, which are the same.
+        unsafe { fold_bands::<R, S>(simd, *self.tile, self.partials) }
+    }
+
+    fn run_scalar(self) {
+        unreachable!("`down` has checked the instruction set");
+    }
 }
 
 /// Folds each column into its partial.
@@ -126,7 +131,7 @@ unsafe fn fold_bands<R: Rule, S: Simd>(simd: S, mut tile: Tile, partials: *mut u
             let rows = tile.rows.min(BAND);
             let band = Tile { rows, ..tile };
             let mut column = 0;
-            while const { !R::IS_RARE } && column + STRIP * lanes <= tail_start {
+            while const { !is_compact::<R, S>() } && column + STRIP * lanes <= tail_start {
                 fold_strip::<R, S, STRIP>(simd, &band, column, partials);
                 column += STRIP * lanes;
             }

@@ -1,18 +1,15 @@
 //! A fold, with its types erased.
 
-use core::convert::identity;
-use core::marker::PhantomData;
-
 use super::across::across;
 use super::down::down;
 use super::extremes::{Extreme, Magnitude};
+use super::merge::merge;
 use super::number::{Float, Number};
 use super::plain;
 use super::rule::Rule;
 use super::sums::{Factor, Products, Sum, Summand};
 use super::tile::{BUFFER_BYTES, Buffer, MAX_TERMS, RUN, Tile};
 use crate::isa::Isa;
-use crate::simd::{Simd, VectorTask, dispatch};
 
 /// Fewer rows than this do not repay the calls that joining them takes.
 const MIN_ROWS_TO_JOIN: usize = 128;
@@ -69,7 +66,7 @@ impl Folder {
             start: plain::start::<R>,
             across: across::<R>,
             down: down::<R>,
-            merge: merge::<R>,
+            merge: merge::<R::Exact>,
         }
     }
 
@@ -114,9 +111,7 @@ impl Folder {
     /// How many rows to take as one, a power of two, if they are too narrow to fill registers.
     #[inline]
     fn rows_to_join(&self, tile: &Tile) -> Option<usize> {
-        let row_bytes = tile.columns * self.term_bytes;
-        let is_adjacent = tile.terms.pitch == row_bytes as isize
-            && (!self.has_factors || tile.factors.pitch == row_bytes as isize);
+        let is_adjacent = tile.has_pitch(tile.columns * self.term_bytes, self.has_factors);
         if self.is_ordered || !is_adjacent || tile.rows < MIN_ROWS_TO_JOIN {
             return None;
         }
@@ -166,47 +161,5 @@ impl Folder {
     pub(crate) unsafe fn merge(&self, isa: Isa, totals: *mut u8, later: *const u8, count: usize) {
         // SAFETY: the caller lends `count` totals twice, of the size that the loop was made for.
         unsafe { (self.merge)(isa, totals, later, count) }
-    }
-}
-
-/// # Safety
-/// As for [`Folder::merge`].
-unsafe fn merge<R: Rule>(isa: Isa, totals: *mut u8, later: *const u8, count: usize) {
-    let task = Merge::<R> {
-        totals,
-        later,
-        count,
-        rule: PhantomData,
-    };
-    // A few totals are not worth a further call.
-    if const { size_of::<R::Total>() > 8 } || count < 16 {
-        task.run_scalar();
-    } else {
-        dispatch(isa, task);
-    }
-}
-
-/// The arguments of [`merge`], which meet its conditions.
-struct Merge<R> {
-    totals: *mut u8,
-    later: *const u8,
-    count: usize,
-    rule: PhantomData<R>,
-}
-
-impl<R: Rule> VectorTask for Merge<R> {
-    type Output = ();
-
-    /// The optimiser vectorises the plain loop.
-    #[inline(always)]
-    fn run<S: Simd>(self, _simd: S) {
-        // SAFETY: the fields meet the conditions of `merge`, which are the same.
-        unsafe { plain::merge::<R, _>(self.totals, self.later, self.count, identity) }
-    }
-
-    #[inline(never)]
-    fn run_scalar(self) {
-        // SAFETY: the fields meet the conditions of `merge`, which are the same.
-        unsafe { plain::merge::<R, _>(self.totals, self.later, self.count, identity) }
     }
 }

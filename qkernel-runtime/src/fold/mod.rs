@@ -9,6 +9,7 @@ mod down;
 mod extremes;
 mod finder;
 mod folder;
+mod merge;
 mod number;
 mod plain;
 mod rule;

@@ -3,15 +3,24 @@
 use super::rule::{Rule, value_at};
 use super::tile::{PARTIALS, Tile, read, write};
 
-/// Fills `count` totals with the identity.
+/// Sets `count` values to `value`.
+///
+/// # Safety
+/// `values` must be valid for writing that many.
+pub(super) unsafe fn fill<T: Copy>(values: *mut u8, count: usize, value: T) {
+    for index in 0..count {
+        // SAFETY: `index` is below the count that the caller lends.
+        unsafe { write(values, index, value) };
+    }
+}
+
+/// Sets `count` totals to the identity.
 ///
 /// # Safety
 /// `totals` must be valid for writing that many.
 pub(super) unsafe fn start<R: Rule>(totals: *mut u8, count: usize) {
-    for index in 0..count {
-        // SAFETY: `index` is below the count that the caller lends.
-        unsafe { write(totals, index, R::IDENTITY) };
-    }
+    // SAFETY: the caller lends `count` totals.
+    unsafe { fill(totals, count, R::IDENTITY) }
 }
 
 /// Sets a total to the fold of each row.
@@ -75,7 +84,7 @@ pub(super) unsafe fn down<R: Rule>(tile: &Tile, totals: *mut u8) {
 ///
 /// # Safety
 /// `totals` must be valid for reading and writing that many, and `later` for reading them.
-#[inline(always)]
+#[inline(never)]
 pub(super) unsafe fn merge<R: Rule, Later>(
     totals: *mut u8,
     later: *const u8,
@@ -95,7 +104,7 @@ pub(super) unsafe fn merge<R: Rule, Later>(
 ///
 /// # Safety
 /// `totals` must be valid for reading that many.
-#[inline(always)]
+#[inline(never)]
 pub(super) unsafe fn has_doubt<R: Rule>(totals: *const u8, count: usize) -> bool {
     let mut has_doubt = false;
     for index in 0..count {

@@ -2,7 +2,7 @@
 
 use super::number::Number;
 use super::tile::{Tile, read};
-use crate::simd::Simd;
+use crate::simd::{HAS_256, Simd};
 
 /// A way to fold terms into a total.
 ///
@@ -13,7 +13,7 @@ pub(super) trait Rule {
     type Partial: Number;
     type Total: Number;
     /// The rule that takes over where a result [`is_doubtful`](Self::is_doubtful). Folding a term
-    /// twice must then do no harm.
+    /// twice must then do no harm. The scalar methods of both are the same.
     type Exact: Rule<Term = Self::Term, Total = Self::Total>;
 
     /// The total of no terms.
@@ -25,7 +25,7 @@ pub(super) trait Rule {
     const HAS_FACTORS: bool = false;
     /// Whether any result is doubtful.
     const HAS_DOUBTS: bool = false;
-    /// Whether the rule is needed so rarely that short code matters more than speed.
+    /// Whether the rule is needed only after a doubt.
     const IS_RARE: bool = false;
     const HAS_LANES: bool = size_of::<Self::Term>() <= 8;
     /// Whether a partial has the bits of its total.
@@ -61,6 +61,12 @@ pub(super) trait Rule {
 
     /// Folds the partials `later` into `earlier`, which stem from `NEUTRAL` unless `IS_ORDERED`.
     fn join<S: Simd>(simd: S, earlier: S::Reg, later: S::Reg) -> S::Reg;
+}
+
+/// Whether only the plainest vector loops are compiled, since they will seldom run. That goes for
+/// a rare rule, and for 128 bits on x86, where nearly every CPU has more.
+pub(super) const fn is_compact<R: Rule, S: Simd>() -> bool {
+    R::IS_RARE || (HAS_256 && S::BYTES == 16)
 }
 
 /// The total of one term of a tile.

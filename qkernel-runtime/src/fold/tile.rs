@@ -12,6 +12,9 @@ pub(crate) const PARTIALS: usize = 32;
 /// terms still add up in 32 bits.
 pub(crate) const MAX_TERMS: usize = 1 << 16;
 
+/// The bytes that one prefetch brings.
+pub(super) const CACHE_LINE: usize = 64;
+
 /// Rows of adjacent terms, at any alignment.
 #[derive(Clone, Copy)]
 pub(crate) struct Terms {
@@ -52,6 +55,12 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
+    /// Whether rows are `bytes` apart, in the factors too if it `has_factors`.
+    #[inline(always)]
+    pub(super) fn has_pitch(&self, bytes: usize, has_factors: bool) -> bool {
+        self.terms.pitch == bytes as isize && (!has_factors || self.factors.pitch == bytes as isize)
+    }
+
     /// What is left without the first `rows` rows.
     #[inline(always)]
     pub(super) fn skip_rows(&self, rows: usize) -> Self {

@@ -2,7 +2,6 @@
 
 use super::backend::Backend;
 use super::target::{Vector128, Vector256, Vector512};
-use super::vector::Simd;
 use crate::isa::Isa;
 
 /// Whether this target has a 128-bit back end. If not, `Vector128` names one that must not be run.
@@ -17,7 +16,7 @@ pub(crate) trait VectorTask {
     type Output;
 
     /// Must be `#[inline(always)]`, to be compiled for the back end.
-    fn run<S: Simd>(self, simd: S) -> Self::Output;
+    fn run<S: Backend>(self, simd: S) -> Self::Output;
 
     fn run_scalar(self) -> Self::Output;
 }
