@@ -8,7 +8,7 @@ use core::marker::PhantomData;
 
 use super::merge::merge;
 use super::plain;
-use super::rule::{Rule, is_compact, load_low, load_tail};
+use super::rule::{Rule, is_seldom_run, load_low, load_tail};
 use super::tile::{BUFFER_BYTES, Buffer, Tile};
 use crate::isa::Isa;
 use crate::simd::{Simd, VectorTask, dispatch};
@@ -131,7 +131,7 @@ unsafe fn fold_bands<R: Rule, S: Simd>(simd: S, mut tile: Tile, partials: *mut u
             let rows = tile.rows.min(BAND);
             let band = Tile { rows, ..tile };
             let mut column = 0;
-            while const { !is_compact::<R, S>() } && column + STRIP * lanes <= tail_start {
+            while const { !is_seldom_run::<S>() } && column + STRIP * lanes <= tail_start {
                 fold_strip::<R, S, STRIP>(simd, &band, column, partials);
                 column += STRIP * lanes;
             }

@@ -104,7 +104,6 @@ unsafe fn search<T: Number, const IS_ACROSS: bool>(
 
 /// The arguments of [`search`], which meet its conditions. A *line* is a row if `IS_ACROSS`, else a
 /// column.
-#[derive(Clone, Copy)]
 struct Search<T, const IS_ACROSS: bool> {
     tile: Tile,
     extremes: *const u8,
@@ -118,20 +117,18 @@ impl<T: Number, const IS_ACROSS: bool> VectorTask for Search<T, IS_ACROSS> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        // A copy that the stores of positions cannot alias stays in registers.
-        let search = Self { ..self };
-        if IS_ACROSS {
+        if const { IS_ACROSS } {
             // SAFETY: each arm passes the length of the rows, and each row is a line.
             unsafe {
-                match search.tile.columns {
-                    16 => search.search_rows(simd, 16),
-                    32 => search.search_rows(simd, 32),
-                    columns => search.search_rows(simd, columns),
+                match self.tile.columns {
+                    16 => self.search_rows(simd, 16),
+                    32 => self.search_rows(simd, 32),
+                    columns => self.search_rows(simd, columns),
                 }
             }
         } else {
             // SAFETY: each column is a line.
-            unsafe { search.search_columns(simd) }
+            unsafe { self.search_columns(simd) }
         }
     }
 
@@ -276,16 +273,20 @@ unsafe fn first_match<T: Number, S: Simd>(
             }
             start += WINDOW;
         }
+        let window = terms.add(start * lane);
         let length = WINDOW.min(count - start);
         let mut bits = 0;
         let mut index = 0;
-        while index < length {
-            let columns = lanes.min(length - index);
-            let register = load_terms::<T, S>(simd, terms.add((start + index) * lane), columns);
+        while index + lanes <= length {
+            let register = simd.load(window.add(index * lane));
             bits |= simd.mask_bits(T::eq_lanes(simd, register, extremes), lane) << index;
             index += lanes;
         }
-        bits &= low_bits(length);
+        if index < length {
+            let register = simd.load_first(window.add(index * lane), (length - index) * lane, lane);
+            bits |= simd.mask_bits(T::eq_lanes(simd, register, extremes), lane) << index;
+            bits &= low_bits(length);
+        }
         (bits != 0).then(|| start + bits.trailing_zeros() as usize)
     }
 }

@@ -8,11 +8,15 @@ use super::number::{Float, Number};
 use super::plain;
 use super::rule::Rule;
 use super::sums::{Factor, Products, Sum, Summand};
-use super::tile::{BUFFER_BYTES, Buffer, MAX_TERMS, RUN, Tile};
+use super::tile::{BUFFER_BYTES, Buffer, MAX_TERMS, RUN, Terms, Tile};
 use crate::isa::Isa;
+use crate::moves::{Axis, copy};
 
-/// Fewer rows than this do not repay the calls that joining them takes.
-const MIN_ROWS_TO_JOIN: usize = 128;
+/// Fewer narrow rows than this do not repay the calls that it takes to rearrange them.
+const MIN_NARROW_ROWS: usize = 64;
+
+/// A multiple of this many columns fills whole registers of any kind.
+const WIDE_COLUMNS: usize = 64;
 
 /// The loops that fold terms of one type into totals. Only those that a program names are compiled.
 ///
@@ -39,7 +43,12 @@ impl Folder {
 
     /// The sum of each term times its factor. A product of floats is rounded before it is added.
     pub const fn sum_of_products<Term: Factor<Total>, Total: Number>() -> Self {
-        Self::new::<Products<Term, Total>>()
+        Self::new::<Products<Term, Total, false>>()
+    }
+
+    /// The sum of products where each term is its own factor, which loads each only once.
+    pub const fn sum_of_squares<Term: Factor<Total>, Total: Number>() -> Self {
+        Self::new::<Products<Term, Total, true>>()
     }
 
     /// The minimum. NaN is ignored unless all terms are NaN, and -0 is below +0.
@@ -89,7 +98,13 @@ impl Folder {
     pub(crate) unsafe fn across(&self, isa: Isa, tile: &Tile, totals: *mut u8) {
         debug_assert!(tile.columns <= if self.is_ordered { RUN } else { MAX_TERMS });
         // SAFETY: the caller lends terms and totals of the sizes that the loop was made for.
-        unsafe { (self.across)(isa, tile, totals) }
+        unsafe {
+            if self.has_tiny_rows(tile) {
+                self.across_transposed(isa, tile, totals);
+            } else {
+                (self.across)(isa, tile, totals);
+            }
+        }
     }
 
     /// Folds column `c` into `totals[c]`, row by row. There are at most [`MAX_TERMS`] rows.
@@ -108,17 +123,118 @@ impl Folder {
         }
     }
 
+    /// Folds the total `later[i]` into `totals[i]`, for each `i` below `count`.
+    ///
+    /// # Safety
+    /// `totals` must be valid for reading and writing that many, and `later` for reading them.
+    #[inline]
+    pub(crate) unsafe fn merge(&self, isa: Isa, totals: *mut u8, later: *const u8, count: usize) {
+        // SAFETY: the caller lends `count` totals twice, of the size that the loop was made for.
+        unsafe { (self.merge)(isa, totals, later, count) }
+    }
+}
+
+/// Rows that are much narrower than a register are rearranged for the loops. None of this is
+/// generic, so it is compiled once.
+impl Folder {
+    #[inline]
+    fn has_many_adjacent_rows(&self, tile: &Tile) -> bool {
+        let row_bytes = tile.columns * self.term_bytes;
+        tile.rows >= MIN_NARROW_ROWS && tile.has_pitch(row_bytes, self.has_factors)
+    }
+
+    /// Whether the rows have few enough terms to transpose quickly, and no short loop of their own.
+    /// Those of a float sum then have at most three.
+    #[inline]
+    fn has_tiny_rows(&self, tile: &Tile) -> bool {
+        let is_tiny = match tile.columns {
+            3 => true,
+            1 | 2 | 4 => tile.columns * self.term_bytes < 8,
+            _ => false,
+        };
+        is_tiny && self.has_many_adjacent_rows(tile)
+    }
+
+    /// As [`across`](Self::across), with each row turned into a column of a buffer.
+    ///
+    /// # Safety
+    /// As for `across`, and the tile must have [tiny rows](Self::has_tiny_rows).
+    #[inline(never)]
+    unsafe fn across_transposed(&self, isa: Isa, tile: &Tile, totals: *mut u8) {
+        let mut buffer = Buffer::new();
+        let term_room = buffer.as_mut_ptr();
+        let room_bytes = BUFFER_BYTES / if self.has_factors { 2 } else { 1 };
+        let factor_room = term_room.wrapping_add(room_bytes);
+        let capacity = room_bytes / 4 / self.term_bytes;
+        for first in (0..tile.rows).step_by(capacity) {
+            let mut part = tile.skip_rows(first);
+            part.rows = part.rows.min(capacity);
+            // SAFETY: the part's rows are adjacent and have at most four terms, so there is room
+            // for them. Its totals start at `first`, and the columns that they fold are its
+            // rows.
+            unsafe {
+                let terms = self.transpose(isa, &part, part.terms, term_room);
+                let factors = match self.has_factors {
+                    true => self.transpose(isa, &part, part.factors, factor_room),
+                    false => terms,
+                };
+                let mut turned = Tile {
+                    terms,
+                    factors,
+                    rows: part.columns,
+                    columns: part.rows,
+                };
+                let totals = totals.add(first * self.total_bytes);
+                (self.start)(totals, part.rows);
+                if self.is_ordered && turned.rows == 3 {
+                    // The order of a sum of three is the first, the last, then the middle one.
+                    let mut outer = Tile { rows: 2, ..turned };
+                    outer.terms.pitch *= 2;
+                    outer.factors.pitch *= 2;
+                    (self.down)(isa, &outer, totals);
+                    turned = turned.skip_rows(1);
+                    turned.rows = 1;
+                }
+                (self.down)(isa, &turned, totals);
+            }
+        }
+    }
+
+    /// Copies the terms or the factors of a tile to `room`, each column as a row.
+    ///
+    /// # Safety
+    /// `source` must be readable, with the tile's shape and adjacent rows, and `room`
+    /// valid for writing as many terms.
+    unsafe fn transpose(&self, isa: Isa, tile: &Tile, source: Terms, room: *mut u8) -> Terms {
+        let rows = Axis {
+            len: tile.rows,
+            from: tile.columns as isize,
+            to: 1,
+        };
+        let columns = Axis {
+            len: tile.columns,
+            from: 1,
+            to: tile.rows as isize,
+        };
+        // SAFETY: the axes reach each term of the source once, and as many in the room.
+        unsafe { copy(isa, self.term_bytes, source.ptr, room, &mut [rows, columns]) };
+        Terms {
+            ptr: room,
+            pitch: (tile.rows * self.term_bytes) as isize,
+        }
+    }
+
     /// How many rows to take as one, a power of two, if they are too narrow to fill registers.
     #[inline]
     fn rows_to_join(&self, tile: &Tile) -> Option<usize> {
-        let is_adjacent = tile.has_pitch(tile.columns * self.term_bytes, self.has_factors);
-        if self.is_ordered || !is_adjacent || tile.rows < MIN_ROWS_TO_JOIN {
+        if self.is_ordered || !self.has_many_adjacent_rows(tile) {
             return None;
         }
+        let wanted = WIDE_COLUMNS >> tile.columns.trailing_zeros().min(WIDE_COLUMNS.ilog2());
         let room = BUFFER_BYTES / (tile.columns * self.total_bytes);
-        // Each joined row costs a total to start and to merge, so it should stand for several.
-        let joined = 1 << room.min(tile.rows / 8).checked_ilog2()?;
-        (joined >= 4).then_some(joined)
+        // Each joined row costs totals to start and to merge, so it should stand for many.
+        let joined = wanted.min(room).min(tile.rows / 16);
+        (joined >= 2).then(|| 1 << joined.ilog2())
     }
 
     /// As [`down`](Self::down), with each `joined` rows seen as one, whose totals are then merged.
@@ -151,15 +267,5 @@ impl Folder {
                 (self.down)(isa, &rest, totals);
             }
         }
-    }
-
-    /// Folds the total `later[i]` into `totals[i]`, for each `i` below `count`.
-    ///
-    /// # Safety
-    /// `totals` must be valid for reading and writing that many, and `later` for reading them.
-    #[inline]
-    pub(crate) unsafe fn merge(&self, isa: Isa, totals: *mut u8, later: *const u8, count: usize) {
-        // SAFETY: the caller lends `count` totals twice, of the size that the loop was made for.
-        unsafe { (self.merge)(isa, totals, later, count) }
     }
 }

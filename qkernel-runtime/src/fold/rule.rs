@@ -22,11 +22,13 @@ pub(super) trait Rule {
     const NEUTRAL: Self::Partial;
     /// Whether the order of the terms matters.
     const IS_ORDERED: bool = false;
+    /// Whether the factors of a tile are read. If not, each term stands as its own factor.
     const HAS_FACTORS: bool = false;
     /// Whether any result is doubtful.
     const HAS_DOUBTS: bool = false;
     /// Whether the rule is needed only after a doubt.
     const IS_RARE: bool = false;
+    /// Whether there is vector code for the terms.
     const HAS_LANES: bool = size_of::<Self::Term>() <= 8;
     /// Whether a partial has the bits of its total.
     const IS_PARTIAL_A_TOTAL: bool = size_of::<Self::Partial>() == size_of::<Self::Total>();
@@ -63,10 +65,10 @@ pub(super) trait Rule {
     fn join<S: Simd>(simd: S, earlier: S::Reg, later: S::Reg) -> S::Reg;
 }
 
-/// Whether only the plainest vector loops are compiled, since they will seldom run. That goes for
-/// a rare rule, and for 128 bits on x86, where nearly every CPU has more.
-pub(super) const fn is_compact<R: Rule, S: Simd>() -> bool {
-    R::IS_RARE || (HAS_256 && S::BYTES == 16)
+/// Whether a back end is 128 bits on x86, where nearly every CPU has more. It then gets only the
+/// plainest vector loops, to save the time to compile the others.
+pub(super) const fn is_seldom_run<S: Simd>() -> bool {
+    HAS_256 && S::BYTES == 16
 }
 
 /// The total of one term of a tile.
@@ -129,9 +131,11 @@ pub(super) unsafe fn load_low<R: Rule, S: Simd>(
         if const { R::HAS_FACTORS } {
             let source = tile.factors.at(row, offset);
             source.copy_to_nonoverlapping((&raw mut factors).cast(), bytes);
+            (terms, factors)
+        } else {
+            (terms, terms)
         }
     }
-    (terms, factors)
 }
 
 /// As [`load_low`], for a count that is not a constant.

@@ -141,10 +141,12 @@ impl<Term: Summand<Total>, Total: Number> Rule for Sum<Term, Total> {
     }
 }
 
-/// The sum of each term times its factor.
-pub(super) struct Products<Term, Total>(PhantomData<(Term, Total)>);
+/// The sum of each term times its factor, or times itself if `IS_SQUARE`.
+pub(super) struct Products<Term, Total, const IS_SQUARE: bool>(PhantomData<(Term, Total)>);
 
-impl<Term: Factor<Total>, Total: Number> Rule for Products<Term, Total> {
+impl<Term: Factor<Total>, Total: Number, const IS_SQUARE: bool> Rule
+    for Products<Term, Total, IS_SQUARE>
+{
     type Term = Term;
     type Partial = <Term::Product as Summand<Total>>::Partial;
     type Total = Total;
@@ -153,7 +155,7 @@ impl<Term: Factor<Total>, Total: Number> Rule for Products<Term, Total> {
     const IDENTITY: Total = Total::ZERO;
     const NEUTRAL: Self::Partial = Self::Partial::ZERO;
     const IS_ORDERED: bool = Term::IS_FLOAT;
-    const HAS_FACTORS: bool = true;
+    const HAS_FACTORS: bool = !IS_SQUARE;
 
     #[inline(always)]
     fn value(term: Term, factor: Term) -> Total {
@@ -194,6 +196,12 @@ impl<Term: Factor<Total>, Total: Number> Rule for Products<Term, Total> {
 
     #[inline(always)]
     fn spread<S: Simd>(simd: S, terms: S::Reg, factors: S::Reg) -> S::Reg {
+        if const { size_of::<Term>() == 1 } {
+            // Each product shares its lane with a second one, which the mask makes 0.
+            let terms = widen::<Term, u32, S>(simd, terms);
+            let factors = widen::<Term, u32, S>(simd, factors);
+            return simd.dot_pairs_i16(terms, simd.and(factors, simd.splat_32(0xffff)));
+        }
         let terms = widen::<Term, Term::Product, S>(simd, terms);
         let factors = widen::<Term, Term::Product, S>(simd, factors);
         let products = Term::Product::mul_lanes(simd, terms, factors);

@@ -7,7 +7,7 @@ use super::rest::Rest;
 use super::tree::{fold_to_register, fold_to_slots, join, slots};
 use super::unroll::{MAX_REGISTERS, Registers};
 use crate::fold::number::Number;
-use crate::fold::rule::{Rule, is_compact, load_tail};
+use crate::fold::rule::{Rule, is_seldom_run, load_tail};
 use crate::fold::tile::PARTIALS;
 use crate::simd::Backend;
 
@@ -35,7 +35,7 @@ pub(super) fn fold_all<R: Rule, S: Backend>(rest: &mut Rest<R, S>) {
 fn fold_with_strides<R: Rule, S: Backend, const SHARED: usize, const ALONE: usize>(
     rest: &mut Rest<R, S>,
 ) {
-    if const { !is_compact::<R, S>() } {
+    if const { !R::IS_RARE && !is_seldom_run::<S>() } {
         if const { SHARED <= 2 * S::BYTES && slots::<R, S>() >= 4 } {
             fold_rows::<R, S, 4, SHARED>(rest);
         } else if const { SHARED <= 4 * S::BYTES && slots::<R, S>() >= 2 } {

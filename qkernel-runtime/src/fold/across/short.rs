@@ -4,7 +4,7 @@ use super::rest::Rest;
 use super::tree::{fold_to_register, fold_to_slots, join, slot_bytes, slots};
 use super::unroll::{MAX_REGISTERS, max, min};
 use crate::fold::number::Number;
-use crate::fold::rule::{Rule, is_compact};
+use crate::fold::rule::{Rule, is_seldom_run};
 use crate::fold::tile::{CACHE_LINE, PARTIALS};
 use crate::simd::Backend;
 
@@ -14,7 +14,7 @@ const PREFETCH_BYTES: usize = 4096;
 /// Folds all but the last few rows, if their size has a loop here.
 #[inline(always)]
 pub(super) fn fold_most<R: Rule, S: Backend>(rest: &mut Rest<R, S>) {
-    if const { is_compact::<R, S>() } {
+    if const { R::IS_RARE || is_seldom_run::<S>() } {
         return;
     }
     match rest.row_bytes() {

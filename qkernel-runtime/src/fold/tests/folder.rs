@@ -12,6 +12,7 @@ use crate::fold::tile::{MAX_TERMS, RUN};
 enum Op {
     Sum,
     Products,
+    Squares,
     Min,
     Max,
     Magnitude,
@@ -49,7 +50,7 @@ const CASES: &[Case] = cases! {
     Sum Signed(8), Signed(16) => sum<i64, i128>;
     Sum Unsigned(8), Unsigned(16) => sum<u64, u128>;
     Products F32, F32 => sum_of_products<f32, f32>;
-    Products Unsigned(1), Signed(8) => sum_of_products<u8, i64>;
+    Squares Unsigned(1), Signed(8) => sum_of_squares<u8, i64>;
     Products Signed(1), Signed(4) => sum_of_products<i8, i32>;
     Products Unsigned(2), Signed(8) => sum_of_products<u16, i64>;
     Products Signed(2), Signed(8) => sum_of_products<i16, i64>;
@@ -66,7 +67,7 @@ impl Case {
     fn identity(&self) -> Value {
         let sign = self.total.sign_bit();
         let bits = match (self.op, self.total) {
-            (Op::Sum | Op::Products, _) | (Op::Max, Unsigned(_)) => 0,
+            (Op::Sum | Op::Products | Op::Squares, _) | (Op::Max, Unsigned(_)) => 0,
             (Op::Min, Signed(_)) => sign - 1,
             (Op::Max, Signed(_)) => sign,
             // The greatest unsigned integer, or a NaN.
@@ -79,6 +80,7 @@ impl Case {
         match (self.op, term, factor) {
             (Op::Products, Value::Int(a), Value::Int(b)) => Value::Int(a * b),
             (Op::Products, Value::F32(a), Value::F32(b)) => Value::F32(a * b),
+            (Op::Squares, Value::Int(a), _) => Value::Int(a * a),
             (Op::Magnitude, Value::F32(a), _) => Value::F32(a.abs()),
             _ => term,
         }
@@ -87,9 +89,15 @@ impl Case {
     fn combine(&self, a: Value, b: Value) -> Value {
         let is_below = |a: Value, b: Value| a < b || (a == b && a.bits() > b.bits());
         match (self.op, a, b) {
-            (Op::Sum | Op::Products, Value::Int(a), Value::Int(b)) => Value::Int(a + b),
-            (Op::Sum | Op::Products, Value::F32(a), Value::F32(b)) => Value::F32(a + b),
-            (Op::Sum | Op::Products, Value::F64(a), Value::F64(b)) => Value::F64(a + b),
+            (Op::Sum | Op::Products | Op::Squares, Value::Int(a), Value::Int(b)) => {
+                Value::Int(a + b)
+            }
+            (Op::Sum | Op::Products | Op::Squares, Value::F32(a), Value::F32(b)) => {
+                Value::F32(a + b)
+            }
+            (Op::Sum | Op::Products | Op::Squares, Value::F64(a), Value::F64(b)) => {
+                Value::F64(a + b)
+            }
             _ if a.is_nan() => b,
             (Op::Min, ..) if is_below(b, a) => b,
             (Op::Max | Op::Magnitude, ..) if is_below(a, b) => b,
@@ -159,7 +167,7 @@ impl Case {
             let mut line = |index| samples.line(length, special.contains(&index));
             let terms: Vec<_> = (0..lines).map(&mut line).collect();
             let factors: Vec<_> = match self.op {
-                Op::Products => (0..lines).map(&mut line).collect(),
+                Op::Products | Op::Squares => (0..lines).map(&mut line).collect(),
                 _ => terms.clone(),
             };
             self.check(&terms, &factors, is_across, how);
@@ -182,6 +190,10 @@ fn rows_of_every_length() {
             case.check_random(&mut samples, rows, columns, true);
         }
         case.check_random(&mut samples, 22, 32, true);
+        // Enough tiny rows to be transposed, in more than one part.
+        for columns in 1..=4 {
+            case.check_random(&mut samples, 1025, columns, true);
+        }
         case.check_random(&mut samples, 1, RUN - 1, true);
     }
 }
@@ -191,7 +203,7 @@ fn columns_of_every_count() {
     for case in CASES {
         let mut samples = Samples::new(case.term);
         for columns in widths() {
-            let rows = 1 + samples.below(19);
+            let rows = 1 + samples.below(26);
             case.check_random(&mut samples, columns, rows, false);
         }
         // Enough narrow rows to be joined.
@@ -199,7 +211,7 @@ fn columns_of_every_count() {
             case.check_random(&mut samples, columns, 301, false);
         }
         // More than the buffer of partials holds.
-        case.check_random(&mut samples, 1100, 2, false);
+        case.check_random(&mut samples, 1100, 16, false);
     }
 }
 
@@ -207,8 +219,8 @@ fn columns_of_every_count() {
 fn the_most_terms_do_not_overflow() {
     for case in CASES {
         let bits = match (case.op, case.term) {
-            (Op::Sum | Op::Products, Signed(_)) => case.term.sign_bit(),
-            (Op::Sum | Op::Products, Unsigned(_)) => u128::MAX,
+            (Op::Sum | Op::Products | Op::Squares, Signed(_)) => case.term.sign_bit(),
+            (Op::Sum | Op::Products | Op::Squares, Unsigned(_)) => u128::MAX,
             _ => continue,
         };
         let line = [vec![case.term.with_bits(bits); MAX_TERMS]];
@@ -223,7 +235,7 @@ fn totals_start_and_merge() {
         let folder = case.folder;
         assert_eq!(folder.term_bytes, case.term.bytes());
         assert_eq!(folder.total_bytes, case.total.bytes());
-        let is_sum = matches!(case.op, Op::Sum | Op::Products);
+        let is_sum = matches!(case.op, Op::Sum | Op::Products | Op::Squares);
         assert_eq!(folder.is_ordered, is_sum && matches!(case.term, F32 | F64));
 
         let mut samples = Samples::new(case.term);
