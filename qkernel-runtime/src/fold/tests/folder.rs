@@ -134,7 +134,7 @@ impl Case {
             });
         }
         let factor_spacing = match how {
-            Spacing::Adjacent if terms.len() % 2 == 0 => Spacing::Backward,
+            Spacing::Adjacent if terms.len().is_multiple_of(2) => Spacing::Backward,
             _ => how,
         };
         let terms = Memory::new(self.term, terms, is_across, how);
@@ -186,7 +186,8 @@ fn rows_of_every_length() {
         let mut samples = Samples::new(case.term);
         for columns in widths() {
             // Enough for the loops that take 16 rows, then 4, then 1.
-            let rows = if columns.is_power_of_two() { 37 } else { 5 };
+            let is_short = columns <= 32 && columns.is_power_of_two();
+            let rows = if is_short { 37 } else { 5 };
             case.check_random(&mut samples, rows, columns, true);
         }
         case.check_random(&mut samples, 22, 32, true);

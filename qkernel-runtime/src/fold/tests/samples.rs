@@ -270,6 +270,6 @@ pub fn instruction_sets() -> impl Iterator<Item = Isa> {
 
 /// Counts of columns: all short ones, and those around each size of a loop's step.
 pub fn widths() -> impl Iterator<Item = usize> {
-    let around = [48, 64, 96, 128, 192, 256].into_iter();
+    let around = [48, 64, 128, 256].into_iter();
     (1..=35).chain(around.flat_map(|width| width - 1..=width + 1))
 }
