@@ -8,7 +8,7 @@ use super::rule::Rule;
 use crate::isa::Isa;
 use crate::simd::{Simd, VectorTask, dispatch};
 
-/// Fewer totals than this fill no register of the widest kind.
+/// Fewer bytes than this fill no register of the widest kind.
 const MIN_VECTOR_BYTES: usize = 64;
 
 /// Folds `later[i]` into `totals[i]`, by a rule that has no doubts.

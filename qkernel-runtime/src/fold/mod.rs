@@ -1,8 +1,8 @@
 //! The loops that reduce: they fold a tile of terms into totals, or find an extreme in it.
 //!
-//! A rule (`sums`, `extremes`) says what a fold computes. `across` and `down` are the vector loops
-//! for every rule, and `plain` is their reference. Generated code only names a [`Folder`] or a
-//! [`Finder`]; the executor cuts a call into tiles and drives them.
+//! A rule (`sums`, `extremes`) says what a fold computes. `across`, `down` and `merge` are the
+//! vector loops for every rule, and `plain` is their reference. Generated code only names a
+//! [`Folder`] or a [`Finder`]; the executor cuts a call into tiles and drives them.
 
 mod across;
 mod down;

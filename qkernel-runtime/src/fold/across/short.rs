@@ -43,7 +43,7 @@ fn fold_rows<R: Rule, S: Backend, const BYTES: usize>(rest: &mut Rest<R, S>) {
     while rest.tile().rows >= rows {
         let mut registers = [neutral; MAX_REGISTERS];
         unroll!(for index in 0..min(BYTES, S::BYTES) / slot_bytes::<R>() => {
-            // SAFETY: the registers hold `rows` rows, which are left, and adjacent if they share one.
+            // SAFETY: the `rows` rows are left, and are adjacent if they share a register.
             registers[index] = unsafe { register::<R, S, BYTES>(rest, index * rows_in_register) };
         });
         let mut totals = fold_to_slots::<R, S, MAX_REGISTERS, BYTES>(simd, &mut registers);

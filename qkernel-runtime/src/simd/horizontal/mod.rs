@@ -34,7 +34,7 @@ pub trait Horizontal: Lanes {
     }
 
     ops! { self;
-        /// Puts pieces in the order of `unzip_loose` into memory order, with those of its `a` first.
+        /// Restores memory order after `unzip_loose`, with the pieces of its `a` first.
         order_unzipped(a, _piece: usize) = a;
     }
 }
