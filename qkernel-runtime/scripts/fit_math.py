@@ -27,6 +27,8 @@ SIN_LIFT = 5e-9
 LOG_REACH = 0.047
 # The f32 nearest to ln 2 is a multiple of this, so small multiples of it add to an offset exactly.
 LOG_GRID = 2.0**-21
+# Any exponent adds to a multiple of this exactly, which `powf` needs.
+LOG2_GRID = 2.0**-16
 # Multiples of this below 2^11 are f32 values.
 POWER_GRID = 2.0**-13
 # Seven and a half of these reach past 3.92, where erf rounds to 1.
@@ -104,18 +106,21 @@ def segment_ends(index: int) -> tuple[Real, Real]:
 
 
 def log_segments(base: Real) -> list[Segment]:
-    """Each inner reciprocal is moved until its logarithm lies on `LOG_GRID`, so the offset needs no second term."""
+    """Each inner reciprocal is moved until its logarithm lies on a grid, so the offset needs no second term."""
     octave = single(mp.log(2, base))
+    spacing = LOG2_GRID if base == 2 else LOG_GRID
+    # A coarser grid has fewer points to choose from, so the search goes further.
+    reach = 16000 if base == 2 else 4000
     segments = [Segment(*segment_ends(0), 1, 0)]
     for index in range(1, 7):
         low, high = segment_ends(index)
         # Below 1 the result is small, and the exponent's term is -octave. The offset makes up for its rounding.
         excess = octave - mp.log(2, base) if index >= 4 else 0
         centre = single((1 - LOG_REACH) / low)
-        candidates = float(centre) + np.arange(-4000, 4000) * float(step(centre))
-        units = (float(excess) - np.log(candidates) / float(mp.log(base))) / LOG_GRID
+        candidates = float(centre) + np.arange(-reach, reach) * float(step(centre))
+        units = (float(excess) - np.log(candidates) / float(mp.log(base))) / spacing
         best = np.abs(units - np.round(units)).argmin()
-        segments.append(Segment(low, high, mp.mpf(candidates[best]), mp.mpf(np.round(units[best]) * LOG_GRID)))
+        segments.append(Segment(low, high, mp.mpf(candidates[best]), mp.mpf(np.round(units[best]) * spacing)))
     return [*segments, Segment(*segment_ends(7), 0.5, octave)]
 
 

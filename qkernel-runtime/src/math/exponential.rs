@@ -29,9 +29,9 @@ pub(super) struct Exponent<L: Lanes> {
 impl<L: Lanes> Exponent<L> {
     /// The one nearest to `x * factor`.
     #[inline(always)]
-    pub(super) fn nearest(lanes: L, x: L::Reg, factor: f32) -> Self {
+    pub(super) fn nearest(lanes: L, x: L::Reg, factor: L::Reg) -> Self {
         let rounder = splat(lanes, EIGHTHS_ROUNDER);
-        let eighths = scale_add(lanes, x, factor, rounder);
+        let eighths = lanes.mul_add_f32(x, factor, rounder);
         let value = lanes.sub_f32(eighths, rounder);
         Self { eighths, value }
     }
@@ -104,7 +104,7 @@ pub fn exp_f32<L: Lanes>(lanes: L, mut x: L::Reg) -> L::Reg {
         rarely();
         x = clamp(lanes, x, UNDERFLOW, OVERFLOW);
     }
-    let n = Exponent::nearest(lanes, x, LOG2_E);
+    let n = Exponent::nearest(lanes, x, splat(lanes, LOG2_E));
     let r = scale_add(lanes, n.value, -LN_2, x);
     let r = scale_add(lanes, n.value, -LN_2_REST, r);
     n.power(lanes, polynomial(lanes, r, EXP), is_extreme)
@@ -118,7 +118,7 @@ pub fn exp2_f32<L: Lanes>(lanes: L, mut x: L::Reg) -> L::Reg {
         rarely();
         x = clamp(lanes, x, UNDERFLOW * LOG2_E, OVERFLOW * LOG2_E);
     }
-    let n = Exponent::nearest(lanes, x, 1.0);
+    let n = Exponent::nearest(lanes, x, splat(lanes, 1.0));
     let r = lanes.sub_f32(x, n.value);
     n.power(lanes, polynomial(lanes, r, EXP2), is_extreme)
 }

@@ -1,15 +1,21 @@
-//! `powf`, as `e^(y ln |x|)`.
+//! `powf`, as `2^(y log2 |x|)`.
 //!
-//! The product may be as large as 104, and its absolute error is the result's relative one. So the
-//! logarithm is carried as a sum of two floats, good to about 31 bits.
+//! The product's absolute error is the result's relative one, so the product is never rounded. Its
+//! large terms cancel against the result's exponent inside a fused operation.
 
 use core::f32::consts::LOG2_E;
 
-use super::blocks::{abs, polynomial, rarely, scale_add, sign_bit, splat};
-use super::coefficients::{EXP, POWER, POWER_OFFSET_RESTS, POWER_OFFSETS, POWER_RECIPROCALS};
+use super::blocks::{SIGN_BIT, abs, polynomial, rarely, scale_add, sign_bit, splat};
+use super::coefficients::{
+    EXP2, LOG2, LOG2_OFFSETS, LOG2_RECIPROCALS, POWER, POWER_OFFSET_RESTS, POWER_OFFSETS,
+    POWER_RECIPROCALS,
+};
 use super::exponential::{Exponent, NORMAL_LIMIT, OVERFLOW, UNDERFLOW};
 use super::logarithm::Parts;
 use crate::simd::Lanes;
+
+/// Up to this magnitude of `y`, the rounding errors of a plain logarithm cost under one step.
+const SMALL_EXPONENT: f32 = 4.0;
 
 /// The leading bits of ln 2: so few that a product with an exponent is exact.
 const LN_2_HIGH: f32 = POWER_OFFSETS[7];
@@ -18,36 +24,47 @@ const LN_2_LOW: f32 = POWER_OFFSET_RESTS[7];
 /// `x^y`, within 2 steps.
 #[inline(always)]
 pub fn powf_f32<L: Lanes>(lanes: L, x: L::Reg, y: L::Reg) -> L::Reg {
-    let (high, low) = long_ln(lanes, abs(lanes, x));
-    let logarithm = lanes.add_f32(high, low);
-    let product = lanes.mul_f32(y, logarithm);
+    let parts = Parts::of(lanes, abs(lanes, x));
+    let r = parts.reduced(lanes, &LOG2_RECIPROCALS);
+    // The offsets are so short that this sum is exact.
+    let coarse = lanes.add_f32(parts.exponent, parts.entry(lanes, &LOG2_OFFSETS));
+    let fine = lanes.mul_f32(polynomial(lanes, r, LOG2), r);
 
-    // The large terms cancel inside one fused operation, before anything is rounded.
-    let n = Exponent::nearest(lanes, product, LOG2_E);
-    let r = lanes.mul_add_f32(y, high, lanes.mul_f32(n.value, splat(lanes, -LN_2_HIGH)));
-    let r = lanes.mul_add_f32(y, low, r);
-    let r = scale_add(lanes, n.value, -LN_2_LOW, r);
-    let excess = polynomial(lanes, r, EXP);
+    let n = Exponent::nearest(lanes, y, lanes.add_f32(coarse, fine));
+    let minus_n = lanes.xor(n.value, lanes.splat_32(SIGN_BIT));
+    let mut rest = lanes.mul_add_f32(y, fine, lanes.mul_add_f32(y, coarse, minus_n));
+    if lanes.any_beyond_f32(y, SMALL_EXPONENT) {
+        rarely();
+        let is_large = lanes.lt_f32(splat(lanes, SMALL_EXPONENT), abs(lanes, y));
+        rest = lanes.select_32(is_large, precise_rest(lanes, parts, y, n.value), rest);
+    }
+    let excess = polynomial(lanes, rest, EXP2);
 
     // Read as unsigned integers, NaN and a set sign are both above the limit.
-    let unusual = lanes.or(abs(lanes, product), sign_bit(lanes, x));
-    if lanes.any_above_u32(unusual, NORMAL_LIMIT.to_bits()) {
+    let unusual = lanes.or(abs(lanes, n.value), sign_bit(lanes, x));
+    if lanes.any_above_u32(unusual, (NORMAL_LIMIT * LOG2_E).to_bits()) {
         rarely();
-        // Where `high` is infinite, `low` is NaN.
-        let logarithm = lanes.select_32(lanes.eq_f32(low, low), logarithm, high);
-        let magnitude = any_power(lanes, lanes.mul_f32(y, logarithm), n, excess);
-        return with_special_values(lanes, x, y, magnitude);
+        return with_special_values(lanes, x, y, saturating_power(lanes, n, excess));
     }
     n.normal_power(lanes, excess)
 }
 
-/// `ln x` as a sum of two floats, the second far smaller.
+/// `y log2 x - n`, for any size of `y`.
+#[inline(always)]
+fn precise_rest<L: Lanes>(lanes: L, x: Parts<L>, y: L::Reg, n: L::Reg) -> L::Reg {
+    let (high, low) = long_ln(lanes, x);
+    let rest = lanes.mul_add_f32(y, high, lanes.mul_f32(n, splat(lanes, -LN_2_HIGH)));
+    let rest = lanes.mul_add_f32(y, low, rest);
+    let rest = scale_add(lanes, n, -LN_2_LOW, rest);
+    lanes.mul_f32(rest, splat(lanes, LOG2_E))
+}
+
+/// `ln x` as a sum of two floats, good to about 31 bits.
 ///
 /// The table's reciprocals are so short that `r` is exact, and its offsets so short that `coarse`
 /// is. Only `r - r^2 / 2` is then large enough to need its rounding errors kept.
 #[inline(always)]
-fn long_ln<L: Lanes>(lanes: L, x: L::Reg) -> (L::Reg, L::Reg) {
-    let parts = Parts::of(lanes, x);
+fn long_ln<L: Lanes>(lanes: L, parts: Parts<L>) -> (L::Reg, L::Reg) {
     let r = parts.reduced(lanes, &POWER_RECIPROCALS);
     let coarse = parts.coarse(lanes, LN_2_HIGH, &POWER_OFFSETS);
     let coarse_rest = parts.coarse(lanes, LN_2_LOW, &POWER_OFFSET_RESTS);
@@ -65,11 +82,11 @@ fn long_ln<L: Lanes>(lanes: L, x: L::Reg) -> (L::Reg, L::Reg) {
     (high, low)
 }
 
-/// `e^product`, for any product. Where that is out of range, `n` and `excess` mean nothing.
+/// `2^n (1 + excess)`, for any `n`. Where that is out of range, `excess` means nothing.
 #[inline(always)]
-fn any_power<L: Lanes>(lanes: L, product: L::Reg, n: Exponent<L>, excess: L::Reg) -> L::Reg {
-    let overflows = lanes.lt_f32(splat(lanes, OVERFLOW), product);
-    let underflows = lanes.lt_f32(product, splat(lanes, UNDERFLOW));
+fn saturating_power<L: Lanes>(lanes: L, n: Exponent<L>, excess: L::Reg) -> L::Reg {
+    let overflows = lanes.lt_f32(splat(lanes, OVERFLOW * LOG2_E), n.value);
+    let underflows = lanes.lt_f32(n.value, splat(lanes, UNDERFLOW * LOG2_E));
     let is_outside = lanes.or(overflows, underflows);
     let power = n.cleared(lanes, is_outside).any_power(lanes, excess);
     let limit = lanes.and(overflows, splat(lanes, f32::INFINITY));
@@ -83,7 +100,7 @@ fn with_special_values<L: Lanes>(lanes: L, x: L::Reg, y: L::Reg, magnitude: L::R
     let half = lanes.mul_f32(y, splat(lanes, 0.5));
     let is_odd = lanes.and_not(is_whole, lanes.eq_f32(lanes.trunc_f32(half), half));
 
-    // These are 1 although their product is NaN.
+    // These are 1 although `y log2 |x|` may be NaN.
     let zero = splat(lanes, 0.0);
     let one = splat(lanes, 1.0);
     let is_trivial = lanes.or(lanes.eq_f32(y, zero), lanes.eq_f32(x, one));

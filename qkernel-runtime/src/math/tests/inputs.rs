@@ -40,6 +40,8 @@ pub fn sample(function: Function, seeds: impl Iterator<Item = u64>) -> Vec<Argum
                 inputs.push([base, within(106.0, b) / libm::logf(base)]);
             }
             inputs.push([within(4.0, a), within(64.0, b).floor()]);
+            // And where the exponent is about to get a more precise logarithm.
+            inputs.push([f32::from_bits(a >> 1), 4.0 + within(0.2, b)]);
         } else if function.arity() == 2 {
             // Of one size, whatever that is.
             inputs.push([f32::from_bits(a), f32::from_bits(a) * within(2.0, b)]);
@@ -58,8 +60,9 @@ pub fn edges(function: Function) -> Vec<Arguments> {
         1_048_576.0, f32::INFINITY,
     ];
     #[rustfmt::skip]
-    const SPECIAL: [f32; 10] = [
-        0.0, f32::MIN_POSITIVE, 0.5, 1.0, 2.0, 3.0, 8_388_608.0, 16_777_216.0, 1e30, f32::INFINITY,
+    const SPECIAL: [f32; 11] = [
+        0.0, f32::MIN_POSITIVE, 0.5, 1.0, 2.0, 3.0, 4.0, 8_388_608.0, 16_777_216.0, 1e30,
+        f32::INFINITY,
     ];
 
     if function.arity() == 1 {

@@ -13,7 +13,7 @@ const CHECKSUMS: [(Function, u64, u64); Function::ALL.len()] = [
     (Exp2, 0xabe8_a6ce_0171_441e, 0x4ce5_cadb_1c3a_c867),
     (ExpM1, 0xf4f3_17c2_7069_db69, 0x34f1_350d_c682_d78f),
     (Ln, 0x6beb_2599_9b3d_0451, 0xc78a_2a84_ad8b_7951),
-    (Log2, 0x1767_569a_1843_108e, 0x4e4a_b98b_eca6_107a),
+    (Log2, 0x7c37_b8fe_737a_c338, 0x4e4a_b98b_eca6_107a),
     (Log10, 0xd2d3_1ceb_78b0_9329, 0x4c50_a770_08de_1706),
     (Ln1p, 0x347e_8968_064e_b399, 0x98a0_d4d6_234a_6cbd),
     (Sin, 0xbb30_cb21_17ae_e8f0, 0xd835_673f_3cd3_3eea),
@@ -23,9 +23,9 @@ const CHECKSUMS: [(Function, u64, u64); Function::ALL.len()] = [
     (Tanh, 0xf8de_7a14_03e4_f667, 0x6b37_599e_2f76_37c5),
     (Sigmoid, 0x2f39_1d61_ae59_d97a, 0x86d8_5280_08a3_0984),
     (Erf, 0x2bee_55df_209b_d4dd, 0x0194_278f_c2eb_3364),
-    (Powf, 0xe816_52c5_c3ec_45fd, 0xa963_3887_87d4_e4fa),
-    (Atan2, 0x3418_82e7_5e69_7ef1, 0x1e68_fc10_22f6_2edf),
-    (Hypot, 0x27f7_9242_b011_980a, 0xb571_499a_0e48_c76c),
+    (Powf, 0x20c9_ddd8_616b_a473, 0xe50c_1d8e_b3cd_979e),
+    (Atan2, 0x28af_72c7_9303_7285, 0x08cf_1348_ed12_f1ce),
+    (Hypot, 0x04e7_3baa_1fa3_c7a3, 0x1456_d25d_0824_0291),
 ];
 
 const SEEDS: u64 = 4096;
