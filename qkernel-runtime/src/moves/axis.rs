@@ -1,5 +1,7 @@
 //! The axes of a move, and how to put them in order and walk them.
 
+use core::ptr::read_volatile;
+
 /// The most axes that a move may have.
 pub(crate) const MAX_AXES: usize = 14;
 
@@ -20,6 +22,20 @@ impl Axis {
         from: 0,
         to: 0,
     };
+
+    /// A copy, made a field at a time. The optimiser would load two fields at once, which stalls
+    /// if they were just stored one by one, as those of axes mostly were.
+    #[inline(always)]
+    pub(super) fn get(&self) -> Self {
+        // SAFETY: references are valid for reads.
+        unsafe {
+            Self {
+                len: read_volatile(&self.len),
+                from: read_volatile(&self.from),
+                to: read_volatile(&self.to),
+            }
+        }
+    }
 
     #[inline(always)]
     pub(super) fn with_len(self, len: usize) -> Self {
@@ -70,7 +86,7 @@ pub(super) fn simplify(axes: &mut [Axis], scale: usize) -> (Offsets, &mut [Axis]
     let mut origin = Offsets::default();
     let mut sorted = 0;
     for index in 0..axes.len() {
-        let mut axis = axes[index];
+        let mut axis = axes[index].get();
         if axis.len == 1 {
             continue;
         }
@@ -81,7 +97,7 @@ pub(super) fn simplify(axes: &mut [Axis], scale: usize) -> (Offsets, &mut [Axis]
         }
         let mut place = sorted;
         while place > 0 && axes[place - 1].to > axis.to {
-            axes[place] = axes[place - 1];
+            axes[place] = axes[place - 1].get();
             place -= 1;
         }
         axes[place] = axis;
@@ -90,7 +106,7 @@ pub(super) fn simplify(axes: &mut [Axis], scale: usize) -> (Offsets, &mut [Axis]
 
     let mut merged = sorted.min(1);
     for index in 1..sorted {
-        let outer = axes[index];
+        let outer = axes[index].get();
         let inner = &mut axes[merged - 1];
         let len = inner.len as isize;
         if inner.to.wrapping_mul(len) == outer.to && inner.from.wrapping_mul(len) == outer.from {
@@ -106,20 +122,18 @@ pub(super) fn simplify(axes: &mut [Axis], scale: usize) -> (Offsets, &mut [Axis]
 /// Makes the axis at `index` the first, and keeps the others in order.
 #[inline(always)]
 pub(super) fn bring_to_front(axes: &mut [Axis], index: usize) {
+    let chosen = axes[index].get();
     for place in (0..index).rev() {
-        axes.swap(place, place + 1);
+        axes[place + 1] = axes[place].get();
     }
+    axes[0] = chosen;
 }
 
-/// Removes the axis at `index` and keeps the others in order. Past the end it gives a single index.
+/// Removes the first axis. If there is none, it gives a single index.
 #[inline(always)]
-pub(super) fn take(axes: &mut &mut [Axis], index: usize) -> Axis {
-    let Some(&taken) = axes.get(index) else {
-        return Axis::SINGLE;
-    };
-    bring_to_front(axes, index);
-    axes.split_off_first_mut();
-    taken
+pub(super) fn take(axes: &mut &mut [Axis]) -> Axis {
+    axes.split_off_first_mut()
+        .map_or(Axis::SINGLE, |first| first.get())
 }
 
 /// Visits every position of the axes, the first axis fastest.

@@ -1,32 +1,57 @@
 //! Merges, splits and picks two to four interleaved channels.
 
-use super::axis::Axis;
-use super::registers::{BLOCK, Compiled, Kernel, Steps, up_to_256};
-use super::volume::Volume;
-use crate::simd::Simd;
+use core::mem::MaybeUninit;
+use core::slice;
 
-/// The instance of a kernel for a count of channels and a unit, if there is one.
+use super::axis::Axis;
+use super::registers::{BLOCK, Compiled, Kernel, Steps, enter};
+use super::volume::Volume;
+use crate::simd::{Simd, Vector128, Vector256};
+
+/// The instance of a kernel for 2 to 4 channels of a unit of 1, 2, 4 or 8 bytes, else `None`.
 macro_rules! instance {
-    ($kernel:ident, $channels:expr, $unit:expr, $register:expr) => {
-        match $channels {
-            2 => instance!(@ $kernel, 2, $unit, $register),
-            3 => instance!(@ $kernel, 3, $unit, $register),
-            4 => instance!(@ $kernel, 4, $unit, $register),
-            _ => None,
-        }
-    };
-    (@ $kernel:ident, $n:literal, $unit:expr, $register:expr) => {
-        match $unit {
-            1 => Some(up_to_256::<Volume, $kernel<$n, 1>>($register)),
-            2 => Some(up_to_256::<Volume, $kernel<$n, 2>>($register)),
-            4 => Some(up_to_256::<Volume, $kernel<$n, 4>>($register)),
-            8 => Some(up_to_256::<Volume, $kernel<$n, 8>>($register)),
-            _ => None,
-        }
+    ($kernel:ident, $channels:expr, $unit:expr, $register:expr) => {{
+        static INSTANCES: [[Instances; 4]; 3] = [
+        instance!(@ $kernel, 2),
+        instance!(@ $kernel, 3),
+        instance!(@ $kernel, 4),
+        ];
+        let of_channels = INSTANCES.get(usize::wrapping_sub($channels, 2))?;
+        let of_unit = of_channels.get($unit.trailing_zeros() as usize)?;
+        $unit
+            .is_power_of_two()
+            .then_some(of_unit[usize::from($register >= 2 * BLOCK)])
+    }};
+    (@ $kernel:ident, $n:literal) => {
+        [
+            $kernel::<$n, 1>::INSTANCES,
+            $kernel::<$n, 2>::INSTANCES,
+            $kernel::<$n, 4>::INSTANCES,
+            $kernel::<$n, 8>::INSTANCES,
+        ]
     };
 }
 
-/// The kernel for a transposition, as `transpose::kernel` describes it, if one of its sides is a
+/// A kernel for registers of one block, and of two.
+type Instances = [Compiled<Volume>; 2];
+
+trait Instantiated: Kernel<Volume> + Sized {
+    const INSTANCES: Instances = [
+        enter::<Volume, Self, Vector128>,
+        enter::<Volume, Self, Vector256>,
+    ];
+}
+
+impl<const N: usize, const UNIT: usize> Instantiated for Merge<N, UNIT> {}
+
+impl<const N: usize, const UNIT: usize> Instantiated for Split<N, UNIT> {}
+
+impl<const N: usize, const UNIT: usize> Instantiated for Pick<N, UNIT> {
+    /// It is for a target's widest registers only, since the optimiser gains little with SSE4.
+    const INSTANCES: Instances = [enter::<Volume, Self, Vector256>; 2];
+}
+
+/// The kernel for a transposition, with axes as in `transpose.rs`, if one of its sides is a
 /// few interleaved channels.
 #[inline]
 pub(super) fn transposing(
@@ -50,11 +75,11 @@ pub(super) fn transposing(
 #[inline]
 pub(super) fn picking(unit: usize, inner: Axis, widest: usize) -> Option<Compiled<Volume>> {
     // The optimiser's loop leaves up to 32 elements to scalar code.
-    if widest < BLOCK || inner.len < 64 || !unit.is_power_of_two() {
+    if widest < Vector256::BYTES || inner.len < 64 {
         return None;
     }
-    instance!(Pick, inner.from >> unit.trailing_zeros(), unit, widest)
-        .filter(|_| inner.from & (unit as isize - 1) == 0)
+    let channels = inner.from as usize >> unit.trailing_zeros();
+    instance!(Pick, channels, unit, widest).filter(|_| channels * unit == inner.from as usize)
 }
 
 /// The inner axis is the channels of the destination. The outer one fills at least a register.
@@ -64,7 +89,7 @@ impl<const N: usize, const UNIT: usize> Kernel<Volume> for Merge<N, UNIT> {
     #[inline(always)]
     unsafe fn run<S: Simd>(s: S, volume: Volume) {
         for layer in volume.start.each(volume.layers) {
-            for offset in Steps::new(0, volume.outer.len * UNIT, S::BYTES) {
+            for offset in Steps::new(volume.outer.len * UNIT, S::BYTES) {
                 // SAFETY: a register of each channel follows the offset, and so do their places.
                 unsafe {
                     let mut channels = [s.splat_32(0); N];
@@ -87,7 +112,7 @@ impl<const N: usize, const UNIT: usize> Kernel<Volume> for Split<N, UNIT> {
     #[inline(always)]
     unsafe fn run<S: Simd>(s: S, volume: Volume) {
         for layer in volume.start.each(volume.layers) {
-            for offset in Steps::new(0, volume.inner.len * UNIT, S::BYTES) {
+            for offset in Steps::new(volume.inner.len * UNIT, S::BYTES) {
                 // SAFETY: a register of each channel follows the offset, and so do their places.
                 unsafe {
                     let channels = s.load_interleaved::<N, UNIT>(layer.from.add(N * offset));
@@ -105,17 +130,32 @@ impl<const N: usize, const UNIT: usize> Kernel<Volume> for Split<N, UNIT> {
 /// It is a plain loop, since only the optimiser may load the gaps along with the units.
 struct Pick<const N: usize, const UNIT: usize>;
 
+impl<const N: usize, const UNIT: usize> Pick<N, UNIT> {
+    /// As a slice, the destination is known not to overlap the source.
+    ///
+    /// # Safety
+    /// Every `N`th unit from `from` must be readable, as many as `to` has.
+    #[inline(always)]
+    unsafe fn line(from: *const u8, to: &mut [MaybeUninit<[u8; UNIT]>]) {
+        for (index, to) in to.iter_mut().enumerate() {
+            // SAFETY: this is one of the units that the caller lends.
+            unsafe {
+                let from = from.add(index * N * UNIT);
+                from.copy_to_nonoverlapping(to.as_mut_ptr().cast(), UNIT);
+            }
+        }
+    }
+}
+
 impl<const N: usize, const UNIT: usize> Kernel<Volume> for Pick<N, UNIT> {
     #[inline(always)]
     unsafe fn run<S: Simd>(_: S, volume: Volume) {
         for layer in volume.start.each(volume.layers) {
             for line in layer.each(volume.outer) {
-                for index in 0..volume.inner.len {
-                    // SAFETY: this is a unit of the valid volume.
-                    unsafe {
-                        let from = line.from.add(index * N * UNIT);
-                        from.copy_to_nonoverlapping(line.to.add(index * UNIT), UNIT);
-                    }
+                // SAFETY: this is a line of the valid volume, which is dense in the destination.
+                unsafe {
+                    let to = slice::from_raw_parts_mut(line.to.cast(), volume.inner.len);
+                    Self::line(line.from, to);
                 }
             }
         }

@@ -2,9 +2,16 @@
 
 use super::axis::{Axis, Offsets, bring_to_front, simplify, take, walk};
 use super::registers::{Compiled, widest};
+use super::transpose::Tiles;
 use super::volume::{Ends, Volume};
-use super::{channels, repeat, rows, transpose, windows};
+use super::{channels, repeat, rows, windows};
 use crate::isa::Isa;
+
+/// So many units take no longer one by one than it takes to choose and start a better kernel.
+const FEW_UNITS: usize = 40;
+
+/// From this size a unit fills its registers as it is.
+const LONG_UNIT: usize = 32;
 
 /// Copies elements of so many `bytes`, at any alignment. The axes may be in any order, and are
 /// overwritten.
@@ -14,103 +21,142 @@ use crate::isa::Isa;
 /// written byte may belong to two elements, or to the source.
 pub(crate) unsafe fn copy(isa: Isa, bytes: usize, from: *const u8, to: *mut u8, axes: &mut [Axis]) {
     let widest = widest(isa);
-    let (mut origin, mut axes) = simplify(axes, bytes);
+    let (origin, mut axes) = simplify(axes, bytes);
     let mut unit = bytes;
     if let Some(first) = axes.first()
         && first.from == bytes as isize
         && first.to == bytes as isize
     {
-        unit *= take(&mut axes, 0).len;
+        unit *= take(&mut axes).len;
     }
-    let choice = choose(unit, &mut axes, &mut origin, widest);
-    let layers = take(&mut axes, 0);
-    let run = |offsets: Offsets| {
-        let volume = Volume {
-            start: Ends { from, to }.offset(offsets.from, offsets.to),
-            unit,
-            inner: choice.inner,
-            outer: choice.outer,
-            layers,
-        };
-        // SAFETY: the volume is a part of the caller's elements, and the kernel was chosen for its
-        // shape, among those whose registers the CPU has.
-        unsafe {
-            match choice.kernel {
-                Some(kernel) => kernel(&volume),
-                None => rows::copy(&volume, widest),
-            }
-        }
+    let start = Ends { from, to }.offset(origin.from, origin.to);
+    let in_order = match axes {
+        [] => Some([Axis::SINGLE; 2]),
+        [only] if unit >= LONG_UNIT || only.len <= FEW_UNITS => Some([only.get(), Axis::SINGLE]),
+        [first, second] if first.len * second.len > FEW_UNITS => None,
+        [first, second] if first.len < second.len => Some([second.get(), first.get()]),
+        [first, second] => Some([first.get(), second.get()]),
+        _ => None,
     };
-    if axes.is_empty() {
-        run(origin);
-    } else {
-        walk(axes, origin, &mut { run });
+    // SAFETY: these are the caller's elements, and the CPU has registers of the `widest` size.
+    unsafe {
+        match in_order {
+            Some(axes) => rows::copy_in_order(start, unit, axes, widest),
+            None => copy_volumes(start, unit, axes, widest),
+        }
     }
 }
 
-/// The two inner axes of a volume, and their kernel if there is a better one than [`rows::copy`].
-struct Choice {
-    kernel: Option<Compiled<Volume>>,
-    inner: Axis,
-    outer: Axis,
-}
-
-/// Takes the axes of a kernel out of the simplified `axes`, and leaves its layers first.
-#[inline(always)]
-fn choose(unit: usize, axes: &mut &mut [Axis], origin: &mut Offsets, widest: usize) -> Choice {
-    let is_dense = |stride: isize| stride.unsigned_abs() == unit;
-    let choice = |kernel, inner, outer| Choice {
-        kernel,
-        inner,
-        outer,
-    };
-    let Some(&first) = axes.first() else {
-        return choice(None, Axis::SINGLE, Axis::SINGLE);
-    };
-
-    // Short items, or a repeated unit.
-    if is_dense(first.to) && (first.from == 0 || is_dense(first.from)) {
-        let second = axes.get(1).copied().unwrap_or(Axis::SINGLE);
-        let mut kernel = windows::kernel(unit, first, second, widest);
-        if kernel.is_none() && first.from == 0 {
-            kernel = repeat::kernel(unit, first.len, widest);
-        }
-        if kernel.is_some() {
-            return choice(kernel, take(axes, 0), take(axes, 0));
-        }
-    }
-
-    // Where the source is dense along another axis, the two share cache lines, whatever the kernel.
-    let across = axes.iter().position(|axis| is_dense(axis.from));
-    if let Some(index @ 1..) = across {
-        bring_to_front(&mut axes[1..], index - 1);
-        if is_dense(first.to) {
-            let mut columns = axes[1];
-            let mut corner = *origin;
-            if columns.from < 0 {
-                columns.reverse(&mut corner);
-            }
-            let kernel = channels::transposing(unit, first, columns, widest)
-                .or_else(|| transpose::kernel(unit, first.len, columns.len, widest));
-            if kernel.is_some() {
-                *origin = corner;
-                axes[1] = columns;
-                return choice(kernel, take(axes, 0), take(axes, 0));
-            }
-        }
-    }
-
-    if is_dense(first.to)
-        && let kernel @ Some(_) = channels::picking(unit, first, widest)
+/// # Safety
+/// The units along the simplified axes must be valid, and the CPU must have the registers.
+#[inline(never)]
+unsafe fn copy_volumes(start: Ends, unit: usize, mut axes: &mut [Axis], widest: usize) {
+    let is_dense = |axis: &Axis| axis.from.unsigned_abs() == unit;
+    if axes[0].from != 0
+        && let Some(index @ 2..) = axes.iter().position(is_dense)
     {
-        return choice(kernel, take(axes, 0), take(axes, 0));
+        // The source is dense along this axis, so it shares cache lines with the first.
+        bring_to_front(&mut axes[1..], index - 1);
     }
+    let mut volume = Volume {
+        start,
+        unit,
+        inner: take(&mut axes),
+        outer: take(&mut axes),
+        layers: Axis::SINGLE,
+    };
+    let method = choose(&mut volume, widest);
+    if volume.layers.len == 1 {
+        volume.layers = take(&mut axes);
+    }
+    // SAFETY: the volume is the caller's elements at one position of the other axes, and the method
+    // was chosen for its shape, among those whose registers the CPU has.
+    unsafe {
+        if axes.is_empty() {
+            return method.run(&volume, widest);
+        }
+        let start = volume.start;
+        walk(axes, Offsets::default(), &mut |offsets| {
+            volume.start = start.offset(offsets.from, offsets.to);
+            method.run(&volume, widest);
+        });
+    }
+}
 
-    // Single units along the first axis, or along the second if the first is too short.
-    for index in 0..axes.len().min(2) {
-        if let kernel @ Some(_) = windows::kernel(unit, Axis::SINGLE, axes[index], widest) {
-            return choice(kernel, Axis::SINGLE, take(axes, index));
+/// A way to copy a volume.
+#[derive(Clone, Copy)]
+enum Method {
+    Kernel(Compiled<Volume>),
+    Tiles(&'static Tiles),
+    Rows,
+}
+
+impl Method {
+    /// # Safety
+    /// The volume must be valid, and `widest` and its shape those that the method was chosen for.
+    #[inline(always)]
+    unsafe fn run(self, volume: &Volume, widest: usize) {
+        // SAFETY: the volume is valid, and `choose` has checked what each method asks.
+        unsafe {
+            match self {
+                Self::Kernel(kernel) => kernel(volume),
+                Self::Tiles(tiles) => tiles.copy(volume),
+                Self::Rows => rows::copy(volume, widest),
+            }
         }
     }
-    choice(None, take(axes, 0), take(axes, 0))
+}
+
+/// Picks the method for a volume of one layer, and arranges its axes for that.
+#[inline(always)]
+fn choose(volume: &mut Volume, widest: usize) -> Method {
+    let unit = volume.unit;
+    let inner = volume.inner;
+    let outer = volume.outer;
+    if unit >= LONG_UNIT || widest == 0 {
+        return Method::Rows;
+    }
+    let is_dense = |stride: isize| stride.unsigned_abs() == unit;
+
+    if is_dense(inner.to) && (inner.from == 0 || is_dense(inner.from)) {
+        if inner.from == 0
+            && let Some(kernel) = repeat::kernel(unit, inner.len, widest)
+        {
+            return Method::Kernel(kernel);
+        }
+        if let Some(kernel) = windows::kernel(unit, inner, outer, widest) {
+            return Method::Kernel(kernel);
+        }
+    } else if is_dense(inner.to) {
+        if is_dense(outer.from) {
+            if outer.from < 0 {
+                let mut corner = Offsets::default();
+                volume.outer.reverse(&mut corner);
+                volume.start = volume.start.offset(corner.from, corner.to);
+            }
+            if let Some(kernel) = channels::transposing(unit, inner, volume.outer, widest) {
+                return Method::Kernel(kernel);
+            }
+            if let Some(tiles) = Tiles::fitting(unit, inner.len, outer.len, widest) {
+                return Method::Tiles(tiles);
+            }
+        }
+        if let Some(kernel) = channels::picking(unit, inner, widest) {
+            return Method::Kernel(kernel);
+        }
+    }
+
+    // Items of one unit: along the inner axis, or the outer if that is too short.
+    let (items, layers) = if inner.len < 8 {
+        (volume.outer, inner)
+    } else {
+        (inner, volume.outer)
+    };
+    let Some(kernel) = windows::kernel(unit, Axis::SINGLE, items, widest) else {
+        return Method::Rows;
+    };
+    volume.inner = Axis::SINGLE;
+    volume.outer = items;
+    volume.layers = layers;
+    Method::Kernel(kernel)
 }

@@ -12,6 +12,7 @@ mod repeat;
 mod rows;
 #[cfg(test)]
 mod tests;
+mod tiles;
 mod transpose;
 mod volume;
 mod widen;

@@ -5,7 +5,7 @@
 
 use core::mem::MaybeUninit;
 
-use super::axis::{Axis, MAX_AXES, Offsets, simplify, take, walk};
+use super::axis::{Axis, MAX_AXES, Offsets, bring_to_front, simplify, take, walk};
 use super::copy::copy;
 use super::registers::{BLOCK, Kernel, Steps, up_to_512, widest};
 use crate::dtype::DType;
@@ -30,7 +30,7 @@ pub(crate) unsafe fn unpack(
     for axis in axes.iter_mut() {
         *axis = axis.mirrored();
     }
-    let lines = Lines::<true>::new(dtype, base.cast_mut(), offset, to);
+    let mut lines = Lines::new(Direction::Unpack, dtype, base.cast_mut(), offset, to);
     // SAFETY: these are the caller's elements, and unpacking only reads the packed side.
     unsafe { lines.convert_all(isa, axes) }
 }
@@ -48,14 +48,21 @@ pub(crate) unsafe fn pack(
     offset: isize,
     axes: &mut [Axis],
 ) {
-    let lines = Lines::<false>::new(dtype, base, offset, from.cast_mut());
+    let mut lines = Lines::new(Direction::Pack, dtype, base, offset, from.cast_mut());
     // SAFETY: these are the caller's elements, and packing only reads the bytes.
     unsafe { lines.convert_all(isa, axes) }
 }
 
-/// Lines of elements, to be unpacked if `UNPACK` and else packed.
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Pack,
+    Unpack,
+}
+
+/// Lines of elements to convert.
 #[derive(Clone, Copy)]
-struct Lines<const UNPACK: bool> {
+struct Lines {
+    direction: Direction,
     packed: *mut u8,
     /// The first element's distance from `packed`, in elements.
     offset: isize,
@@ -67,11 +74,18 @@ struct Lines<const UNPACK: bool> {
     lines: Axis,
 }
 
-impl<const UNPACK: bool> Lines<UNPACK> {
-    fn new(dtype: DType, packed: *mut u8, offset: isize, bytes: *mut u8) -> Self {
+impl Lines {
+    fn new(
+        direction: Direction,
+        dtype: DType,
+        packed: *mut u8,
+        offset: isize,
+        bytes: *mut u8,
+    ) -> Self {
         let bits = dtype.bits() as u32;
         let is_signed = matches!(dtype, DType::I4 | DType::I2);
         Self {
+            direction,
             packed,
             offset,
             bytes,
@@ -95,15 +109,23 @@ impl<const UNPACK: bool> Lines<UNPACK> {
     ///
     /// # Safety
     /// The elements that the axes reach must be valid, as for [`unpack`] or [`pack`].
-    unsafe fn convert_all(mut self, isa: Isa, axes: &mut [Axis]) {
+    unsafe fn convert_all(&mut self, isa: Isa, axes: &mut [Axis]) {
         let (origin, axes) = simplify(axes, 1);
         let repeats = axes.iter().take_while(|axis| axis.to == 0).count();
         let (repeats, mut axes) = axes.split_at_mut(repeats);
-        self.line = take(&mut axes, 0);
+        self.line = take(&mut axes);
         let is_direct = repeats.is_empty() && (self.line.from == 1 || self.line.to != 1);
         // A stage should cover the axis along which the bytes are adjacent.
-        let dense = axes.iter().position(|axis| axis.from.abs() == 1);
-        self.lines = take(&mut axes, dense.unwrap_or(0));
+        if let Some(dense) = axes.iter().position(|axis| axis.from.abs() == 1) {
+            bring_to_front(axes, dense);
+        }
+        self.lines = take(&mut axes);
+        if is_direct && axes.is_empty() {
+            self.offset += origin.to;
+            self.bytes = self.bytes.wrapping_offset(origin.from);
+            // SAFETY: these lines are all of the caller's elements.
+            return unsafe { self.convert(isa) };
+        }
         walk(axes, origin, &mut |offsets| {
             // SAFETY: these lines, with their repeats, are a part of the caller's elements.
             unsafe {
@@ -156,7 +178,7 @@ impl<const UNPACK: bool> Lines<UNPACK> {
                 // SAFETY: the rectangle is a part of the lines, and fits the buffer, which is
                 // written before it is read.
                 unsafe {
-                    if UNPACK {
+                    if self.direction == Direction::Unpack {
                         staged.convert(isa);
                         axes.iter_mut().for_each(|axis| *axis = axis.mirrored());
                         copy(isa, 1, buffer, part.bytes, axes);
@@ -169,101 +191,118 @@ impl<const UNPACK: bool> Lines<UNPACK> {
         }
     }
 
+    /// Converts the whole bytes of dense lines in vectors, and the rest one by one.
+    ///
     /// # Safety
     /// The lines must be valid.
+    #[inline(never)]
     unsafe fn convert(&self, isa: Isa) {
-        // Lines that start or end inside a byte leave up to three elements each way to scalar code.
-        let in_byte = 8 / self.bits as isize - 1;
-        let is_whole = (self.offset | self.lines.to | self.line.len as isize) & in_byte == 0;
-        let shortest = self.line.len.saturating_sub(if is_whole { 0 } else { 6 });
-        let register = widest(isa).min(shortest);
-        // SAFETY: the lines are valid, and where vectors run, their whole bytes fill a register.
+        let in_byte = if self.bits == 4 { 1 } else { 3 };
+        let len = self.line.len;
+        let head = self.offset.wrapping_neg() as usize & in_byte;
+        let body = len.saturating_sub(head) & !in_byte;
+        let register = widest(isa).min(body);
+        // SAFETY: each call takes a part of the valid lines. The kernel's are dense, start and end
+        // with a byte, and fill a register.
         unsafe {
-            if register >= BLOCK && self.line.from == 1 && self.line.to == 1 {
-                return up_to_512::<Self, Self>(register)(self);
+            if register < BLOCK || self.line.from != 1 || self.line.to != 1 {
+                return self.one_by_one(0, len);
             }
-            for index in 0..self.lines.len {
-                let line = self.at(Offsets::default().along(self.lines, index));
-                line.one_by_one(0, self.line.len);
+            if self.lines.len > 1 && self.lines.to as usize & in_byte != 0 {
+                // The lines start at different places in their bytes.
+                for index in 0..self.lines.len {
+                    let mut line = self.at(Offsets::default().along(self.lines, index));
+                    line.lines = Axis::SINGLE;
+                    line.convert(isa);
+                }
+                return;
             }
+            let kernel = up_to_512::<Self, Self>(register);
+            if body == len {
+                return kernel(self);
+            }
+            let mut whole_bytes = self.at(Offsets::default().along(self.line, head));
+            whole_bytes.line.len = body;
+            kernel(&whole_bytes);
+            self.one_by_one(0, head);
+            self.one_by_one(head + body, len);
         }
     }
 
-    /// The byte that holds an element of the first line, and the element's lowest bit in it.
-    #[inline(always)]
-    fn locate(&self, index: usize) -> (*mut u8, u32) {
-        let position = self.offset + index as isize * self.line.to;
-        let byte = position >> if self.bits == 4 { 1 } else { 2 };
-        let bit = (position as u32).wrapping_mul(self.bits) % 8;
-        (self.packed.wrapping_offset(byte), bit)
-    }
-
     /// # Safety
-    /// These elements of the first line must be valid.
+    /// These elements of each line must be valid.
     #[inline(never)]
     unsafe fn one_by_one(&self, start: usize, end: usize) {
-        let this = *self;
-        let mask = (1 << this.bits) - 1;
-        for index in start..end {
-            let (packed, shift) = this.locate(index);
-            // SAFETY: the element is valid, and the bytes of packed ones are initialised.
-            unsafe {
-                let byte = this.bytes.offset(index as isize * this.line.from);
-                if UNPACK {
-                    *byte = ((*packed >> shift & mask) ^ this.sign).wrapping_sub(this.sign);
-                } else {
-                    *packed = *packed & !(mask << shift) | (*byte & mask) << shift;
+        let Self {
+            direction,
+            bits,
+            sign,
+            ..
+        } = *self;
+        let mask = (1 << bits) - 1;
+        let first = Offsets::default().along(self.line, start);
+        let line = self.line;
+        let bit_stride = (line.to as i64).wrapping_mul(bits.into());
+        for index in 0..self.lines.len {
+            let first = self.at(first.along(self.lines, index));
+            let mut bit = first.offset as i64 * i64::from(bits);
+            let mut byte = first.bytes;
+            for _ in start..end {
+                let shift = bit & 7;
+                // SAFETY: the element is valid, and the bytes of packed ones are initialised.
+                unsafe {
+                    let packed = first.packed.offset((bit >> 3) as isize);
+                    if direction == Direction::Unpack {
+                        *byte = ((*packed >> shift & mask) ^ sign).wrapping_sub(sign);
+                    } else {
+                        *packed = *packed & !(mask << shift) | (*byte & mask) << shift;
+                    }
                 }
+                bit = bit.wrapping_add(bit_stride);
+                byte = byte.wrapping_offset(line.from);
             }
         }
     }
 
     /// # Safety
-    /// The lines must be valid and dense, each with a register's count of elements in whole bytes.
+    /// The lines must be valid, dense, of whole bytes and at least a register's count of elements.
     #[inline(always)]
-    unsafe fn in_vectors<S: Simd, const PER_BYTE: usize>(self, s: S) {
-        let len = self.line.len;
+    unsafe fn in_vectors<S: Simd, const PER_BYTE: usize, const UNPACK: bool>(self, s: S) {
         let sign = s.splat_8(self.sign);
+        let step_bytes = S::BYTES / PER_BYTE;
         for index in 0..self.lines.len {
-            let start = Offsets::default().along(self.lines, index);
-            let position = self.offset + start.to;
-            let head = position.wrapping_neg() as usize % PER_BYTE;
-            let body = (len - head) / PER_BYTE * PER_BYTE;
-            let first_byte = (position + head as isize) >> PER_BYTE.ilog2();
-            // SAFETY: the body is whole bytes of a valid line, and the rest goes one by one.
-            unsafe {
-                let packed = self.packed.offset(first_byte);
-                let bytes = self.bytes.offset(start.from).add(head);
-                for step in Steps::new(0, body / PER_BYTE, S::BYTES / PER_BYTE) {
+            let line = self.at(Offsets::default().along(self.lines, index));
+            for step in Steps::new(self.line.len / PER_BYTE, step_bytes) {
+                // SAFETY: a register's count of the line's elements follows the step's start.
+                unsafe {
+                    let packed = line
+                        .packed
+                        .offset(line.offset >> PER_BYTE.ilog2())
+                        .add(step);
+                    let bytes = line.bytes.add(step * PER_BYTE);
                     if UNPACK {
-                        let codes = spread::<S, PER_BYTE>(s, packed.add(step));
-                        s.store(
-                            bytes.add(step * PER_BYTE),
-                            s.sub_8(s.xor(codes, sign), sign),
-                        );
+                        let codes = spread::<S, PER_BYTE>(s, packed);
+                        s.store(bytes, s.sub_8(s.xor(codes, sign), sign));
                     } else {
-                        let joined = join::<S, PER_BYTE>(s, s.load(bytes.add(step * PER_BYTE)));
-                        let joined = (&raw const joined).cast::<u8>();
-                        joined.copy_to_nonoverlapping(packed.add(step), S::BYTES / PER_BYTE);
+                        let joined = join::<S, PER_BYTE>(s, s.load(bytes));
+                        packed.copy_from_nonoverlapping((&raw const joined).cast(), step_bytes);
                     }
-                }
-                if body < len {
-                    self.at(start).one_by_one(0, head);
-                    self.at(start).one_by_one(head + body, len);
                 }
             }
         }
     }
 }
 
-impl<const UNPACK: bool> Kernel<Self> for Lines<UNPACK> {
+impl Kernel<Self> for Lines {
     #[inline(always)]
     unsafe fn run<S: Simd>(s: S, lines: Self) {
-        // SAFETY: `convert` has checked that the lines are dense and long enough.
+        // SAFETY: `convert` has checked that the lines are dense, whole and long enough.
         unsafe {
-            match lines.bits {
-                4 => lines.in_vectors::<S, 2>(s),
-                _ => lines.in_vectors::<S, 4>(s),
+            match (lines.direction, lines.bits) {
+                (Direction::Unpack, 4) => lines.in_vectors::<S, 2, true>(s),
+                (Direction::Unpack, _) => lines.in_vectors::<S, 4, true>(s),
+                (Direction::Pack, 4) => lines.in_vectors::<S, 2, false>(s),
+                (Direction::Pack, _) => lines.in_vectors::<S, 4, false>(s),
             }
         }
     }

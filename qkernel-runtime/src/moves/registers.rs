@@ -63,7 +63,7 @@ pub(super) fn up_to_512<Job: Copy, K: Kernel<Job>>(bytes: usize) -> Compiled<Job
     }
 }
 
-/// The starts of the steps that cover `start..end`. The last is moved back to end at `end`, which
+/// The starts of the steps that cover `0..end`. The last is moved back to end at `end`, which
 /// must be at least one step.
 pub(super) struct Steps {
     start: usize,
@@ -73,8 +73,12 @@ pub(super) struct Steps {
 
 impl Steps {
     #[inline(always)]
-    pub(super) fn new(start: usize, end: usize, step: usize) -> Self {
-        Self { start, end, step }
+    pub(super) fn new(end: usize, step: usize) -> Self {
+        Self {
+            start: 0,
+            end,
+            step,
+        }
     }
 }
 

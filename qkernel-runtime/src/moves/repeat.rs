@@ -20,29 +20,32 @@ pub(crate) unsafe fn fill(isa: Isa, bytes: usize, from: *const u8, to: *mut u8, 
     let register = widest(isa).min(len);
     // SAFETY: the element and the `len` bytes are the caller's, and hold a register of the kernel.
     unsafe {
-        if register < BLOCK || bytes > 8 {
-            return fill_one_by_one(Ends { from, to }, bytes, count);
-        }
-        let pattern = match bytes {
-            1 => u64::from(from.read()) * 0x0101_0101_0101_0101,
-            2 => u64::from(from.cast::<u16>().read_unaligned()) * 0x0001_0001_0001_0001,
-            4 => u64::from(from.cast::<u32>().read_unaligned()) * 0x0000_0001_0000_0001,
-            _ => from.cast::<u64>().read_unaligned(),
+        let pattern = if bytes == 4 {
+            u64::from(from.cast::<u32>().read_unaligned()) * 0x0000_0001_0000_0001
+        } else if bytes == 1 {
+            u64::from(from.read()) * 0x0101_0101_0101_0101
+        } else if bytes == 2 {
+            u64::from(from.cast::<u16>().read_unaligned()) * 0x0001_0001_0001_0001
+        } else {
+            from.cast::<u64>().read_unaligned()
         };
-        up_to_512::<Fill, Fill>(register)(&Fill { pattern, to, len });
+        if register >= BLOCK && bytes <= 8 {
+            up_to_512::<Fill, Fill>(register)(&Fill { pattern, to, len });
+        } else if (4..BLOCK).contains(&len) && bytes <= 4 {
+            // Four words, of which some coincide, cover any such length.
+            let middle = len / 8 * 4;
+            for offset in [0, middle, len - 4 - middle, len - 4] {
+                to.add(offset).cast::<u32>().write_unaligned(pattern as u32);
+            }
+        } else if count > 0 {
+            let copies = Axis {
+                len: count,
+                from: 0,
+                to: bytes as isize,
+            };
+            rows::copy_in_order(Ends { from, to }, bytes, [copies, Axis::SINGLE], 0);
+        }
     }
-}
-
-/// # Safety
-/// As for [`fill`].
-unsafe fn fill_one_by_one(ends: Ends, bytes: usize, count: usize) {
-    let copies = Axis {
-        len: count,
-        from: 0,
-        to: bytes as isize,
-    };
-    // SAFETY: the units are the caller's elements, and no register is asked for.
-    unsafe { rows::copy_line(ends, bytes, copies, 0) }
 }
 
 /// At least a register of bytes to cover with a pattern.
@@ -82,7 +85,7 @@ unsafe fn cover<S: Simd>(s: S, value: S::Reg, to: *mut u8, len: usize) {
     }
 }
 
-/// The kernel for `count` copies of each unit, if one beats copying them one by one.
+/// The kernel for `count` copies of each unit of under 32 bytes, if one beats copying them one by one.
 #[inline]
 pub(super) fn kernel(unit: usize, count: usize, widest: usize) -> Option<Compiled<Volume>> {
     let register = widest.min(unit * count);
@@ -93,9 +96,8 @@ pub(super) fn kernel(unit: usize, count: usize, widest: usize) -> Option<Compile
         4 => up_to_256::<Volume, Splat<4>>(register),
         8 => up_to_256::<Volume, Splat<8>>(register),
         // Fewer copies would not repay waiting for the seed's stores.
-        _ if unit >= 32 || count < 16 + 2 * seed_len(unit) => return None,
-        _ if widest >= 32 => repeat_seeds::<32>,
-        _ => repeat_seeds::<BLOCK>,
+        _ if count < 16 + 2 * seed_len(unit) => return None,
+        _ => up_to_256::<Volume, Seeds>(register),
     })
 }
 
@@ -130,12 +132,6 @@ impl<const UNIT: usize> Kernel<Volume> for Splat<UNIT> {
                     for ends in layer.each(volume.outer) {
                         s.store(ends.to, Self::load(s, ends.from));
                     }
-                } else if len <= 2 * S::BYTES {
-                    for ends in layer.each(volume.outer) {
-                        let value = Self::load(s, ends.from);
-                        s.store(ends.to, value);
-                        s.store(ends.to.add(len - S::BYTES), value);
-                    }
                 } else {
                     for ends in layer.each(volume.outer) {
                         cover(s, Self::load(s, ends.from), ends.to, len);
@@ -152,10 +148,20 @@ fn seed_len(unit: usize) -> usize {
 }
 
 /// Writes the first few copies of a unit, and repeats those as one longer unit.
-///
+struct Seeds;
+
+impl Kernel<Volume> for Seeds {
+    #[inline(always)]
+    unsafe fn run<S: Simd>(_: S, volume: Volume) {
+        // SAFETY: `kernel` has counted the copies, and the back end has registers of this size.
+        unsafe { repeat_seeds(&volume, S::BYTES) }
+    }
+}
+
 /// # Safety
 /// The volume must be valid, with more copies than a seed, and the CPU must have the registers.
-unsafe fn repeat_seeds<const WIDEST: usize>(volume: &Volume) {
+#[inline(never)]
+unsafe fn repeat_seeds(volume: &Volume, widest: usize) {
     let Volume { unit, inner, .. } = *volume;
     let seed_len = seed_len(unit);
     let seed_bytes = seed_len * unit;
@@ -175,9 +181,9 @@ unsafe fn repeat_seeds<const WIDEST: usize>(volume: &Volume) {
             // SAFETY: the three parts tile the copies of one unit, and the first is written before
             // the others read it.
             unsafe {
-                rows::copy_line(ends, unit, inner.with_len(seed_len), WIDEST);
-                rows::copy_line(after_seed, seed_bytes, seeds, WIDEST);
-                rows::copy_line(rest, rest_bytes, Axis::SINGLE, WIDEST);
+                rows::copy_in_order(ends, unit, [inner.with_len(seed_len), Axis::SINGLE], widest);
+                rows::copy_in_order(after_seed, seed_bytes, [seeds, Axis::SINGLE], widest);
+                rows::copy_in_order(rest, rest_bytes, [Axis::SINGLE; 2], widest);
             }
         }
     }

@@ -8,42 +8,58 @@ use super::volume::{Ends, Volume};
 use crate::simd::{HAS_256, Simd, Vector256};
 
 /// From this size the system's copy, which aligns its stores, repays its call.
-const LONG_UNIT: usize = 1024;
+const SYSTEM_COPY: usize = 1024;
 
 /// Copies a volume with registers of at most `widest` bytes.
 ///
 /// # Safety
 /// The volume must be valid, and the CPU must have such registers.
 pub(super) unsafe fn copy(volume: &Volume, widest: usize) {
-    let mut part = *volume;
+    let unit = volume.unit;
+    let mut inner = volume.inner.get();
+    let mut outer = volume.outer.get();
+    let mut layers = volume.layers.get();
     // A loop of few turns spends them on starting and ending. Within 256 bytes, a strip of such
     // loops stays in L1 while it is visited once for each turn.
-    if part.inner.len < 8 && part.inner.len * part.unit <= 256 {
-        if part.layers.len > part.outer.len && part.outer.len < 8 {
-            swap(&mut part.outer, &mut part.layers);
+    if inner.len < 8 && inner.len * unit <= 256 {
+        if layers.len > outer.len && outer.len < 8 {
+            swap(&mut outer, &mut layers);
         }
-        if part.outer.len > part.inner.len {
-            swap(&mut part.inner, &mut part.outer);
+        if outer.len > inner.len {
+            swap(&mut inner, &mut outer);
         }
     }
-    let kernel = for_unit(part.unit, widest);
-    let whole = part.inner;
-    let strip = strip_len(&part);
+    let kernel = for_unit(unit, widest);
+    let strip = strip_len(inner, outer);
+    let mut plane = Plane {
+        start: volume.start,
+        unit,
+        inner,
+        outer,
+    };
     let mut done = 0;
-    while done < whole.len {
-        part.inner.len = strip.min(whole.len - done);
-        for layer in volume.start.along(whole, done).each(part.layers) {
-            part.start = layer;
+    while done < inner.len {
+        plane.inner.len = strip.min(inner.len - done);
+        for layer in volume.start.along(inner, done).each(layers) {
+            plane.start = layer;
             // SAFETY: this is a part of the valid volume, and the kernel is its unit's.
-            unsafe { kernel(&part) };
+            unsafe { kernel(&plane) };
         }
-        done += part.inner.len;
+        done += strip;
     }
 }
 
+/// One layer of a volume.
+#[derive(Clone, Copy)]
+struct Plane {
+    start: Ends,
+    unit: usize,
+    inner: Axis,
+    outer: Axis,
+}
+
 /// How much of the inner axis to do at a time, so that the outer axis finds its lines in L1.
-fn strip_len(volume: &Volume) -> usize {
-    let Volume { inner, outer, .. } = *volume;
+fn strip_len(inner: Axis, outer: Axis) -> usize {
     let shares_lines = outer.to.abs() < inner.to.abs() || outer.from.abs() < inner.from.abs();
     if outer.len == 1 || !shares_lines {
         return inner.len;
@@ -57,25 +73,26 @@ fn strip_len(volume: &Volume) -> usize {
     }
 }
 
-/// The kernel that copies the first layer of a volume.
-fn for_unit(unit: usize, widest: usize) -> Compiled<Volume> {
+/// The kernel for units of a size.
+#[inline(never)]
+fn for_unit(unit: usize, widest: usize) -> Compiled<Plane> {
     let wide = HAS_256 && widest >= 32;
     match unit {
-        1 => plane::<1, 1>,
-        2 => plane::<2, 1>,
-        3 => plane::<2, 2>,
-        4 => plane::<4, 1>,
-        5..8 => plane::<4, 2>,
-        8 => plane::<8, 1>,
-        9..16 => plane::<8, 2>,
-        16 => plane::<16, 1>,
-        32 if wide => enter::<Volume, Wide<1>, Vector256>,
-        17..=32 => plane::<16, 2>,
-        33..=64 if wide => enter::<Volume, Wide<2>, Vector256>,
-        33..=64 => plane::<32, 2>,
-        65..=128 if wide => enter::<Volume, Wide<4>, Vector256>,
-        65..LONG_UNIT if wide => enter::<Volume, Wide<MANY>, Vector256>,
-        65..LONG_UNIT => plane::<32, MANY>,
+        1 => copy_plane::<1, 1>,
+        2 => copy_plane::<2, 1>,
+        3 => copy_plane::<2, 2>,
+        4 => copy_plane::<4, 1>,
+        5..8 => copy_plane::<4, 2>,
+        8 => copy_plane::<8, 1>,
+        9..16 => copy_plane::<8, 2>,
+        16 => copy_plane::<16, 1>,
+        32 if wide => enter::<Plane, Wide<1>, Vector256>,
+        17..=32 => copy_plane::<16, 2>,
+        33..=64 if wide => enter::<Plane, Wide<2>, Vector256>,
+        33..=64 => copy_plane::<32, 2>,
+        65..=128 if wide => enter::<Plane, Wide<4>, Vector256>,
+        65..SYSTEM_COPY if wide => enter::<Plane, Wide<MANY>, Vector256>,
+        65..SYSTEM_COPY => copy_plane::<32, MANY>,
         _ => long_units,
     }
 }
@@ -119,52 +136,64 @@ unsafe fn copy_unit<const BYTES: usize, const MOVES: usize>(ends: Ends, unit: us
 }
 
 /// # Safety
-/// The first layer must be valid, with a unit that [`copy_unit`] takes.
+/// The plane must be valid, with a unit that [`copy_unit`] takes.
 #[inline(always)]
-unsafe fn plane<const BYTES: usize, const MOVES: usize>(volume: &Volume) {
-    let Volume { unit, inner, .. } = *volume;
-    for line in volume.start.each(volume.outer) {
-        for ends in line.each(inner) {
-            // SAFETY: this is a unit of the first layer.
+unsafe fn copy_plane<const BYTES: usize, const MOVES: usize>(plane: &Plane) {
+    let Plane { unit, inner, .. } = *plane;
+    for line in plane.start.each(plane.outer) {
+        let mut units = line.each(inner);
+        while let Some(ends) = units.next() {
+            // SAFETY: this is a unit of the plane.
             unsafe { copy_unit::<BYTES, MOVES>(ends, unit) };
+            // A loop of one move would be bound by its branch.
+            if MOVES == 1 {
+                let Some(ends) = units.next() else { break };
+                // SAFETY: this is the next unit of the plane.
+                unsafe { copy_unit::<BYTES, MOVES>(ends, unit) };
+            }
         }
     }
 }
 
-/// [`plane`] with 256-bit moves.
+/// [`copy_plane`] with 256-bit moves.
 struct Wide<const MOVES: usize>;
 
-impl<const MOVES: usize> Kernel<Volume> for Wide<MOVES> {
+impl<const MOVES: usize> Kernel<Plane> for Wide<MOVES> {
     #[inline(always)]
-    unsafe fn run<S: Simd>(_: S, volume: Volume) {
-        // SAFETY: `for_unit` has matched the moves to the unit of a valid volume.
-        unsafe { plane::<32, MOVES>(&volume) }
+    unsafe fn run<S: Simd>(_: S, plane: Plane) {
+        // SAFETY: `for_unit` has matched the moves to the unit of a valid plane.
+        unsafe { copy_plane::<32, MOVES>(&plane) }
     }
 }
 
 /// # Safety
-/// The first layer must be valid.
-unsafe fn long_units(volume: &Volume) {
-    for line in volume.start.each(volume.outer) {
-        for ends in line.each(volume.inner) {
-            // SAFETY: this is a unit of the first layer.
-            unsafe { ends.from.copy_to_nonoverlapping(ends.to, volume.unit) };
+/// The plane must be valid.
+unsafe fn long_units(plane: &Plane) {
+    for line in plane.start.each(plane.outer) {
+        for ends in line.each(plane.inner) {
+            // SAFETY: this is a unit of the plane.
+            unsafe { ends.from.copy_to_nonoverlapping(ends.to, plane.unit) };
         }
     }
 }
 
-/// Copies the units along one axis.
+/// Copies the units along two axes, in that order.
 ///
 /// # Safety
 /// As for [`copy`].
-pub(super) unsafe fn copy_line(start: Ends, unit: usize, axis: Axis, widest: usize) {
-    let line = Volume {
+#[inline(always)]
+pub(super) unsafe fn copy_in_order(
+    start: Ends,
+    unit: usize,
+    [inner, outer]: [Axis; 2],
+    widest: usize,
+) {
+    let plane = Plane {
         start,
         unit,
-        inner: axis,
-        outer: Axis::SINGLE,
-        layers: Axis::SINGLE,
+        inner,
+        outer,
     };
-    // SAFETY: the caller's units make a valid volume, and the kernel is their size's.
-    unsafe { for_unit(unit, widest)(&line) }
+    // SAFETY: the caller's units make a valid plane, and the kernel is their size's.
+    unsafe { for_unit(unit, widest)(&plane) }
 }

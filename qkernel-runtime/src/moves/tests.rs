@@ -154,9 +154,26 @@ fn copies_match_the_model() {
 #[test]
 fn transposed_pixels_match_the_model() {
     let mut random = Random(2);
-    let shapes = [(3, 50), (9, 6), (10, 7), (41, 35), (300, 290), (1024, 70)];
+    let shapes = [
+        (3, 50),
+        (9, 6),
+        (10, 7),
+        (41, 35),
+        (300, 290),
+        (1030, 70),
+        (5000, 6),
+    ];
     for (rows, columns) in shapes {
-        for (bytes, channels) in [(1, 1), (1, 3), (2, 1), (2, 3), (4, 1), (4, 3), (8, 1)] {
+        for (bytes, channels) in [
+            (1, 1),
+            (1, 3),
+            (2, 1),
+            (2, 3),
+            (4, 1),
+            (4, 3),
+            (8, 1),
+            (16, 2),
+        ] {
             let axis = |len, from: usize, to: usize| Axis {
                 len,
                 from: from as isize,

@@ -1,274 +1,240 @@
-//! Transposes by tiles of registers.
+//! Transposes a volume, in patches that suit the caches and tiles that suit the registers.
 //!
 //! The inner axis counts the source's **rows**, and is dense in the destination. The outer axis
-//! counts its **columns**, and is dense in the source.
+//! counts its **columns**, and is dense in the source. Each column is written from its first row
+//! on, so what a tile spoils is written afterwards: by the next tile, or with the margins.
+
+use core::ops::Range;
 
 use super::axis::Axis;
-use super::registers::{BLOCK, Compiled, Kernel, Steps, up_to_256};
+use super::registers::{BLOCK, Compiled, Kernel, Steps, enter};
 use super::rows;
-use super::volume::{Ends, Volume};
-use crate::simd::Simd;
+use super::tiles::{Flat, Tall, Tile};
+use super::volume::Volume;
+use crate::simd::{Backend, Simd, Vector128, Vector256};
 
-/// The kernel with the largest tile that fits.
-#[inline]
-pub(super) fn kernel(
-    unit: usize,
-    rows: usize,
-    columns: usize,
-    widest: usize,
-) -> Option<Compiled<Volume>> {
-    macro_rules! first_fitting {
-        ($($tile:ty),*) => { None$(.or_else(|| fitting::<$tile>(rows, columns, widest)))* };
+const CACHE_LINE: usize = 64;
+
+/// The bytes of a layer whose two sides fit L1 together.
+const FITS_L1: usize = 16 << 10;
+
+/// A layer that spreads over more bytes than this is taken to come from beyond L2. Below it,
+/// prefetching was measured to lose.
+const FAR: usize = 2 << 20;
+
+/// So many rows or columns are few enough streams for the CPU to prefetch by itself. No tile has
+/// more.
+const FEW: usize = 32;
+
+/// A tile, and the kernel that covers a patch with it.
+pub(super) struct Tiles {
+    kernel: Compiled<Volume>,
+    register: u8,
+    rows: u8,
+    columns: u8,
+    margin: u8,
+}
+
+impl Tiles {
+    const fn of<T: Tile, B: Backend>() -> Self {
+        let [rows, columns] = T::SHAPES[B::BYTES / BLOCK - 1];
+        Self {
+            kernel: enter::<Volume, Tiled<T>, B>,
+            register: B::BYTES as u8,
+            rows: rows as u8,
+            columns: columns as u8,
+            margin: T::MARGIN as u8,
+        }
     }
-    match unit {
-        1 => first_fitting!(
-            Tall<1, 16, 16>,
-            Tall<1, 16, 8>,
-            Flat<1, 8>,
-            Tall<1, 16, 4>,
-            Flat<1, 4>
-        ),
-        2 => first_fitting!(Tall<2, 8, 8>, Tall<2, 8, 4>, Flat<2, 4>),
-        3 => first_fitting!(Tall<3, 4, 4>),
-        4 => first_fitting!(Tall<4, 4, 4>),
-        6 => first_fitting!(Tall<6, 2, 2>),
-        8 => first_fitting!(Tall<8, 2, 2>),
-        12 => first_fitting!(Tall<12, 1, 1>),
-        _ => None,
-    }
-}
 
-#[inline(always)]
-fn fitting<T: Tile>(rows: usize, columns: usize, widest: usize) -> Option<Compiled<Volume>> {
-    let fits = |register: usize| {
-        let (tile_rows, tile_columns) = T::shape(register);
-        register <= widest && tile_rows + T::MARGIN <= rows && tile_columns + T::MARGIN <= columns
-    };
-    let register = if fits(2 * BLOCK) { 2 * BLOCK } else { BLOCK };
-    fits(register).then(|| up_to_256::<Volume, Tiled<T>>(register))
-}
-
-/// A way to transpose a few rows and columns in registers of one or two blocks.
-trait Tile {
-    const UNIT: usize;
-    /// How many units past its edge the tile may read in a row, and spoil in a column.
-    const MARGIN: usize = 0;
-
-    /// The rows and the columns, with registers of this size.
-    fn shape(register: usize) -> (usize, usize);
-
-    /// # Safety
-    /// The tile at `corner`, with its margins, must be part of a valid volume with these axes.
-    unsafe fn transpose<S: Simd>(s: S, corner: Ends, rows: Axis, columns: Axis);
-}
-
-/// Interleaves `N` registers, a power of two, within each block.
-///
-/// Write a lane's place as the bits of its register's number, then those of its position. A round
-/// of zips rotates these by one, so `log2(N)` rounds bring the register's bits to the low end.
-#[inline(always)]
-fn zip_all<S: Simd, const N: usize, const UNIT: usize>(s: S, mut regs: [S::Reg; N]) -> [S::Reg; N] {
-    for _ in 0..N.ilog2() {
-        let before = regs;
-        for pair in 0..N / 2 {
-            let a = before[pair];
-            let b = before[pair + N / 2];
-            [regs[2 * pair], regs[2 * pair + 1]] = match UNIT {
-                3 => s.zip_blocks::<4>(a, b),
-                6 => s.zip_blocks::<8>(a, b),
-                _ => s.zip_blocks::<UNIT>(a, b),
+    /// The fastest that fit so many rows and columns.
+    #[inline]
+    pub(super) fn fitting(
+        unit: usize,
+        rows: usize,
+        columns: usize,
+        widest: usize,
+    ) -> Option<&'static Self> {
+        macro_rules! list {
+            ($($tile:ty: $($backend:ty)|*),*) => {
+                const { &[$($(Self::of::<$tile, $backend>(),)*)*] }
             };
         }
-    }
-    regs
-}
-
-/// `LANES` rows for each block, of which `COLUMNS` columns are loaded. Each column becomes a
-/// register. A unit of 3, 6 or 12 bytes is padded to a lane on the way.
-struct Tall<const UNIT: usize, const LANES: usize, const COLUMNS: usize>;
-
-impl<const UNIT: usize, const LANES: usize, const COLUMNS: usize> Tall<UNIT, LANES, COLUMNS> {
-    const PADDED: bool = UNIT * LANES < BLOCK;
-
-    /// The indices that move lanes of `from` bytes to lanes of `to` bytes.
-    const fn respace(from: usize, to: usize) -> [u8; 64] {
-        let mut indices = [0; 64];
-        let mut byte = 0;
-        while byte < indices.len() {
-            let in_block = byte % BLOCK;
-            indices[byte] = ((in_block / to * from + in_block % to) % BLOCK) as u8;
-            byte += 1;
-        }
-        indices
-    }
-
-    /// Loads one row into the first block, and another into the second if there is one.
-    ///
-    /// # Safety
-    /// Both rows must be readable for the columns and the margin, if they are used.
-    #[inline(always)]
-    unsafe fn load<S: Simd>(s: S, first: *const u8, second: *const u8) -> S::Reg {
-        // SAFETY: a row is read for a block if its columns fill the lanes, else for just those.
-        unsafe {
-            if const { COLUMNS == LANES } {
-                return match S::BYTES {
-                    BLOCK => s.load(first),
-                    _ => s.load_pieces([first, second]),
-                };
-            }
-            match S::BYTES {
-                BLOCK => Self::load_part(s, first),
-                _ => s.join_pieces([Self::load_part(s, first), Self::load_part(s, second)]),
-            }
-        }
+        // Few tiles earn code for narrower registers than the target's widest, up to 256 bits.
+        let candidates: &[Self] = match unit {
+            1 => list!(
+                Tall<1, 16, 16>: Vector256 | Vector128,
+                Tall<1, 16, 8>: Vector256,
+                Flat<1, 8>: Vector256,
+                Tall<1, 16, 4>: Vector128,
+                Flat<1, 4>: Vector128
+            ),
+            2 => list!(
+                Tall<2, 8, 8>: Vector256 | Vector128,
+                Tall<2, 8, 4>: Vector128,
+                Flat<2, 4>: Vector128
+            ),
+            3 => list!(Tall<3, 4, 4>: Vector256),
+            4 => list!(Tall<4, 4, 4>: Vector256 | Vector128),
+            6 => list!(Tall<6, 2, 2>: Vector128),
+            8 => list!(Tall<8, 2, 2>: Vector256 | Vector128),
+            12 => list!(Tall<12, 1, 1>: Vector256),
+            16 => list!(Tall<16, 1, 1>: Vector256),
+            _ => &[],
+        };
+        candidates.iter().find(|tiles| {
+            usize::from(tiles.register) <= widest
+                && usize::from(tiles.rows + tiles.margin) <= rows
+                && usize::from(tiles.columns + tiles.margin) <= columns
+        })
     }
 
     /// # Safety
-    /// The row must be readable for the columns, which have 4 or 8 bytes.
-    #[inline(always)]
-    unsafe fn load_part<S: Simd>(s: S, row: *const u8) -> S::Reg {
-        // SAFETY: each arm reads the columns that the caller lends.
+    /// The volume must be a valid transposition that the tiles fit, and the CPU must have their
+    /// registers.
+    #[inline]
+    pub(super) unsafe fn copy(&self, volume: &Volume) {
+        let bytes = volume.unit * volume.inner.len * volume.outer.len;
+        // SAFETY: the caller's volume is a patch if it needs no margin.
         unsafe {
-            match const { COLUMNS * UNIT } {
-                4 => s.splat_32(row.cast::<u32>().read_unaligned()),
-                _ => s.splat_64(row.cast::<u64>().read_unaligned()),
+            if self.margin == 0 && bytes <= FITS_L1 {
+                (self.kernel)(volume)
+            } else {
+                self.copy_in_patches(volume)
             }
         }
     }
-}
 
-impl<const UNIT: usize, const LANES: usize, const COLUMNS: usize> Tile
-    for Tall<UNIT, LANES, COLUMNS>
-{
-    const UNIT: usize = UNIT;
-    const MARGIN: usize = (BLOCK - UNIT * LANES).div_ceil(UNIT);
-
-    #[inline(always)]
-    fn shape(register: usize) -> (usize, usize) {
-        (register / BLOCK * LANES, COLUMNS)
-    }
-
-    #[inline(always)]
-    unsafe fn transpose<S: Simd>(s: S, corner: Ends, rows: Axis, columns: Axis) {
-        let mut regs = [s.splat_32(0); LANES];
-        for (index, reg) in regs.iter_mut().enumerate() {
-            let first = corner.along(rows, index);
-            // SAFETY: these are rows of the tile, the second only if a register has two blocks.
-            *reg = unsafe { Self::load(s, first.from, first.along(rows, LANES).from) };
-            if const { Self::PADDED && LANES > 1 } {
-                let pad = s.constant(const { &Self::respace(UNIT, BLOCK / LANES) });
-                *reg = s.permute_bytes(*reg, pad);
-            }
-        }
-        let regs = zip_all::<S, LANES, UNIT>(s, regs);
-        for (index, &reg) in regs[..COLUMNS].iter().enumerate() {
-            let to = corner.along(columns, index).to;
-            let mut column = reg;
-            if const { Self::PADDED && LANES > 1 } {
-                let unpad = s.constant(const { &Self::respace(BLOCK / LANES, UNIT) });
-                column = s.permute_bytes(column, unpad);
-            }
-            // SAFETY: this is a column of the tile, and padding ends within the margin.
-            unsafe {
-                if const { Self::PADDED && S::BYTES > BLOCK } {
-                    s.store_pieces([to, to.add(UNIT * LANES)], column);
-                } else {
-                    s.store(to, column);
+    /// # Safety
+    /// As for [`Self::copy`].
+    #[inline(never)]
+    unsafe fn copy_in_patches(&self, volume: &Volume) {
+        let unit = volume.unit;
+        let margin = usize::from(self.margin);
+        let rows = volume.inner.with_len(volume.inner.len - margin);
+        let columns = volume.outer.with_len(volume.outer.len - margin);
+        let size = PatchSize::new(unit, rows, columns);
+        let mut patch = Volume {
+            layers: Axis::SINGLE,
+            ..*volume
+        };
+        for layer in volume.start.each(volume.layers) {
+            for band in spans(rows.len, size.side, self.rows.into()) {
+                for span in spans(columns.len, size.side, self.columns.into()) {
+                    let corner = layer.along(rows, band.start).along(columns, span.start);
+                    if size.prefetches {
+                        // SAFETY: the CPU has the tiles' registers.
+                        unsafe {
+                            prefetch(corner.to, columns.to, span.len(), band.len() * unit);
+                            prefetch(corner.from, rows.from, band.len(), span.len() * unit);
+                        }
+                    }
+                    patch.start = corner;
+                    patch.inner.len = band.len();
+                    patch.outer.len = span.len();
+                    // SAFETY: the patch holds a tile, and leaves room for the margins.
+                    unsafe { (self.kernel)(&patch) };
                 }
             }
         }
-    }
-}
-
-/// `ROWS` rows, too few to fill a block, of a register each.
-struct Flat<const UNIT: usize, const ROWS: usize>;
-
-impl<const UNIT: usize, const ROWS: usize> Tile for Flat<UNIT, ROWS> {
-    const UNIT: usize = UNIT;
-
-    #[inline(always)]
-    fn shape(register: usize) -> (usize, usize) {
-        (ROWS, register / UNIT)
-    }
-
-    #[inline(always)]
-    unsafe fn transpose<S: Simd>(s: S, corner: Ends, rows: Axis, columns: Axis) {
-        let mut regs = [s.splat_32(0); ROWS];
-        for (index, reg) in regs.iter_mut().enumerate() {
-            // SAFETY: this is a row of the tile.
-            *reg = unsafe { s.load(corner.along(rows, index).from) };
-        }
-        let regs = zip_all::<S, ROWS, UNIT>(s, regs);
-        let column_bytes = ROWS * UNIT;
-        let per_block = BLOCK / column_bytes;
-        for index in 0..S::BYTES / UNIT {
-            let block = index / per_block / ROWS;
-            let reg = &raw const regs[index / per_block % ROWS];
-            let offset = block * BLOCK + index % per_block * column_bytes;
-            let to = corner.along(columns, index).to;
-            // SAFETY: these bytes of the register are a column of the tile.
-            unsafe { to.copy_from_nonoverlapping(reg.cast::<u8>().add(offset), column_bytes) };
+        if margin > 0 {
+            let last_rows = Volume {
+                start: volume.start.along(rows, rows.len),
+                inner: rows.with_len(margin),
+                ..*volume
+            };
+            let last_columns = Volume {
+                start: volume.start.along(columns, columns.len),
+                outer: columns.with_len(margin),
+                ..*volume
+            };
+            // SAFETY: both are parts of the valid volume.
+            unsafe {
+                rows::copy(&last_rows, 0);
+                rows::copy(&last_columns, 0);
+            }
         }
     }
 }
 
-/// Covers a volume with tiles, which overlap at its far edges.
+/// The most rows and columns of a patch, at least [`FEW`], and whether to prefetch it.
+struct PatchSize {
+    side: usize,
+    prefetches: bool,
+}
+
+impl PatchSize {
+    fn new(unit: usize, rows: Axis, columns: Axis) -> Self {
+        let narrowest = rows.len.min(columns.len);
+        let source = rows.from.unsigned_abs().saturating_mul(rows.len);
+        let destination = columns.to.unsigned_abs().saturating_mul(columns.len);
+        let prefetches = narrowest > FEW && source.max(destination) > FAR;
+        // Four lines each way keep a prefetched patch in L2, even at a pitch that is a power of two.
+        let side_bytes = if narrowest <= FEW {
+            FITS_L1 / narrowest
+        } else if prefetches {
+            4 * CACHE_LINE
+        } else {
+            16 * CACHE_LINE
+        };
+        let side = (side_bytes >> unit.next_power_of_two().ilog2()).next_multiple_of(FEW);
+        Self { side, prefetches }
+    }
+}
+
+/// Cuts `0..len` into spans of `size`. A last one shorter than `least` is extended backward.
+fn spans(len: usize, size: usize, least: usize) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    core::iter::from_fn(move || {
+        let start = end;
+        end = len.min(start + size);
+        (start < len).then(|| start.min(end - least)..end)
+    })
+}
+
+/// Prefetches `count` runs of so many `bytes`. A tile's accesses alone would wait for few lines at
+/// a time, since they are too scattered for the CPU to foresee.
 ///
-/// Each column is written from its first row on, so what a tile spoils is written afterwards: by
-/// the next tile, or with the margins.
+/// # Safety
+/// The CPU must have vectors.
+#[inline(never)]
+unsafe fn prefetch(start: *const u8, pitch: isize, count: usize, bytes: usize) {
+    // SAFETY: a CPU with any vectors has these.
+    let s = unsafe { Vector128::assume() };
+    let mut run = start;
+    for _ in 0..count {
+        let mut line = run.map_addr(|address| address / CACHE_LINE * CACHE_LINE);
+        while line < run.wrapping_add(bytes) {
+            s.prefetch(line);
+            line = line.wrapping_add(CACHE_LINE);
+        }
+        run = run.wrapping_offset(pitch);
+    }
+}
+
+/// Covers a patch with tiles, which overlap at its far edges. Their margins lie outside it.
 struct Tiled<T>(T);
 
 impl<T: Tile> Kernel<Volume> for Tiled<T> {
     #[inline(always)]
-    unsafe fn run<S: Simd>(s: S, volume: Volume) {
-        let (tile_rows, tile_columns) = T::shape(S::BYTES);
-        let unit = T::UNIT as isize;
+    unsafe fn run<S: Simd>(s: S, patch: Volume) {
+        let [tile_rows, tile_columns] = T::SHAPES[S::BYTES / BLOCK - 1];
         let rows = Axis {
-            len: volume.inner.len - T::MARGIN,
-            from: volume.inner.from,
-            to: unit,
+            to: T::UNIT as isize,
+            ..patch.inner
         };
         let columns = Axis {
-            len: volume.outer.len - T::MARGIN,
-            from: unit,
-            to: volume.outer.to,
+            from: T::UNIT as isize,
+            ..patch.outer
         };
-        for layer in volume.start.each(volume.layers) {
-            for column in Steps::new(0, columns.len, tile_columns) {
+        for layer in patch.start.each(patch.layers) {
+            for column in Steps::new(columns.len, tile_columns) {
                 let top = layer.along(columns, column);
-                for row in Steps::new(0, rows.len, tile_rows) {
-                    // SAFETY: the tile ends within the axes, which leave room for its margins.
+                for row in Steps::new(rows.len, tile_rows) {
+                    // SAFETY: the tile ends within the patch, which leaves room for its margins.
                     unsafe { T::transpose(s, top.along(rows, row), rows, columns) };
                 }
             }
         }
-        if T::MARGIN > 0 {
-            // SAFETY: the volume is valid, and longer than the margin both ways.
-            unsafe { copy_margins(&volume, T::MARGIN) };
-        }
-    }
-}
-
-/// Copies the last `margin` rows and columns.
-///
-/// # Safety
-/// The volume must be valid, and have that many.
-#[inline(never)]
-unsafe fn copy_margins(volume: &Volume, margin: usize) {
-    let Volume { inner, outer, .. } = *volume;
-    let last_rows = Volume {
-        start: volume.start.along(inner, inner.len - margin),
-        inner: inner.with_len(margin),
-        ..*volume
-    };
-    let last_columns = Volume {
-        start: volume.start.along(outer, outer.len - margin),
-        outer: outer.with_len(margin),
-        ..*volume
-    };
-    // SAFETY: both are parts of the valid volume.
-    unsafe {
-        rows::copy(&last_rows, 0);
-        rows::copy(&last_columns, 0);
     }
 }

@@ -28,13 +28,19 @@ impl Ends {
     /// The addresses at each index of an axis that starts here.
     #[inline(always)]
     pub(super) fn each(self, axis: Axis) -> Each {
-        Each { next: self, axis }
+        Each {
+            next: Some(self),
+            last: self.along(axis, axis.len - 1).to,
+            axis,
+        }
     }
 }
 
-/// See [`Ends::each`].
+/// See [`Ends::each`]. It ends at an address, since the optimiser unrolls a loop that counts, at a
+/// cost in code and in time to start.
 pub(super) struct Each {
-    next: Ends,
+    next: Option<Ends>,
+    last: *mut u8,
     axis: Axis,
 }
 
@@ -43,9 +49,12 @@ impl Iterator for Each {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Ends> {
-        self.axis.len = self.axis.len.checked_sub(1)?;
-        let ends = self.next;
-        self.next = ends.along(self.axis, 1);
+        let ends = self.next?;
+        self.next = if ends.to == self.last {
+            None
+        } else {
+            Some(ends.along(self.axis, 1))
+        };
         Some(ends)
     }
 }

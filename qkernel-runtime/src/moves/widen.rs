@@ -136,7 +136,7 @@ impl Kernel<Widen> for Widen {
     unsafe fn run<S: Simd>(s: S, job: Widen) {
         macro_rules! each_register {
             ($load:ident, $bytes:literal, |$loaded:ident| $widened:expr) => {
-                for index in Steps::new(0, job.count, S::BYTES / 4) {
+                for index in Steps::new(job.count, S::BYTES / 4) {
                     // SAFETY: a register's count of elements follows the index, on both sides.
                     unsafe {
                         let $loaded = s.$load(job.from.add($bytes * index));

@@ -8,7 +8,7 @@
 use super::axis::Axis;
 use super::registers::{BLOCK, Compiled, Kernel, up_to_512};
 use super::rows;
-use super::volume::Volume;
+use super::volume::{Ends, Volume};
 use crate::simd::Simd;
 
 /// The longest pitch of items, on either side: two must fit the widest register.
@@ -49,23 +49,32 @@ pub(super) fn kernel(
 ) -> Option<Compiled<Volume>> {
     let from_pitch = items.from.unsigned_abs();
     let to_pitch = items.to as usize;
-    // Under 16 units, the set-up takes longer than they would.
-    if widest < BLOCK || from_pitch.max(to_pitch) > MAX_PITCH || inner.len * items.len < 16 {
+    // A layer of under 16 units would be mostly its end.
+    if from_pitch.max(to_pitch) > MAX_PITCH || inner.len * items.len < 16 {
         return None;
     }
     let from_gap = from_pitch.checked_sub(source_bytes(unit, inner))?;
     let to_gap = to_pitch.checked_sub(inner.len * unit)?;
-    let has_masks = widest == 64;
-    if from_gap + to_gap > 0 && !has_masks {
-        return None;
-    }
-    // A step costs about as much as two plain moves.
     let moves_per_item = inner.len * if unit.is_power_of_two() { 1 } else { 2 };
-    let pays = |window| items_per_step(items, window, widest) * moves_per_item > 2;
-    if widest > BLOCK && (unit | from_pitch | to_pitch).is_multiple_of(4) {
-        pays(widest).then(|| up_to_512::<Volume, Windows<true>>(widest))
+    let in_words = widest > BLOCK && (unit | from_pitch | to_pitch).is_multiple_of(4);
+    let has_gaps = from_gap + to_gap > 0;
+    // Only the widest registers have masks. A step with masks takes as long as five plain moves,
+    // and one without as two, but then the end of each layer goes unit by unit.
+    let is_short = items.len * to_pitch <= 256;
+    let (register, least_moves) = if widest == 64 && (has_gaps || is_short) {
+        (widest, 6)
+    } else if has_gaps {
+        return None;
+    } else if in_words || to_pitch > from_pitch {
+        (widest.min(32), 3)
     } else {
-        (to_pitch <= BLOCK && pays(BLOCK)).then(|| up_to_512::<Volume, Windows<false>>(widest))
+        (BLOCK, 3)
+    };
+    let pays = |window| items_per_step(items, window, register) * moves_per_item >= least_moves;
+    if in_words {
+        pays(register).then(|| up_to_512::<Volume, Windows<true>>(register))
+    } else {
+        (to_pitch <= BLOCK && pays(BLOCK)).then(|| up_to_512::<Volume, Windows<false>>(register))
     }
 }
 
@@ -123,6 +132,17 @@ impl<const WORDS: bool> Windows<WORDS> {
         }
     }
 
+    /// # Safety
+    /// The window must be readable and a register writable, or with masks the bytes that they name.
+    #[inline(always)]
+    unsafe fn step<S: Simd>(s: S, ends: Ends, indices: S::Reg, [load, store]: [S::Reg; 2]) {
+        // SAFETY: these are the two accesses that the caller allows.
+        unsafe {
+            let window = Self::load(s, ends.from, load);
+            s.store_masked(ends.to, Self::permute(s, window, indices), store);
+        }
+    }
+
     #[inline(always)]
     fn permute<S: Simd>(s: S, window: S::Reg, indices: S::Reg) -> S::Reg {
         if WORDS {
@@ -139,6 +159,8 @@ impl<const WORDS: bool> Kernel<Volume> for Windows<WORDS> {
         let Volume { unit, inner, .. } = volume;
         let items = volume.outer;
         let window = if WORDS { S::BYTES } else { BLOCK };
+        // `kernel` never asks for this, so it need not be compiled.
+        assert!(!WORDS || S::BYTES > BLOCK);
         let from_pitch = items.from.unsigned_abs();
         let to_pitch = items.to as usize;
         let from_bytes = source_bytes(unit, inner);
@@ -158,13 +180,14 @@ impl<const WORDS: bool> Kernel<Volume> for Windows<WORDS> {
         let in_item = s.add_8(stored.within_item, unit_shift);
         let indices = s.add_8(s.add_8(item_start, in_item), s.splat_8(first_unit as u8));
 
-        // Without masks, a step needs enough items after it to fill its window and its register.
+        // Without masks, a step needs enough items from its own on to fill its register and window.
         let step = items_per_step(items, window, S::BYTES);
+        let fill_register = usize::from(QUOTIENTS[to_pitch][S::BYTES - 1]) + 1;
+        let fill_window = usize::from(QUOTIENTS[from_pitch][window - 1]) + 1;
         let reach = if S::HAS_MASKS {
             step
         } else {
-            let loaded = QUOTIENTS[from_pitch][window - 1];
-            usize::from(loaded.max(QUOTIENTS[to_pitch][S::BYTES - 1])) + 1
+            fill_register.max(fill_window)
         };
         let loaded = places(s, from_pitch);
         let backward = s.sub_8(s.splat_8(window as u8 - 1), quotients(s, 1));
@@ -174,39 +197,59 @@ impl<const WORDS: bool> Kernel<Volume> for Windows<WORDS> {
                 if S::HAS_MASKS && descends {
                     load = Self::permute(s, load, backward);
                 }
-                (load, mask(s, stored, inner.len * unit, $count))
+                [load, mask(s, stored, inner.len * unit, $count)]
             }};
         }
-        let (load_mask, store_mask) = masks!(step);
+        let masks = masks!(step);
 
         let mut left = 0;
         for layer in volume.start.each(volume.layers) {
-            let mut ends = layer.offset(-(first_unit as isize), 0);
+            let first = layer.offset(-(first_unit as isize), 0);
+            let mut ends = first;
             left = items.len;
-            while left >= reach {
+            while left >= reach + step {
                 // SAFETY: the masks name the units of `step` items. Without masks there are no
                 // gaps, and what is stored past those items is written again later.
                 unsafe {
-                    let window = Self::load(s, ends.from, load_mask);
-                    s.store_masked(ends.to, Self::permute(s, window, indices), store_mask);
+                    Self::step(s, ends, indices, masks);
+                    Self::step(s, ends.along(items, step), indices, masks);
                 }
+                ends = ends.along(items, 2 * step);
+                left -= 2 * step;
+            }
+            while S::HAS_MASKS && left > 0 {
+                let count = left.min(step);
+                // SAFETY: the masks name the units of items that are left.
+                unsafe { Self::step(s, ends, indices, masks!(count)) };
+                ends = ends.along(items, count);
+                left -= count;
+            }
+            while !S::HAS_MASKS && left > 0 && items.len >= reach {
+                if left < fill_register {
+                    if step < fill_register {
+                        break;
+                    }
+                    // A step that fills its register may be moved back to end with the layer.
+                    left = step;
+                    ends = first.along(items, items.len - step);
+                }
+                // The window stops at the end of the source, and the indices move on instead.
+                let excess = window.saturating_sub(left * from_pitch) as isize;
+                let excess = excess * items.from.signum();
+                let indices = s.add_8(indices, s.splat_8(excess as u8));
+                // SAFETY: the layer has no gaps, and holds both the window and the register.
+                unsafe { Self::step(s, ends.offset(-excess, 0), indices, masks) };
                 ends = ends.along(items, step);
                 left -= step;
-            }
-            if S::HAS_MASKS && left > 0 {
-                let (load_mask, store_mask) = masks!(left);
-                // SAFETY: the masks name the units of the items that are left.
-                unsafe {
-                    let window = Self::load(s, ends.from, load_mask);
-                    s.store_masked(ends.to, Self::permute(s, window, indices), store_mask);
-                }
             }
         }
         if !S::HAS_MASKS && left > 0 {
             let rest = Volume {
                 start: volume.start.along(items, items.len - left),
+                unit,
+                inner,
                 outer: items.with_len(left),
-                ..volume
+                layers: volume.layers,
             };
             // SAFETY: this is the end of each layer of the valid volume.
             unsafe { rows::copy(&rest, 0) };
