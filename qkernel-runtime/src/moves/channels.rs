@@ -4,9 +4,9 @@ use core::mem::MaybeUninit;
 use core::slice;
 
 use super::axis::Axis;
-use super::registers::{BLOCK, Compiled, Kernel, Steps, enter};
+use super::registers::{Compiled, Kernel, Steps, enter, misalignment};
 use super::volume::Volume;
-use crate::simd::{Simd, Vector128, Vector256};
+use crate::simd::{BLOCK, Simd, Vector128, Vector256};
 
 /// The instance of a kernel for 2 to 4 channels of a unit of 1, 2, 4 or 8 bytes, else `None`.
 macro_rules! instance {
@@ -112,7 +112,15 @@ impl<const N: usize, const UNIT: usize> Kernel<Volume> for Split<N, UNIT> {
     #[inline(always)]
     unsafe fn run<S: Simd>(s: S, volume: Volume) {
         for layer in volume.start.each(volume.layers) {
-            for offset in Steps::new(volume.inner.len * UNIT, S::BYTES) {
+            // Stores that straddle lines are slow when they take turns between planes. Aligning
+            // them costs one more step, which a short layer would not repay.
+            let len = volume.inner.len * UNIT;
+            let back = if len >= 32 * S::BYTES {
+                misalignment(layer.to, S::BYTES, UNIT) * UNIT
+            } else {
+                0
+            };
+            for offset in Steps::realigned(len, S::BYTES, back) {
                 // SAFETY: a register of each channel follows the offset, and so do their places.
                 unsafe {
                     let channels = s.load_interleaved::<N, UNIT>(layer.from.add(N * offset));

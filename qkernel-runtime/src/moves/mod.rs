@@ -2,6 +2,16 @@
 //!
 //! No function writes a byte that is not an element of its destination, or reads one that is not
 //! an element of its source: the gaps of a view may be another thread's.
+//!
+//! | File | Does |
+//! |---|---|
+//! | `copy` | merges the axes, picks a kernel for three of them (a `Volume`), and walks the rest |
+//! | `rows` | any volume, a unit at a time |
+//! | `repeat` | one unit many times |
+//! | `windows` | short items by one permutation: repeats, flips, and with masks also gaps |
+//! | `channels` | two to four interleaved channels |
+//! | `transpose`, `tiles` | any other transposition |
+//! | `packed`, `widen` | changes of width |
 
 mod axis;
 mod channels;

@@ -7,10 +7,10 @@ use core::mem::MaybeUninit;
 
 use super::axis::{Axis, MAX_AXES, Offsets, bring_to_front, simplify, take, walk};
 use super::copy::copy;
-use super::registers::{BLOCK, Kernel, Steps, up_to_512, widest};
+use super::registers::{Kernel, Steps, up_to_512, widest};
 use crate::dtype::DType;
 use crate::isa::Isa;
-use crate::simd::Simd;
+use crate::simd::{BLOCK, Simd};
 
 /// The bytes of the buffer between a conversion and a change of layout.
 const STAGE: usize = 2048;

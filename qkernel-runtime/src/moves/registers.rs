@@ -6,9 +6,6 @@
 use crate::isa::Isa;
 use crate::simd::{Backend, HAS_256, HAS_512, Simd, Vector128, Vector256, Vector512};
 
-/// The bytes of the narrowest register, within which most shuffles work.
-pub(super) const BLOCK: usize = 16;
-
 /// The size of the widest register that may be used, or 0 for scalar code.
 #[inline(always)]
 pub(super) fn widest(isa: Isa) -> usize {
@@ -66,7 +63,9 @@ pub(super) fn up_to_512<Job: Copy, K: Kernel<Job>>(bytes: usize) -> Compiled<Job
 /// The starts of the steps that cover `0..end`. The last is moved back to end at `end`, which
 /// must be at least one step.
 pub(super) struct Steps {
-    start: usize,
+    /// The next start, before it is moved back.
+    next: usize,
+    back: usize,
     end: usize,
     step: usize,
 }
@@ -74,8 +73,15 @@ pub(super) struct Steps {
 impl Steps {
     #[inline(always)]
     pub(super) fn new(end: usize, step: usize) -> Self {
+        Self::realigned(end, step, 0)
+    }
+
+    /// Steps after the first start `back` early, which must be less than a step.
+    #[inline(always)]
+    pub(super) fn realigned(end: usize, step: usize, back: usize) -> Self {
         Self {
-            start: 0,
+            next: 0,
+            back,
             end,
             step,
         }
@@ -87,11 +93,17 @@ impl Iterator for Steps {
 
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
-        if self.start >= self.end {
+        if self.next >= self.end + self.back {
             return None;
         }
-        let start = self.start.min(self.end - self.step);
-        self.start += self.step;
-        Some(start)
+        let start = self.next.saturating_sub(self.back);
+        self.next += self.step;
+        Some(start.min(self.end - self.step))
     }
+}
+
+/// How far an address is past a multiple of `alignment`, in whole units.
+#[inline(always)]
+pub(super) fn misalignment(ptr: *const u8, alignment: usize, unit: usize) -> usize {
+    (ptr.addr() % alignment) >> unit.trailing_zeros()
 }

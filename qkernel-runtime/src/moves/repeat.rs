@@ -2,11 +2,11 @@
 //! destination.
 
 use super::axis::Axis;
-use super::registers::{BLOCK, Compiled, Kernel, up_to_256, up_to_512, widest};
+use super::registers::{Compiled, Kernel, up_to_256, up_to_512, widest};
 use super::rows;
 use super::volume::{Ends, Volume};
 use crate::isa::Isa;
-use crate::simd::Simd;
+use crate::simd::{BLOCK, Simd};
 
 /// Writes `count` copies of the element at `from`, of 1, 2, 4, 8 or 16 `bytes`.
 ///

@@ -141,15 +141,22 @@ unsafe fn copy_unit<const BYTES: usize, const MOVES: usize>(ends: Ends, unit: us
 unsafe fn copy_plane<const BYTES: usize, const MOVES: usize>(plane: &Plane) {
     let Plane { unit, inner, .. } = *plane;
     for line in plane.start.each(plane.outer) {
-        let mut units = line.each(inner);
-        while let Some(ends) = units.next() {
-            // SAFETY: this is a unit of the plane.
-            unsafe { copy_unit::<BYTES, MOVES>(ends, unit) };
-            // A loop of one move would be bound by its branch.
-            if MOVES == 1 {
-                let Some(ends) = units.next() else { break };
-                // SAFETY: this is the next unit of the plane.
-                unsafe { copy_unit::<BYTES, MOVES>(ends, unit) };
+        // SAFETY: each call takes a unit of this line of the plane.
+        unsafe {
+            if const { MOVES == MANY || MOVES > 2 } {
+                for ends in line.each(inner) {
+                    copy_unit::<BYTES, MOVES>(ends, unit);
+                }
+                continue;
+            }
+            // Two units to a turn keep the store port busy. Of an even count, the first goes twice.
+            copy_unit::<BYTES, MOVES>(line, unit);
+            let end = line.along(inner, inner.len).to;
+            let mut ends = line.along(inner, inner.len % 2);
+            while ends.to != end {
+                copy_unit::<BYTES, MOVES>(ends, unit);
+                copy_unit::<BYTES, MOVES>(ends.along(inner, 1), unit);
+                ends = ends.along(inner, 2);
             }
         }
     }

@@ -160,7 +160,7 @@ fn transposed_pixels_match_the_model() {
         (10, 7),
         (41, 35),
         (300, 290),
-        (1030, 70),
+        (1088, 128),
         (5000, 6),
     ];
     for (rows, columns) in shapes {
@@ -172,7 +172,7 @@ fn transposed_pixels_match_the_model() {
             (4, 1),
             (4, 3),
             (8, 1),
-            (16, 2),
+            (16, 1),
         ] {
             let axis = |len, from: usize, to: usize| Axis {
                 len,

@@ -3,9 +3,8 @@
 use core::mem::MaybeUninit;
 
 use super::axis::Axis;
-use super::registers::BLOCK;
 use super::volume::Ends;
-use crate::simd::Simd;
+use crate::simd::{BLOCK, Simd};
 
 /// The rows and the columns of a tile.
 type Shape = [usize; 2];

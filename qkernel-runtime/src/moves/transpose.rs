@@ -7,11 +7,11 @@
 use core::ops::Range;
 
 use super::axis::Axis;
-use super::registers::{BLOCK, Compiled, Kernel, Steps, enter};
+use super::registers::{Compiled, Kernel, Steps, enter, misalignment};
 use super::rows;
 use super::tiles::{Flat, Tall, Tile};
 use super::volume::Volume;
-use crate::simd::{Backend, Simd, Vector128, Vector256};
+use crate::simd::{BLOCK, Backend, Simd, Vector128, Vector256};
 
 const CACHE_LINE: usize = 64;
 
@@ -119,8 +119,10 @@ impl Tiles {
             ..*volume
         };
         for layer in volume.start.each(volume.layers) {
-            for band in spans(rows.len, size.side, self.rows.into()) {
-                for span in spans(columns.len, size.side, self.columns.into()) {
+            let first_band = size.first(layer.to, columns.to, unit);
+            let first_span = size.first(layer.from, rows.from, unit);
+            for band in spans(rows.len, first_band, size.side, self.rows.into()) {
+                for span in spans(columns.len, first_span, size.side, self.columns.into()) {
                     let corner = layer.along(rows, band.start).along(columns, span.start);
                     if size.prefetches {
                         // SAFETY: the CPU has the tiles' registers.
@@ -180,15 +182,40 @@ impl PatchSize {
         let side = (side_bytes >> unit.next_power_of_two().ilog2()).next_multiple_of(FEW);
         Self { side, prefetches }
     }
+
+    /// The units of a first patch after which the others start with a cache line, on a side whose
+    /// pitch allows that.
+    fn first(&self, start: *const u8, pitch: isize, unit: usize) -> usize {
+        // Tiles of single bytes are so large that one more costs more than it saves.
+        let can_align = unit > 1 && unit.is_power_of_two() && pitch % CACHE_LINE as isize == 0;
+        if !can_align {
+            return self.side;
+        }
+        match misalignment(start, CACHE_LINE, unit) {
+            0 => self.side,
+            past => (CACHE_LINE >> unit.trailing_zeros()) - past,
+        }
+    }
 }
 
-/// Cuts `0..len` into spans of `size`. A last one shorter than `least` is extended backward.
-fn spans(len: usize, size: usize, least: usize) -> impl Iterator<Item = Range<usize>> {
-    let mut end = 0;
+/// Cuts `0..len` at `first`, and then after each `size`. Spans overlap to be `least` long.
+fn spans(
+    len: usize,
+    first: usize,
+    size: usize,
+    least: usize,
+) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    let mut cut = first;
     core::iter::from_fn(move || {
-        let start = end;
-        end = len.min(start + size);
-        (start < len).then(|| start.min(end - least)..end)
+        if start >= len {
+            return None;
+        }
+        let end = cut.min(len).max(least);
+        let span = start.min(end - least)..end;
+        start = cut;
+        cut += size;
+        Some(span)
     })
 }
 

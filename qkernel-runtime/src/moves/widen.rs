@@ -1,9 +1,9 @@
 //! Widens narrow dtypes to `i32` or `f32`, which loses nothing. Loops take their params so.
 
-use super::registers::{BLOCK, Kernel, Steps, up_to_512, widest};
+use super::registers::{Kernel, Steps, up_to_512, widest};
 use crate::dtype::{DType, minifloat};
 use crate::isa::Isa;
-use crate::simd::Simd;
+use crate::simd::{BLOCK, Simd};
 
 /// The value of each code of a float of at most 8 bits, as the high half of an `f32`.
 type Values = [u16; 256];

@@ -6,10 +6,10 @@
 //! swapped channels. With masked loads and stores there may also be gaps between items.
 
 use super::axis::Axis;
-use super::registers::{BLOCK, Compiled, Kernel, up_to_512};
+use super::registers::{Compiled, Kernel, up_to_512};
 use super::rows;
 use super::volume::{Ends, Volume};
-use crate::simd::Simd;
+use crate::simd::{BLOCK, Simd};
 
 /// The longest pitch of items, on either side: two must fit the widest register.
 const MAX_PITCH: usize = 32;

@@ -64,6 +64,7 @@ pub use dispatch::{HAS_128, HAS_256, HAS_512};
 pub(crate) use dispatch::{VectorTask, dispatch};
 pub use lanes::Lanes;
 pub use pair::Pair;
+pub(crate) use shuffle::BLOCK;
 pub use single::Single;
 #[allow(unused_imports, reason = "for the scalar reference")]
 pub(crate) use single::opaque_condition;

@@ -1,11 +1,17 @@
-//! Reading, writing and copying a view's elements one at a time.
+//! Reading and writing a view's elements one at a time, and copying them all.
 
 use alloc::vec::Vec;
 use core::mem::transmute_copy;
 
+use arrayvec::ArrayVec;
+
+use super::buffer::Buffer;
+use super::layout::{Layout, MAX_RANK};
 use super::window::Window;
 use crate::dtype::{DType, Element, Value};
 use crate::error::Error;
+use crate::isa::Isa;
+use crate::moves::{self, Axis};
 
 impl Window {
     /// The code of a packed element, or the byte of a one-byte one. A `bool` is 0 or 1.
@@ -75,66 +81,104 @@ impl Window {
     }
 
     /// # Safety
-    /// The elements are of type `T`, are initialised and may be read.
+    /// The elements are initialised and may be read, and `T` is as for [`Self::read`].
     pub(super) unsafe fn collect<T: Element>(&self) -> Result<Vec<T>, Error> {
-        let (mut elements, len) = (Vec::new(), self.layout.len());
+        let len = self.layout.len();
+        let mut elements = Vec::<T>::new();
         let failed = |_| Error::AllocationFailed {
             bytes: len.saturating_mul(size_of::<T>()),
         };
         elements.try_reserve_exact(len).map_err(failed)?;
-        if self.layout.is_contiguous() {
-            // SAFETY: the caller's promise; contiguous elements have the offsets `0..len`.
-            elements.extend((0..len as isize).map(|offset| unsafe { self.read::<T>(offset) }));
-        } else {
-            // SAFETY: the caller's promise; the layout gives only its elements' offsets.
-            self.layout
-                .for_each_offset(|offset| elements.push(unsafe { self.read(offset) }));
+        // SAFETY: the vector has room for a `T` for each element, and these are then all written.
+        unsafe {
+            self.copy_unpacked(elements.as_mut_ptr().cast());
+            elements.set_len(len);
         }
         Ok(elements)
     }
 
-    /// Copies the elements to `target`, with each `bool` as 0 or 1.
+    /// Writes the elements in row-major order, each as [`Self::read`] gives it.
     ///
     /// # Safety
-    /// The elements are initialised and may be read. `target` is contiguous from the start of a byte, has the same
-    /// dtype and length, and lies in other memory, which is zeroed and may be written.
-    pub(super) unsafe fn copy_to(&self, target: &Self) {
-        let (len, bits) = (self.layout.len(), self.dtype.bits());
-        if self.layout.is_contiguous() && self.phase == 0 && self.dtype != DType::Bool {
-            // A last byte in part goes element by element, to leave its spare bits zero.
-            let in_whole_bytes = len - len % (8 / bits).max(1);
-            let bytes = if bits < 8 {
-                len / (8 / bits)
-            } else {
-                len * (bits / 8)
-            };
-            // SAFETY: the caller's promise; both sides are contiguous, and what is left over is packed.
-            unsafe {
-                self.ptr.copy_to_nonoverlapping(target.ptr, bytes);
-                (in_whole_bytes as isize..len as isize)
-                    .for_each(|offset| target.write(offset, self.read::<u8>(offset)));
-            }
+    /// The elements are initialised and may be read. `to` is other memory, with room for them.
+    unsafe fn copy_unpacked(&self, to: *mut u8) {
+        let len = self.layout.len();
+        if len == 0 {
             return;
         }
-        // SAFETY: the caller's promise, and each integer has the element type's size.
+        let mut axes = ArrayVec::<Axis, MAX_RANK>::new();
+        let mut stride = 1;
+        for (len, from) in self.layout.axes().rev() {
+            axes.push(Axis {
+                len,
+                from,
+                to: stride,
+            });
+            stride *= len as isize;
+        }
+        let offset = self.phase.into();
+        // SAFETY: the axes reach the window's elements, and as many adjacent ones from `to`.
         unsafe {
-            match bits {
-                ..=8 => self.copy_each::<u8>(target),
-                16 => self.copy_each::<u16>(target),
-                32 => self.copy_each::<u32>(target),
-                _ => self.copy_each::<u64>(target),
+            match self.dtype.bits() {
+                2 => moves::unpack(isa(), DType::U2, self.ptr, offset, to, &mut axes),
+                4 => moves::unpack(isa(), DType::U4, self.ptr, offset, to, &mut axes),
+                bits => moves::copy(isa(), bits / 8, self.ptr, to, &mut axes),
+            }
+            if self.dtype == DType::Bool {
+                for byte in core::slice::from_raw_parts_mut(to, len) {
+                    *byte = u8::from(*byte != 0);
+                }
             }
         }
     }
 
+    /// The elements as a tensor stores them: contiguous, each `bool` 0 or 1, and spare bits zero.
+    ///
     /// # Safety
-    /// As for [`Self::copy_to`], and `T` is an unsigned integer of the element type's size.
-    unsafe fn copy_each<T: Element>(&self, target: &Self) {
-        let mut next = 0;
-        self.layout.for_each_offset(|offset| {
-            // SAFETY: the caller's promise; `target` has as many elements as the layout gives offsets.
-            unsafe { target.write(next, self.read::<T>(offset)) };
-            next += 1;
-        });
+    /// The elements are initialised and may be read.
+    pub(super) unsafe fn to_buffer(&self) -> Result<Buffer, Error> {
+        let len = self.layout.len();
+        let bytes = self.layout.byte_len(self.dtype)?;
+        if !self.dtype.is_packed() {
+            // SAFETY: the elements may be read, and writing them all fills the new bytes.
+            return unsafe { Buffer::written_by(bytes, |to| self.copy_unpacked(to)) };
+        }
+        let buffer = Buffer::zeroed(bytes)?;
+        let mut rest = *self;
+        let mut done = 0;
+        // SAFETY: the elements may be read, a packed one as a `u8`. The buffer is new and zeroed,
+        // and has room for those in whole bytes and then the rest.
+        unsafe {
+            if self.layout.is_contiguous() && self.phase == 0 {
+                let per_byte = 8 / self.dtype.bits();
+                self.ptr
+                    .copy_to_nonoverlapping(buffer.as_ptr(), len / per_byte);
+                done = len - len % per_byte;
+                rest.layout = Layout::flat(len - done);
+                rest.advance(done as isize);
+            }
+            let codes = rest.collect::<u8>()?;
+            if !codes.is_empty() {
+                let axes = &mut [Axis {
+                    len: codes.len(),
+                    from: 1,
+                    to: 1,
+                }];
+                moves::pack(
+                    isa(),
+                    self.dtype,
+                    codes.as_ptr(),
+                    buffer.as_ptr(),
+                    done as isize,
+                    axes,
+                );
+            }
+        }
+        Ok(buffer)
     }
+}
+
+/// A copy has the same bits on every instruction set, so a bad `QKERNEL_ISA` need not fail it.
+fn isa() -> Isa {
+    Isa::best().unwrap_or(Isa::Scalar)
 }

@@ -1,6 +1,6 @@
 //! Aligned, reference-counted bytes. Unlike with `Arc`, no failure here aborts.
 
-use alloc::alloc::{Layout, alloc_zeroed, dealloc};
+use alloc::alloc::{Layout, alloc, alloc_zeroed, dealloc};
 use alloc::vec::Vec;
 use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
@@ -34,13 +34,32 @@ unsafe impl Sync for Buffer {}
 
 impl Buffer {
     pub(super) fn zeroed(len: usize) -> Result<Self, Error> {
+        // SAFETY: this allocator initialises the bytes.
+        unsafe { Self::allocate(len, alloc_zeroed) }
+    }
+
+    /// # Safety
+    /// `write` must initialise `len` bytes at the address that it is given.
+    pub(super) unsafe fn written_by(
+        len: usize,
+        write: impl FnOnce(*mut u8),
+    ) -> Result<Self, Error> {
+        // SAFETY: `write` initialises the bytes before anything can read them.
+        let buffer = unsafe { Self::allocate(len, alloc) }?;
+        write(buffer.as_ptr());
+        Ok(buffer)
+    }
+
+    /// # Safety
+    /// `allocator` must be `alloc_zeroed`, or `alloc` if the bytes are written before they are read.
+    unsafe fn allocate(len: usize, allocator: unsafe fn(Layout) -> *mut u8) -> Result<Self, Error> {
         let failed = || Error::AllocationFailed { bytes: len };
         // Aligned by hand: asked for this alignment, the system allocator would write every page to zero it.
         let size = len.checked_add(ALIGNMENT).ok_or_else(failed)?;
         let allocation =
             Layout::from_size_align(size, align_of::<AtomicUsize>()).map_err(|_| failed())?;
         // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc_zeroed(allocation) }).ok_or_else(failed)?;
+        let start = NonNull::new(unsafe { allocator(allocation) }).ok_or_else(failed)?;
         let owners = start.cast::<AtomicUsize>();
         // SAFETY: `start` is aligned for the count, whose size is its alignment. So the next multiple of `ALIGNMENT`
         // lies past the count, and at most `ALIGNMENT` bytes in.

@@ -169,6 +169,18 @@ impl<T: Unpacked> Tensor<T> {
 }
 
 impl<T: ElementType> Tensor<T> {
+    /// # Safety
+    /// The window's elements are of type `T`, are initialised and may be read.
+    pub(super) unsafe fn copy_of(window: &Window) -> Result<Self, Error> {
+        Ok(Self {
+            layout: Layout::contiguous(window.layout.shape())?,
+            // SAFETY: the elements are initialised and may be read.
+            buffer: unsafe { window.to_buffer() }?,
+            dtype: window.dtype,
+            element: PhantomData,
+        })
+    }
+
     super::methods::shape_methods!();
 
     /// The elements' bytes, in native byte order. Any spare bits of the last byte are zero.

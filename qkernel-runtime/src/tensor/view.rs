@@ -268,10 +268,8 @@ impl<'a, T: ElementType> View<'a, T> {
     /// # Errors
     /// If the allocation fails.
     pub fn to_tensor(&self) -> Result<Tensor<T>, Error> {
-        let mut tensor = Tensor::zeros_dyn(self.dtype(), self.shape())?;
-        // SAFETY: the view borrows initialised elements, and the tensor is new, zeroed and of the same size.
-        unsafe { self.window.copy_to(&tensor.raw_mut()?.window()) };
-        tensor.downcast()
+        // SAFETY: the view borrows initialised elements of type `T`.
+        unsafe { Tensor::copy_of(&self.window) }
     }
 
     /// The element at `index`, whatever the dtype.

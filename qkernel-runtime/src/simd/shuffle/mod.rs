@@ -42,4 +42,5 @@ mod target;
 #[path = "absent.rs"]
 mod target;
 
+pub(crate) use blocks::BLOCK;
 pub use operations::Shuffle;
