@@ -289,10 +289,8 @@ fn a_range_is_cut_to_the_target() {
     )
     .unwrap();
     // SAFETY: the call wrote both.
-    assert_eq!(
-        unsafe { (scale[0].assume_init(), zero_point[0].assume_init()) },
-        (2.0, -73)
-    );
+    let written = unsafe { (scale[0].assume_init(), zero_point[0].assume_init()) };
+    assert_eq!(written, (2.0, -73));
 }
 
 #[test]

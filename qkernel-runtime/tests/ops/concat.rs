@@ -112,12 +112,8 @@ fn large_inputs_use_threads_and_fill_uninitialised_memory() {
     )
     .unwrap();
     // SAFETY: the call wrote all of it.
-    assert!(
-        output
-            .into_iter()
-            .map(|byte| unsafe { byte.assume_init() })
-            .eq(bytes)
-    );
+    let written = output.iter().map(|byte| unsafe { byte.assume_init() });
+    assert!(written.eq(bytes));
     assert!(trio.was_used());
 }
 

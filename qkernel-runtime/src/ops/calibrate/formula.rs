@@ -3,6 +3,7 @@
 //! The scale is a `width` over a number of `steps`, corrected only where that would destroy finite
 //! data. [`scale`] mends what the scale's dtype spoils, [`keep_finite`] mends the rare groups near
 //! the end of `f32`, and [`zero_point`] comes last.
+#![allow(clippy::too_many_arguments, reason = "each constant is a param")]
 
 use crate::qkernel;
 
