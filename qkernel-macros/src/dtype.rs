@@ -157,6 +157,15 @@ impl DType {
         matches!(self.class, Class::F32 | Class::F64 | Class::Mini(_))
     }
 
+    /// Whether several elements share a byte.
+    pub fn is_packed(self) -> bool {
+        match self.class {
+            Class::Int { bits, .. } => bits < 8,
+            Class::Mini(format) => format.bits() < 8,
+            _ => false,
+        }
+    }
+
     pub fn is_writable(self) -> bool {
         !matches!(
             self.class,

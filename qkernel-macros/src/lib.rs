@@ -8,12 +8,14 @@ mod dtype;
 mod emit;
 mod errors;
 mod estimate;
+mod interner;
 mod ir;
 mod limits;
 mod lower;
 mod machine;
 mod module;
 mod passes;
+mod phases;
 mod spec;
 #[cfg(test)]
 mod tests;

@@ -1,42 +1,45 @@
-//! Writes the kernel as Rust: its loops, a descriptor, and three thin functions.
+//! Writes the kernel as Rust: its maps, its routines, a descriptor, and three thin functions.
 //!
-//! Loops are written as text, which is shorter than building tokens. They are safe code, and every name that they
-//! introduce starts with `__`, so that no item of the user's can capture it.
+//! Most of it is written as text, which is shorter than building tokens. Every name that it
+//! introduces starts with `__`, so that no item of the user's can capture it.
+//!
+//! The maps implement the runtime's unsafe traits `Program` and `Reference`. They keep the promise
+//! of those because each access is written from a link of the map whose interface is written too,
+//! and because `machine::order` puts each store after the loads that it may overwrite.
 
+mod bounds;
+mod code;
 mod descriptor;
 mod docs;
 mod functions;
-mod loops;
+mod names;
+mod notes;
 mod reference;
+mod routine;
+mod text;
+mod vector;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
 pub use functions::stub;
+use names::Names;
+use text::Constants;
 
 use crate::compile::Kernel;
 use crate::spec::Spec;
 
 pub fn kernel(spec: &Spec, kernel: &Kernel) -> TokenStream {
-    let names = functions::Names::new(spec);
+    let names = Names::new(spec);
+    let declarations = bounds::declarations(spec, &names);
     let functions = functions::functions(spec, &names);
-    let declarations = descriptor::declarations(spec, &names);
-    let outers = kernel
-        .outers
-        .iter()
-        .enumerate()
-        .map(|(index, outer)| descriptor::outer_constant(index, outer));
-    let variants = kernel
-        .variants
-        .iter()
-        .enumerate()
-        .map(|(index, variant)| loops::variant(spec, index, variant));
-    let text: String = variants
-        .chain([descriptor::definition(spec, kernel, &names)])
-        .collect();
-    let code: TokenStream = text.parse().expect("the emitted text is Rust");
-    let (runtime, cfgs) = (&spec.keys.runtime, &names.cfgs);
     let mentions = docs::mention_types(spec);
+    let outers = kernel.outers.iter().enumerate();
+    let outers = outers.map(|(index, outer)| descriptor::outer_constant(index, outer));
+    let items = items(spec, kernel, &names);
+    let items: TokenStream = items.parse().expect("the emitted text is Rust");
+    let runtime = &spec.keys.runtime;
+    let cfgs = &names.cfgs;
     quote! {
         #declarations
         #functions
@@ -45,7 +48,21 @@ pub fn kernel(spec: &Spec, kernel: &Kernel) -> TokenStream {
             use #runtime::__private as __qk;
             #mentions
             #(#outers)*
-            #code
+            #items
         };
     }
+}
+
+fn items(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
+    let mut constants = Constants::default();
+    let mut text = String::new();
+    for (index, map) in kernel.maps.iter().enumerate() {
+        text += &code::code(index, map, &spec.keys.widths, &mut constants);
+    }
+    for (index, routine) in kernel.routines.iter().enumerate() {
+        text += &routine::routine(index, routine, &mut constants);
+    }
+    text += &descriptor::definition(spec, kernel, names);
+    text += &bounds::declared_types(spec, names);
+    text + &constants.into_text()
 }

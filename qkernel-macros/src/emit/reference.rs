@@ -1,40 +1,56 @@
 //! The scalar reference: the IR before any pass, as plain Rust.
 
-use std::fmt::Write;
+use super::text::{Constants, commas, put, slice};
+use crate::ir::{Constant, Graph, Id, Int, Lane, Node, Op, Origin, Range, Type, snake_case};
+use crate::phases::{Map, Written};
 
-use crate::compile::Interface;
-use crate::ir::{
-    Constant, Graph, Id, Int, Lane, Level, Op, Origin, Program, Range, Type, snake_case,
-};
-
-/// The body of `Reference::element`.
-pub fn body(program: &Program, interface: &Interface) -> String {
-    let graph = &program.graph;
+/// The body of `Reference::element`. It reads all that it needs before it writes anything.
+pub fn body(map: &Map, constants: &mut Constants) -> String {
+    let graph = &map.program.graph;
     let mut text = String::new();
     for id in 0..graph.nodes().len() {
-        let _ = write!(
+        let expression = expression(graph, id, constants);
+        put!(
             text,
-            "let __v{id}: {} = {};",
-            rust_type(graph, id),
-            expression(graph, id, interface)
+            "let __v{id}: {} = {expression};",
+            rust_type(graph, id)
         );
     }
-    let result = program.results[0];
-    let cast = if graph[result].ty == Type::Int {
-        format!(" as {}", interface.output)
-    } else {
-        String::new()
+    for Written { link, channel, id } in map.written() {
+        put!(text, "__at.write({link}, {channel}, __v{id}");
+        if graph[id].ty == Type::Int {
+            put!(text, " as u{}", map.links[link].bytes * 8);
+        }
+        text += ");";
+    }
+    text
+}
+
+/// Roughly the instructions that the reference spends on one element.
+pub fn cost(map: &Map) -> u32 {
+    let cost = |node: &Node| match node.op {
+        Op::Constant(_) => 0,
+        Op::Div | Op::Sqrt | Op::Min | Op::Max | Op::Clamp(_) => 4,
+        Op::MulAdd | Op::Round(_) | Op::Decode(_) => 10,
+        Op::ToInt(..) => 20,
+        Op::Quotient(_) | Op::Rem | Op::Encode { .. } => 30,
+        // Its multiply-adds are done in software.
+        Op::Math(function) => function.cost * 4,
+        _ => 1,
     };
-    text + &format!("__at.store(__v{result}{cast});")
+    let stores = map.program.results.len() as u32;
+    stores + map.program.graph.nodes().iter().map(cost).sum::<u32>()
 }
 
 /// `i64` where it will do, since it is much faster than the 128-bit types.
 fn integer_type(range: Range) -> Option<&'static str> {
-    let types = [("i64", 64, true), ("i128", 128, true), ("u128", 128, false)];
-    types
-        .into_iter()
-        .find(|&(_, bits, signed)| range.within(Range::of_bits(bits, signed)))
-        .map(|(name, ..)| name)
+    if range.fits(Lane::I64) {
+        Some("i64")
+    } else if range.within(Range::of_bits(128, true)) {
+        Some("i128")
+    } else {
+        range.within(Range::of_bits(128, false)).then_some("u128")
+    }
 }
 
 fn rust_type(graph: &Graph, id: Id) -> &'static str {
@@ -50,88 +66,66 @@ fn literal(value: Constant, ty: Type) -> String {
     match value {
         Constant::Bool(value) => value.to_string(),
         Constant::Int(value) => value.to_string(),
-        Constant::Float(_) => format!("{}::from_bits({:#x})", snake_case(&ty), value.bits(ty)),
+        Constant::Float(_) if ty == Type::F32 => format!("f32::from_bits({:#x})", value.bits(ty)),
+        Constant::Float(bits) => format!("f64::from_bits({bits:#x})"),
     }
 }
 
-fn expression(graph: &Graph, id: Id, interface: &Interface) -> String {
-    let (node, ty) = (&graph[id], rust_type(graph, id));
+fn expression(graph: &Graph, id: Id, constants: &mut Constants) -> String {
+    let node = &graph[id];
+    let ty = rust_type(graph, id);
     let args: Vec<String> = node.args.iter().map(|arg| format!("__v{arg}")).collect();
     let operand_type = node.args.last().map(|&arg| graph[arg].ty);
+    let read = |lane: Lane, link: usize, channel: &str| match node.ty {
+        Type::Int => format!("__at.read::<{lane}>({link}, {channel}) as {ty}"),
+        _ => format!("__at.read({link}, {channel})"),
+    };
     match (&node.op, &args[..]) {
         (Op::Constant(value), _) => literal(*value, node.ty),
+        (&Op::Read { origin, lane, .. }, _) => match origin {
+            Origin::Port { port, channel } => read(lane, port, &channel.to_string()),
+            Origin::Outer(index) => format!("__OUTER{index} as {ty}"),
+            _ => unreachable!("a map reads {origin} through a link"),
+        },
         (
-            &Op::Read {
-                origin,
-                lane,
-                level,
-                ..
+            &Op::Gather {
+                port, len, lane, ..
             },
-            _,
-        ) => read(interface, origin, level, lane, node.ty, ty),
+            [index],
+        ) => {
+            // The index is in range. The minimum keeps memory safety from resting on that analysis.
+            let entry = format!("::core::cmp::min({index} as usize, {})", len - 1);
+            read(lane, port, &entry)
+        }
         (Op::Lookup(table), [index]) => {
-            let entries: Vec<String> = table.iter().map(|&entry| literal(entry, node.ty)).collect();
-            format!(
-                "{{ const __TABLE: &[{ty}] = &[{}]; __TABLE[{index} as usize] }}",
-                entries.join(",")
-            )
+            let entries = slice(table.iter().map(|&entry| literal(entry, node.ty)));
+            let table = constants.name(&format!("&[{ty}]"), &entries);
+            format!("{table}[{index} as usize]")
         }
         (Op::Select, [condition, a, b]) if node.ty == Type::Int => {
-            format!("if {condition} {{ {a} as {ty} }} else {{ {b} as {ty} }}")
+            format!("__qk::scalar::select({condition}, {a} as {ty}, {b} as {ty})")
         }
         (Op::Select, [condition, a, b]) => format!("__qk::scalar::select({condition}, {a}, {b})"),
         (Op::Convert, [a]) if operand_type == Some(Type::Bool) => format!("{a} as u8 as {ty}"),
         (Op::Convert, [a]) => format!("{a} as {ty}"),
+        (Op::Bits(_), [a]) => format!("{a}.to_bits() as {ty}"),
+        (Op::FromBits(_), [a]) => format!("{ty}::from_bits({a} as u{})", node.ty.bytes() * 8),
         (Op::Decode(dtype), [code]) => {
-            format!(
-                "__qk::minifloat::decode(__qk::DType::{}, {code} as u16)",
-                dtype.variant
-            )
+            let dtype = dtype.variant;
+            format!("__qk::minifloat::decode(__qk::DType::{dtype}, {code} as u16)")
         }
         (Op::Encode { dtype, saturate }, [a]) => {
-            let (function, value) = match operand_type {
-                Some(Type::Int) => ("scalar::encode", format!("{a}.into()")),
-                _ => ("minifloat::encode", format!("{a} as f64")),
+            let dtype = dtype.variant;
+            let (function, conversion) = match operand_type {
+                Some(Type::Int) => ("scalar::encode", ".into()"),
+                _ => ("minifloat::encode", " as f64"),
             };
-            format!(
-                "__qk::{function}(__qk::DType::{}, {value}, {saturate}) as {ty}",
-                dtype.variant
-            )
+            format!("__qk::{function}(__qk::DType::{dtype}, {a}{conversion}, {saturate}) as {ty}")
         }
         (Op::Not, [a]) => format!("!{a}"),
         _ if operand_type == Some(Type::Int) => integer(graph, id, &args, ty),
         (op @ (Op::And | Op::Or | Op::Xor), [a, b]) => format!("{a} {} {b}", operator(op)),
         (op, _) => float(op, &args, rust_type(graph, node.args[0]), ty),
-    }
-}
-
-fn read(
-    interface: &Interface,
-    origin: Origin,
-    level: Level,
-    lane: Lane,
-    kind: Type,
-    ty: &str,
-) -> String {
-    let stored = if kind.is_float() {
-        ty.to_owned()
-    } else {
-        lane.to_string()
-    };
-    match origin {
-        Origin::Port { port, .. } => {
-            let method = if level == Level::Element {
-                "input"
-            } else {
-                "param"
-            };
-            format!(
-                "__at.{method}::<{stored}>({}) as {ty}",
-                interface.positions[port]
-            )
-        }
-        Origin::GroupIndex | Origin::GroupLen => unreachable!("a loop knows no groups"),
-        Origin::Outer(index) => format!("__OUTER{index} as {ty}"),
     }
 }
 
@@ -152,14 +146,12 @@ fn operator(op: &Op) -> &'static str {
     }
 }
 
-/// The result's type holds the result, so arithmetic may wrap in it whatever the operands' types are.
+/// The result's type holds the result, so arithmetic may wrap in it whatever the operands' types.
 fn integer(graph: &Graph, id: Id, args: &[String], ty: &str) -> String {
     let node = &graph[id];
     let compare = |a: &str, b: &str| {
-        let (both, operator) = (
-            graph.range(node.args[0]).union(graph.range(node.args[1])),
-            operator(&node.op),
-        );
+        let both = graph.range(node.args[0]).union(graph.range(node.args[1]));
+        let operator = operator(&node.op);
         match integer_type(both) {
             Some(common) => format!("({a} as {common}) {operator} ({b} as {common})"),
             None => {
@@ -168,9 +160,9 @@ fn integer(graph: &Graph, id: Id, args: &[String], ty: &str) -> String {
         }
     };
     match (&node.op, args) {
-        (op @ (Op::Add | Op::Sub | Op::Mul), [a, b]) => {
-            format!("({a} as {ty}).wrapping_{}({b} as {ty})", snake_case(op))
-        }
+        (Op::Add, [a, b]) => format!("({a} as {ty}).wrapping_add({b} as {ty})"),
+        (Op::Sub, [a, b]) => format!("({a} as {ty}).wrapping_sub({b} as {ty})"),
+        (Op::Mul, [a, b]) => format!("({a} as {ty}).wrapping_mul({b} as {ty})"),
         (op @ (Op::And | Op::Or | Op::Xor), [a, b]) => {
             format!("({a} as {ty}) {} ({b} as {ty})", operator(op))
         }
@@ -179,18 +171,18 @@ fn integer(graph: &Graph, id: Id, args: &[String], ty: &str) -> String {
         (Op::Shl, [a, b]) => format!("({a} as {ty}).unbounded_shl({b} as u32)"),
         (Op::Shr, [a, b]) => format!("{a}.unbounded_shr({b} as u32) as {ty}"),
         (Op::Eq | Op::Lt | Op::Le, [a, b]) => compare(a, b),
-        (Op::Min | Op::Max, [a, b]) => format!(
-            "if {} {{ {a} as {ty} }} else {{ {b} as {ty} }}",
-            compare(a, b)
-        ),
+        (Op::Min | Op::Max, [a, b]) => {
+            let condition = compare(a, b);
+            format!("__qk::scalar::select({condition}, {a} as {ty}, {b} as {ty})")
+        }
         (Op::Quotient(round), [a, b]) => {
-            format!(
-                "__qk::scalar::quotient({a}.into(), {b}.into(), __qk::Round::{round:?}) as {ty}"
-            )
+            let round = format!("__qk::Round::{round:?}");
+            format!("__qk::scalar::quotient({a}.into(), {b}.into(), {round}) as {ty}")
         }
         (Op::Rem, [a, b]) => format!("__qk::scalar::remainder({a}.into(), {b}.into()) as {ty}"),
         (&Op::Wrap { bits, signed }, [a]) => {
-            let (wide, spare) = (if signed { "i128" } else { "u128" }, 128 - bits);
+            let wide = if signed { "i128" } else { "u128" };
+            let spare = 128 - bits;
             format!("(({a} as {wide}) << {spare} >> {spare}) as {ty}")
         }
         (Op::Clamp(bounds), [a]) => clamp(a, rust_type(graph, node.args[0]), *bounds, ty),
@@ -208,30 +200,26 @@ fn clamp(value: &str, from: &str, bounds: Range, ty: &str) -> String {
 }
 
 fn float(op: &Op, args: &[String], from: &str, ty: &str) -> String {
-    let list = args.join(", ");
+    let list = commas(args);
     let rounded = |round| format!("__qk::scalar::round_{from}({list}, __qk::Round::{round:?})");
     match (op, args) {
-        (Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Eq | Op::Lt | Op::Le, [a, b]) => {
-            format!("{a} {} {b}", operator(op))
+        (Op::Add | Op::Sub | Op::Mul | Op::Div, [a, b]) => format!("{a} {} {b}", operator(op)),
+        (Op::Eq | Op::Lt | Op::Le, [a, b]) => {
+            format!("__qk::scalar::compared({a} {} {b})", operator(op))
         }
         (Op::Neg, [a]) => format!("-{a}"),
         (Op::Abs, [a]) => format!("{a}.abs()"),
         (Op::Round(round), _) => rounded(round),
         (Op::ToInt(round, bounds), _) => {
-            // Rust's cast saturates and gives 0 for NaN.
+            // Rust's cast saturates, and gives 0 for NaN.
             let whole = integer_type(bounds.union(Range::single(Int::ZERO))).unwrap_or("i128");
-            clamp(
-                &format!("{} as {whole}", rounded(round)),
-                whole,
-                *bounds,
-                ty,
-            )
+            let value = format!("{} as {whole}", rounded(round));
+            clamp(&value, whole, *bounds, ty)
         }
-        (Op::Math(function), [a]) if from == "f32" => {
-            format!(
-                "f32::from_bits(__qk::math::{}_f32(__qk::Single, {a}.to_bits()))",
-                function.name
-            )
+        (Op::Math(function), _) if from == "f32" => {
+            let bits = commas(args.iter().map(|arg| format!("{arg}.to_bits()")));
+            let name = function.name;
+            format!("f32::from_bits(__qk::math::{name}_f32(__qk::Single, {bits}))")
         }
         (Op::Math(function), _) => format!("__qk::math::{}_f64({list})", function.name),
         (Op::Rem, _) => format!("__qk::scalar::remainder_{from}({list})"),

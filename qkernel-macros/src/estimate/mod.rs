@@ -10,7 +10,7 @@ mod terms;
 use terms::{Expansion, Factor, Term};
 
 use crate::dtype::power_of_two;
-use crate::ir::{Graph, Id, Op, Program, Range, Round, Type};
+use crate::ir::{Graph, Id, Node, Op, Program, Range, Round, Type};
 use crate::passes;
 
 /// One, in the fixed point.
@@ -23,63 +23,70 @@ const MAX_MARGIN: f64 = 1024.0;
 /// Params may scale a term by this power of two in all. With integers of 24 bits, nothing overflows before the end.
 const MAX_SCALING_EXPONENT: i32 = 90;
 
-/// The optimised estimate of a program, if it has the shape for one.
+/// The optimised program with an estimate for each result that has the shape for one, if any has.
 pub fn estimate(program: &Program) -> Option<Program> {
-    if program.graph[program.results[0]].ty != Type::Int
-        || program.graph.range(program.results[0]).bytes() != 1
-    {
+    let is_code = |graph: &Graph, id: Id| graph[id].ty == Type::Int && graph.range(id).bytes() == 1;
+    let rounds = |node: &Node| matches!(node.op, Op::ToInt(..));
+    let has_codes = program
+        .results
+        .iter()
+        .any(|&id| is_code(&program.graph, id));
+    if !has_codes || !program.graph.nodes().iter().any(rounds) {
         return None;
     }
-    let Program { mut graph, results } = passes::simplify(program);
-    let result = results[0];
-    let (real, zero_point) = rounded_value(&mut graph, result)?;
+    let mut program = passes::simplify(program);
+    let mut has_estimate = false;
+    for result in &mut program.results {
+        if is_code(&program.graph, *result)
+            && let Some(estimate) = estimate_code(&mut program.graph, *result)
+        {
+            *result = estimate;
+            has_estimate = true;
+        }
+    }
+    has_estimate.then(|| passes::optimise(&program))
+}
+
+fn estimate_code(graph: &mut Graph, result: Id) -> Option<Id> {
+    let (real, zero_point) = rounded_value(graph, result)?;
     let codes = graph.range(result);
-    let expansion = terms::expand(&mut graph, real);
+    let expansion = terms::expand(graph, real);
     let zero_point = graph.convert(zero_point, Type::F32);
 
-    let margin = margin(&mut graph, &expansion, codes, zero_point);
-    let trusted = is_trusted(&mut graph, &expansion, margin);
+    let margin = margin(graph, &expansion, codes, zero_point);
+    let trusted = is_trusted(graph, &expansion, margin);
     // With all coefficients zero the fixed-point value is 0 or NaN, and either is in doubt.
     let in_fixed_point = |graph: &mut Graph, value: Id| {
-        let (scaled, zero) = (
-            with(graph, Op::Mul, value, ONE),
-            graph.float(Type::F32, 0.0),
-        );
+        let scaled = with(graph, Op::Mul, value, ONE);
+        let zero = graph.float(Type::F32, 0.0);
         graph.select(trusted, scaled, zero)
     };
 
     // Adding a half makes the floor round to nearest; adding the margin puts both sides of a tie just above a whole.
-    let margin_as_real = with(&mut graph, Op::Mul, margin, 1.0 / ONE);
-    let bias = with(&mut graph, Op::Add, margin_as_real, 0.5);
+    let margin_as_real = with(graph, Op::Mul, margin, 1.0 / ONE);
+    let bias = with(graph, Op::Add, margin_as_real, 0.5);
     let mut constant = graph.op(Op::Add, &[zero_point, bias]);
     let mut products = Vec::new();
     for term in &expansion.terms {
-        let (variable, offset) = split_offset(&mut graph, term);
+        let (variable, offset) = split_offset(graph, term);
         constant = offset.map_or(constant, |offset| {
             graph.op(Op::MulAdd, &[offset, term.coefficient, constant])
         });
-        products.extend(
-            variable.map(|variable| (variable, in_fixed_point(&mut graph, term.coefficient))),
-        );
+        products
+            .extend(variable.map(|variable| (variable, in_fixed_point(graph, term.coefficient))));
     }
-    let start = in_fixed_point(&mut graph, constant);
+    let start = in_fixed_point(graph, constant);
     let sum = products.iter().fold(start, |sum, &(variable, factor)| {
         graph.op(Op::MulAdd, &[variable, factor, sum])
     });
 
-    let window = with(&mut graph, Op::Mul, margin, 2.0);
+    let window = with(graph, Op::Mul, margin, 2.0);
     let window = graph.op(
         Op::ToInt(Round::TowardZero, Range::new(1, 2 * MAX_MARGIN as i128)),
         &[window],
     );
     let whole = graph.add(Op::Estimate, Type::Int, &[sum, window]);
-    let result = graph.op(Op::Clamp(codes), &[whole]);
-    (!products.is_empty()).then(|| {
-        passes::optimise(&Program {
-            graph,
-            results: vec![result],
-        })
-    })
+    (!products.is_empty()).then(|| graph.op(Op::Clamp(codes), &[whole]))
 }
 
 fn with(graph: &mut Graph, op: Op, left: Id, right: f64) -> Id {

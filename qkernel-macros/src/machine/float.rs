@@ -3,8 +3,7 @@
 use super::instruction::{Kind, Load, PerLane, Value};
 use super::method::{FloatMethod, Method};
 use super::selector::Selector;
-use crate::dtype::F16;
-use crate::ir::{Id, Level, Op};
+use crate::ir::{Id, Op};
 
 impl Selector<'_> {
     pub fn float(&mut self, id: Id) -> Value {
@@ -46,22 +45,17 @@ impl Selector<'_> {
 
     fn decode_f16(&mut self, code: Id) -> Value {
         let node = &self.graph[code];
-        match node.op {
-            Op::Read {
-                origin,
-                level: Level::Element,
-                lane,
-                ..
-            } if lane == F16.lane() => self.code.push(Kind::Load(origin, Load::F16), &[], 4),
-            Op::Encode { .. } => {
-                let value = self.fetch(node.args[0], 4);
-                self.code.call(Method::RoundToF16, &[value])
-            }
-            _ => {
-                let code = self.fetch(code, 2);
-                self.code.call(Method::F16ToF32, &[code])
-            }
+        if let Some((place, lane)) = self.convertible_load(code)
+            && lane.bytes == 2
+        {
+            return self.code.push(Kind::Load(place, Load::F16), &[], 4);
         }
+        if let Op::Encode { .. } = node.op {
+            let value = self.fetch(node.args[0], 4);
+            return self.code.call(Method::RoundToF16, &[value]);
+        }
+        let code = self.fetch(code, 2);
+        self.code.call(Method::F16ToF32, &[code])
     }
 }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::method::Method;
-use crate::ir::{Function, Lane, Origin, Round};
+use crate::ir::{Function, Lane, Round};
 
 /// An instruction's position in its listing.
 pub type Value = usize;
@@ -19,9 +19,9 @@ pub struct Instruction {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Kind {
     /// Reads a value of each element.
-    Load(Origin, Load),
+    Load(Place, Load),
     /// Reads a value that is usually the same along a row.
-    Param(Origin),
+    Param(Place),
     /// A constant from outside the kernel.
     Outer {
         index: usize,
@@ -31,11 +31,42 @@ pub enum Kind {
     Call(Method),
     /// Looks its argument up among entries that are as wide as the result's lanes.
     Table(Rc<[u32]>),
+    /// Looks its argument up in the table at a link.
+    Gather(usize, Gather),
     Math(&'static Function),
     /// Passes a fixed-point value through, and puts the step in doubt if a fraction is below the
     /// second argument.
     Doubt,
     PerLane(PerLane),
+}
+
+/// One channel of a link, or one entry of a table.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub link: usize,
+    pub channel: usize,
+}
+
+/// Writes one channel of a link, or all channels of one that interleaves.
+pub struct Store {
+    pub link: usize,
+    /// The first channel.
+    pub channel: usize,
+    pub values: Vec<Value>,
+}
+
+/// A look-up in a table that is only known when the kernel runs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Gather {
+    /// Of so many bytes, in 8-bit lanes.
+    Shuffle16,
+    Shuffle256,
+    /// These extend an entry, or half of one, with zeros to a 32-bit lane.
+    Bits8,
+    Bits16,
+    Bits32,
+    LowHalf,
+    HighHalf,
 }
 
 /// How elements in memory become lanes.
@@ -69,15 +100,11 @@ impl Instruction {
             Kind::Load(..) | Kind::Doubt => 1,
             Kind::Call(method) => method.cost(),
             Kind::Table(entries) if entries.len() <= SHUFFLED_ENTRIES => 2,
-            Kind::Table(_) => 24,
+            Kind::Gather(_, Gather::Shuffle16) => 2,
+            Kind::Table(_) | Kind::Gather(..) => 24,
             Kind::Math(function) => function.cost,
             Kind::PerLane(_) => 200,
         }
-    }
-
-    /// Whether one register serves for every part of the value.
-    pub fn is_constant(&self) -> bool {
-        matches!(self.kind, Kind::Splat(_) | Kind::Outer { .. })
     }
 
     /// The op layer's method for a table of so many `entries`.
@@ -87,6 +114,21 @@ impl Instruction {
             (1, _) => "lookup256_8",
             (_, ..=SHUFFLED_ENTRIES) => "lookup16_32",
             _ => "gather_32",
+        }
+    }
+}
+
+impl Gather {
+    /// The op layer's method.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Shuffle16 => "lookup16_8",
+            Self::Shuffle256 => "lookup256_8",
+            Self::Bits8 => "gather_8",
+            Self::Bits16 => "gather_16",
+            Self::Bits32 => "gather_32_unaligned",
+            Self::LowHalf => "gather_64_low",
+            Self::HighHalf => "gather_64_high",
         }
     }
 }

@@ -53,7 +53,7 @@ impl Selector<'_> {
         let args = node.args.iter().copied();
         let varying: Vec<Id> = args.filter(|&arg| self.graph.is_varying(arg)).collect();
         let is_cheap = node.ty == Type::Bool || (varying.len() == 1 && node.op != Op::Mul);
-        let is_load = |&arg: &Id| matches!(self.graph[arg].op, Op::Read { .. });
+        let is_load = |&arg: &Id| self.convertible_load(arg).is_some();
         let free = if is_cheap && varying.iter().all(is_load) {
             4
         } else {

@@ -1,6 +1,6 @@
-//! `const` arrays: shuffles where the table fits in registers, and gathers otherwise.
+//! Tables, constant or not: shuffles where the table fits in registers, and gathers otherwise.
 
-use super::instruction::{Kind, SHUFFLED_ENTRIES, Value};
+use super::instruction::{Gather, Kind, SHUFFLED_ENTRIES, Value};
 use super::method::{Method, Sign};
 use super::selector::{Selector, TooWide};
 use crate::ir::{Constant, Id, Type};
@@ -28,15 +28,45 @@ impl Selector<'_> {
             }
             ..=4 => self.plane(&entries, index, 4, 0),
             8 => {
-                let [low, high] = [0, 32].map(|shift| {
-                    let half = self.plane(&entries, index, 4, shift);
-                    self.extend(half, Sign::Unsigned, 8)
-                });
-                let high = self.code.call(Method::Shl(32), &[high]);
-                self.code.call(Method::Or, &[low, high])
+                let halves = [0, 32].map(|shift| self.plane(&entries, index, 4, shift));
+                self.join_halves(halves)
             }
             _ => return Err(TooWide(range)),
         })
+    }
+
+    /// An entry of the table at `link`, which has `len` of them.
+    pub fn gather(&mut self, id: Id, link: usize, len: usize) -> Value {
+        let entry_bytes = self.links[link].bytes;
+        let is_wanted_wide = self.demands.sink[id] >= 4;
+        let (gather, bytes) = match (entry_bytes, len) {
+            (1, SHUFFLED_ENTRIES) if !is_wanted_wide => (Gather::Shuffle16, 1),
+            (1, BYTE_ENTRIES) => (Gather::Shuffle256, 1),
+            (1, _) => (Gather::Bits8, 4),
+            (2, _) => (Gather::Bits16, 4),
+            (4, _) => (Gather::Bits32, 4),
+            _ => (Gather::LowHalf, 4),
+        };
+        let index = self.fetch(self.graph[id].args[0], bytes);
+        let entry = self.code.push(Kind::Gather(link, gather), &[index], bytes);
+        if gather == Gather::LowHalf {
+            let high = Kind::Gather(link, Gather::HighHalf);
+            let high = self.code.push(high, &[index], bytes);
+            return self.join_halves([entry, high]);
+        }
+        if !self.graph.range(id).has_negatives() {
+            return entry;
+        }
+        let spare = (bytes - entry_bytes) * 8;
+        let top = self.code.call(Method::Shl(spare), &[entry]);
+        self.code.call(Method::Shr(Sign::Signed, spare), &[top])
+    }
+
+    /// 64-bit lanes from their low and high halves.
+    fn join_halves(&mut self, halves: [Value; 2]) -> Value {
+        let [low, high] = halves.map(|half| self.extend(half, Sign::Unsigned, 8));
+        let high = self.code.call(Method::Shl(32), &[high]);
+        self.code.call(Method::Or, &[low, high])
     }
 
     /// Looks up `bytes` of each entry, starting at bit `shift`.

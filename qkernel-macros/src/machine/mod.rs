@@ -5,24 +5,26 @@
 
 mod convert;
 mod float;
-mod hoist;
 mod instruction;
 mod integer;
 mod listing;
 mod lookup;
 mod method;
+mod order;
 mod print;
 mod resize;
+mod schedule;
 mod select;
 mod selector;
 mod shift;
 mod widths;
 
-pub use hoist::{Schedule, schedule};
 #[cfg(test)]
 pub use instruction::Load;
-pub use instruction::{Instruction, Kind, PerLane, Value};
+pub use instruction::{Gather, Instruction, Kind, PerLane, Place, Value};
 #[cfg(test)]
 pub use method::{FloatMethod, Method, Sign};
-pub use select::select;
+pub use order::{Statement, Task};
+pub use schedule::Schedule;
+pub use select::compile;
 pub use selector::TooWide;

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::hoist::Schedule;
-use super::instruction::{Instruction, Kind, PerLane, Value};
+use super::instruction::{Instruction, Kind, PerLane, Place, Value};
+use super::schedule::Schedule;
+use crate::ir::Origin;
 
 impl Schedule {
     /// What an instruction does, without its arguments.
@@ -11,8 +12,8 @@ impl Schedule {
         let instruction = &self.instructions[value];
         let Instruction { kind, args, bytes } = instruction;
         match kind {
-            Kind::Load(origin, load) => format!("{} {origin}", load.name(*bytes)),
-            Kind::Param(origin) => origin.to_string(),
+            Kind::Load(place, load) => format!("{} {place}", load.name(*bytes)),
+            Kind::Param(place) => place.to_string(),
             Kind::Outer { index, .. } => format!("outer {index}"),
             Kind::Splat(bits) => format!("{bits:#x}"),
             Kind::Call(method) => {
@@ -26,6 +27,7 @@ impl Schedule {
                 let method = instruction.table_method(entries.len());
                 format!("{method}<table of {}>", entries.len())
             }
+            Kind::Gather(link, gather) => format!("{}<port {link}>", gather.name()),
             Kind::Math(function) => format!("{}_f32", function.name),
             Kind::Doubt => "doubt_near_tie".to_owned(),
             Kind::PerLane(operation) => format!("<lane by lane: {}>", reason(*operation)),
@@ -69,10 +71,21 @@ impl Schedule {
 
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let in_loop: Vec<Value> = self.in_loop().collect();
         self.write_section(f, "ahead of the loop", &self.prepare)?;
-        self.write_section(f, "in the loop", &in_loop)?;
-        writeln!(f, "  store {}", self.operand(self.result))
+        self.write_section(f, "in the loop", &self.step)?;
+        let results = self.stores.iter().flat_map(|store| &store.values);
+        let results: Vec<String> = results.map(|&value| self.operand(value)).collect();
+        writeln!(f, "  store {}", results.join(", "))
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            link: port,
+            channel,
+        } = *self;
+        Origin::Port { port, channel }.fmt(f)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::instruction::{Kind, Load, Value};
 use super::method::{Method, Sign};
 use super::selector::Selector;
-use crate::ir::{Id, Int, Lane, Level, Op, Origin, Range, Type};
+use crate::ir::{Id, Int, Lane, Op, Origin, Range, Type};
 
 impl Selector<'_> {
     /// The low `bytes` of a node's value.
@@ -15,19 +15,20 @@ impl Selector<'_> {
         };
         // A load widens to 32 bits at most.
         let loaded_bytes = bytes.min(4);
-        let value = match node.op {
-            Op::Constant(constant) => return self.code.splat(constant.bits(node.ty), bytes),
-            Op::Read {
-                origin: origin @ Origin::Outer(_),
-                ..
-            } => return self.read(origin, Level::Constant, node.ty.is_float(), bytes),
-            Op::Read {
-                origin,
-                level: Level::Element,
-                lane,
-                ..
-            } if lane.bytes < loaded_bytes => {
-                let load = Kind::Load(origin, Load::Widening(lane));
+        let value = match (&node.op, self.convertible_load(id)) {
+            (Op::Constant(constant), _) => return self.code.splat(constant.bits(node.ty), bytes),
+            (
+                &Op::Read {
+                    origin: Origin::Outer(index),
+                    ..
+                },
+                _,
+            ) => {
+                let is_float = node.ty.is_float();
+                return self.code.push(Kind::Outer { index, is_float }, &[], bytes);
+            }
+            (_, Some((place, lane))) if lane.bytes < loaded_bytes => {
+                let load = Kind::Load(place, Load::Widening(lane));
                 self.code.push(load, &[], loaded_bytes)
             }
             _ => self.values[id].expect("only constants have no value"),

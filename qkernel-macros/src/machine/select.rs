@@ -1,45 +1,88 @@
 //! Instruction selection: the walk over the IR, and masks.
 
-use super::instruction::Value;
+use super::instruction::{Kind, Load, Place, Store, Value};
 use super::listing::Listing;
 use super::method::{FloatMethod, Method, Sign};
+use super::schedule::Schedule;
 use super::selector::{Selector, TooWide};
 use super::widths::demands;
-use crate::ir::{Id, Op, Program, Type};
+use crate::ir::{Id, Op, Origin, Type};
+use crate::phases::{Access, Map, Written};
 
-/// Returns the instructions, some perhaps unused, and the one to store.
-pub fn select(program: &Program, stored_bytes: u32) -> Result<(Listing, Value), TooWide> {
-    let graph = &program.graph;
+/// The vector code of an optimised map.
+pub fn compile(map: &Map) -> Result<Schedule, TooWide> {
+    let graph = &map.program.graph;
     let mut selector = Selector {
         graph,
-        demands: demands(program, stored_bytes),
+        links: &map.links,
+        demands: demands(map),
         code: Listing::default(),
         values: Vec::new(),
     };
     for id in 0..graph.nodes().len() {
         let value = match graph[id].op {
-            Op::Constant(_) => None,
+            Op::Constant(_)
+            | Op::Read {
+                origin: Origin::Outer(_),
+                ..
+            } => None,
             _ => Some(selector.node(id)?),
         };
         selector.values.push(value);
     }
-    let result = selector.fetch(program.results[0], stored_bytes);
-    Ok((selector.code, result))
+    let stores = selector.stores(map)?;
+    let instructions = selector.code.into_instructions();
+    Ok(Schedule::new(map.links.clone(), instructions, stores))
 }
 
 impl Selector<'_> {
+    fn stores(&mut self, map: &Map) -> Result<Vec<Store>, TooWide> {
+        let mut stores: Vec<Store> = Vec::new();
+        for Written { link, channel, id } in map.written() {
+            let value = self.fetch(id, self.link_bytes(link, id)?);
+            match stores.last_mut() {
+                Some(store) if channel > 0 && self.links[link].interleaves() => {
+                    store.values.push(value);
+                }
+                _ => stores.push(Store {
+                    link,
+                    channel,
+                    values: vec![value],
+                }),
+            }
+        }
+        Ok(stores)
+    }
+
+    /// The width of a link that holds the value `id`.
+    fn link_bytes(&self, link: usize, id: Id) -> Result<u32, TooWide> {
+        match self.links[link].bytes {
+            bytes @ ..=8 => Ok(bytes),
+            _ => Err(TooWide(self.graph.range(id))),
+        }
+    }
+
+    fn read(&mut self, id: Id, origin: Origin) -> Result<Value, TooWide> {
+        let Origin::Port {
+            port: link,
+            channel,
+        } = origin
+        else {
+            unreachable!("a map reads {origin} through a link")
+        };
+        let place = Place { link, channel };
+        let kind = match self.links[link].access {
+            Access::Load => Kind::Load(place, Load::Plain),
+            _ => Kind::Param(place),
+        };
+        Ok(self.code.push(kind, &[], self.link_bytes(link, id)?))
+    }
+
     fn node(&mut self, id: Id) -> Result<Value, TooWide> {
         let node = &self.graph[id];
         match (&node.op, node.ty) {
-            (
-                &Op::Read {
-                    origin,
-                    lane,
-                    level,
-                    ..
-                },
-                ty,
-            ) => Ok(self.read(origin, level, ty.is_float(), lane.bytes.min(8))),
+            (&Op::Read { origin, .. }, _) => self.read(id, origin),
+            (&Op::Gather { port, len, .. }, _) => Ok(self.gather(id, port, len)),
             (Op::Lookup(table), _) => self.lookup(id, table),
             (Op::Convert, Type::F32 | Type::F64) => {
                 self.convert_to_float(node.args[0], node.ty.bytes())

@@ -1,32 +1,42 @@
 //! The state of instruction selection, which the files beside this one add their rules to.
 
-use super::instruction::{Kind, Load, Value};
+use super::instruction::{Place, Value};
 use super::listing::Listing;
 use super::method::Method;
 use super::widths::Demands;
-use crate::ir::{Graph, Id, Level, Origin, Range};
+use crate::ir::{Graph, Id, Lane, Op, Origin, Range};
+use crate::phases::{Access, Link};
 
 /// An integer that needs more than 64 bits, which no vector has.
 pub struct TooWide(pub Range);
 
 pub struct Selector<'a> {
     pub graph: &'a Graph,
+    pub links: &'a [Link],
     pub demands: Demands,
     pub code: Listing,
-    /// Each node's value, in the lanes it was computed in. Constants have none: they are made at
-    /// any width.
+    /// Each node's value, in the lanes it was computed in. Constants have none, nor do those from
+    /// outside the kernel: they are made at any width.
     pub values: Vec<Option<Value>>,
 }
 
 impl Selector<'_> {
-    /// Reads an operand as it is, into lanes of `bytes`.
-    pub fn read(&mut self, origin: Origin, level: Level, is_float: bool, bytes: u32) -> Value {
-        let kind = match origin {
-            Origin::Outer(index) => Kind::Outer { index, is_float },
-            _ if level == Level::Element => Kind::Load(origin, Load::Plain),
-            _ => Kind::Param(origin),
+    /// The place that a node loads, if it is a load that can convert what it reads.
+    pub fn convertible_load(&self, id: Id) -> Option<(Place, Lane)> {
+        let Op::Read {
+            origin: Origin::Port { port, channel },
+            lane,
+            ..
+        } = self.graph[id].op
+        else {
+            return None;
         };
-        self.code.push(kind, &[], bytes)
+        let link = self.links[port];
+        let place = Place {
+            link: port,
+            channel,
+        };
+        (link.access == Access::Load && !link.interleaves()).then_some((place, lane))
     }
 
     /// The width that a node was computed in.

@@ -1,6 +1,8 @@
-//! Works back from the store to find how many bytes of each integer matter, and how wide its users are.
+//! Works back from the stores to find how many bytes of each integer matter, and how wide its users
+//! are.
 
-use crate::ir::{Graph, Id, Op, Program, Type};
+use crate::ir::{Graph, Id, Op, Range, Type};
+use crate::phases::Map;
 
 /// More bytes than any integer has: the whole value matters.
 const EXACT: u32 = 32;
@@ -15,58 +17,42 @@ pub struct Demands {
 /// Whether the low bits of the result depend only on the low bits of the values combined.
 pub fn is_modular(graph: &Graph, id: Id) -> bool {
     use Op::{Add, And, Convert, Mul, Neg, Or, Select, Shl, Sub, Wrap, Xor};
-    let op = &graph[id].op;
-    graph[id].ty == Type::Int
-        && matches!(
-            op,
-            Add | Sub | Mul | Neg | And | Or | Xor | Shl | Select | Convert | Wrap { .. }
-        )
+
+    let keeps_low_bits = matches!(
+        graph[id].op,
+        Add | Sub | Mul | Neg | And | Or | Xor | Shl | Select | Convert | Wrap { .. }
+    );
+    graph[id].ty == Type::Int && keeps_low_bits
 }
 
 /// The lanes that hold `id` and its integer arguments whole.
 pub fn whole_bytes(graph: &Graph, id: Id) -> u32 {
     let node = &graph[id];
     // A count is below 128, so it fits any lane, and the results of these fit their argument's.
-    let values = if matches!(node.op, Op::Shr | Op::Abs) {
-        &node.args[..1]
-    } else {
-        &node.args
-    };
-    let result = (node.ty == Type::Int && node.op != Op::Abs).then_some(&id);
-    let ranges = values
-        .iter()
-        .chain(result)
-        .filter(|&&value| graph[value].ty == Type::Int)
-        .map(|&v| graph.range(v));
-    ranges
-        .reduce(crate::ir::Range::union)
-        .map_or(1, crate::ir::Range::bytes)
+    if matches!(node.op, Op::Shr | Op::Abs) {
+        return graph.range(node.args[0]).bytes();
+    }
+    let values = node.args.iter().copied().chain([id]);
+    let integers = values.filter(|&value| graph[value].ty == Type::Int);
+    let ranges = integers.map(|value| graph.range(value));
+    ranges.reduce(Range::union).map_or(1, Range::bytes)
 }
 
-pub fn demands(program: &Program, stored_bytes: u32) -> Demands {
-    let graph = &program.graph;
+pub fn demands(map: &Map) -> Demands {
+    let graph = &map.program.graph;
     let mut demands = Demands {
         needed: vec![0; graph.nodes().len()],
         sink: vec![8; graph.nodes().len()],
     };
-    demands.add(program.results[0], stored_bytes, stored_bytes);
+    for written in map.written() {
+        let bytes = map.links[written.link].bytes;
+        demands.add(written.id, bytes, bytes);
+    }
     for (id, node) in graph.nodes().iter().enumerate().rev() {
-        let (needed, sink) = (demands.needed[id], demands.sink[id]);
-        let own_bytes = graph.range(id).bytes();
-        let (needed, sink) = match &node.op {
-            _ if is_modular(graph, id) => {
-                let widest = needed.min(own_bytes.max(sink));
-                (widest, widest)
-            }
-            Op::FromBits(_) => (4, 4),
-            Op::Decode(_) => (2, 2),
-            Op::Fused(_, lane) => (EXACT, lane.bytes),
-            Op::Clamp(_) => (EXACT, own_bytes.max(sink)),
-            Op::Lookup(_) if node.ty == Type::Int && own_bytes.max(sink) <= 2 => (EXACT, 1),
-            Op::Lookup(_) | Op::Convert => (EXACT, 4),
-            _ if node.ty.is_float() => (EXACT, node.ty.bytes()),
-            _ => (EXACT, whole_bytes(graph, id).max(sink)),
-        };
+        if node.args.is_empty() {
+            continue;
+        }
+        let (needed, sink) = demands.on_arguments(graph, id);
         for (position, &arg) in node.args.iter().enumerate() {
             let is_count = node.op == Op::Shl && position == 1;
             demands.add(arg, if is_count { EXACT } else { needed }, sink);
@@ -79,5 +65,27 @@ impl Demands {
     fn add(&mut self, id: Id, needed: u32, sink: u32) {
         self.needed[id] = self.needed[id].max(needed);
         self.sink[id] = self.sink[id].min(sink);
+    }
+
+    /// How many bytes of its arguments a node needs, and the lanes that it works in.
+    fn on_arguments(&self, graph: &Graph, id: Id) -> (u32, u32) {
+        let node = &graph[id];
+        let sink = self.sink[id];
+        let result_bytes = graph.range(id).bytes().max(sink);
+        match &node.op {
+            _ if is_modular(graph, id) => {
+                let bytes = self.needed[id].min(result_bytes);
+                (bytes, bytes)
+            }
+            Op::FromBits(ty) => (ty.bytes(), ty.bytes()),
+            Op::Decode(_) => (2, 2),
+            Op::Fused(_, lane) => (EXACT, lane.bytes),
+            Op::Clamp(_) => (EXACT, result_bytes),
+            Op::Lookup(_) if node.ty == Type::Int && result_bytes <= 2 => (EXACT, 1),
+            Op::Gather { .. } if node.ty == Type::Int && result_bytes == 1 => (EXACT, 1),
+            Op::Lookup(_) | Op::Gather { .. } | Op::Convert => (EXACT, 4),
+            _ if node.ty.is_float() => (EXACT, node.ty.bytes()),
+            _ => (EXACT, whole_bytes(graph, id).max(sink)),
+        }
     }
 }

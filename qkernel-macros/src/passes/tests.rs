@@ -2,13 +2,13 @@
 
 use super::{divide, idioms, minifloat, optimise, simplify};
 use crate::ir::{Constant, Graph, Lane, Level, Op, Origin, Program, Range, Round, Type};
+use crate::tests::code;
 use crate::tests::interpreter::{Operands, run};
-use crate::tests::variant;
 
 #[track_caller]
 fn assert_gives(pass: fn(&Program) -> Program, function: &str, expected: &[&str]) {
     assert_eq!(
-        pass(&variant("", function).reference)
+        pass(&code("", function).reference.program)
             .to_string()
             .lines()
             .collect::<Vec<_>>(),
@@ -119,7 +119,7 @@ fn assert_divides(lane: Lane, divisor: i128, dividends: impl Iterator<Item = i12
             );
             assert_eq!(
                 actual,
-                Ok(Constant::Int(expected.into())),
+                Ok(vec![Constant::Int(expected.into())]),
                 "{op:?} of {dividend} and {divisor} by\n{program}"
             );
         }

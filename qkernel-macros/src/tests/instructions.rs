@@ -1,15 +1,15 @@
 //! The inner loops of the headline kernels, so that a silent fall back to slower code fails a test.
 
-use super::variant;
+use super::code;
 use crate::machine::Kind;
 
 /// Work on params alone is not among the instructions, so this checks that it is hoisted too.
 #[track_caller]
 fn assert_loop(attribute: &str, function: &str, expected: &str) {
-    let Ok(schedule) = variant(attribute, function).vector else {
+    let Ok(schedule) = code(attribute, function).exact else {
         panic!("no vector code for {function}")
     };
-    let names = schedule.in_loop().filter_map(|value| {
+    let names = schedule.step.iter().filter_map(|&value| {
         let instruction = &schedule.instructions[value];
         match instruction.kind {
             Kind::Splat(_) | Kind::Param(_) => None,

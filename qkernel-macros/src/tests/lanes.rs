@@ -5,7 +5,9 @@
 use super::interpreter::{Operands, encode, stand_in};
 use crate::dtype::F16;
 use crate::ir::{Constant, Int, Lane, Op, Origin, Type, evaluate};
-use crate::machine::{FloatMethod, Instruction, Kind, Load, Method, PerLane, Schedule, Sign};
+use crate::machine::{
+    FloatMethod, Gather, Instruction, Kind, Load, Method, PerLane, Place, Schedule, Sign,
+};
 
 const JUNK: i128 = 0x5a3c_96e1_47d2_b869;
 
@@ -52,17 +54,20 @@ fn float_bits(value: f64, width: u32) -> i128 {
 }
 
 /// The bits stored. `None` if the code is in doubt.
-pub fn run(schedule: &Schedule, operands: &Operands) -> Option<u64> {
+pub fn run(schedule: &Schedule, operands: &Operands) -> Option<Vec<u64>> {
     let mut lanes = vec![Bits::default(); schedule.instructions.len()];
-    let prepare = schedule.prepare.iter().copied();
-    for value in prepare.chain(schedule.in_loop()) {
+    for &value in schedule.prepare.iter().chain(&schedule.step) {
         let Instruction { kind, args, bytes } = &schedule.instructions[value];
         let args: Vec<Bits> = args.iter().map(|&arg| lanes[arg]).collect();
         let width = bytes * 8;
         let read = |origin| i128::from(operands[&origin].bits(float_type(width)));
+        let read_at = |Place {
+                           link: port,
+                           channel,
+                       }| read(Origin::Port { port, channel });
         let result = match kind {
-            Kind::Load(origin, how) => load(*how, read(*origin)),
-            Kind::Param(origin) => read(*origin),
+            Kind::Load(place, how) => load(*how, read_at(*place)),
+            Kind::Param(place) => read_at(*place),
             Kind::Outer { index, .. } => read(Origin::Outer(*index)),
             Kind::Splat(bits) => (*bits).into(),
             Kind::Call(method) => call(*method, &args, width),
@@ -70,8 +75,16 @@ pub fn run(schedule: &Schedule, operands: &Operands) -> Option<u64> {
                 let entry = entries.get(args[0].raw as usize);
                 entry.map_or(JUNK, |&entry| entry.into())
             }
+            &Kind::Gather(port, gather) => {
+                let channel = args[0].raw as usize;
+                let entry_bits = schedule.links[port].bytes * 8;
+                let entry = operands[&Origin::Port { port, channel }].bits(float_type(entry_bits));
+                let shift = if gather == Gather::HighHalf { 32 } else { 0 };
+                (Bits::new(entry.into(), entry_bits).raw >> shift).into()
+            }
             Kind::Math(function) | Kind::PerLane(PerLane::Math(function)) => {
-                float_bits(stand_in(function, args[0].float()), width)
+                let args: Vec<f64> = args.iter().map(|arg| arg.float()).collect();
+                float_bits(stand_in(function, &args), width)
             }
             Kind::Doubt if args[0].raw & 0xffff < args[1].raw => return None,
             Kind::Doubt => args[0].raw.into(),
@@ -87,7 +100,8 @@ pub fn run(schedule: &Schedule, operands: &Operands) -> Option<u64> {
         };
         lanes[value] = Bits::new(result, width);
     }
-    Some(lanes[schedule.result].raw)
+    let results = schedule.stores.iter().flat_map(|store| &store.values);
+    Some(results.map(|&value| lanes[value].raw).collect())
 }
 
 fn integers(args: &[Bits], types: [Lane; 2]) -> [Int; 2] {

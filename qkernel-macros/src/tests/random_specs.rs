@@ -1,12 +1,11 @@
-//! Random specs, interpreted: every value lies in its inferred range, and neither a pass nor the choice of
-//! instructions changes a stored bit.
+//! Random specs, interpreted: every value lies in its inferred range, and neither a pass nor the
+//! choice of instructions changes a stored bit.
 
 use qkernel_random_specs::{Random, RandomSpec, seeds};
 
-use super::interpreter::{operands, run_and_store, show, stored};
-use super::{lanes, variants};
-use crate::compile::Variant;
-use crate::dtype::DType;
+use super::interpreter::{Operands, operands, run, show, stored};
+use super::{code, kernel, lanes};
+use crate::compile::Code;
 use crate::ir::{Program, Range};
 use crate::passes::PIPELINE;
 
@@ -15,16 +14,15 @@ const ELEMENTS: usize = 48;
 #[test]
 fn every_stage_keeps_ranges_and_results() {
     let seeds = seeds(0..2000);
-    let (mut failures, mut vectorised) = (Vec::new(), 0);
+    let mut failures = Vec::new();
+    let mut vectorised = 0;
     for seed in seeds.clone() {
-        let RandomSpec {
-            attribute,
-            function,
-        } = RandomSpec::new(seed);
-        for (variant, dtype) in variants(&attribute, &function) {
-            vectorised += usize::from(variant.vector.is_ok());
-            if let Err(problem) = check(&variant, dtype, &mut Random(seed)) {
-                failures.push(format!("#[qkernel({attribute})]\n{function}\n{problem}"));
+        let spec = RandomSpec::new(seed);
+        for map in kernel(&spec.attribute, &spec.function).maps {
+            vectorised += usize::from(map.exact.is_ok());
+            if let Err(problem) = check(&map, &mut Random(seed)) {
+                let source = format!("#[qkernel({})]\n{}", spec.attribute, spec.function);
+                failures.push(format!("{source}\n{problem}"));
             }
         }
     }
@@ -38,47 +36,52 @@ fn every_stage_keeps_ranges_and_results() {
     let specs = seeds.count();
     assert!(
         specs < 100 || vectorised > specs,
-        "only {vectorised} variants of {specs} specs have vector code"
+        "only {vectorised} maps of {specs} specs have vector code"
     );
 }
 
-fn check(variant: &Variant, dtype: DType, random: &mut Random) -> Result<(), String> {
-    let next = |program: &mut Program, pass: &fn(&Program) -> Program| {
-        *program = pass(program);
-        Some(program.clone())
-    };
-    let stages: Vec<Program> = PIPELINE
-        .iter()
-        .scan(variant.reference.clone(), next)
-        .collect();
+/// Checks every pass and every schedule of a map against its reference.
+pub fn check(code: &Code, random: &mut Random) -> Result<(), String> {
+    let mut stages = vec![code.reference.program.clone()];
+    for pass in PIPELINE {
+        stages.push(pass(&stages[stages.len() - 1]));
+    }
     for _ in 0..ELEMENTS {
-        let operands = operands(&variant.reference, random);
-        let context = |problem: String| {
-            let shown: Vec<_> = operands
-                .iter()
-                .map(|(origin, &value)| format!("{origin:?} = {}", show(value)))
-                .collect();
+        let operands = operands(&code.reference.program, random);
+        check_element(code, &stages, &operands).map_err(|problem| {
+            let shown = |(origin, &value)| format!("{origin} = {}", show(value));
+            let shown: Vec<String> = operands.iter().map(shown).collect();
             format!("for {}: {problem}", shown.join(", "))
-        };
-        let expected = run_and_store(&variant.reference, &operands, dtype)
-            .map_err(|problem| context(format!("{problem}, as lowered:\n{}", variant.reference)))?;
-        for (index, program) in stages.iter().enumerate() {
-            let actual = run_and_store(program, &operands, dtype);
-            if actual != Ok(expected) {
-                return Err(context(format!(
-                    "{actual:x?}, not {expected:x?}, after pass {index}:\n{program}"
-                )));
-            }
+        })?;
+    }
+    Ok(())
+}
+
+fn check_element(code: &Code, stages: &[Program], operands: &Operands) -> Result<(), String> {
+    let interpret = |program: &Program| -> Result<_, String> {
+        let values =
+            run(program, operands).map_err(|problem| format!("{problem} in\n{program}"))?;
+        let types = program.results.iter().map(|&id| program.graph[id].ty);
+        let bits = values.iter().zip(types).map(|(value, ty)| value.bits(ty));
+        Ok(stored(&code.reference, bits))
+    };
+    let expected = interpret(&stages[0])?;
+    for (pass, program) in stages[1..].iter().enumerate() {
+        let actual = interpret(program)?;
+        if actual != expected {
+            return Err(format!(
+                "{actual:x?}, not {expected:x?}, after pass {pass}:\n{program}"
+            ));
         }
-        for schedule in variant.vector.iter().chain(&variant.estimate) {
-            if let Some(actual) =
-                lanes::run(schedule, &operands).filter(|&actual| stored(dtype, actual) != expected)
-            {
-                return Err(context(format!(
-                    "{actual:x}, not {expected:x?}, from\n{}{schedule}",
-                    variant.optimised
-                )));
-            }
+    }
+    let alternatives = code.estimate.iter().chain(&code.constant_rows);
+    for schedule in code.exact.iter().chain(alternatives) {
+        let actual = lanes::run(schedule, operands).map(|bits| stored(&code.reference, bits));
+        if let Some(actual) = actual.filter(|actual| *actual != expected) {
+            let program = &code.optimised;
+            return Err(format!(
+                "{actual:x?}, not {expected:x?}, from\n{program}{schedule}"
+            ));
         }
     }
     Ok(())
@@ -86,24 +89,17 @@ fn check(variant: &Variant, dtype: DType, random: &mut Random) -> Result<(), Str
 
 #[test]
 fn a_false_range_or_a_wrong_instruction_is_found() {
-    let compiled =
-        |body: &str| variants("", &format!("fn k(a: u8, b: u8) -> u8 {{ {body} }}")).remove(0);
+    let compiled = |body: &str| code("", &format!("fn k(a: u8, b: u8) -> u8 {{ {body} }}"));
+    let problem = |code: &Code| check(code, &mut Random(0)).unwrap_err();
 
-    let (mut sum, dtype) = compiled("a + b");
-    sum.vector = compiled("(a + b).min(254)").0.vector;
-    assert!(
-        check(&sum, dtype, &mut Random(0))
-            .unwrap_err()
-            .contains("fe, not Some(ff)")
-    );
+    let mut sum = compiled("a + b");
+    sum.exact = compiled("(a + b).min(254)").exact;
+    assert!(problem(&sum).contains("[Some(fe)], not [Some(ff)]"));
 
-    let (mut sum, dtype) = compiled("a + b");
-    sum.reference
+    let mut sum = compiled("a + b");
+    let program = &mut sum.reference.program;
+    program
         .graph
-        .bounded(sum.reference.results[0], Range::new(0, 254));
-    assert!(
-        check(&sum, dtype, &mut Random(0))
-            .unwrap_err()
-            .contains("is 255, outside")
-    );
+        .bounded(program.results[0], Range::new(0, 254));
+    assert!(problem(&sum).contains("is 255, outside"));
 }

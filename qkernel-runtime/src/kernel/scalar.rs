@@ -1,7 +1,7 @@
 //! The scalar operations that the reference, and lane-by-lane code, cannot write in plain Rust.
 
 use crate::dtype::minifloat;
-use crate::simd::{Lanes, Single};
+use crate::simd::{Lanes, Single, opaque_condition};
 use crate::{DType, Round};
 
 /// Any `i128` or `u128`. The derived order is the integers' own.
@@ -84,15 +84,16 @@ pub fn encode(dtype: DType, value: Wide, saturate: bool) -> u16 {
     minifloat::encode_integer(dtype, !value.non_negative, value.magnitude(), saturate)
 }
 
-/// `if condition { a } else { b }`.
+/// The outcome of a float comparison. Every one in a reference passes through here, so that the
+/// optimiser cannot merge it into a minimum or maximum that mistreats a signalling NaN.
 #[inline(always)]
-pub fn select<T>(condition: bool, a: T, b: T) -> T {
-    // On AArch64, LLVM turns `if a > 0.0 { a } else { 0.0 }` into `fmaxnm`, which gives NaN for a signalling NaN.
-    let condition = if cfg!(target_arch = "aarch64") {
-        core::hint::black_box(condition)
-    } else {
-        condition
-    };
+pub fn compared(outcome: bool) -> bool {
+    opaque_condition(outcome)
+}
+
+/// `if condition { a } else { b }`. As a call it keeps a long reference in one basic block.
+#[inline(always)]
+pub fn select<T: Copy>(condition: bool, a: T, b: T) -> T {
     if condition { a } else { b }
 }
 

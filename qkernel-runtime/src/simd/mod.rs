@@ -66,7 +66,6 @@ pub use lanes::Lanes;
 pub use pair::Pair;
 pub(crate) use shuffle::BLOCK;
 pub use single::Single;
-#[allow(unused_imports, reason = "for the scalar reference")]
 pub(crate) use single::opaque_condition;
 pub use target::{Vector128, Vector256, Vector512};
 pub use vector::Simd;

@@ -1,8 +1,8 @@
 //! Splits the instructions into work on params alone, done ahead of the loop, and the loop's step.
 
-use super::instruction::{Instruction, Kind, Value};
-use super::listing::Listing;
+use super::instruction::{Instruction, Kind, Store, Value};
 use super::method::Method;
+use crate::phases::Link;
 
 /// Each hoisted value needs a register or a buffer. Past this many, the step computes them itself.
 const MAX_HOISTED: usize = 24;
@@ -11,66 +11,69 @@ const MAX_HOISTED: usize = 24;
 const UNROLL_BELOW: u32 = 160;
 
 pub struct Schedule {
+    pub links: Vec<Link>,
     pub instructions: Vec<Instruction>,
     /// What runs ahead of the loop, in order.
     pub prepare: Vec<Value>,
     /// The results of `prepare` that the step reads.
     pub hoisted: Vec<Value>,
-    /// What runs in the loop, in order, the reads of `hoisted` included.
+    /// What the step computes itself, in order.
     pub step: Vec<Value>,
-    pub result: Value,
+    pub stores: Vec<Store>,
     /// A step takes as many elements as one register has lanes of this many bytes.
     pub unit: u32,
-    /// Roughly the instructions spent on as many elements as a register has bytes.
+    /// Roughly the instructions that a step spends on as many elements as a register has bytes.
     pub cost: u32,
 }
 
-pub fn schedule(listing: Listing, result: Value) -> Schedule {
-    let instructions = listing.into_instructions();
-    let hoistable = hoistable(&instructions);
-    let mut hoisted = Vec::new();
-    let step = reachable(&instructions, &[result], |value| {
-        let hoists = hoistable[value] && hoisted.len() < MAX_HOISTED;
-        if hoists {
-            hoisted.push(value);
-        }
-        !hoists
-    });
-    hoisted.reverse();
-    let prepare = reachable(&instructions, &hoisted, |_| true);
-
-    let mut schedule = Schedule {
-        instructions,
-        prepare,
-        hoisted,
-        step,
-        result,
-        unit: 1,
-        cost: 0,
-    };
-    schedule.cost = schedule.step_cost();
-    schedule.unit = schedule.best_unit();
-    schedule
-}
-
 impl Schedule {
-    /// What the step computes itself.
-    pub fn in_loop(&self) -> impl Iterator<Item = Value> {
-        let step = self.step.iter().copied();
-        step.filter(|value| !self.hoisted.contains(value))
+    pub fn new(links: Vec<Link>, instructions: Vec<Instruction>, stores: Vec<Store>) -> Self {
+        let results = stores.iter().flat_map(|store| &store.values);
+        let results: Vec<Value> = results.copied().collect();
+        let hoistable = hoistable(&instructions);
+        let mut hoisted = Vec::new();
+        let step = reachable(&instructions, &results, |value| {
+            let hoists = hoistable[value] && hoisted.len() < MAX_HOISTED;
+            if hoists {
+                hoisted.push(value);
+            }
+            !hoists
+        });
+        hoisted.reverse();
+        let prepare = reachable(&instructions, &hoisted, |_| true);
+
+        let mut schedule = Self {
+            links,
+            instructions,
+            prepare,
+            hoisted,
+            step,
+            stores,
+            unit: 1,
+            cost: 0,
+        };
+        schedule.cost = schedule.cost_of(&schedule.step);
+        schedule.unit = schedule.best_unit();
+        schedule
     }
 
-    fn step_cost(&self) -> u32 {
-        let computed = self.in_loop().map(|value| &self.instructions[value]);
-        computed.map(|each| each.cost() * each.bytes).sum()
+    /// How many registers hold a step's worth of a value.
+    pub fn parts(&self, value: Value) -> u32 {
+        self.instructions[value].bytes / self.unit
+    }
+
+    /// Roughly the instructions spent on as many elements as a register has bytes.
+    pub fn cost_of(&self, values: &[Value]) -> u32 {
+        let instructions = values.iter().map(|&value| &self.instructions[value]);
+        instructions.map(|each| each.cost() * each.bytes).sum()
     }
 
     /// The narrowest value fills a register at least, and the widest several if the step is cheap.
     fn best_unit(&self) -> u32 {
-        let used = self.step.iter().chain(&self.prepare);
-        let widths = used.map(|&value| self.instructions[value].bytes);
-        let narrowest = widths.clone().min().unwrap_or(1);
-        let widest = widths.max().unwrap_or(1);
+        let bytes = |&value: &Value| self.instructions[value].bytes;
+        let in_loop = self.step.iter().chain(&self.hoisted);
+        let widest = in_loop.clone().map(bytes).max().unwrap_or(1);
+        let narrowest = in_loop.chain(&self.prepare).map(bytes).min().unwrap_or(1);
         let is_math = |&value: &Value| matches!(self.instructions[value].kind, Kind::Math(_));
         let least_registers = if self.cost >= UNROLL_BELOW {
             1
@@ -106,22 +109,26 @@ fn hoistable(instructions: &[Instruction]) -> Vec<bool> {
         .collect()
 }
 
-/// The instructions that `roots` need, in order, without looking behind those that `follow` refuses.
+/// The instructions that `roots` need, in order, but for those that `take` refuses and whatever
+/// only they need.
 fn reachable(
     instructions: &[Instruction],
     roots: &[Value],
-    mut follow: impl FnMut(Value) -> bool,
+    mut take: impl FnMut(Value) -> bool,
 ) -> Vec<Value> {
-    let mut live = vec![false; instructions.len()];
+    let mut needed = vec![false; instructions.len()];
     for &root in roots {
-        live[root] = true;
+        needed[root] = true;
     }
+    let mut taken = Vec::new();
     for value in (0..instructions.len()).rev() {
-        if live[value] && follow(value) {
+        if needed[value] && take(value) {
+            taken.push(value);
             for &arg in &instructions[value].args {
-                live[arg] = true;
+                needed[arg] = true;
             }
         }
     }
-    (0..live.len()).filter(|&value| live[value]).collect()
+    taken.reverse();
+    taken
 }

@@ -1,0 +1,101 @@
+//! Compiles every combination and policy of a spec, and shares the code of those that lower alike.
+
+mod code;
+mod constant_rows;
+
+pub use code::Code;
+
+use crate::errors::Errors;
+use crate::interner::Interner;
+use crate::lower::{self, Body, OuterConstant};
+use crate::phases::{self, Map, Routine};
+use crate::spec::{Combination, Spec};
+
+pub struct Kernel {
+    /// The code of each map that the routines name.
+    pub maps: Vec<Code>,
+    pub routines: Vec<Routine>,
+    /// For each combination and each choice of policies, the index of its routine.
+    pub table: Vec<Vec<usize>>,
+    pub outers: Vec<OuterConstant>,
+}
+
+#[derive(Default)]
+struct Collected {
+    maps: Interner<Map>,
+    routines: Interner<Routine>,
+    outers: Vec<OuterConstant>,
+}
+
+/// `None` if the spec has an error.
+pub fn kernel(spec: &Spec, errors: &mut Errors) -> Option<Kernel> {
+    check_ranges(spec, errors);
+    let mut collected = Collected::default();
+    let mut table = Vec::new();
+    // After an error the other bodies are still lowered, for their own errors.
+    for combination in &spec.combinations {
+        table.extend(collected.routines_of(spec, combination, errors));
+        if errors.is_over_a_limit() {
+            break;
+        }
+    }
+    if !errors.is_empty() || table.len() < spec.combinations.len() {
+        return None;
+    }
+    let maps = collected.maps.into_items();
+    Some(Kernel {
+        maps: maps.into_iter().map(Code::new).collect(),
+        routines: collected.routines.into_items(),
+        table,
+        outers: collected.outers,
+    })
+}
+
+impl Collected {
+    /// The routine for each choice of policies.
+    fn routines_of(
+        &mut self,
+        spec: &Spec,
+        combination: &Combination,
+        errors: &mut Errors,
+    ) -> Option<Vec<usize>> {
+        let mut row = Vec::new();
+        let mut lowered: Option<Body> = None;
+        for policy in spec.keys.policies.choices() {
+            let serves = |body: &Body| body.rounding.is_none_or(|round| round == policy.round);
+            if !lowered.as_ref().is_some_and(serves) {
+                lowered = lower::body(spec, combination, policy.round, &mut self.outers, errors);
+            }
+            let body = lowered.as_ref().filter(|_| errors.is_empty())?;
+            let program = body.stored(policy)?;
+            match phases::cut(program, &body.ports, body.grouping, &mut self.maps) {
+                Ok(routine) => row.push(self.routines.number(routine)),
+                Err(excess) => {
+                    errors.over_a_limit(&spec.function.sig.ident, excess);
+                    return None;
+                }
+            }
+        }
+        Some(row)
+    }
+}
+
+/// A `clamp` range must leave each integer output a value to store.
+fn check_ranges(spec: &Spec, errors: &mut Errors) {
+    let Some(output) = spec.results().first().and_then(|output| output.dtype) else {
+        return;
+    };
+    for (range, source) in &spec.keys.policies.ranges {
+        for combination in &spec.combinations {
+            let dtype = combination.dtype(output);
+            if let Some(limits) = dtype.range()
+                && limits.intersect(*range).is_none()
+            {
+                let name = dtype.name;
+                let message =
+                    format!("no `{name}` is in this range; choose one that meets `{limits}`");
+                errors.blame(source, message);
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Gives each reduction a pass, and chooses the fold that needs the least work ahead of it.
+
+use super::number::Number;
+use super::routine::{MAX_FOLDS, Rule, Values};
+use crate::ir::{Graph, Id, Op, Origin, Reduction, Type};
+use crate::spec::{Port, PortRole};
+
+/// The terms of one pass, for each element. It leaves tiles of a few hundred elements in the
+/// runtime's buffers, and most of the room for terms to other passes.
+const PASS_BYTES: u32 = 128;
+
+/// A value of each element, in the type that a fold or a search reads.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Operand {
+    pub id: Id,
+    pub number: Number,
+}
+
+/// How a `Reduce` is computed.
+pub struct Choice {
+    pub rule: Rule,
+    pub terms: Operand,
+    /// The same as `terms`, unless it is a sum of products.
+    pub factors: Operand,
+}
+
+pub fn is_reduction(op: &Op) -> bool {
+    matches!(op, Op::Reduce(_) | Op::Find | Op::Pick)
+}
+
+/// The reductions of each pass. Each is in the first that follows those it depends on and has room.
+pub fn by_pass(graph: &Graph) -> Vec<Vec<Id>> {
+    let mut passes: Vec<Vec<Id>> = Vec::new();
+    let bytes_of = |&reduction: &Id| -> u32 {
+        // The second argument of a search is a total.
+        let varying = graph[reduction].args.iter().step_by(2);
+        varying
+            .map(|&arg| Number::holding(graph, arg).bytes())
+            .sum()
+    };
+    // The first pass in which each value is known.
+    let mut known_in: Vec<usize> = Vec::new();
+    for (id, node) in graph.nodes().iter().enumerate() {
+        let mut pass = node
+            .args
+            .iter()
+            .map(|&arg| known_in[arg])
+            .max()
+            .unwrap_or(0);
+        if is_reduction(&node.op) {
+            let is_full = |taken: &Vec<Id>| {
+                let bytes: u32 = taken.iter().chain([&id]).map(bytes_of).sum();
+                taken.len() == MAX_FOLDS || bytes > PASS_BYTES
+            };
+            while passes.get(pass).is_some_and(is_full) {
+                pass += 1;
+            }
+            if pass == passes.len() {
+                passes.push(Vec::new());
+            }
+            passes[pass].push(id);
+            pass += 1;
+        }
+        known_in.push(pass);
+    }
+    passes
+}
+
+impl Operand {
+    pub fn narrowest(graph: &Graph, id: Id) -> Self {
+        let number = Number::holding(graph, id);
+        Self { id, number }
+    }
+
+    /// The channel of an input, if that holds the values just as they are wanted.
+    pub fn channel(self, graph: &Graph, ports: &[Port]) -> Option<Values> {
+        let Op::Read {
+            origin: Origin::Port { port, channel },
+            lane,
+            ..
+        } = graph[self.id].op
+        else {
+            return None;
+        };
+        let is_in_memory = ports[port].role == PortRole::Input && !ports[port].dtype.is_packed();
+        (is_in_memory && lane == self.number.lane()).then_some(Values::Channel { port, channel })
+    }
+}
+
+pub fn choose(graph: &Graph, ports: &[Port], reduction: Reduction, value: Id) -> Choice {
+    let single = |rule, id| {
+        let terms = Operand::narrowest(graph, id);
+        Choice {
+            rule,
+            terms,
+            factors: terms,
+        }
+    };
+    let magnitude = graph.args_of(value, &Op::Abs);
+    match (reduction, magnitude) {
+        (Reduction::Sum, _) => products(graph, ports, value).unwrap_or(single(Rule::Sum, value)),
+        (Reduction::Min, _) => single(Rule::Min, value),
+        (Reduction::Max, Some([signed])) if graph[value].ty.is_float() => {
+            single(Rule::MaxMagnitude, signed)
+        }
+        (Reduction::Max, _) => single(Rule::Max, value),
+    }
+}
+
+/// Leaves the multiplication to the fold, unless its factors take more room than the product.
+fn products(graph: &Graph, ports: &[Port], product: Id) -> Option<Choice> {
+    let [a, b] = graph.args_of(product, &Op::Mul)?;
+    let number = match graph[product].ty {
+        Type::Int => {
+            let lane = graph.range(a).union(graph.range(b)).lane();
+            // The runtime has no products of wider integers.
+            Number::Int(lane.filter(|lane| lane.bytes <= 2)?)
+        }
+        _ => Number::holding(graph, product),
+    };
+    let terms = Operand { id: a, number };
+    let factors = Operand { id: b, number };
+    let room = |operand: Operand| match operand.channel(graph, ports) {
+        Some(_) => 0,
+        None => number.bytes(),
+    };
+    let bytes = room(terms) + if a == b { 0 } else { room(factors) };
+    let both_vary = graph.is_varying(a) && graph.is_varying(b);
+    (both_vary && bytes <= Number::holding(graph, product).bytes()).then_some(Choice {
+        rule: Rule::SumOfProducts,
+        terms,
+        factors,
+    })
+}

@@ -1,0 +1,142 @@
+//! What one combination of a kernel runs. The runtime's types of the same names say what it means.
+
+use std::fmt;
+
+use super::number::Number;
+use crate::spec::{Port, PortRole};
+
+/// The runtime's limits, which let it run any routine in a fixed amount of stack.
+pub const MAX_LINKS: usize = 128;
+pub const MAX_TOTALS: usize = 256;
+pub const MAX_TERM_BYTES: u32 = 512;
+pub const MAX_FOLDS: usize = 32;
+pub const MAX_PICKS: usize = 8;
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct Routine {
+    pub ports: Vec<PortShape>,
+    pub body: Body,
+}
+
+/// A port without its dtype, so that combinations can share a routine.
+#[derive(PartialEq, Eq, Hash)]
+pub struct PortShape {
+    pub role: PortRole,
+    pub operand: usize,
+    pub bytes: u32,
+    pub width: Option<usize>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub enum Body {
+    /// The number of a map whose links are the ports.
+    Elementwise(usize),
+    Grouped(Passes),
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct Passes {
+    pub passes: Vec<Pass>,
+    /// The bytes of each term.
+    pub terms: Vec<u32>,
+    /// The bytes of each total.
+    pub totals: Vec<u32>,
+    pub takes_empty_groups: bool,
+    /// A bit for each port that a `Reduced` result depends on other than through a reduction.
+    pub group_params: u128,
+}
+
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Pass {
+    pub groups: Vec<Tied>,
+    pub again: Vec<Tied>,
+    pub elements: Option<Tied>,
+    pub folds: Vec<Fold>,
+    pub searches: Vec<Search>,
+}
+
+/// The number of a map, and what its links are tied to.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Tied {
+    pub map: usize,
+    pub sources: Vec<Source>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Port(usize),
+    Term(usize),
+    Total(usize),
+    Index,
+    Length,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Values {
+    Channel { port: usize, channel: usize },
+    Term(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rule {
+    Sum,
+    SumOfProducts,
+    Min,
+    Max,
+    MaxMagnitude,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct Fold {
+    pub rule: Rule,
+    pub term_type: Number,
+    pub total_type: Number,
+    pub terms: Values,
+    pub factors: Values,
+    pub total: usize,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct Search {
+    pub key_type: Number,
+    pub keys: Values,
+    pub extreme: usize,
+    pub position: usize,
+    pub picks: Vec<(Values, usize)>,
+}
+
+/// A limit of the runtime's that a kernel is over.
+#[derive(Debug)]
+pub enum Excess {
+    Links,
+    Totals,
+    Terms,
+}
+
+impl PortShape {
+    pub fn of(port: Port) -> Self {
+        Self {
+            role: port.role,
+            operand: port.operand,
+            bytes: port.lane().bytes,
+            width: port.width,
+        }
+    }
+}
+
+impl fmt::Display for Excess {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Links => write!(
+                f,
+                "one loop would use over {MAX_LINKS} operands and reductions"
+            ),
+            Self::Totals => write!(f, "a group would have over {MAX_TOTALS} reduced values"),
+            Self::Terms => write!(
+                f,
+                "reductions would need over {MAX_TERM_BYTES} bytes an element"
+            ),
+        }?;
+        f.write_str("; split this kernel into several, and pass on their `Reduced` results")
+    }
+}
