@@ -141,6 +141,52 @@ pub enum Error {
         /// The operand's name.
         operand: &'static str,
     },
+    /// An input is `InPlace`, but the first result is `Reduced`, or its array length is another.
+    #[non_exhaustive]
+    InPlaceMismatch {
+        /// The input.
+        operand: &'static str,
+    },
+    /// An operand does not hold the arrays that the kernel declares.
+    #[non_exhaustive]
+    ArrayShape {
+        /// The operand.
+        operand: &'static str,
+        /// Its shape.
+        shape: Vec<usize>,
+        /// The length of each array.
+        len: usize,
+    },
+    /// A `Param<[T; N]>` is not `N` adjacent entries.
+    #[non_exhaustive]
+    TableShape {
+        /// The operand.
+        operand: &'static str,
+        /// Its shape.
+        shape: Vec<usize>,
+        /// `N`.
+        len: usize,
+    },
+    /// A `Reduced` result uses a param that changes inside a group.
+    #[non_exhaustive]
+    ParamVariesInGroup {
+        /// The param.
+        operand: &'static str,
+    },
+    /// A group has no elements, and one of the kernel's reductions has no value for that.
+    #[non_exhaustive]
+    EmptyGroup {
+        /// The first `Reduced` result.
+        operand: &'static str,
+    },
+    /// A group has more elements than the kernel's ranges allow for.
+    #[non_exhaustive]
+    GroupTooLong {
+        /// The elements in a group.
+        len: usize,
+        /// The most that it may have.
+        max: u64,
+    },
     /// An argument of an op, or an element of one, is not among the values that the op takes.
     #[non_exhaustive]
     InvalidValue {
@@ -478,7 +524,7 @@ impl fmt::Display for Error {
             } => {
                 write!(
                     f,
-                    "the {part} of `{operand}` has shape {shape:?} but no axis; use `per_axis` or `per_block`"
+                    "the {part} of `{operand}` has shape {shape:?} but no axis; use `per_axis`, `per_block`, `per_line` or `per_tile`"
                 )
             }
             Self::OperandAxis {
@@ -517,6 +563,39 @@ impl fmt::Display for Error {
                     "the zero point of `{operand}` is {value}, but {dtype} codes only take 0"
                 )
             }
+            Self::InPlaceMismatch { operand } => write!(
+                f,
+                "`{operand}` is `InPlace`, but the first result is `Reduced` or has another array length"
+            ),
+            Self::ArrayShape {
+                operand,
+                shape,
+                len,
+            } => write!(
+                f,
+                "`{operand}` has shape {shape:?}, but holds arrays of {len}: it needs a last axis of {len}, \
+                 or one axis with a multiple of {len}"
+            ),
+            Self::TableShape {
+                operand,
+                shape,
+                len,
+            } => write!(
+                f,
+                "`{operand}` has shape {shape:?}, but is a table: it needs {len} entries with no gaps between them"
+            ),
+            Self::ParamVariesInGroup { operand } => write!(
+                f,
+                "`{operand}` changes inside a group, but a `Reduced` result uses it; give it one value for each group"
+            ),
+            Self::EmptyGroup { operand } => write!(
+                f,
+                "`{operand}` has no value for a group of no elements; only sums, and a float's mean, minimum and maximum do"
+            ),
+            Self::GroupTooLong { len, max } => write!(
+                f,
+                "a group has {len} elements, but this kernel's limit is {max}"
+            ),
             Self::InPlaceUninitialized { operand } => {
                 write!(
                     f,

@@ -31,21 +31,21 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+mod abi;
 mod dtype;
 mod error;
-#[allow(dead_code, unused_imports)]
+mod exec;
 mod fold;
 mod interop;
 mod isa;
 mod kernel;
 mod math;
-#[allow(dead_code, unused_imports)]
 mod moves;
 pub mod operand;
 pub mod ops;
 mod options;
+mod plan;
 mod policy;
-mod schedule;
 mod simd;
 mod tensor;
 mod threads;
@@ -57,8 +57,9 @@ pub use dtype::{
 pub use error::Error;
 pub use isa::Isa;
 pub use kernel::describe::{Combination, Kernel};
+pub use operand::granularity::Granularity;
 pub use operand::in_place::InPlace;
-pub use operand::param::{Granularity, Param};
+pub use operand::param::Param;
 pub use operand::quantized::{Quantized, QuantizedTensor};
 pub use options::Options;
 pub use policy::{Clamp, Round, Scaling};
@@ -110,16 +111,23 @@ pub mod prelude {
 /// What generated code calls. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::abi::code::Code;
+    pub use crate::abi::interface::{Access, Interface, Link, Slot};
+    pub use crate::abi::position::Position;
+    pub use crate::abi::program::{Program, Reference};
+    pub use crate::abi::routine::{
+        Body, Fold, Map, Pass, Passes, Port, Role, Routine, Search, Source, Values,
+    };
+    pub use crate::abi::step::{Mode, Step};
     pub use crate::dtype::minifloat;
     pub use crate::kernel::call::{Selection, call};
-    pub use crate::kernel::code::{Code, Interface, Program, Reference};
     pub use crate::kernel::describe::describe;
-    pub use crate::kernel::loops::{Position, Step};
     pub use crate::kernel::mention;
-    pub use crate::kernel::signature::{Definition, Formal, Role, Signature, TypeRef};
+    pub use crate::kernel::signature::{Definition, Formal, Kind, Signature, TypeRef};
     pub use crate::operand::checks::{IsPlain, Known, Matches};
+    pub use crate::options::{Strategy, forcing};
     pub use crate::simd::{Lanes, Pair, Simd, Single};
-    pub use crate::{Clamp, DType, Round, Scaling};
+    pub use crate::{Clamp, DType, Granularity, Round, Scaling};
 
     /// The loops that reduce.
     pub mod fold {
@@ -133,7 +141,7 @@ pub mod __private {
 
     /// The scalar operations that plain Rust lacks.
     pub mod scalar {
-        pub use crate::kernel::scalar::*;
+        pub use crate::abi::scalar::*;
     }
 
     /// Every element type, whatever the user's scope calls by these names.

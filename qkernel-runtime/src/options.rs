@@ -1,6 +1,10 @@
 //! How one call runs.
 
-use crate::{Clamp, Error, Isa, Round, Scaling, Threads};
+use crate::error::Error;
+use crate::isa::Isa;
+use crate::operand::granularity::Granularity;
+use crate::policy::{Clamp, Round, Scaling};
+use crate::threads::Threads;
 
 /// The threads, instruction set and policies of a call to a kernel's `_with` function.
 ///
@@ -29,6 +33,67 @@ pub struct Options<'a> {
     pub(crate) round: Option<Round>,
     pub(crate) clamp: Option<Clamp>,
     pub(crate) scaling: Option<Scaling>,
+    pub(crate) group: Option<Granularity>,
+    pub(crate) forced: Option<Strategy>,
+}
+
+/// A way to run a call, which a test can ask for in place of the planner's choice. One that does not
+/// apply to a call changes nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    /// The widest exact loop along the innermost dimension, padded if that is short.
+    SingleRows,
+    /// Short rows are joined into long ones.
+    JoinedRows,
+    /// Every operand goes through a small buffer.
+    Buffered,
+    /// The work on params is done for many rows at once.
+    PreparedRows,
+    /// Inputs that are constant along a row are taken as params.
+    ConstantRows,
+    /// The results of all codes are looked up.
+    Table,
+    /// A line is fitted to that table.
+    Line,
+    /// A cheaper formula runs first.
+    Estimate,
+    /// Inputs are fetched ahead, and outputs stored past the caches.
+    Streaming,
+    /// The work is cut as it is for threads.
+    Pieces,
+    /// A group's positions are adjacent in the buffers.
+    Lines,
+    /// Groups are side by side in the buffers.
+    Lanes,
+    /// A group is taken a few positions at a time, and its terms are computed again in each pass.
+    Stretches,
+}
+
+impl Strategy {
+    /// Every strategy.
+    pub const ALL: [Self; 13] = [
+        Self::SingleRows,
+        Self::JoinedRows,
+        Self::Buffered,
+        Self::PreparedRows,
+        Self::ConstantRows,
+        Self::Table,
+        Self::Line,
+        Self::Estimate,
+        Self::Streaming,
+        Self::Pieces,
+        Self::Lines,
+        Self::Lanes,
+        Self::Stretches,
+    ];
+}
+
+/// The options, with a strategy in place of the planner's choice.
+pub const fn forcing(options: Options<'_>, strategy: Strategy) -> Options<'_> {
+    Options {
+        forced: Some(strategy),
+        ..options
+    }
 }
 
 impl<'a> Options<'a> {
@@ -40,6 +105,8 @@ impl<'a> Options<'a> {
             round: None,
             clamp: None,
             scaling: None,
+            group: None,
+            forced: None,
         }
     }
 
@@ -51,7 +118,7 @@ impl<'a> Options<'a> {
     /// Runs with `isa`. The call is an [`Error::UnsupportedIsa`] if the CPU lacks it.
     ///
     /// A narrower one runs if `QKERNEL_ISA` caps it, if the kernel's `simd` key leaves its width out, or where
-    /// 256-bit code suits the operands' layout better than 512-bit code.
+    /// narrower code suits the operands' layout better.
     pub const fn isa(self, isa: Isa) -> Self {
         Self {
             isa: Some(isa),
@@ -79,6 +146,32 @@ impl<'a> Options<'a> {
     pub const fn scaling(self, scaling: Scaling) -> Self {
         Self {
             scaling: Some(scaling),
+            ..self
+        }
+    }
+
+    /// Says which elements make a group, for a kernel that reduces. By default it is each line along
+    /// the last axis. Other kernels ignore it.
+    ///
+    /// The call is an [`Error::UndeclaredPolicy`] if the kernel's `group` key fixes another.
+    ///
+    /// ```
+    /// use qkernel_runtime::prelude::*;
+    ///
+    /// #[qkernel]
+    /// fn total(x: u8) -> Reduced<u64> {
+    ///     x.reduce_sum()
+    /// }
+    ///
+    /// let columns = Options::new().group(Granularity::PerLine { axis: 0 });
+    /// let mut sums = [0_u64; 3];
+    /// total_with(&columns, View::new(&[1_u8, 2, 3, 10, 20, 30], &[2, 3])?, &mut sums)?;
+    /// assert_eq!(sums, [11, 22, 33]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub const fn group(self, group: Granularity) -> Self {
+        Self {
+            group: Some(group),
             ..self
         }
     }

@@ -1,11 +1,13 @@
 //! From a call's types to its code.
 
-use super::code::Code;
 use super::signature::{Definition, Signature};
+use crate::abi::routine::{Body, Routine};
+use crate::dtype::DType;
+use crate::error::Error;
+use crate::exec::short;
 use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
-use crate::schedule::{self, Stages};
-use crate::{DType, Error, Options};
+use crate::options::Options;
 
 /// The part of a kernel that a call can reach. It is computed while compiling, so no other code is generated.
 #[derive(Clone, Copy, Debug)]
@@ -17,15 +19,17 @@ pub struct Selection {
 #[derive(Clone, Copy, Debug)]
 enum Reach {
     Nothing,
-    One(&'static [DType], &'static [&'static Code]),
-    All(&'static [&'static [&'static Code]]),
+    /// One combination, with the default policies.
+    Default(&'static [DType], &'static Routine),
+    One(&'static [DType], &'static [&'static Routine]),
+    All(&'static [&'static [&'static Routine]]),
 }
 
 impl Selection {
     /// The combinations of `K` that operands of the `known` types may have.
     pub const fn new<K: Definition>(known: &[Known]) -> Self {
         let (mut selection, mut index) = (Self::none::<K>(), 0);
-        while index < K::CODE.len() {
+        while index < K::ROUTINES.len() {
             if may_have(K::SIGNATURE, K::SIGNATURE.combinations[index], known) {
                 selection = selection.with::<K>(index);
             }
@@ -34,10 +38,19 @@ impl Selection {
         selection
     }
 
+    /// The same, for a call that chooses no policy.
+    pub const fn with_default_policies<K: Definition>(known: &[Known]) -> Self {
+        let mut selection = Self::new::<K>(known);
+        if let Reach::One(combination, routines) = selection.reach {
+            selection.reach = Reach::Default(combination, routines[0]);
+        }
+        selection
+    }
+
     /// The combinations of `K` whose first variables may be `known`, where `None` is any dtype.
     pub(crate) const fn by_variables<K: Definition>(known: &[Option<DType>]) -> Self {
         let (mut selection, mut index) = (Self::none::<K>(), 0);
-        while index < K::CODE.len() {
+        while index < K::ROUTINES.len() {
             let mut variable = 0;
             while variable < known.len()
                 && allows(known[variable], K::SIGNATURE.combinations[index][variable])
@@ -61,8 +74,8 @@ impl Selection {
 
     const fn with<K: Definition>(self, index: usize) -> Self {
         let reach = match self.reach {
-            Reach::Nothing => Reach::One(K::SIGNATURE.combinations[index], K::CODE[index]),
-            _ => Reach::All(K::CODE),
+            Reach::Nothing => Reach::One(K::SIGNATURE.combinations[index], K::ROUTINES[index]),
+            _ => Reach::All(K::ROUTINES),
         };
         Self { reach, ..self }
     }
@@ -81,10 +94,10 @@ impl Selection {
 
     /// The code for these `dtypes` of the variables, for each choice of policies.
     #[inline]
-    pub(crate) fn for_dtypes(&self, dtypes: &[DType]) -> Option<&'static [&'static Code]> {
+    pub(crate) fn for_dtypes(&self, dtypes: &[DType]) -> Option<&'static [&'static Routine]> {
         let same = |combination: &[DType]| combination.iter().zip(dtypes).all(|(a, b)| a == b);
         match self.reach {
-            Reach::Nothing => None,
+            Reach::Nothing | Reach::Default(..) => None,
             Reach::One(combination, code) => same(combination).then_some(code),
             Reach::All(code) => self
                 .signature
@@ -103,36 +116,65 @@ impl Selection {
         arguments: [Argument<'a>; N],
         full: impl FnOnce(&[Argument<'a>; N]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (operands, has_defaults) = (
-            self.signature.operands,
-            matches!(
-                (options.round, options.clamp, options.scaling),
-                (None, None, None)
-            ),
-        );
-        if let Reach::One(combination, code) = self.reach
+        let signature = self.signature;
+        let has_defaults =
+            options.round.is_none() && options.clamp.is_none() && options.scaling.is_none();
+        if let Some((combination, routine)) = self.only_default()
+            && let Body::Elementwise(code) = routine.body
             && has_defaults
-            && operands.len() == N
-            && schedule::run_short(code[0], options, arguments, |index| {
-                operands[index].dtypes(combination)
-            })
+            && signature.operands.len() == N
         {
-            return Ok(());
+            let first_result = signature.first_result();
+            let result = arguments[first_result];
+            let is_declared = |index: usize| {
+                signature.operands[index].dtypes(combination) == arguments[index].dtypes_or(&result)
+            };
+            // SAFETY: the code is the routine's, which is for the dtypes that are checked, and an
+            // `Output` lends its memory exclusively.
+            if unsafe {
+                short::run(
+                    code,
+                    routine.ports,
+                    options,
+                    arguments,
+                    first_result,
+                    is_declared,
+                )
+            } {
+                return Ok(());
+            }
         }
         // Only this copy has to be in memory.
         full(&core::array::from_fn(|index| arguments[index]))
     }
 
-    #[inline]
-    fn for_arguments(&self, arguments: &[Argument]) -> Option<&'static [&'static Code]> {
+    /// The routine for the default policies, if the types leave one combination.
+    #[inline(always)]
+    const fn only_default(&self) -> Option<(&'static [DType], &'static Routine)> {
         match self.reach {
-            Reach::Nothing => None,
-            Reach::One(combination, code) => self
-                .signature
-                .accepts(combination, arguments)
-                .then_some(code),
-            Reach::All(code) => self.signature.find(arguments).map(|index| code[index]),
+            Reach::Default(combination, routine) => Some((combination, routine)),
+            Reach::One(combination, routines) => Some((combination, routines[0])),
+            Reach::Nothing | Reach::All(_) => None,
         }
+    }
+
+    /// The routine for the arguments' dtypes and the chosen policies.
+    #[inline]
+    fn routine(
+        &self,
+        options: &Options,
+        arguments: &[Argument],
+    ) -> Result<&'static Routine, Error> {
+        let signature = self.signature;
+        let accepts = |combination| signature.accepts(combination, arguments);
+        let routines = match self.reach {
+            Reach::Default(combination, routine) if accepts(combination) => return Ok(routine),
+            Reach::One(combination, routines) if accepts(combination) => Some(routines),
+            Reach::All(all) => signature.find(arguments).map(|index| all[index]),
+            _ => None,
+        };
+        let routines = routines.ok_or_else(|| signature.undeclared(arguments))?;
+        Ok(routines[signature.policy_index(options)?])
     }
 }
 
@@ -156,7 +198,7 @@ const fn may_have(signature: &Signature, combination: &[DType], known: &[Known])
     true
 }
 
-/// Runs a kernel. The last argument is the output.
+/// Runs a kernel. The results are the last arguments.
 #[inline(always)]
 pub fn call<const N: usize>(
     selection: &Selection,
@@ -173,14 +215,7 @@ fn call_in_full(
     options: &Options,
     arguments: &[Argument],
 ) -> Result<(), Error> {
-    let signature = selection.signature;
-    let code = selection
-        .for_arguments(arguments)
-        .ok_or_else(|| signature.undeclared(arguments))?;
-    schedule::run(
-        &Stages::only(code[signature.policy_index(options)?]),
-        signature.names,
-        options,
-        arguments,
-    )
+    let routine = selection.routine(options, arguments)?;
+    // SAFETY: the routine is for the arguments' dtypes, and an `Output` lends its memory exclusively.
+    unsafe { selection.signature.run(routine, options, arguments) }
 }

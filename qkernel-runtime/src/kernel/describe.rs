@@ -5,9 +5,14 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::code::Code;
 use super::signature::{Definition, Signature};
-use crate::{DType, Error, Isa, Options, schedule};
+use crate::abi::code::{Code, Loops};
+use crate::abi::routine::Routine;
+use crate::dtype::DType;
+use crate::error::Error;
+use crate::isa::Isa;
+use crate::options::Options;
+use crate::plan::shortcut::Lookup;
 
 /// A description of a kernel and of the code generated for it. The kernel `k` has one from `k_kernel()`.
 ///
@@ -27,7 +32,7 @@ use crate::{DType, Error, Isa, Options, schedule};
 #[derive(Clone, Copy)]
 pub struct Kernel {
     pub(super) signature: &'static Signature,
-    pub(super) code: &'static [&'static [&'static Code]],
+    pub(super) routines: &'static [&'static [&'static Routine]],
     notes: &'static [&'static [&'static str]],
 }
 
@@ -36,14 +41,14 @@ pub struct Kernel {
 pub struct Combination {
     signature: &'static Signature,
     pub(super) dtypes: &'static [DType],
-    pub(super) code: &'static [&'static Code],
+    pub(super) routines: &'static [&'static Routine],
 }
 
 /// Describes the kernel `K`. This compiles all of its combinations.
 pub const fn describe<K: Definition>() -> Kernel {
     Kernel {
         signature: K::SIGNATURE,
-        code: K::CODE,
+        routines: K::ROUTINES,
         notes: K::NOTES,
     }
 }
@@ -60,11 +65,11 @@ impl Kernel {
         signature
             .combinations
             .iter()
-            .zip(self.code)
-            .map(move |(dtypes, code)| Combination {
+            .zip(self.routines)
+            .map(move |(dtypes, routines)| Combination {
                 signature,
                 dtypes,
-                code,
+                routines,
             })
     }
 
@@ -78,10 +83,11 @@ impl Kernel {
             let choices = self
                 .signature
                 .policy_choices()
-                .zip(combination.code)
+                .zip(combination.routines)
                 .zip(*notes);
-            for (((round, clamp, scaling), code), note) in choices {
-                let (name, widths) = (self.name(), widths(code));
+            for (((round, clamp, scaling), routine), note) in choices {
+                let name = self.name();
+                let widths: String = routine.codes().map(widths).collect();
                 text += &format!(
                     "{name}({combination}), round = {round}, clamp = {clamp}, scaling = {scaling}\n"
                 );
@@ -100,16 +106,24 @@ impl Kernel {
 
 /// A line for each instruction set that this target has code for.
 fn widths(code: &Code) -> String {
-    let emitted = [512, 256, 128]
-        .into_iter()
-        .map(|bits| (bits, code.loops(bits)));
-    let lines = emitted.filter(|(bits, loops)| loops.isa.vector_bits() == *bits).map(|(bits, loops)| {
-        let table = schedule::table_threshold(&code.interface, loops.isa, DType::U8).map(|elements| {
-            format!("; a table of all codes, looked up by shuffles, once {elements} elements share their params")
-        });
-        format!("{}: {bits}-bit vectors, {} elements a step{}\n", loops.isa, loops.step, table.unwrap_or_default())
-    });
-    let text: String = lines.collect();
+    let lookup = Lookup::new(&code.interface, |_| DType::U8);
+    let mut text = String::new();
+    for loops in code
+        .loops_within(u32::MAX)
+        .filter(|loops| loops.isa != Isa::Scalar)
+    {
+        let Loops { isa, step, .. } = *loops;
+        text += &format!(
+            "{isa}: {}-bit vectors, {step} elements a step",
+            isa.vector_bits()
+        );
+        if let Some(elements) = lookup.and_then(|lookup| lookup.threshold(&code.interface, isa)) {
+            text += &format!(
+                "; a table of all codes, looked up by shuffles, once {elements} elements share their params"
+            );
+        }
+        text.push('\n');
+    }
     if text.is_empty() {
         "scalar code only\n".into()
     } else {
@@ -139,9 +153,15 @@ impl Combination {
     /// # Errors
     /// Those that such a call would give for its instruction set and policies.
     pub fn isa(&self, options: &Options<'_>) -> Result<Isa, Error> {
-        Ok(self.code[self.signature.policy_index(options)?]
-            .loops(options.widest_isa()?.vector_bits())
-            .isa)
+        let routine = self.routines[self.signature.policy_index(options)?];
+        let widest = options.widest_isa()?;
+        let of_maps = routine
+            .codes()
+            .map(|code| code.loops(widest.vector_bits()).isa);
+        // Folds have code for every instruction set.
+        Ok(of_maps
+            .max_by_key(|isa| isa.vector_bits())
+            .unwrap_or(widest))
     }
 }
 

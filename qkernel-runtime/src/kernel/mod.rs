@@ -1,12 +1,11 @@
 //! The runtime's side of a kernel: what the macro describes, and how a call finds its code.
 
 pub(crate) mod call;
-pub(crate) mod code;
 pub(crate) mod describe;
-pub(crate) mod loops;
 mod samples;
-pub(crate) mod scalar;
+mod setups;
 pub(crate) mod signature;
+mod trial;
 mod verify;
 
 /// Uses the imports of these names, if the caller has any. Only `$crate` reaches the runtime from inside the module,

@@ -157,7 +157,7 @@ impl Samples {
                     ]),
                     self.nudge(),
                 ),
-                // Beside zero are the least denormal and a NaN. Beside infinity is a signalling NaN.
+                // Beside zero are the least denormal and a NaN.
                 _ => (self.pick(&EDGES), self.nudge()),
             },
         };
@@ -166,6 +166,9 @@ impl Samples {
             DType::F32 => (value as f32).to_bits().into(),
             _ => minifloat::encode(dtype, value, false).into(),
         };
+        // The code after infinity is a signalling NaN, which some CPUs treat unlike a quiet one.
+        let is_signalling = value.is_infinite() && self.below(2) == 0;
+        let nudge = if is_signalling { 1 } else { nudge };
         code.wrapping_add(nudge) | sign
     }
 

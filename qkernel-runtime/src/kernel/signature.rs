@@ -5,17 +5,23 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::Display;
 
-use super::code::Code;
+use crate::abi::routine::{Body, Routine};
+use crate::dtype::DType;
+use crate::error::Error;
+use crate::exec;
 use crate::operand::argument::Argument;
-use crate::{Clamp, DType, Error, Options, Round, Scaling};
+use crate::operand::granularity::Granularity;
+use crate::options::Options;
+use crate::plan::bind::Operands;
+use crate::policy::{Clamp, Round, Scaling};
 
 /// Implemented by the macro for each kernel. Only the constants that a program uses are compiled.
 pub trait Definition {
     /// The declaration.
     const SIGNATURE: &'static Signature;
-    /// The code for each combination, and within it for each choice of policies.
-    const CODE: &'static [&'static [&'static Code]];
-    /// The compiler's account of each entry of `CODE`.
+    /// The routine for each combination, and within it for each choice of policies.
+    const ROUTINES: &'static [&'static [&'static Routine]];
+    /// The compiler's account of each entry of `ROUTINES`.
     const NOTES: &'static [&'static [&'static str]];
 }
 
@@ -24,10 +30,14 @@ pub trait Definition {
 pub struct Signature {
     /// The kernel's name.
     pub name: &'static str,
-    /// The names of the arguments, then of the output.
+    /// The names of the arguments, then of the results.
     pub names: &'static [&'static str],
     /// Their types.
     pub operands: &'static [Formal],
+    /// How many of them, at the end, are results.
+    pub results: usize,
+    /// The groups, if the spec fixes them.
+    pub group: Option<Granularity>,
     /// The names of the type variables.
     pub variables: &'static [&'static str],
     /// A dtype for each variable.
@@ -44,20 +54,26 @@ pub struct Signature {
 #[derive(Debug)]
 pub struct Formal {
     /// Its kind.
-    pub role: Role,
+    pub kind: Kind,
     /// The type of its elements or codes.
     pub dtype: TypeRef,
+    /// The length of an array or a table, or 0 if it is neither.
+    pub width: u32,
 }
 
 /// The kind of an operand.
 #[derive(Clone, Copy, Debug)]
-pub enum Role {
-    /// `T`.
+pub enum Kind {
+    /// `T` or `[T; N]`.
     Tensor,
     /// `Param<T>`.
     Param,
     /// `Quantized<T, S>`, with its `S`.
     Quantized(TypeRef),
+    /// `Param<[T; N]>`.
+    Table,
+    /// `Reduced<T>` or `Reduced<[T; N]>`.
+    Reduced,
 }
 
 /// A type in a spec.
@@ -83,7 +99,7 @@ impl Formal {
     /// The dtype of the elements, and of the scale if there is one.
     #[inline]
     pub(crate) const fn dtypes(&self, combination: &[DType]) -> (DType, Option<DType>) {
-        let scale = if let Role::Quantized(scale) = self.role {
+        let scale = if let Kind::Quantized(scale) = self.kind {
             Some(scale.resolve(combination))
         } else {
             None
@@ -93,20 +109,75 @@ impl Formal {
 }
 
 impl Signature {
+    /// The position of the first result among the operands.
+    #[inline(always)]
+    pub(crate) const fn first_result(&self) -> usize {
+        self.operands.len() - self.results
+    }
+
     /// Whether the arguments have the kinds and dtypes of `combination`.
     #[inline]
     pub(crate) fn accepts(&self, combination: &[DType], arguments: &[Argument]) -> bool {
+        let result = &arguments[self.first_result()];
         let mut pairs = self.operands.iter().zip(arguments);
-        pairs.all(|(formal, argument)| formal.dtypes(combination) == argument.dtypes(arguments))
+        pairs.all(|(formal, argument)| formal.dtypes(combination) == argument.dtypes_or(result))
     }
 
     /// The index of the combination that the arguments have.
     pub(crate) fn find(&self, arguments: &[Argument]) -> Option<usize> {
         // One comparison rules out most combinations.
-        let (first, dtype) = (self.operands[0].dtype, arguments[0].dtypes(arguments).0);
-        let mut combinations = self.combinations.iter();
-        combinations.position(|combination| {
+        let first = self.operands[0].dtype;
+        let dtype = arguments[0].data_or(&arguments[self.first_result()]).dtype;
+        self.combinations.iter().position(|combination| {
             first.resolve(combination) == dtype && self.accepts(combination, arguments)
+        })
+    }
+
+    /// Checks the arguments against each other, and runs one of the kernel's routines on them.
+    ///
+    /// # Safety
+    /// The arguments have the dtypes of the routine's combination, and the results are borrowed
+    /// exclusively.
+    #[inline]
+    pub(crate) unsafe fn run(
+        &self,
+        routine: &Routine,
+        options: &Options,
+        arguments: &[Argument],
+    ) -> Result<(), Error> {
+        let operands = Operands {
+            ports: routine.ports,
+            names: self.names,
+            arguments,
+            first_result: self.first_result(),
+            group: self.group.or(options.group),
+        };
+        if let (Some(fixed), Some(chosen), Body::Grouped(_)) =
+            (self.group, options.group, &routine.body)
+        {
+            self.check_group(fixed, chosen, &operands)?;
+        }
+        // SAFETY: the ports are the routine's, which was compiled for the arguments' dtypes.
+        unsafe { exec::call::run(&routine.body, &operands, options) }
+    }
+
+    /// The options may name the groups that the spec fixes, by any axis that means the same.
+    fn check_group(
+        &self,
+        fixed: Granularity,
+        chosen: Granularity,
+        operands: &Operands,
+    ) -> Result<(), Error> {
+        let rank = operands.shape()?.rank;
+        let resolve = |granularity: Granularity| granularity.resolve("group", rank).ok();
+        if chosen == fixed || (resolve(chosen).is_some() && resolve(chosen) == resolve(fixed)) {
+            return Ok(());
+        }
+        Err(Error::UndeclaredPolicy {
+            kernel: self.name,
+            key: "group",
+            policy: format!("{chosen:?}"),
+            declared: alloc::vec![format!("{fixed:?}")],
         })
     }
 
@@ -154,15 +225,21 @@ impl Signature {
     #[cold]
     pub(crate) fn undeclared(&self, arguments: &[Argument]) -> Error {
         let declared = self.combinations.iter().map(|combination| {
-            let mut types: Vec<String> = self
-                .operands
-                .iter()
-                .map(|formal| spell(formal.dtypes(combination)))
-                .collect();
-            let output = types.pop().unwrap_or_default();
-            format!("({}) -> {output}", types.join(", "))
+            let spelt = |formal: &Formal| spell(formal.dtypes(combination));
+            let types: Vec<String> = self.operands.iter().map(spelt).collect();
+            let (inputs, results) = types.split_at(self.first_result());
+            match results {
+                [result] => format!("({}) -> {result}", inputs.join(", ")),
+                _ => format!("({}) -> ({})", inputs.join(", "), results.join(", ")),
+            }
         });
-        undeclared(self.name, self.names, arguments, declared.collect())
+        undeclared(
+            self.name,
+            self.names,
+            arguments,
+            self.first_result(),
+            declared.collect(),
+        )
     }
 }
 
@@ -171,12 +248,15 @@ pub(crate) fn undeclared(
     kernel: &'static str,
     names: &[&str],
     arguments: &[Argument],
+    first_result: usize,
     declared: Vec<String>,
 ) -> Error {
-    let given = names
-        .iter()
-        .zip(arguments)
-        .map(|(name, argument)| format!("{name}: {}", spell(argument.dtypes(arguments))));
+    let given = names.iter().zip(arguments).map(|(name, argument)| {
+        format!(
+            "{name}: {}",
+            spell(argument.dtypes_or(&arguments[first_result]))
+        )
+    });
     Error::UndeclaredCombination {
         kernel,
         given: given.collect::<Vec<_>>().join(", "),

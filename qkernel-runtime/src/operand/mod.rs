@@ -2,14 +2,17 @@
 //!
 //! | In the spec | Trait | Pass |
 //! |---|---|---|
-//! | `T` | [`Input`] | any [`Values`], or [`InPlace`] |
+//! | `T` or `[T; N]` | [`Input`] | any [`Values`], or [`InPlace`] |
+//! | `Param<[T; N]>` | [`Parameter`] | any [`Values`] with `N` adjacent elements |
 //! | `Param<T>` | [`Parameter`] | a scalar, or a [`Param`] |
 //! | `Quantized<Q, S>` | [`Input`] | a [`Quantized`] of [`Values`] or of [`InPlace`], or a reference to one |
-//! | `-> T` | [`Output`] | any [`ValuesMut`] |
+//! | `-> T`, `[T; N]` or `Reduced<..>` | [`Output`] | any [`ValuesMut`] |
 //! | `-> Quantized<Q, S>` | [`Output`] | a [`Quantized`] of [`ValuesMut`], or a `&mut` [`QuantizedTensor`] |
+//! | `-> (A, B, ..)` | [`Output`] | a tuple of those |
 
 pub(crate) mod argument;
 pub(crate) mod checks;
+pub(crate) mod granularity;
 pub(crate) mod in_place;
 pub(crate) mod param;
 pub(crate) mod quantized;
@@ -24,6 +27,9 @@ use crate::{InPlace, Param, Quantized, QuantizedTensor};
 
 mod sealed {
     pub trait Sealed {}
+
+    /// Outputs have a seal of their own, since `&mut T` could be an element for all that Rust knows.
+    pub trait Written {}
 }
 
 /// A tensor that a kernel reads, plain or quantised. `Out` is the output's element type, which [`InPlace`] takes.
@@ -46,7 +52,7 @@ pub trait Input<Out = Dyn>: sealed::Sealed {
     message = "`{Self}` is not an output of a kernel",
     note = "pass a `&mut` slice, `&mut Vec`, `&mut Tensor` or `ViewMut`, or a `Quantized` of one"
 )]
-pub trait Output: sealed::Sealed {
+pub trait Output: sealed::Written {
     /// The type of the elements, or of the codes if they are quantised.
     type Element: ElementType;
     /// The type of the scale, or [`Unquantized`].

@@ -2,7 +2,7 @@
 
 use super::argument::{Argument, Kind};
 use super::checks::Matches;
-use super::param::Granularity;
+use super::granularity::Granularity;
 use super::{Input, Output, Unquantized, Values, ValuesMut, sealed};
 use crate::tensor::Raw;
 use crate::{Dyn, ElementType, Error, Tensor, View};
@@ -74,11 +74,24 @@ impl<D, S: Values, Z: Values> Quantized<D, S, Z> {
     }
 
     /// Says that there is a scale for each run of `size` codes along `axis`.
+    ///
+    /// An operand has one layout, so this replaces an earlier one. For blocks along two axes, use
+    /// [`per_tile`](Self::per_tile).
     pub fn per_block(self, axis: isize, size: usize) -> Self {
         Self {
             granularity: Granularity::PerBlock { axis, size },
             ..self
         }
+    }
+
+    /// Says that there is a scale for each line of codes along `axis`.
+    pub fn per_line(self, axis: isize) -> Self {
+        self.with_granularity(Granularity::PerLine { axis })
+    }
+
+    /// Says that there is a scale for each tile of `rows` by `columns` codes of the last two axes.
+    pub fn per_tile(self, rows: usize, columns: usize) -> Self {
+        self.with_granularity(Granularity::PerTile { rows, columns })
     }
 
     /// Says how the scale and zero point are laid out.
@@ -147,7 +160,8 @@ fn argument<'a>(
 
 impl<D, S, Z> sealed::Sealed for Quantized<D, S, Z> {}
 impl<D, S, Z> sealed::Sealed for &Quantized<D, S, Z> {}
-impl<D, S, Z> sealed::Sealed for &mut Quantized<D, S, Z> {}
+impl<D, S, Z> sealed::Written for Quantized<D, S, Z> {}
+impl<D, S, Z> sealed::Written for &mut Quantized<D, S, Z> {}
 
 impl<Out, D, S, Z> Input<Out> for Quantized<D, S, Z>
 where

@@ -1,15 +1,18 @@
 //! Plain memory that can be an operand.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::mem::MaybeUninit;
 
-use super::sealed::Sealed;
+use super::sealed::{Sealed, Written};
 use crate::tensor::{Layout, Raw};
 use crate::{DType, Element, ElementType, Error, Tensor, Unpacked, View, ViewMut};
 
-/// Elements that can be read: a scalar, a slice, an array, a `Vec`, a [`Tensor`] or a [`View`].
+/// Elements that can be read: a scalar, a slice, an array, a `Vec`, a boxed slice, a [`Tensor`]
+/// or a [`View`].
 ///
-/// A scalar has no dimensions, so it broadcasts to any shape. A slice, array or `Vec` has one.
+/// A scalar has no dimensions, so it broadcasts to any shape. A slice, array or `Vec` has one,
+/// or two if its items are arrays.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not hold a tensor's elements",
     note = "pass a scalar, a slice, `&Vec`, `&Tensor` or `View`"
@@ -22,14 +25,15 @@ pub trait Values: Sealed {
     fn __raw(&self) -> Raw<'_>;
 }
 
-/// Elements that can be written: a `&mut` slice, array, `Vec` or [`Tensor`], or a [`ViewMut`].
+/// Elements that can be written: a `&mut` scalar, slice, array, `Vec`, boxed slice or [`Tensor`],
+/// or a [`ViewMut`].
 ///
 /// A slice may be of [`MaybeUninit`]. After a call that returns `Ok`, all of it is initialised.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not memory that a kernel can write",
     note = "pass a `&mut` slice, `&mut Vec`, `&mut Tensor` or `ViewMut`"
 )]
-pub trait ValuesMut: Sealed {
+pub trait ValuesMut: Written {
     /// The type of the elements.
     type Element: ElementType;
 
@@ -46,6 +50,22 @@ fn flat<'a>(ptr: *mut u8, len: usize, dtype: DType, uninit: bool) -> Raw<'a> {
         dtype,
         phase: 0,
         uninit,
+        nested: 0,
+    }
+}
+
+/// `len` arrays of `N` elements.
+#[inline(always)]
+fn arrays<'a, T: Unpacked, const N: usize>(ptr: *mut [T; N], len: usize, uninit: bool) -> Raw<'a> {
+    const {
+        assert!(
+            N > 0 && N <= u32::MAX as usize,
+            "an array of elements needs from 1 to 2^32 - 1 of them"
+        )
+    };
+    Raw {
+        nested: N as u32,
+        ..flat(ptr.cast(), len * N, T::DTYPE, uninit)
     }
 }
 
@@ -69,10 +89,10 @@ impl<T: Element> Values for T {
 }
 
 macro_rules! readable {
-    ($(<T: $bound:ident $(, const $n:ident)?> $type:ty, |$this:ident| $raw:expr;)*) => {$(
-        impl<T: $bound $(, const $n: usize)?> Sealed for $type {}
+    ($(<T: $bound:ident $(, $n:ident)*> $type:ty, |$this:ident| $raw:expr;)*) => {$(
+        impl<T: $bound $(, const $n: usize)*> Sealed for $type {}
 
-        impl<T: $bound $(, const $n: usize)?> Values for $type {
+        impl<T: $bound $(, const $n: usize)*> Values for $type {
             type Element = T;
 
             #[inline(always)]
@@ -94,11 +114,22 @@ fn slice<T: Unpacked>(elements: &[T]) -> Raw<'_> {
     )
 }
 
+#[inline(always)]
+fn slice_of_arrays<T: Unpacked, const N: usize>(items: &[[T; N]]) -> Raw<'_> {
+    arrays(items.as_ptr().cast_mut(), items.len(), false)
+}
+
 readable! {
     <T: Unpacked> &[T], |elements| slice(elements);
-    <T: Unpacked, const N> &[T; N], |elements| slice(*elements);
+    <T: Unpacked, N> &[T; N], |elements| slice(*elements);
     <T: Unpacked> &Vec<T>, |elements| slice(elements);
     <T: Unpacked> Vec<T>, |elements| slice(elements);
+    <T: Unpacked> &Box<[T]>, |elements| slice(elements);
+    <T: Unpacked> Box<[T]>, |elements| slice(elements);
+    <T: Unpacked, N> &[[T; N]], |items| slice_of_arrays(items);
+    <T: Unpacked, N, M> &[[T; N]; M], |items| slice_of_arrays(*items);
+    <T: Unpacked, N> &Vec<[T; N]>, |items| slice_of_arrays(items);
+    <T: Unpacked, N> &Box<[[T; N]]>, |items| slice_of_arrays(items);
     <T: ElementType> &Tensor<T>, |tensor| tensor.raw();
     <T: ElementType> Tensor<T>, |tensor| tensor.raw();
     <T: ElementType> &View<'_, T>, |view| view.raw();
@@ -106,10 +137,10 @@ readable! {
 }
 
 macro_rules! writable {
-    ($(<T: $bound:ident $(, const $n:ident)?> $type:ty, |$this:ident| $raw:expr;)*) => {$(
-        impl<T: $bound $(, const $n: usize)?> Sealed for $type {}
+    ($(<T: $bound:ident $(, $n:ident)*> $type:ty, |$this:ident| $raw:expr;)*) => {$(
+        impl<T: $bound $(, const $n: usize)*> Written for $type {}
 
-        impl<T: $bound $(, const $n: usize)?> ValuesMut for $type {
+        impl<T: $bound $(, const $n: usize)*> ValuesMut for $type {
             type Element = T;
 
             #[inline(always)]
@@ -121,11 +152,43 @@ macro_rules! writable {
     )*};
 }
 
+#[inline(always)]
+fn scalar_mut<T: Unpacked>(element: &mut T) -> Raw<'_> {
+    Raw {
+        layout: Some(&Layout::SCALAR),
+        ..slice_mut(core::slice::from_mut(element))
+    }
+}
+
+#[inline(always)]
+fn slice_mut<T: Unpacked>(elements: &mut [T]) -> Raw<'_> {
+    flat(
+        elements.as_mut_ptr().cast(),
+        elements.len(),
+        T::DTYPE,
+        false,
+    )
+}
+
+#[inline(always)]
+fn slice_of_arrays_mut<T: Unpacked, const N: usize>(items: &mut [[T; N]]) -> Raw<'_> {
+    arrays(items.as_mut_ptr(), items.len(), false)
+}
+
 writable! {
-    <T: Unpacked> &mut [T], |elements| Ok(flat(elements.as_mut_ptr().cast(), elements.len(), T::DTYPE, false));
-    <T: Unpacked, const N> &mut [T; N], |elements| Ok(flat(elements.as_mut_ptr().cast(), N, T::DTYPE, false));
-    <T: Unpacked> &mut Vec<T>, |elements| Ok(flat(elements.as_mut_ptr().cast(), elements.len(), T::DTYPE, false));
-    <T: Unpacked> &mut [MaybeUninit<T>], |spare| Ok(flat(spare.as_mut_ptr().cast(), spare.len(), T::DTYPE, true));
+    <T: Unpacked> &mut T, |element| Ok(scalar_mut::<T>(element));
+    <T: Unpacked> &mut [T], |elements| Ok(slice_mut(elements));
+    <T: Unpacked, N> &mut [T; N], |elements| Ok(slice_mut(*elements));
+    <T: Unpacked> &mut Vec<T>, |elements| Ok(slice_mut(elements));
+    <T: Unpacked> &mut Box<[T]>, |elements| Ok(slice_mut(elements));
+    <T: Unpacked> &mut [MaybeUninit<T>],
+        |spare| Ok(flat(spare.as_mut_ptr().cast(), spare.len(), T::DTYPE, true));
+    <T: Unpacked, N> &mut [[T; N]], |items| Ok(slice_of_arrays_mut(items));
+    <T: Unpacked, N, M> &mut [[T; N]; M], |items| Ok(slice_of_arrays_mut(*items));
+    <T: Unpacked, N> &mut Vec<[T; N]>, |items| Ok(slice_of_arrays_mut(items));
+    <T: Unpacked, N> &mut Box<[[T; N]]>, |items| Ok(slice_of_arrays_mut(items));
+    <T: Unpacked, N> &mut [MaybeUninit<[T; N]>],
+        |spare| Ok(arrays::<T, N>(spare.as_mut_ptr().cast(), spare.len(), true));
     <T: ElementType> &mut Tensor<T>, |tensor| tensor.raw_mut();
     <T: ElementType> &mut ViewMut<'_, T>, |view| view.raw_mut();
     <T: ElementType> ViewMut<'_, T>, |view| view.raw_mut();

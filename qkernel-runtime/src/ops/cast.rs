@@ -7,7 +7,7 @@ use crate::kernel::call::Selection;
 use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
 use crate::operand::{Input, Output};
-use crate::schedule::{self, Stages, widened, widening};
+use crate::ops::shim::{self as schedule, Stages, widened, widening};
 use crate::{Clamp, DType, Error, Options, Round, qkernel};
 
 #[qkernel(

@@ -4,7 +4,7 @@ use super::forms::{Accepts, DTypes, Op, known};
 use crate::kernel::call::Selection;
 use crate::operand::argument::Argument;
 use crate::operand::{Input, Output};
-use crate::schedule::{self, Stages};
+use crate::ops::shim::{self as schedule, Stages};
 use crate::{DType, Error, Options, qkernel};
 
 // The scheduler widens a scale of any dtype to `f32`.

@@ -7,7 +7,7 @@ use crate::kernel::call::Selection;
 use crate::kernel::signature::Definition;
 use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
-use crate::schedule::{self, Stages};
+use crate::ops::shim::{self as schedule, Stages};
 use crate::{Error, Options};
 
 /// The code that one call of such an op can reach.

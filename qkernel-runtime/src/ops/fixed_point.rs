@@ -7,10 +7,10 @@ use core::ops::RangeInclusive;
 use super::forms::{Accepts, DTypes, Op};
 use crate::dtype::Value;
 use crate::kernel::call::Selection;
-use crate::operand::argument::{Argument, Kind};
+use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
 use crate::operand::{Input, Output, Unquantized, Values};
-use crate::schedule::{self, Stages};
+use crate::ops::shim::{self as schedule, Stages};
 use crate::tensor::Raw;
 use crate::{DType, Error, Options, qkernel};
 
@@ -26,23 +26,13 @@ pub enum FixedRounding {
 
 // The op has checked the multiplier and exponent. The `max` and `clamp` only tell the compiler their ranges.
 #[qkernel(crate = crate, output = [u8, i8, i16])]
-fn single(
-    x: i32,
-    multiplier: Param<i32>,
-    exponent: Param<i32>,
-    zero_point: Param<Output>,
-) -> Output {
+fn single(x: i32, multiplier: i32, exponent: i32, zero_point: Output) -> Output {
     let shift = 31 - exponent.clamp(-31, 30);
     ((x * multiplier.max(0) + (1 << (shift - 1))) >> shift) + zero_point
 }
 
 #[qkernel(crate = crate, output = [u8, i8, i16])]
-fn double(
-    x: i32,
-    multiplier: Param<i32>,
-    exponent: Param<i32>,
-    zero_point: Param<Output>,
-) -> Output {
+fn double(x: i32, multiplier: i32, exponent: i32, zero_point: Output) -> Output {
     // Shifting right by less is the same as shifting left first, and stays within 64 bits.
     let (first, second) = (31 - exponent.clamp(0, 30), -exponent.clamp(-31, 0));
     let high = (x * multiplier.max(0) + (1 << (first - 1))) >> first;
@@ -128,10 +118,7 @@ pub fn requantize_fixed_with<X: Input<O::Element>, M: Values, E: Values, Z: Valu
         ]
     };
     let [multiplier, exponent, zero_point] =
-        [multiplier.__raw(), exponent.__raw(), zero_point.__raw()].map(|values| Argument {
-            kind: Kind::BroadcastParam,
-            ..Argument::plain(values)
-        });
+        [multiplier.__raw(), exponent.__raw(), zero_point.__raw()].map(Argument::plain);
     let kernel = if rounding == FixedRounding::Single {
         single
     } else {

@@ -3,8 +3,8 @@
 use alloc::string::String;
 
 use super::text::Text;
+use crate::abi::routine::Routine as Code;
 use crate::kernel::call::Selection;
-use crate::kernel::code::Code;
 use crate::kernel::signature::undeclared;
 use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
@@ -230,7 +230,13 @@ impl Op {
             .forms
             .iter()
             .map(|form| Text::EMPTY.and_form(form).as_str().into());
-        undeclared(self.name, self.names, arguments, declared.collect())
+        undeclared(
+            self.name,
+            self.names,
+            arguments,
+            arguments.len() - 1,
+            declared.collect(),
+        )
     }
 
     /// The code for `dtypes`, which [`Self::check`] has passed, and for the policies in `options`.

@@ -6,7 +6,7 @@ use alloc::string::ToString;
 use crate::kernel::call::Selection;
 use crate::operand::Values;
 use crate::operand::argument::Argument;
-use crate::schedule::{self, Stages};
+use crate::ops::shim::{self as schedule, Stages};
 use crate::tensor::Raw;
 use crate::{Clamp, DType, Error, Granularity, Options, qkernel};
 

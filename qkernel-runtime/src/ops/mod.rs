@@ -35,6 +35,7 @@ mod parts;
 mod quantize;
 mod requantize;
 mod rounding;
+mod shim;
 mod text;
 mod unary;
 

@@ -6,12 +6,12 @@ use super::cast::__qkernel_convert;
 use super::forms::{Accepts, DTypes, Op, code_if_declared, known};
 use super::limit::Limit;
 use super::rounding::{self, rounding_kernel};
+use crate::abi::routine::Routine as Code;
 use crate::kernel::call::Selection;
-use crate::kernel::code::Code;
 use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
 use crate::operand::{Input, Output};
-use crate::schedule::{self, Stages, widening};
+use crate::ops::shim::{self as schedule, Stages, widening};
 use crate::{Clamp, DType, Error, Options, Scaling, qkernel};
 
 #[qkernel(

@@ -6,7 +6,7 @@ use crate::kernel::call::Selection;
 use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
 use crate::operand::{Input, Output};
-use crate::schedule::{self, Stages, widening};
+use crate::ops::shim::{self as schedule, Stages, widening};
 use crate::{DType, Error, Options, Round, qkernel};
 
 #[qkernel(crate = crate, input = [u8, i8, u16, i16, i32], output = [u8, i8, u16, i16])]

@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 
 use crate::operand::Values;
 use crate::operand::argument::Argument;
-use crate::schedule::{self, Stages};
+use crate::ops::shim::{self as schedule, Stages};
 use crate::{Error, Granularity, Options};
 
 /// Declares a kernel that stores `$quotient`, a function of the output's `scale`, as a `Quantized` result would.

@@ -260,6 +260,7 @@ impl<T: ElementType> Tensor<T> {
             dtype,
             phase: 0,
             uninit: false,
+            nested: 0,
         }
     }
 

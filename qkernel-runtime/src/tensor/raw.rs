@@ -18,6 +18,9 @@ pub struct Raw<'a> {
     pub(crate) phase: u8,
     /// Whether the elements must not be read. The bytes of a packed dtype are initialised even so.
     pub(crate) uninit: bool,
+    /// The length of each array, for a slice of arrays. Else 0. Only a kernel's call takes that for a
+    /// second axis.
+    pub(crate) nested: u32,
 }
 
 impl Raw<'_> {
@@ -31,6 +34,12 @@ impl Raw<'_> {
     #[inline]
     pub(crate) fn strides(&self) -> &[isize] {
         self.layout.map_or(&[1], Layout::strides)
+    }
+
+    /// Whether the elements lie in row-major order, without gaps.
+    #[inline(always)]
+    pub(crate) fn is_contiguous(&self) -> bool {
+        self.layout.is_none_or(Layout::is_contiguous)
     }
 
     /// Visits every element in row-major order, unless they are uninitialised.
@@ -92,6 +101,7 @@ impl Window {
             layout: Some(layout),
             dtype,
             phase,
+            nested: 0,
             uninit,
         }
     }

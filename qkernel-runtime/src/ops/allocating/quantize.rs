@@ -142,7 +142,9 @@ fn calibrate_for<Q: ElementType, S: ElementType>(
     granularity: Granularity,
     [target, scale]: [DType; 2],
 ) -> Result<(Tensor<S>, Tensor<Q>), Error> {
-    let shape = granularity.shape_for("x", x.__raw().shape())?;
+    let shape = granularity
+        .resolve("x", x.__raw().shape().len())?
+        .param_shape(x.__raw().shape());
     let (mut scale, mut zero_point) = (allocate(scale, &shape)?, allocate(target, &shape)?);
     ops::calibrate_with(
         options,
@@ -215,7 +217,11 @@ fn quantize_to<Q: ElementType>(
         ..options.without_policies()
     };
     let params = if method == Calibration::Symmetric {
-        let mut scale = Tensor::<f32>::zeros(&granularity.shape_for("x", x.shape())?)?;
+        let mut scale = Tensor::<f32>::zeros(
+            &granularity
+                .resolve("x", x.shape().len())?
+                .param_shape(x.shape()),
+        )?;
         ops::calibrate_symmetric_with(range_only, x, granularity, target, fresh(&mut scale)?)?;
         (scale, None)
     } else {

@@ -9,10 +9,10 @@ use super::fit::Fit;
 use super::formula::ALWAYS_FINITE;
 use super::groups::{Groups, SCALE, TILE, ZERO_POINT};
 use super::scan::{self, Scanner};
-use crate::kernel::code::Code;
+use crate::abi::routine::Routine as Code;
 use crate::operand::Values;
 use crate::ops::parts;
-use crate::schedule::param_strides;
+use crate::ops::shim::param_strides;
 use crate::tensor::{Layout, Raw};
 use crate::{Error, Granularity, MAX_RANK, Threads, ViewMut};
 
@@ -138,7 +138,13 @@ impl Job<'_> {
     fn fill(&self) -> Result<(), Error> {
         let x = self.scanner.x.raw();
         let strides = |view: &ViewMut| {
-            Ok(param_strides("x", "scale", &view.raw(), self.granularity, x.shape())?.0)
+            Ok(param_strides(
+                "x",
+                "scale",
+                &view.raw(),
+                self.granularity,
+                x.shape(),
+            )?)
         };
         let sets = match self.layout {
             None => [Some(Groups::whole(&x)), None],

@@ -243,7 +243,9 @@ impl Calibrate {
             options.widest_isa()?,
         );
 
-        let shape = granularity.shape_for("x", x.shape())?;
+        let shape = granularity
+            .resolve("x", x.shape().len())?
+            .param_shape(x.shape());
         check_shape("scale", &scale, &shape)?;
         if let Some(zero_point) = &zero_point {
             if zero_point.dtype != target {
@@ -276,9 +278,8 @@ impl Calibrate {
                 None => None,
             },
         );
-        let layout = granularity
-            .resolve("x", x.rank())?
-            .filter(|_| scale.len() > 1);
+        let layout =
+            crate::ops::shim::along_axis(granularity, "x", x.rank())?.filter(|_| scale.len() > 1);
         let scanner = Scanner {
             x,
             load,

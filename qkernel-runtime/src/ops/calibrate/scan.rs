@@ -5,10 +5,10 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use super::extremes::{Extremes, MAX_LANES, Plane};
 use super::groups::{Dim, Groups, TILE, X, advance, places};
-use crate::kernel::code::Code;
+use crate::abi::routine::Routine as Code;
 use crate::operand::argument::Argument;
 use crate::ops::parts;
-use crate::schedule::{self, Stages};
+use crate::ops::shim::{self as schedule, Stages};
 use crate::tensor::{Layout, Raw};
 use crate::{DType, Isa, Options, Threads, View, qkernel};
 

@@ -6,7 +6,7 @@ use super::OP;
 use crate::kernel::call::Selection;
 use crate::operand::argument::Argument;
 use crate::ops::parts::unsigned;
-use crate::schedule::{self, Stages};
+use crate::ops::shim::{self as schedule, Stages};
 use crate::tensor::{Layout, Raw};
 use crate::{DType, Error, MAX_RANK, Options, qkernel};
 

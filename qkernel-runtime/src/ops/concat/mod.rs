@@ -14,7 +14,7 @@ use crate::kernel::call::Selection;
 use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
 use crate::operand::{Input, Output};
-use crate::schedule::{self, Stages};
+use crate::ops::shim::{self as schedule, Stages};
 use crate::tensor::Raw;
 use crate::{DType, Error, Options, qkernel};
 

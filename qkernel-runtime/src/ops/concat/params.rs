@@ -5,7 +5,7 @@ use core::ops::Range;
 use crate::dtype::Value;
 use crate::operand::argument::Argument;
 use crate::ops::parts;
-use crate::schedule::{check_zero_point, param_strides};
+use crate::ops::shim::param_strides;
 use crate::tensor::Raw;
 use crate::{Error, Granularity, MAX_RANK, View};
 
@@ -15,15 +15,13 @@ pub(super) fn check(name: &'static str, operand: &Argument, codes: &Raw) -> Resu
         return Ok(());
     };
     param_strides(name, "scale", scale, operand.granularity, codes.shape())?;
-    operand.zero_point.as_ref().map_or(Ok(()), |zero_point| {
-        check_zero_point(name, zero_point, codes.dtype, scale)
-    })
+    operand.check_zero_point(name, codes.dtype)
 }
 
 /// The axis and block size of checked params, unless they are per tensor.
 fn layout(operand: &Argument, rank: usize) -> Option<(usize, Option<usize>)> {
     operand.scale.filter(|scale| scale.len != 1)?;
-    operand.granularity.resolve("", rank).ok()?
+    crate::ops::shim::along_axis(operand.granularity, "", rank).ok()?
 }
 
 /// The size of the output's blocks along `axis`, or 1 if its params can be cut anywhere along it.
@@ -45,7 +43,7 @@ pub(super) fn slice<'a>(
     let layout = if param.len == 1 {
         None
     } else {
-        granularity.resolve("output", codes.shape().len())?
+        crate::ops::shim::along_axis(granularity, "output", codes.shape().len())?
     };
     match layout {
         Some((own, None)) if own == axis => parts::slice(param, 0, range.clone()),

@@ -1,8 +1,9 @@
 //! A table of bytes that is a straight line, rounded and saturated, as a requantisation's is. Where looking up 256
 //! entries takes dozens of shuffles, one 16-bit multiply gives the same bytes. The line is fitted to all of them.
 
-use crate::kernel::code::Frame;
-use crate::kernel::loops::{for_each_step, store_parts};
+use crate::abi::frame::Frame;
+use crate::abi::loops::for_each_step;
+use crate::abi::step::store_parts;
 use crate::simd::{Simd, VectorTask};
 
 const FRACTION_BITS: u32 = 16;
@@ -156,29 +157,32 @@ fn widest_slope(
     (earliest <= latest).then_some((slopes.start, earliest, latest))
 }
 
-/// Applies a line. The frame must be valid for the kernel, and at least a register wide.
+/// Applies a line.
 pub(super) struct Apply<'a> {
-    pub(super) line: Line,
-    pub(super) frame: &'a Frame<'a>,
+    line: Line,
+    frame: &'a Frame<'a>,
 }
 
-impl Apply<'_> {
+impl<'a> Apply<'a> {
+    /// # Safety
+    /// The frame is valid, at least a register wide, and its strips are the codes and the results.
+    pub(super) unsafe fn new(line: Line, frame: &'a Frame<'a>) -> Self {
+        Self { line, frame }
+    }
+
     #[inline(always)]
     fn rows<S: Simd, const SIGNED: bool, const STEEP: bool>(self, simd: S) {
-        let (
-            line,
-            Frame {
-                rows,
-                columns,
-                streaming,
-                ..
-            },
-        ) = (self.line, *self.frame);
+        let line = self.line;
+        let Frame {
+            rows,
+            columns,
+            strips,
+            streaming,
+            ..
+        } = *self.frame;
         for row in 0..rows {
-            let (input, output) = (
-                self.frame.inputs[0].at_row(row).ptr,
-                self.frame.output.at_row(row).ptr,
-            );
+            let input = strips[0].at(row, 0).ptr;
+            let output = strips[1].at(row, 0).ptr;
             for_each_step!(column in columns, S::BYTES, {
                 let mut halves = [simd.splat_8(0); 2];
                 for (index, half) in halves.iter_mut().enumerate() {

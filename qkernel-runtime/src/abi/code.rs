@@ -1,0 +1,161 @@
+//! The compiled loops of one program.
+
+use super::frame::{Doubts, Frame, Loop};
+use super::interface::{Access, Interface, MAX_LINKS};
+use super::loops::{self, work};
+use super::program::{Program, Reference};
+use super::step::{Uniform, Varying};
+use crate::isa::Isa;
+use crate::simd::{Backend, HAS_128, HAS_256, HAS_512, Vector128, Vector256, Vector512};
+
+/// A cheaper uniform loop, whose results are right except in the steps that it puts in doubt.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Estimate {
+    /// Lists those steps, and returns how many there are.
+    ///
+    /// # Safety
+    /// As for a uniform [`Loop`], with no more steps than the list has room for.
+    pub(crate) run: unsafe fn(&Frame, &mut Doubts) -> usize,
+    /// As [`Interface::cost`].
+    pub(crate) cost: u32,
+}
+
+/// The loops for one instruction set.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Loops {
+    pub(crate) isa: Isa,
+    /// Elements per step, a power of two.
+    pub(crate) step: usize,
+    /// For params that are constant along a row.
+    pub(crate) uniform: Loop,
+    /// For params that change along a row. Code for constant rows has none.
+    pub(crate) varying: Option<Loop>,
+    /// Fills the buffer of hoisted values from the params, taken as a varying loop takes them.
+    pub(crate) prepare: Option<Loop>,
+    pub(crate) estimate: Option<Estimate>,
+}
+
+/// All the loops of one program.
+#[derive(Debug)]
+pub struct Code {
+    pub(crate) interface: Interface,
+    /// From the widest to the narrowest.
+    vector: [Option<Loops>; 3],
+    reference: Option<Loops>,
+    /// The same map, with some of its `Load` links as `Param`s.
+    pub(crate) for_constant_rows: Option<&'static Code>,
+}
+
+impl Code {
+    /// The loops of `P`, which has `LINKS` links, and `HELD` slots and hoisted values together.
+    pub const fn new<P: Reference, const LINKS: usize, const HELD: usize>() -> Self {
+        let scalar = loops::reference::<P, LINKS>;
+        let mut code = Self::vector_only::<P, LINKS, HELD>(true);
+        code.reference = Some(Loops {
+            isa: Isa::Scalar,
+            step: 1,
+            uniform: scalar,
+            varying: Some(scalar),
+            prepare: None,
+            estimate: None,
+        });
+        code
+    }
+
+    /// The loops of a `P` that is only for [`with_constant_rows`](Self::with_constant_rows).
+    pub const fn constant_rows<P: Program, const LINKS: usize, const HELD: usize>() -> Self {
+        Self::vector_only::<P, LINKS, HELD>(false)
+    }
+
+    const fn vector_only<P: Program, const LINKS: usize, const HELD: usize>(varies: bool) -> Self {
+        let interface = P::INTERFACE;
+        assert!(interface.links.len() == LINKS && LINKS <= MAX_LINKS);
+        assert!(interface.slots.len() + interface.hoisted.len() == HELD);
+        let [narrow, middle, wide] = interface.widths;
+        let vector = [
+            vector_loops::<Vector512, P, LINKS, HELD>(HAS_512 && wide, varies),
+            vector_loops::<Vector256, P, LINKS, HELD>(HAS_256 && middle, varies),
+            vector_loops::<Vector128, P, LINKS, HELD>(HAS_128 && narrow, varies),
+        ];
+        Self {
+            interface,
+            vector,
+            reference: None,
+            for_constant_rows: None,
+        }
+    }
+
+    /// Adds `P` as the estimate, where multiplying and adding is one instruction. Its links and its
+    /// step are the exact program's.
+    pub const fn with_estimate<P: Program, const LINKS: usize, const HELD: usize>(
+        mut self,
+    ) -> Self {
+        assert!(P::INTERFACE.unit == self.interface.unit && self.interface.links.len() == LINKS);
+        add_estimate::<Vector512, P, LINKS, HELD>(&mut self.vector[0]);
+        add_estimate::<Vector256, P, LINKS, HELD>(&mut self.vector[1]);
+        add_estimate::<Vector128, P, LINKS, HELD>(&mut self.vector[2]);
+        self
+    }
+
+    /// Adds code with the same links, except that some `Load`s are `Param`s of the same width. It
+    /// runs where those are constant along a row, so that the work on them leaves the inner loop.
+    pub const fn with_constant_rows(mut self, code: &'static Code) -> Self {
+        assert!(code.interface.links.len() == self.interface.links.len());
+        self.for_constant_rows = Some(code);
+        self
+    }
+
+    /// The loops of at most `bits`, the widest first and the scalar reference last. A CPU that has
+    /// an instruction set has the narrower ones too.
+    #[inline]
+    pub(crate) fn loops_within(&self, bits: u32) -> impl Iterator<Item = &Loops> + Clone {
+        let all = self.vector.iter().chain([&self.reference]).flatten();
+        all.filter(move |loops| loops.isa.vector_bits() <= bits)
+    }
+
+    /// The widest loops of at most `bits`. Not for code for constant rows.
+    #[inline]
+    pub(crate) fn loops(&self, bits: u32) -> &Loops {
+        let widest = self.loops_within(bits).next();
+        widest.expect("only code for constant rows has no reference")
+    }
+}
+
+const fn vector_loops<B: Backend, P: Program, const LINKS: usize, const HELD: usize>(
+    emitted: bool,
+    varies: bool,
+) -> Option<Loops> {
+    if !emitted {
+        return None;
+    }
+    let uniform: Loop = loops::vector::<B, P, Uniform, LINKS, HELD, { work::EXACT }>;
+    let has_params = P::INTERFACE.has(Access::Param);
+    let varying: Option<Loop> = match (varies, has_params) {
+        (true, true) => Some(loops::vector::<B, P, Varying, LINKS, HELD, { work::EXACT }>),
+        _ => None,
+    };
+    let hoists = has_params && !P::INTERFACE.hoisted.is_empty();
+    Some(Loops {
+        isa: B::ISA,
+        step: B::BYTES / P::INTERFACE.unit,
+        uniform,
+        varying,
+        prepare: if hoists {
+            Some(loops::prepare::<B, P, LINKS, HELD>())
+        } else {
+            None
+        },
+        estimate: None,
+    })
+}
+
+const fn add_estimate<B: Backend, P: Program, const LINKS: usize, const HELD: usize>(
+    loops: &mut Option<Loops>,
+) {
+    if let (Some(loops), true) = (loops, B::HAS_FMA) {
+        loops.estimate = Some(Estimate {
+            run: loops::estimate::<B, P, LINKS, HELD>,
+            cost: P::INTERFACE.cost,
+        });
+    }
+}

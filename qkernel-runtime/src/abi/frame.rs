@@ -1,0 +1,132 @@
+//! The work of one call to a loop.
+
+use core::mem::MaybeUninit;
+
+pub(crate) const CACHE_LINE: usize = 64;
+
+/// The greatest step of any loop.
+pub(crate) const MAX_STEP: usize = 64;
+
+/// How far ahead of a large input to fetch: about what memory delivers while one fetch is under way.
+const PREFETCH_BYTES: usize = 2048;
+
+/// Where one link's values lie. All distances are in bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Strip {
+    pub(crate) ptr: *mut u8,
+    pub(crate) column: isize,
+    pub(crate) row: isize,
+    pub(crate) channel: isize,
+    /// From what is being loaded to what is worth fetching into the cache.
+    pub(crate) ahead: isize,
+}
+
+impl Strip {
+    /// One row of adjacent values of `bytes` each.
+    #[inline(always)]
+    pub(crate) const fn line(ptr: *mut u8, bytes: usize) -> Self {
+        Self {
+            ptr,
+            column: bytes as isize,
+            row: 0,
+            channel: bytes as isize,
+            ahead: PREFETCH_BYTES as isize,
+        }
+    }
+
+    /// Fetches by whole rows where those are short, since past the end of one comes a gap.
+    #[inline]
+    pub(crate) fn fetching_by_rows(self) -> Self {
+        let pitch = self.row.unsigned_abs();
+        if pitch == 0 || pitch >= PREFETCH_BYTES {
+            return self;
+        }
+        let ahead = self.row * PREFETCH_BYTES.div_ceil(pitch) as isize;
+        Self { ahead, ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(self, row: usize, column: usize) -> Self {
+        let down = self.row.wrapping_mul(row as isize);
+        let along = self.column.wrapping_mul(column as isize);
+        let ptr = self.ptr.wrapping_offset(down.wrapping_add(along));
+        Self { ptr, ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn at_channel(self, channel: usize) -> *mut u8 {
+        self.ptr
+            .wrapping_offset(self.channel.wrapping_mul(channel as isize))
+    }
+}
+
+/// A buffer of hoisted values: `capacity` of the first, then as many of the second, and so on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hoisted {
+    pub(crate) ptr: *mut u8,
+    pub(crate) capacity: usize,
+    /// The place of the values of the first row and column.
+    pub(crate) first: usize,
+    /// Values from one row to the next.
+    pub(crate) pitch: usize,
+}
+
+impl Hoisted {
+    /// No buffer: a uniform loop then computes the values itself, for each row.
+    pub(crate) const NONE: Self = Self {
+        ptr: core::ptr::null_mut(),
+        capacity: 0,
+        first: 0,
+        pitch: 0,
+    };
+}
+
+/// Rows and columns of each link.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame<'a> {
+    pub(crate) rows: usize,
+    pub(crate) columns: usize,
+    /// One for each link.
+    pub(crate) strips: &'a [Strip],
+    pub(crate) hoisted: Hoisted,
+    /// Whether the operands are too large for the caches, so that loads are fetched ahead.
+    pub(crate) large: bool,
+    /// Whether to store past the caches.
+    pub(crate) streaming: bool,
+}
+
+impl<'a> Frame<'a> {
+    /// A frame whose operands are in the caches, and that has no hoisted values.
+    #[inline(always)]
+    pub(crate) const fn new(rows: usize, columns: usize, strips: &'a [Strip]) -> Self {
+        Self {
+            rows,
+            columns,
+            strips,
+            hoisted: Hoisted::NONE,
+            large: false,
+            streaming: false,
+        }
+    }
+}
+
+/// # Safety
+/// - The CPU has the loop's instruction set, `rows` is at least 1, and `columns` at least its step.
+/// - Each strip holds the frame's values for its link, initialised and within their dtype's range
+///   unless they are only stored. A table's entries are adjacent.
+/// - The scalar loop takes any distances. For a vector loop a strip's columns are adjacent values,
+///   or adjacent elements of a link that interleaves, or for a link that is read they are 0 apart,
+///   and then a whole step of copies lies there. A uniform loop reads one value of a param a row.
+/// - `hoisted` holds what `prepare` made of these params: a value for each column in a varying
+///   loop, and for each row, or none at all, in a uniform one.
+/// - What is stored overlaps nothing else, except an identical strip that is loaded if `columns` is
+///   a multiple of the step.
+/// - If `streaming`, `columns` is a multiple of the step, each stored row and plane starts at a
+///   multiple of 16 bytes, and the thread fences its stores before anything else touches them.
+pub(crate) type Loop = unsafe fn(&Frame);
+
+/// The most steps that one call to an estimate may take.
+pub(crate) const ESTIMATE_STEPS: usize = 512;
+
+/// The steps that an estimate puts in doubt, counted through the rows.
+pub(crate) type Doubts = [MaybeUninit<u16>; ESTIMATE_STEPS];

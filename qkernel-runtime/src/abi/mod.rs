@@ -1,0 +1,16 @@
+//! What generated code and the runtime agree on.
+//!
+//! One combination of a kernel is a [`routine`]: a table of ports, and the maps and folds that run
+//! over them. A map is a [`program`], written by the macro, which reads and writes values through a
+//! [`step`] or a [`position`] as its [`interface`] declares. [`loops`] wrap a program in rows and
+//! columns, [`code`] lists those for each instruction set, and a [`frame`] is one call's work.
+
+pub(crate) mod code;
+pub(crate) mod frame;
+pub(crate) mod interface;
+pub(crate) mod loops;
+pub(crate) mod position;
+pub(crate) mod program;
+pub(crate) mod routine;
+pub(crate) mod scalar;
+pub(crate) mod step;

@@ -1,0 +1,33 @@
+//! The scalar reference's access to memory.
+
+use super::frame::Strip;
+
+/// One element's place in each link.
+///
+/// Its methods are safe because only a loop makes one, from a frame that is valid for an interface,
+/// and hands it only to a [`Reference`](super::program::Reference) that keeps to that interface.
+#[derive(Debug)]
+pub struct Position<'a> {
+    pub(super) strips: &'a [Strip],
+}
+
+impl Position<'_> {
+    #[inline(always)]
+    fn address<T>(&self, link: usize, channel: usize) -> *mut T {
+        self.strips[link].at_channel(channel).cast()
+    }
+
+    /// Reads a channel of a `Load` or `Param` link, or an entry of a `Table` link.
+    #[inline(always)]
+    pub fn read<T: Copy>(&self, link: usize, channel: usize) -> T {
+        // SAFETY: the strip is at this element, and the reference vouches for the channel and `T`.
+        unsafe { self.address::<T>(link, channel).read_unaligned() }
+    }
+
+    /// Writes a channel of a `Store` link.
+    #[inline(always)]
+    pub fn write<T: Copy>(&self, link: usize, channel: usize, value: T) {
+        // SAFETY: the strip is at this element, and the reference vouches for the channel and `T`.
+        unsafe { self.address::<T>(link, channel).write_unaligned(value) }
+    }
+}

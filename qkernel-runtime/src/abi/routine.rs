@@ -1,0 +1,227 @@
+//! What one combination of a kernel does: its ports, and the passes over its elements.
+
+use super::code::Code;
+use super::interface::Access;
+use crate::fold::{Finder, Folder};
+
+/// One combination and choice of policies. It names no dtype, so several may share it.
+#[derive(Debug)]
+pub struct Routine {
+    /// What the operands supply, in their order. A quantised operand gives its codes, then its
+    /// scale, then for integer codes its zero point.
+    pub ports: &'static [Port],
+    /// What runs.
+    pub body: Body,
+}
+
+/// One tensor or param of a call.
+#[derive(Clone, Copy, Debug)]
+pub struct Port {
+    /// Its kind.
+    pub role: Role,
+    /// The position of its operand among the arguments, and then the results.
+    pub operand: u8,
+    /// The size of a value as maps see it.
+    pub bytes: u8,
+    /// The length of an array or a table, or 0 if it is neither.
+    pub width: u32,
+    /// Code with one `Load` and one `Store` link that an `Input` passes through before any map sees
+    /// it, or an `Output` afterwards. It lets many combinations share one map.
+    pub convert: Option<&'static Code>,
+}
+
+/// The kind of a port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A tensor that is read.
+    Input,
+    /// A `Param<T>`. Like a scale or a zero point, it reaches maps widened to 32 bits or more.
+    Param,
+    /// The scale of a quantised operand.
+    Scale,
+    /// The zero point of a quantised operand.
+    ZeroPoint,
+    /// A `Param<[T; N]>`. Its entries keep their width.
+    Table,
+    /// A result with a value for each element.
+    Output,
+    /// A result with a value for each group.
+    Reduced,
+}
+
+/// The work of a routine.
+#[derive(Debug)]
+pub enum Body {
+    /// One map whose links are the ports, in order: the kernel uses no group.
+    Elementwise(&'static Code),
+    /// Passes over each group.
+    Grouped(&'static Passes),
+}
+
+/// The work on a group.
+///
+/// A **term** is a value of each element that lives in a buffer of the runtime's, and a **total** a
+/// value of each group that does.
+#[derive(Debug)]
+pub struct Passes {
+    /// In order. Only the last stores to ports, and it has no folds or searches.
+    pub passes: &'static [Pass],
+    /// The bytes of each term, at most 512 in all. One that is no longer needed may be written
+    /// again, but not by a map that reads it.
+    pub terms: &'static [u8],
+    /// The bytes of each total: up to 16, and at most 256 totals. Each is written once.
+    pub totals: &'static [u8],
+    /// Whether every reduction has a value for an empty group. Folds then give their identity.
+    pub takes_empty_groups: bool,
+    /// Bit `i` is set if a `Reduced` result depends on port `i` other than through a reduction, so
+    /// that it must not vary inside a group.
+    pub group_params: u128,
+}
+
+/// One visit to all of a group's elements. Its parts run in the order of the fields.
+#[derive(Debug)]
+pub struct Pass {
+    /// Maps whose elements are the groups. They `Load` totals, take `Length` and `group_params` as
+    /// `Param`s, and `Store` totals or `Reduced` ports.
+    pub groups: &'static [Map],
+    /// Maps of earlier passes that write the terms which this one reads, directly or through each
+    /// other. They run again only if a group is too long for its terms to be kept.
+    pub again: &'static [Map],
+    /// Maps over the elements. They `Load` inputs, terms and `Index`, take totals and `Length` as
+    /// `Param`s, and `Store` terms or `Output` ports.
+    pub elements: &'static [Map],
+    /// Reductions to a total. A pass has at most 32 folds and searches.
+    pub folds: &'static [Fold],
+    /// Searches for an extreme that an earlier pass found.
+    pub searches: &'static [Search],
+}
+
+/// A program, and what its links are tied to.
+#[derive(Debug)]
+pub struct Map {
+    /// Its loops.
+    pub code: &'static Code,
+    /// One for each link.
+    pub sources: &'static [Source],
+}
+
+/// What a link is tied to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// All channels of a port.
+    Port(u8),
+    /// A term.
+    Term(u16),
+    /// A total.
+    Total(u16),
+    /// The element's position in its group, as a `u32`.
+    Index,
+    /// The group's length, as a `u64`.
+    Length,
+}
+
+/// The values that a fold or a search reads, one for each element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Values {
+    /// A channel of an `Input` port as it is stored, with no map between. Its dtype has whole
+    /// bytes, and it has no `convert`.
+    Channel {
+        /// The port.
+        port: u8,
+        /// The channel, or 0 if it is no array.
+        channel: u8,
+    },
+    /// A term.
+    Term(u16),
+}
+
+/// A reduction of each group to a total.
+#[derive(Debug)]
+pub struct Fold {
+    /// Its loops.
+    pub folder: Folder,
+    /// What is folded.
+    pub terms: Values,
+    /// What a sum of products multiplies those by. For any other fold, the same as `terms`.
+    pub factors: Values,
+    /// The total that it writes.
+    pub total: u16,
+}
+
+/// A search of each group for the first position whose key equals an extreme.
+#[derive(Debug)]
+pub struct Search {
+    /// Its loops.
+    pub finder: Finder,
+    /// What is compared.
+    pub keys: Values,
+    /// The total that holds the extreme. A NaN is found at position 0.
+    pub extreme: u16,
+    /// The total that gets the position, as a `u64`.
+    pub position: u16,
+    /// At most 8 values to take from that position, each with the total that gets it.
+    pub picks: &'static [(Values, u16)],
+}
+
+impl Port {
+    /// The length of an array or a table, and else 1.
+    #[inline]
+    pub(crate) fn channels(&self) -> usize {
+        self.width.max(1) as usize
+    }
+
+    /// The bytes of all of one element's channels.
+    pub(crate) fn element_bytes(&self) -> usize {
+        self.channels() * usize::from(self.bytes)
+    }
+}
+
+impl Routine {
+    /// The code of each map over the elements.
+    pub(crate) fn codes(&self) -> impl Iterator<Item = &'static Code> + use<> {
+        self.body.codes()
+    }
+}
+
+impl Body {
+    /// The code of each map over the elements.
+    pub(crate) fn codes(&self) -> impl Iterator<Item = &'static Code> + use<> {
+        let (only, passes) = match *self {
+            Self::Elementwise(code) => (Some(code), &[][..]),
+            Self::Grouped(passes) => (None, passes.passes),
+        };
+        let maps = passes.iter().flat_map(|pass| pass.elements);
+        only.into_iter().chain(maps.map(|map| map.code))
+    }
+}
+
+impl Map {
+    /// Whether it writes a term.
+    pub(crate) fn stores_terms(&self) -> bool {
+        let mut links = self.sources.iter().zip(self.code.interface.links);
+        links
+            .any(|(source, link)| matches!(source, Source::Term(_)) && link.access == Access::Store)
+    }
+}
+
+impl Role {
+    /// Whether it has a value for each element.
+    pub(crate) const fn is_tensor(self) -> bool {
+        matches!(self, Self::Input | Self::Output)
+    }
+
+    /// Whether the kernel writes it.
+    #[inline]
+    pub(crate) const fn is_result(self) -> bool {
+        matches!(self, Self::Output | Self::Reduced)
+    }
+}
+
+impl Passes {
+    /// Every map, with those that run again.
+    pub(crate) fn maps(&self) -> impl Iterator<Item = &'static Map> + use<> {
+        let maps_of =
+            |pass: &'static Pass| pass.groups.iter().chain(pass.again).chain(pass.elements);
+        self.passes.iter().flat_map(maps_of)
+    }
+}

@@ -1,0 +1,165 @@
+//! Checks a call, and only then runs it, region by region and piece by piece.
+
+use super::job::Job;
+use super::scratch::{Scratch, bytes_for};
+use super::{grouped, map};
+use crate::abi::code::Code;
+use crate::abi::routine::{Body, Passes, Role};
+use crate::error::Error;
+use crate::moves::widen_one;
+use crate::options::Options;
+use crate::plan::bind::{Operands, Shape};
+use crate::plan::groups::{self, Grouped};
+use crate::plan::pieces::Pieces;
+use crate::plan::regions::Regions;
+use crate::plan::space::Space;
+use crate::plan::track::Track;
+use crate::tensor::Raw;
+
+/// Checks the operands against each other, and only then writes the results.
+///
+/// # Safety
+/// The operands' ports are those of the body's routine, and their arguments have the kinds and dtypes that it
+/// was compiled for. The results are borrowed exclusively, and their elements do not overlap.
+pub(crate) unsafe fn run(body: &Body, operands: &Operands, options: &Options) -> Result<(), Error> {
+    let ports = operands.ports.len();
+    // SAFETY: this function's preconditions are those of the other.
+    Scratch::first(bytes_for::<Track>(ports), |scratch| unsafe {
+        run_in(body, operands, options, scratch)
+    })
+}
+
+/// # Safety
+/// As for [`run`].
+unsafe fn run_in(
+    body: &Body,
+    operands: &Operands,
+    options: &Options,
+    scratch: &mut Scratch,
+) -> Result<(), Error> {
+    let mut job = Job::new(options)?;
+    let shape = operands.shape()?;
+    let tracks = scratch.collect(operands.ports.len(), |_| Track::single(0, 1));
+    let mut space = bind(operands, &shape, tracks)?;
+    job.size(body, operands, &space);
+    // SAFETY: the space is the checked operands', and no element has been touched.
+    unsafe {
+        match *body {
+            Body::Elementwise(code) if !space.has_blocks() => {
+                run_elementwise(&job, code, &mut space, scratch);
+                Ok(())
+            }
+            Body::Elementwise(code) => {
+                let regions = Regions::for_params(&space);
+                for_each_region(operands, &shape, space, &regions, &mut |region| {
+                    run_elementwise(&job, code, region, scratch);
+                })
+            }
+            Body::Grouped(passes) => run_grouped(&job, passes, operands, &shape, space, scratch),
+        }
+    }
+}
+
+/// Checks the operands, and lays each port over `shape`.
+#[inline(always)]
+fn bind<'a>(
+    operands: &Operands,
+    shape: &Shape,
+    tracks: &'a mut [Track],
+) -> Result<Space<'a>, Error> {
+    // SAFETY: it is called on a param of one element, and params are never uninitialised.
+    let single = |param: &Raw| unsafe { widen_one(param.dtype, param.ptr, param.phase) };
+    for (port, track) in operands.ports.iter().zip(&mut *tracks) {
+        operands.track(port, shape, single, track)?;
+    }
+    Ok(shape.space(tracks))
+}
+
+/// Running a region renumbers its space, so each after the first is bound anew. That takes no more
+/// stack than one does, and cannot fail where the first did not.
+fn for_each_region(
+    operands: &Operands,
+    shape: &Shape,
+    mut space: Space,
+    regions: &Regions,
+    run: &mut dyn FnMut(&mut Space),
+) -> Result<(), Error> {
+    for index in 0..regions.count() {
+        if index > 0 {
+            space = bind(operands, shape, space.tracks)?;
+        }
+        regions.narrow(&mut space, index);
+        run(&mut space);
+    }
+    Ok(())
+}
+
+/// # Safety
+/// The space's tracks are valid for the code's links.
+#[inline(always)]
+unsafe fn run_elementwise(
+    job: &Job,
+    code: &'static Code,
+    space: &mut Space,
+    scratch: &mut Scratch,
+) {
+    if space.elements() == 0 {
+        return;
+    }
+    space.simplify(code.interface.first_store());
+    let pieces = (job.pieces > 1).then(|| Pieces::new(space, 0..space.rank, job.pieces));
+    // SAFETY: simplifying and cutting keep the elements, and pieces share no byte of a result.
+    unsafe {
+        match pieces.flatten() {
+            Some(pieces) => map::for_each_piece(job, space, &pieces, scratch, &|piece, scratch| {
+                map::run(job, code, piece, scratch);
+            }),
+            None => map::run(job, code, space, scratch),
+        }
+    }
+    job.finish();
+}
+
+/// # Safety
+/// The space is that of the operands, whose ports the passes are for.
+#[inline(never)]
+unsafe fn run_grouped(
+    job: &Job,
+    passes: &'static Passes,
+    operands: &Operands,
+    shape: &Shape,
+    space: Space,
+    scratch: &mut Scratch,
+) -> Result<(), Error> {
+    let ports = operands.ports;
+    let grouping = operands.grouping(shape)?;
+    let name_of = |port: usize| operands.name(&ports[port]);
+    if !groups::check(&space, grouping, passes, name_of)? {
+        return Ok(());
+    }
+    if space.elements() == 0 {
+        match ports.iter().find(|port| port.role == Role::Reduced) {
+            None => return Ok(()),
+            Some(port) if !passes.takes_empty_groups => {
+                let operand = operands.name(port);
+                return Err(Error::EmptyGroup { operand });
+            }
+            Some(_) => {}
+        }
+    }
+    let lead = groups::lead(ports, &space);
+    let regions = Regions::for_groups(&space, grouping);
+    for_each_region(operands, shape, space, &regions, &mut |region| {
+        let grouped = Grouped::new(region, grouping, lead);
+        let work = grouped::Work {
+            job,
+            passes,
+            ports,
+            grouped,
+            lead,
+        };
+        // SAFETY: the region is part of the operands' space, renumbered as `grouped` says.
+        unsafe { work.run(region, scratch) };
+        job.finish();
+    })
+}

@@ -1,0 +1,127 @@
+//! Runs a program's cheap formula, and its exact one on the steps that the first puts in doubt.
+
+use core::mem::MaybeUninit;
+
+use super::job::fence;
+use super::part::Part;
+use crate::abi::code::Estimate;
+use crate::abi::frame::{ESTIMATE_STEPS, Frame, Strip};
+use crate::plan::map::Plan;
+
+/// Redoing a step costs several times what the exact loop spends on one, so only this share may be
+/// in doubt.
+const DOUBT_SHARE: usize = 8;
+/// A batch with more says that the params make ties common, as powers of two do. This many then go
+/// the exact way.
+const DISTRUSTED_BATCHES: u32 = 32;
+/// The first batch is short, so that little is lost on such params.
+const FIRST_BATCH_STEPS: usize = 64;
+
+/// How the estimate has fared so far.
+#[derive(Default)]
+pub(super) struct Trust {
+    proven: bool,
+    batches_to_skip: u32,
+}
+
+impl Trust {
+    /// # Safety
+    /// The part is at least a step wide, of a frame that is valid for the plan's uniform loop, with
+    /// no hoisted values and no output that is read.
+    pub(super) unsafe fn run(
+        &mut self,
+        plan: &Plan,
+        estimate: Estimate,
+        frame: &Frame,
+        part: Part,
+        spare: &mut [Strip],
+    ) {
+        let step = plan.loops.step;
+        let steps_per_row = part.columns.len().div_ceil(step);
+        let mut row = part.rows.start;
+        let mut column = part.columns.start;
+        while row < part.rows.end {
+            let is_known = self.proven || self.batches_to_skip > 0;
+            let limit = if is_known {
+                ESTIMATE_STEPS
+            } else {
+                FIRST_BATCH_STEPS
+            };
+            // A batch is whole rows, or a stretch of one.
+            let rows = if column == part.columns.start {
+                (limit / steps_per_row).clamp(1, part.rows.end - row)
+            } else {
+                1
+            };
+            let end = part.columns.end.min(column + limit * step);
+            let batch = Part {
+                rows: row..row + rows,
+                columns: column.min(end - step)..end,
+            };
+            if frame.streaming && batch.columns.start < column {
+                fence(plan.loops.isa);
+            }
+            // SAFETY: the batch is part of the frame, at least a step wide, and within the limit.
+            unsafe { self.run_batch(plan, estimate, frame, &batch, spare) };
+            column = end;
+            if end == part.columns.end {
+                row += rows;
+                column = part.columns.start;
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::run`], with at most [`ESTIMATE_STEPS`] steps.
+    unsafe fn run_batch(
+        &mut self,
+        plan: &Plan,
+        estimate: Estimate,
+        frame: &Frame,
+        batch: &Part,
+        spare: &mut [Strip],
+    ) {
+        let Plan {
+            interface, loops, ..
+        } = *plan;
+        let whole = batch.of(frame, interface, spare);
+        if let Some(left) = self.batches_to_skip.checked_sub(1) {
+            self.batches_to_skip = left;
+            // SAFETY: the batch is valid for the uniform loop.
+            return unsafe { (loops.uniform)(&whole) };
+        }
+        let mut list = [MaybeUninit::uninit(); ESTIMATE_STEPS];
+        // SAFETY: the batch is valid for the estimate, which lists as many steps as it says.
+        let doubts = unsafe {
+            let count = (estimate.run)(&whole, &mut list);
+            list[..count].assume_init_ref()
+        };
+        if whole.streaming && !doubts.is_empty() {
+            fence(loops.isa);
+        }
+        let steps_per_row = whole.columns.div_ceil(loops.step);
+        self.proven = doubts.len() <= 1 + whole.rows * steps_per_row / DOUBT_SHARE;
+        if !self.proven {
+            self.batches_to_skip = DISTRUSTED_BATCHES;
+            // SAFETY: the batch is valid for the uniform loop, and the estimate's stores are fenced.
+            return unsafe { (loops.uniform)(&whole) };
+        }
+        let cached = Frame {
+            streaming: false,
+            ..*frame
+        };
+        for &index in doubts {
+            // A 32-bit division is much the quicker on some CPUs.
+            let row = batch.rows.start + (u32::from(index) / steps_per_row as u32) as usize;
+            let step_in_row = (u32::from(index) % steps_per_row as u32) as usize;
+            let column = batch.columns.start + step_in_row * loops.step;
+            let column = column.min(batch.columns.end - loops.step);
+            let redone = Part {
+                rows: row..row + 1,
+                columns: column..column + loops.step,
+            };
+            // SAFETY: this is one step of the batch, and the estimate's stores are fenced.
+            unsafe { (loops.uniform)(&redone.of(&cached, interface, spare)) };
+        }
+    }
+}

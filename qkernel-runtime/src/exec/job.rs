@@ -1,0 +1,130 @@
+//! What holds for every part of a call.
+
+use crate::abi::code::Code;
+use crate::abi::routine::{Body, Port, Role};
+use crate::error::Error;
+use crate::isa::Isa;
+use crate::operand::argument::Argument;
+use crate::options::{Options, Strategy};
+use crate::plan::bind::Operands;
+use crate::plan::shortcut::least_cost;
+use crate::plan::space::Space;
+use crate::simd::{Simd, VectorTask, dispatch};
+use crate::threads::Threads;
+
+/// Calls that move more bytes than this have their inputs in no core's own cache.
+const PREFETCHING_FROM_BYTES: usize = 4 << 20;
+/// Calls that move more bytes than this would only flush the caches with their output, so they
+/// store past them.
+const STREAMING_FROM_BYTES: usize = 24 << 20;
+/// No element has more bytes in all of its ports, so fewer elements than this are never large.
+const ALWAYS_SMALL: usize = PREFETCHING_FROM_BYTES / (32 * 32 * 8);
+
+/// Low estimates, in nanoseconds, so that threads are never woken for too little.
+const INSTRUCTION_NS: f32 = 0.1;
+const BYTE_NS: f32 = 0.01;
+
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    /// The CPU has it.
+    pub(super) isa: Isa,
+    pub(super) threads: Threads<'a>,
+    /// How many pieces to share the work among.
+    pub(super) pieces: usize,
+    /// Whether the operands are too large for the caches.
+    pub(super) large: bool,
+    /// Whether outputs are stored past the caches, where they are aligned for it.
+    pub(super) streaming: bool,
+    pub(super) forced: Option<Strategy>,
+}
+
+impl<'a> Job<'a> {
+    /// A job that is small and runs on the calling thread.
+    #[inline]
+    pub(super) fn new(options: &Options<'a>) -> Result<Self, Error> {
+        Ok(Self {
+            isa: options.widest_isa()?,
+            threads: options.threads,
+            pieces: 1,
+            large: false,
+            streaming: false,
+            forced: options.forced,
+        })
+    }
+
+    /// Fits the job to the work.
+    #[inline]
+    pub(super) fn size(&mut self, body: &Body, operands: &Operands, space: &Space) {
+        let is_plain = matches!(self.threads, Threads::Caller) && self.forced.is_none();
+        if !is_plain || space.elements() >= ALWAYS_SMALL {
+            self.weigh(body, operands, space);
+        }
+    }
+
+    fn weigh(&mut self, body: &Body, operands: &Operands, space: &Space) {
+        let tensors = operands.ports.iter().filter(|port| port.role.is_tensor());
+        let element_bytes: usize = tensors.map(|port| port.element_bytes()).sum();
+        let bytes = space.elements().saturating_mul(element_bytes);
+        let is_forced = self.forced == Some(Strategy::Streaming);
+        self.large = bytes >= PREFETCHING_FROM_BYTES || is_forced;
+        if self.large {
+            let is_reread = space.tracks.iter().any(|track| track.is_reread);
+            // Memory that was never written is zeroed by the system on first touch, and so is in
+            // the cache already.
+            let is_fresh = operands.arguments.iter().any(Argument::is_uninit);
+            let pays = bytes >= STREAMING_FROM_BYTES
+                && !is_fresh
+                && self.waits_for_memory(body, operands.ports);
+            self.streaming = (pays || is_forced) && !is_reread;
+        }
+        if self.forced == Some(Strategy::Pieces) {
+            self.pieces = 5;
+        } else if !matches!(self.threads, Threads::Caller) {
+            let lanes = (self.isa.vector_bits() / 8).max(4) as f32;
+            let arithmetic = self.cost(body) as f32 * INSTRUCTION_NS / lanes;
+            let each = arithmetic.max(element_bytes as f32 * BYTE_NS);
+            self.pieces = self.threads.pieces(space.elements() as f32 * each);
+        }
+    }
+
+    /// Roughly the instructions spent on as many elements as a register has bytes.
+    fn cost(&self, body: &Body) -> u32 {
+        let of = |code: &Code| least_cost(&code.interface, code.loops(self.isa.vector_bits()));
+        body.codes().map(of).sum()
+    }
+
+    /// Whether the work is light enough to gain by streaming stores. Spread among much arithmetic
+    /// they lose, most of all when a step stores only one register.
+    fn waits_for_memory(&self, body: &Body, ports: &[Port]) -> bool {
+        let outputs = ports.iter().filter(|port| port.role == Role::Output);
+        let stored_bytes: usize = outputs.map(|port| port.element_bytes()).sum();
+        let most = if stored_bytes == 1 { 8 } else { 72 };
+        self.cost(body) <= most
+    }
+
+    /// Ends a thread's piece. One fence after each loop would wait for memory many times.
+    #[inline]
+    pub(super) fn finish(&self) {
+        if self.streaming {
+            fence(self.isa);
+        }
+    }
+}
+
+/// Orders this thread's streaming stores before all that follows.
+pub(super) fn fence(isa: Isa) {
+    dispatch(isa, Fence);
+}
+
+struct Fence;
+
+impl VectorTask for Fence {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        simd.fence();
+    }
+
+    fn run_scalar(self) {}
+}

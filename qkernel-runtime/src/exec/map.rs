@@ -1,0 +1,283 @@
+//! Runs a program over a space, tile by tile.
+
+use super::buffer::{Buffer, Transfer};
+use super::job::Job;
+use super::runner::Runner;
+use super::scratch::{Scratch, bytes_for};
+use crate::abi::code::Code;
+use crate::abi::frame::{Frame, Hoisted, Strip};
+use crate::abi::interface::Access;
+use crate::plan::feed::{Feed, Params};
+use crate::plan::map::{Plan, Request};
+use crate::plan::pieces::Pieces;
+use crate::plan::space::Space;
+use crate::plan::tiling::Tile;
+use crate::plan::track::Track;
+
+/// The scratch that a map takes besides its buffers.
+pub(super) const fn bookkeeping(links: usize) -> usize {
+    bytes_for::<Feed>(links) + bytes_for::<Strip>(2 * links) + bytes_for::<Buffer>(links)
+}
+
+/// Calls `run` with a copy of the space for each piece, on the job's threads.
+pub(super) fn for_each_piece(
+    job: &Job,
+    space: &Space,
+    pieces: &Pieces,
+    scratch: &Scratch,
+    run: &(dyn Fn(&mut Space, &mut Scratch) + Sync),
+) {
+    let allowance = scratch.allowance();
+    let len = space.tracks.len();
+    let tracks = &*space.tracks;
+    let Space { rank, lens, .. } = *space;
+    job.threads.for_each(pieces.count(), &|index| {
+        let bytes = bytes_for::<Track>(len) + bookkeeping(len);
+        allowance.scratch().reserve(bytes, |scratch| {
+            let tracks = scratch.collect(len, |index| tracks[index]);
+            let mut piece = Space { rank, lens, tracks };
+            piece.narrow(pieces.dim, pieces.range(index));
+            run(&mut piece, scratch);
+        });
+        job.finish();
+    });
+}
+
+/// # Safety
+/// The space is simplified and not empty, its tracks are valid for the code's links, and no other
+/// thread touches the bytes that it stores.
+#[inline(always)]
+pub(super) unsafe fn run(job: &Job, code: &'static Code, space: &Space, scratch: &mut Scratch) {
+    // SAFETY: this function's preconditions are those of the other.
+    scratch.reserve(bookkeeping(space.tracks.len()), |scratch| unsafe {
+        plan_and_run(job, code, space, scratch);
+    });
+}
+
+/// # Safety
+/// As for [`run`].
+#[inline(never)]
+unsafe fn plan_and_run(job: &Job, code: &'static Code, space: &Space, scratch: &mut Scratch) {
+    let links = space.tracks.len();
+    let feeds = scratch.collect(links, |_| Feed::Direct);
+    let strips = scratch.collect(2 * links, |_| Strip::line(core::ptr::null_mut(), 0));
+    let buffers = scratch.collect(links, |_| Buffer::NONE);
+    let request = Request {
+        code,
+        space,
+        isa: job.isa,
+        room: scratch.room(),
+        forced: job.forced,
+    };
+    let plan = Plan::new(&request, feeds);
+    let (strips, spare) = strips.split_at_mut(links);
+    let mut walk = Walk {
+        job,
+        space,
+        plan: &plan,
+        feeds,
+        strips,
+        buffers,
+        hoisted: Hoisted::NONE,
+        hoisted_extent: (0, 0),
+    };
+    // SAFETY: the plan is for this space, and its buffers' bytes are reserved.
+    scratch.reserve(plan.tiling.bytes, |scratch| unsafe {
+        walk.run(spare, scratch)
+    });
+}
+
+/// A plan under way.
+struct Walk<'a> {
+    job: &'a Job<'a>,
+    space: &'a Space<'a>,
+    plan: &'a Plan,
+    feeds: &'a [Feed],
+    /// Each link as the loop takes it, for the tile at hand.
+    strips: &'a mut [Strip],
+    buffers: &'a mut [Buffer],
+    hoisted: Hoisted,
+    /// The rows and columns that `hoisted` holds.
+    hoisted_extent: (usize, usize),
+}
+
+impl Walk<'_> {
+    /// # Safety
+    /// As for [`run`], with the plan's bytes free in `scratch`.
+    #[inline(never)]
+    unsafe fn run(&mut self, spare: &mut [Strip], scratch: &mut Scratch) {
+        let Plan { rows, tiling, .. } = self.plan;
+        let stores_in_place = self.lay_out(scratch);
+        let mut runner = Runner::new(self.plan, spare);
+        let mut tile = Tile::first(self.space, rows, tiling);
+        loop {
+            // SAFETY: the tile is within the space and the tiling, so its links' strips hold it
+            // once they are placed, and the hoisted values are made from those.
+            unsafe {
+                self.place(&tile);
+                let columns = (tile.chunk * tiling.inner).max(rows.step);
+                let hoisted = self.hoist(&tile, columns, &mut runner);
+                let frame = Frame {
+                    rows: tile.rows,
+                    columns,
+                    strips: self.strips,
+                    hoisted,
+                    large: self.job.large,
+                    streaming: self.job.streaming && stores_in_place,
+                };
+                if stores_in_place {
+                    runner.run(&frame);
+                } else {
+                    self.run_through_buffers(&tile, &frame, &mut runner);
+                }
+            }
+            if !tile.advance(self.space, rows, tiling) {
+                return;
+            }
+        }
+    }
+
+    /// Takes the buffers, and sets the distances of each strip. Returns whether every store goes
+    /// straight to its operand.
+    #[inline(always)]
+    fn lay_out(&mut self, scratch: &mut Scratch) -> bool {
+        let Plan {
+            interface,
+            rows,
+            tiling,
+            ..
+        } = self.plan;
+        let mut stores_in_place = true;
+        let mut params_move = false;
+        for (index, (track, link)) in self.space.tracks.iter().zip(interface.links).enumerate() {
+            let feed = self.feeds[index];
+            let bytes = isize::from(link.bytes);
+            let row_stride = tiling.row_stride(rows, track);
+            params_move |= link.access == Access::Param && row_stride != 0;
+            stores_in_place &= link.access != Access::Store || feed == Feed::Direct;
+            let strip = &mut self.strips[index];
+            strip.column = track.strides[0].wrapping_mul(bytes);
+            strip.row = row_stride.wrapping_mul(bytes);
+            strip.channel = track.channel.wrapping_mul(bytes);
+            if self.job.large {
+                *strip = strip.fetching_by_rows();
+            }
+            if feed != Feed::Direct {
+                self.buffers[index] = Buffer::new(self.plan, track, *link, feed, scratch);
+            }
+        }
+        let capacity = match rows.params {
+            Params::Uniform => return stores_in_place,
+            Params::Prepared => tiling.rows,
+            Params::Varying if params_move => tiling.rows * tiling.columns(rows.step),
+            Params::Varying => tiling.columns(rows.step),
+        };
+        if self.plan.loops.prepare.is_some() {
+            let bytes = interface.hoisted_bytes_before(interface.hoisted.len());
+            self.hoisted.ptr = scratch.take(capacity * bytes);
+            self.hoisted.capacity = capacity;
+        }
+        stores_in_place
+    }
+
+    fn transfer<'t>(&'t self, index: usize, tile: &'t Tile) -> Transfer<'t> {
+        Transfer {
+            isa: self.job.isa,
+            space: self.space,
+            plan: self.plan,
+            tile,
+            track: &self.space.tracks[index],
+            link: self.plan.interface.links[index],
+            feed: self.feeds[index],
+        }
+    }
+
+    /// Points each strip at the tile, filling the buffers that are read.
+    ///
+    /// # Safety
+    /// The tile is within the space and the tiling.
+    #[inline(always)]
+    unsafe fn place(&mut self, tile: &Tile) {
+        let origin = &tile.origin[..if tile.moved == 0 { 0 } else { self.space.rank }];
+        for (index, track) in self.space.tracks.iter().enumerate() {
+            if matches!(self.feeds[index], Feed::Direct | Feed::Tail) {
+                self.strips[index].ptr = track.address(track.offset_at(origin));
+                continue;
+            }
+            let mut buffer = self.buffers[index];
+            // SAFETY: the buffer was taken for this link, and the tile is within the tiling.
+            self.strips[index] = unsafe { self.transfer(index, tile).present(&mut buffer) };
+            self.buffers[index] = buffer;
+        }
+    }
+
+    /// The hoisted values of the tile's params, computed unless the last tile had the same.
+    ///
+    /// # Safety
+    /// The strips are placed at the tile, which has this many columns.
+    #[inline(always)]
+    unsafe fn hoist(&mut self, tile: &Tile, columns: usize, runner: &mut Runner) -> Hoisted {
+        let is_prepared = self.plan.rows.params == Params::Prepared;
+        if self.hoisted.ptr.is_null() {
+            return Hoisted::NONE;
+        }
+        if is_prepared && tile.rows < self.plan.rows.step {
+            self.hoisted_extent = (0, 0);
+            return Hoisted::NONE;
+        }
+        let mut has_moved = false;
+        let mut differ_by_row = false;
+        for (index, link) in self.plan.interface.links.iter().enumerate() {
+            if link.access == Access::Param {
+                has_moved |= tile.has_moved(&self.space.tracks[index]);
+                differ_by_row |= self.strips[index].row != 0;
+            }
+        }
+        let extent = match (is_prepared, differ_by_row) {
+            (true, _) => (1, tile.rows),
+            (false, true) => (tile.rows, columns),
+            (false, false) => (1, columns),
+        };
+        self.hoisted.pitch = match (is_prepared, differ_by_row) {
+            (true, _) => 1,
+            (false, true) => columns,
+            (false, false) => 0,
+        };
+        if has_moved || extent != self.hoisted_extent {
+            self.hoisted_extent = extent;
+            let mut frame = Frame::new(extent.0, extent.1, self.strips);
+            frame.hoisted = self.hoisted;
+            // SAFETY: the params are fed as the plan's way of hoisting takes them, and the buffer
+            // holds the values of the greatest tile.
+            unsafe { runner.prepare(&frame, is_prepared) };
+        }
+        self.hoisted
+    }
+
+    /// Runs a tile some of whose stores go to buffers, and drains those.
+    ///
+    /// # Safety
+    /// The frame is the tile's.
+    #[inline(never)]
+    unsafe fn run_through_buffers(&self, tile: &Tile, frame: &Frame, runner: &mut Runner) {
+        let is_ragged = !frame.columns.is_multiple_of(self.plan.rows.step);
+        let tail = self.feeds.iter().position(|&feed| feed == Feed::Tail);
+        // SAFETY: the frame is valid, and each buffer holds its link's part of the tile once the
+        // loop has run.
+        unsafe {
+            if let Some(index) = tail.filter(|_| is_ragged) {
+                let transfer = self.transfer(index, tile);
+                let buffer = &self.buffers[index];
+                runner.run_with_tail_aside(frame, index, transfer.strip(buffer));
+                transfer.drain_tail(buffer, frame.strips[index]);
+            } else {
+                runner.run(frame);
+            }
+            for (index, link) in self.plan.interface.links.iter().enumerate() {
+                if link.access == Access::Store && self.feeds[index] == Feed::Columns {
+                    self.transfer(index, tile).drain(&self.buffers[index]);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Runs plans: pointers, buffers and threads. Only `short` is generic, so the rest is compiled once.
+//!
+//! `short` takes the simplest calls straight to a loop. For the others, `call` binds the operands
+//! and shares the `job` among threads. A `map` is run tile by tile: `buffer` carries what a loop
+//! cannot use in place, and `runner` calls the loop, or the `table`, `line` or `estimate` that
+//! stands in for it, on each `part`. `grouped` runs the passes of a kernel that reduces, each of
+//! whose maps is such a map. All working memory is `scratch`.
+
+mod buffer;
+pub(crate) mod call;
+mod estimate;
+mod grouped;
+mod job;
+mod line;
+mod map;
+mod part;
+mod runner;
+mod scratch;
+pub(crate) mod short;
+mod table;

@@ -1,0 +1,64 @@
+//! Some rows and columns of a frame.
+
+use core::ops::Range;
+
+use crate::abi::frame::{Frame, MAX_STEP, Strip};
+use crate::abi::interface::{Access, Interface};
+
+/// A rectangle within a frame.
+#[derive(Clone)]
+pub(super) struct Part {
+    pub(super) rows: Range<usize>,
+    pub(super) columns: Range<usize>,
+}
+
+impl Part {
+    pub(super) fn whole(frame: &Frame) -> Self {
+        Self {
+            rows: 0..frame.rows,
+            columns: 0..frame.columns,
+        }
+    }
+
+    /// The part as a frame of its own, whose strips go in `spare`. Its hoisted values are those of
+    /// the first row and column of `frame`.
+    #[inline]
+    pub(super) fn of<'a>(
+        &self,
+        frame: &Frame,
+        interface: &Interface,
+        spare: &'a mut [Strip],
+    ) -> Frame<'a> {
+        for (own, strip) in spare.iter_mut().zip(frame.strips) {
+            *own = strip.at(self.rows.start, self.columns.start);
+        }
+        let part = Frame {
+            rows: self.rows.len(),
+            columns: self.columns.len(),
+            strips: spare,
+            hoisted: frame.hoisted,
+            large: frame.large,
+            streaming: frame.streaming,
+        };
+        streamed_if_aligned(part, interface)
+    }
+}
+
+/// Keeps `streaming` only if the stores are aligned for it, and no step overlaps another: Rust asks
+/// for a fence between a streaming store and the next access to its bytes.
+#[inline]
+pub(super) fn streamed_if_aligned<'a>(frame: Frame<'a>, interface: &Interface) -> Frame<'a> {
+    let are_aligned = || {
+        let links = frame.strips.iter().zip(interface.links);
+        links
+            .filter(|(_, link)| link.access == Access::Store)
+            .all(|(strip, link)| {
+                let has_planes = link.channels > 1 && strip.column == isize::from(link.bytes);
+                let plane = if has_planes { strip.channel } else { 0 };
+                let row = if frame.rows > 1 { strip.row } else { 0 };
+                (strip.ptr.addr() | (row | plane) as usize).is_multiple_of(16)
+            })
+    };
+    let streaming = frame.streaming && frame.columns.is_multiple_of(MAX_STEP) && are_aligned();
+    Frame { streaming, ..frame }
+}

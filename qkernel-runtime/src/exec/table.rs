@@ -1,0 +1,266 @@
+//! Computes a program's results for all 256 codes with its own loop, and looks them up.
+
+use arrayvec::ArrayVec;
+
+use super::line::{Apply, Fit, Line};
+use super::part::Part;
+use crate::abi::frame::{Frame, Strip};
+use crate::abi::interface::Access;
+use crate::abi::loops::for_each_step;
+use crate::abi::step::store_parts;
+use crate::dtype::DType;
+use crate::plan::map::Plan;
+use crate::plan::shortcut::{ENTRIES, Lookup, MOST_TABLE_PARAMS};
+use crate::simd::{Simd, VectorTask, dispatch};
+
+#[repr(C, align(64))]
+pub(super) struct Table {
+    /// Each code's result.
+    results: [u32; ENTRIES],
+    /// Each of those results' bytes apart.
+    planes: [[u8; ENTRIES]; 4],
+    /// A formula that gives the same bytes for less.
+    line: Option<Line>,
+    /// The params that it was built for.
+    params: Option<ArrayVec<u64, MOST_TABLE_PARAMS>>,
+}
+
+impl Table {
+    pub(super) fn new() -> Self {
+        Self {
+            results: [0; ENTRIES],
+            planes: [[0; ENTRIES]; 4],
+            line: None,
+            params: None,
+        }
+    }
+
+    /// # Safety
+    /// The part is at least a register of codes wide, of a frame that is valid for the plan's
+    /// uniform loop, and `lookup` is the plan's.
+    pub(super) unsafe fn run(
+        &mut self,
+        plan: &Plan,
+        lookup: Lookup,
+        frame: &Frame,
+        part: Part,
+        spare: &mut [Strip],
+    ) {
+        let Plan {
+            interface, loops, ..
+        } = *plan;
+        let mut links = frame.strips.iter().zip(interface.links);
+        let differ_by_row =
+            links.any(|(strip, link)| link.access == Access::Param && strip.row != 0);
+        let together = if differ_by_row { 1 } else { part.rows.len() };
+        for row in part.rows.step_by(together) {
+            let sharing = Part {
+                rows: row..row + together,
+                columns: part.columns.clone(),
+            };
+            let sharing = sharing.of(frame, interface, spare);
+            let input = sharing.strips[usize::from(lookup.input)];
+            let output = sharing.strips[usize::from(lookup.output)];
+            let strips = [input, output];
+            let looked_up = Frame {
+                strips: &strips,
+                ..sharing
+            };
+            // SAFETY: the strips hold the params of these rows. Both tasks get a frame of the codes
+            // and their results, as wide as a register.
+            unsafe {
+                self.build(plan, lookup, spare);
+                match self.line {
+                    Some(line) => dispatch(loops.isa, Apply::new(line, &looked_up)),
+                    None => {
+                        let task = LookUp {
+                            table: self,
+                            frame: &looked_up,
+                            bytes: lookup.output_bytes(interface),
+                            is_small: lookup.dtype.is_packed(),
+                            gathers: lookup.gathers(interface, loops.isa),
+                        };
+                        dispatch(loops.isa, task);
+                    }
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// `strips` hold a row's params, and the plan's tables.
+    unsafe fn build(&mut self, plan: &Plan, lookup: Lookup, strips: &mut [Strip]) {
+        let Plan {
+            interface, loops, ..
+        } = *plan;
+        let links = strips.iter().zip(interface.links);
+        let params = links.filter(|(_, link)| link.access == Access::Param);
+        let values = params.map(|(strip, link)| {
+            let mut value = [0; 8];
+            // SAFETY: a param's strip is at its value, which has at most 8 bytes.
+            unsafe {
+                strip
+                    .ptr
+                    .copy_to_nonoverlapping(value.as_mut_ptr(), link.bytes.into())
+            };
+            u64::from_ne_bytes(value)
+        });
+        let values = Some(values.collect());
+        if self.params == values {
+            return;
+        }
+        self.params = values;
+
+        let mut codes = all_codes(lookup.dtype);
+        let bytes = lookup.output_bytes(interface);
+        let results = match bytes {
+            1 => self.planes[0].as_mut_ptr(),
+            _ => self.results.as_mut_ptr().cast(),
+        };
+        strips[usize::from(lookup.input)] = Strip::line(codes.as_mut_ptr(), 1);
+        strips[usize::from(lookup.output)] = Strip::line(results, bytes);
+        // SAFETY: both arrays have 256 values of their links' sizes.
+        unsafe { (loops.uniform)(&Frame::new(1, ENTRIES, strips)) };
+        if bytes > 1 {
+            dispatch(loops.isa, Split { table: self, bytes });
+        } else if lookup.fits_line {
+            let fit = Fit {
+                table: &self.planes[0],
+                signed_codes: lookup.dtype == DType::I8,
+            };
+            self.line = dispatch(loops.isa, fit);
+        }
+    }
+}
+
+/// Each index as a loop expects a code: its low bits, extended by their sign.
+fn all_codes(dtype: DType) -> [u8; ENTRIES] {
+    let spare = 8 - dtype.bits() as u32;
+    let is_signed = matches!(dtype, DType::I4 | DType::I2);
+    core::array::from_fn(|index| {
+        let top = (index as u8) << spare;
+        if is_signed {
+            (top as i8 >> spare) as u8
+        } else {
+            top >> spare
+        }
+    })
+}
+
+/// Moves the bytes of the results to their planes.
+struct Split<'a> {
+    table: &'a mut Table,
+    bytes: usize,
+}
+
+impl VectorTask for Split<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        let results = self.table.results.as_ptr().cast::<u8>();
+        for (index, plane) in self.table.planes[..self.bytes].iter_mut().enumerate() {
+            for start in (0..ENTRIES).step_by(S::BYTES) {
+                let mut parts = [simd.splat_8(0); 4];
+                for (part, register) in parts.iter_mut().enumerate().take(self.bytes) {
+                    // SAFETY: there are 256 results of `bytes` each.
+                    let wide =
+                        unsafe { simd.load(results.add(start * self.bytes + part * S::BYTES)) };
+                    *register = simd.shr_u32(wide, 8 * index as u32);
+                }
+                if self.bytes == 4 {
+                    parts[0] = simd.narrow_32(parts[0], parts[1]);
+                    parts[1] = simd.narrow_32(parts[2], parts[3]);
+                }
+                let narrow = simd.narrow_16(parts[0], parts[1]);
+                // SAFETY: the plane's length is a multiple of a register's.
+                unsafe { simd.store(plane.as_mut_ptr().add(start), narrow) };
+            }
+        }
+    }
+
+    fn run_scalar(self) {
+        unreachable!("scalar code uses no table")
+    }
+}
+
+/// Made only by [`Table::run`], with a frame of codes and results that is a register wide or more.
+struct LookUp<'a> {
+    table: &'a Table,
+    frame: &'a Frame<'a>,
+    bytes: usize,
+    /// Whether the low four bits of a code tell it apart.
+    is_small: bool,
+    gathers: bool,
+}
+
+/// The ways to look a register of codes up.
+const SMALL: u8 = 0;
+const PLANES: u8 = 1;
+const GATHER: u8 = 2;
+
+impl LookUp<'_> {
+    #[inline(always)]
+    fn rows<S: Simd, const BYTES: usize, const WAY: u8>(self, simd: S) {
+        let Frame {
+            rows,
+            columns,
+            strips,
+            streaming,
+            ..
+        } = *self.frame;
+        // A copy that no store can alias, so that it may stay in registers.
+        let planes: [[u8; ENTRIES]; BYTES] = core::array::from_fn(|index| self.table.planes[index]);
+        for row in 0..rows {
+            let input = strips[0].at(row, 0).ptr;
+            let output = strips[1].at(row, 0).ptr;
+            for_each_step!(column in columns, S::BYTES, {
+                let mut parts = [simd.splat_8(0); BYTES];
+                // SAFETY: the row holds a register of codes from this column, and room for their
+                // results, aligned if they are streamed.
+                unsafe {
+                    if WAY == GATHER {
+                        for (index, part) in parts.iter_mut().enumerate() {
+                            let codes = simd.load_u8_32(input.add(column + index * S::BYTES / 4));
+                            *part = simd.gather_32(&self.table.results, codes);
+                        }
+                    } else {
+                        let codes = simd.load(input.add(column));
+                        let low_bits = simd.and(codes, simd.splat_8(0x0f));
+                        for (part, plane) in parts.iter_mut().zip(&planes) {
+                            *part = match plane.first_chunk().filter(|_| WAY == SMALL) {
+                                Some(entries) => simd.lookup16_8(entries, low_bits),
+                                None => simd.lookup256_8(plane, codes),
+                            };
+                        }
+                        if BYTES > 1 {
+                            parts = simd.interleave::<BYTES, 1>(parts);
+                        }
+                    }
+                    store_parts(simd, output.add(column * BYTES), parts, streaming);
+                }
+            });
+        }
+    }
+}
+
+impl VectorTask for LookUp<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        match (self.bytes, self.is_small) {
+            (1, false) => self.rows::<S, 1, PLANES>(simd),
+            (1, true) => self.rows::<S, 1, SMALL>(simd),
+            (2, false) => self.rows::<S, 2, PLANES>(simd),
+            (2, true) => self.rows::<S, 2, SMALL>(simd),
+            (_, false) if self.gathers => self.rows::<S, 4, GATHER>(simd),
+            (_, false) => self.rows::<S, 4, PLANES>(simd),
+            (_, true) => self.rows::<S, 4, SMALL>(simd),
+        }
+    }
+
+    fn run_scalar(self) {
+        unreachable!("scalar code uses no table")
+    }
+}

@@ -1,0 +1,109 @@
+//! A rough count of the cycles that a way to run a map takes. It only has to rank the ways.
+
+use super::feed::{Feed, Params, Rows};
+use super::space::Space;
+use super::tiling::transposes_along;
+use super::track::Track;
+use crate::abi::code::Loops;
+use crate::abi::interface::{Access, Interface, Link};
+use crate::isa::Isa;
+
+/// Vector instructions have two or three ports, and scalar ones four.
+const VECTOR_INSTRUCTION: f32 = 0.5;
+const SCALAR_INSTRUCTION: f32 = 0.33;
+/// Starting a row of a loop, for each link.
+const ROW: f32 = 0.7;
+/// Starting a copy to or from a buffer.
+const COPY: f32 = 60.0;
+/// Copying a run of adjacent or repeated values, besides its bytes.
+const RUN: f32 = 1.5;
+const BYTES_COPIED_A_CYCLE: f32 = 32.0;
+/// Moving a byte by shuffles, which one port does.
+const SHUFFLED_BYTE: f32 = 0.1;
+/// Moving an element alone, which is bound by the store port.
+const ELEMENT_ALONE: f32 = 1.2;
+
+/// SSE4 emulates fused multiply-adds and `f16`. A cheap program has none of the first and few of
+/// the second; a costly one is likely to be mostly those.
+const MOST_WITHOUT_EMULATION: u32 = 48;
+const EMULATION: f32 = 5.0;
+
+/// The cycles that an element takes in whole steps of a loop.
+#[inline]
+pub(super) fn per_element(interface: &Interface, loops: &Loops) -> f32 {
+    if loops.isa == Isa::Scalar {
+        return interface.scalar_cost as f32 * SCALAR_INSTRUCTION;
+    }
+    let register_bytes = (loops.isa.vector_bits() / 8) as f32;
+    let instructions = interface.cost as f32 + 2.0 * interface.links.len() as f32;
+    let emulates = loops.isa == Isa::Sse4 && interface.cost > MOST_WITHOUT_EMULATION;
+    let slowdown = if emulates { EMULATION } else { 1.0 };
+    instructions * slowdown * VECTOR_INSTRUCTION / register_bytes
+}
+
+/// The cycles that all of a space takes.
+#[inline]
+pub(super) fn total(
+    space: &Space,
+    interface: &Interface,
+    loops: &Loops,
+    rows: &Rows,
+    feeds: &[Feed],
+) -> f32 {
+    let elements = space.elements() as f32;
+    let row_count = elements / rows.len as f32;
+    let stepped = (rows.len + rows.step - 1) & !(rows.step - 1);
+    let mut per_row = stepped as f32 * per_element(interface, loops);
+    per_row += ROW * interface.links.len() as f32;
+    let mut cycles = 0.0;
+    let mut params_vary = false;
+    for ((track, &link), &feed) in space.tracks.iter().zip(interface.links).zip(feeds) {
+        let is_param = link.access == Access::Param;
+        let moves = track.strides[rows.dim] != 0;
+        params_vary |= is_param && moves;
+        if feed != Feed::Direct {
+            cycles += COPY;
+            if moves {
+                per_row += buffering(space, track, link, rows, feed);
+            }
+        }
+    }
+    if params_vary && rows.step > 1 {
+        let vectorised = interface.hoisted_cost as f32 * VECTOR_INSTRUCTION;
+        let register_bytes = (rows.step * interface.unit) as f32;
+        per_row += match rows.params {
+            // Most hoisted values are 32 bits wide.
+            Params::Uniform => vectorised / 4.0,
+            Params::Prepared => vectorised / register_bytes + interface.hoisted.len() as f32,
+            Params::Varying => vectorised / register_bytes * stepped as f32,
+        };
+    }
+    cycles + per_row * row_count
+}
+
+/// The cycles that filling or draining one row of a buffer takes.
+fn buffering(space: &Space, track: &Track, link: Link, rows: &Rows, feed: Feed) -> f32 {
+    let channels = link.channels as f32;
+    let bytes = f32::from(link.bytes);
+    let run = |len: usize| RUN + len as f32 * bytes / BYTES_COPIED_A_CYCLE;
+    match feed {
+        Feed::Direct => return 0.0,
+        Feed::One => return channels * ELEMENT_ALONE,
+        Feed::Copies | Feed::Tail => return channels * run(rows.step),
+        Feed::Columns => {}
+    }
+    let line = track
+        .block_along(0)
+        .map_or(space.lens[0], |block| block.size);
+    let shuffled = (bytes * SHUFFLED_BYTE).min(ELEMENT_ALONE);
+    let is_transposed =
+        track.channel == 1 || (1..space.rank).any(|dim| transposes_along(track, dim));
+    let per_element = match track.strides[0] {
+        0 | 1 if line <= 4 && !track.is_packed() => (run(line) / line as f32).min(2.0 * shuffled),
+        0 | 1 => run(line) / line as f32,
+        -1 | 2..=4 => shuffled,
+        _ if is_transposed => 2.0 * shuffled,
+        _ => ELEMENT_ALONE,
+    };
+    channels * per_element * rows.len as f32
+}

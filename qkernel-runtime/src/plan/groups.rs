@@ -1,0 +1,505 @@
+//! Chooses how the passes of a kernel that reduces cover a space.
+//!
+//! A tile is a few groups. All passes run on it before the next, while it is in the caches. A group
+//! whose terms do not fit the buffers is taken a stretch of positions at a time.
+
+use core::ops::Range;
+
+use super::pieces::cuts_between_bytes;
+use super::space::Space;
+use super::track::{Dims, MAX_DIMS, Track};
+use crate::abi::frame::CACHE_LINE;
+use crate::abi::routine::{Fold, Pass, Passes, Port, Source, Values};
+use crate::error::Error;
+use crate::fold::{MAX_TERMS, PARTIALS, RUN};
+use crate::operand::granularity::{Grouping, WHOLE};
+use crate::options::Strategy;
+
+/// The longest group, and the longest of a kernel that uses its positions.
+const LONGEST: u64 = 1 << 40;
+const LONGEST_INDEXED: u64 = (1 << 31) - 1;
+/// The most positions that one call to a fold takes.
+pub(crate) const LONGEST_STRETCH: usize = MAX_TERMS;
+/// A tile that is read in several passes should stay in half of a small first-level cache.
+const CACHED_BYTES: usize = 16 << 10;
+/// More groups in a tile would hide no more of its overhead.
+const MOST_GROUPS: usize = 2048;
+/// Groups side by side fill vectors, and are worth a tile, from this many elements.
+const LEAST_SIDE_BY_SIDE: usize = 256;
+/// With fewer groups side by side, a fold that is free to reorder takes several positions at once.
+const WIDE_ENOUGH: usize = 64;
+/// Positions in a stretch of groups side by side: each partial then takes eight values in a register.
+const SIDE_BY_SIDE_STRETCH: usize = 8 * PARTIALS;
+
+/// Threads that share positions take at most this many groups at a time.
+pub(crate) const MOST_SHARED_GROUPS: usize = WIDE_ENOUGH;
+/// The room for all of their pieces' totals, which leaves the stack enough for a tile.
+const SHARED_TOTAL_BYTES: usize = 16 << 10;
+
+/// A space whose first dimensions are a group's positions, in row-major order. The rest, at least
+/// one, lead from group to group.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grouped {
+    /// How many dimensions the positions have.
+    pub(crate) position_dims: usize,
+    /// The positions in a group.
+    pub(crate) len: usize,
+}
+
+impl Grouped {
+    /// Renumbers a space in which all groups have one shape. `lead` is the track that is read most.
+    pub(crate) fn new(space: &mut Space, grouping: Grouping, lead: usize) -> Self {
+        space.drop_idle_blocks();
+        let rank = space.rank;
+        let mut is_position: Dims<bool> = [false; MAX_DIMS];
+        for dim in (0..rank).rev() {
+            let size = grouping.span(rank - 1 - dim);
+            if (2..space.lens[dim]).contains(&size) {
+                space.split(dim, size);
+                is_position.copy_within(dim..MAX_DIMS - 1, dim + 1);
+            }
+            is_position[dim] = size > 1;
+        }
+        let mut position_dims = 0;
+        for dim in (0..space.rank).filter(|&dim| is_position[dim]) {
+            for lower in (position_dims..dim).rev() {
+                space.swap(lower, lower + 1);
+            }
+            position_dims += 1;
+        }
+        let position_dims = space.merge(0..position_dims);
+        space.sort(position_dims..space.rank, lead);
+        space.merge(position_dims..space.rank);
+        space.rank = space.rank.max(position_dims + 1);
+        Self {
+            position_dims,
+            len: space.lens[..position_dims].iter().product(),
+        }
+    }
+
+    /// The box of positions that starts `range`, and is as long as that allows.
+    pub(crate) fn first_box(&self, space: &Space, range: &Range<usize>) -> PositionBox {
+        let mut positions = PositionBox::FIRST;
+        if self.position_dims == 1 {
+            positions.origin[0] = range.start;
+            positions.lens[0] = range.len();
+            positions.count = range.len();
+            return positions;
+        }
+        let mut rest = range.start;
+        let mut is_whole = true;
+        for (dim, &len) in space.lens[..self.position_dims].iter().enumerate() {
+            positions.origin[dim] = rest % len;
+            rest /= len;
+            if is_whole {
+                let taken = (len - positions.origin[dim]).min(range.len() / positions.count);
+                positions.lens[dim] = taken;
+                positions.count *= taken;
+                is_whole = taken == len;
+            }
+        }
+        positions
+    }
+}
+
+/// Positions that follow each other in a group, and make a box of its dimensions.
+pub(crate) struct PositionBox {
+    pub(crate) origin: Dims<usize>,
+    pub(crate) lens: Dims<usize>,
+    pub(crate) count: usize,
+}
+
+impl PositionBox {
+    pub(crate) const FIRST: Self = Self {
+        origin: [0; MAX_DIMS],
+        lens: [1; MAX_DIMS],
+        count: 1,
+    };
+}
+
+/// The groups that are worked on together.
+pub(crate) struct GroupTile {
+    /// 0 along the dimensions of positions.
+    pub(crate) origin: Dims<usize>,
+    pub(crate) groups: usize,
+}
+
+impl GroupTile {
+    pub(crate) fn first(space: &Space, plan: &GroupPlan) -> Self {
+        Self {
+            origin: [0; MAX_DIMS],
+            groups: plan.groups.min(space.lens[plan.dim]),
+        }
+    }
+
+    /// Moves to the next tile in the order of the dimensions, if there is one.
+    pub(crate) fn advance(&mut self, space: &Space, plan: &GroupPlan) -> bool {
+        for dim in plan.grouped.position_dims..space.rank {
+            self.origin[dim] += if dim == plan.dim { self.groups } else { 1 };
+            if self.origin[dim] < space.lens[dim] {
+                self.groups = plan
+                    .groups
+                    .min(space.lens[plan.dim] - self.origin[plan.dim]);
+                return true;
+            }
+            self.origin[dim] = 0;
+        }
+        false
+    }
+}
+
+/// The tensor whose layout matters most: the first that has the most distinct elements.
+pub(crate) fn lead(ports: &[Port], space: &Space) -> usize {
+    let tensors = (0..ports.len())
+        .rev()
+        .filter(|&port| ports[port].role.is_tensor());
+    let distinct = |&port: &usize| {
+        let moving = (0..space.rank).filter(|&dim| space.tracks[port].strides[dim] != 0);
+        moving.map(|dim| space.lens[dim]).product::<usize>()
+    };
+    tensors.max_by_key(distinct).unwrap_or(0)
+}
+
+/// Checks that a call's groups suit its kernel, and returns whether it has any.
+pub(crate) fn check(
+    space: &Space,
+    grouping: Grouping,
+    passes: &Passes,
+    name_of: impl Fn(usize) -> &'static str,
+) -> Result<bool, Error> {
+    let span = |dim: usize| grouping.span(space.rank - 1 - dim);
+    let group_len = |dim: usize| span(dim).min(space.lens[dim]);
+    let has_groups = |dim: usize| space.lens[dim] > 0 || span(dim) == WHOLE;
+
+    let is_group_param = |&(port, _): &(usize, &Track)| passes.group_params >> port & 1 == 1;
+    for (port, track) in space.tracks.iter().enumerate().filter(is_group_param) {
+        let varies_along = |dim: usize| {
+            let block = track.block_along(dim);
+            let holds_groups = block.is_some_and(|block| block.size.is_multiple_of(span(dim)));
+            track.strides[dim] != 0 && group_len(dim) > 1 && !holds_groups
+        };
+        if (0..space.rank).any(varies_along) {
+            let operand = name_of(port);
+            return Err(Error::ParamVariesInGroup { operand });
+        }
+    }
+    if !(0..space.rank).all(has_groups) {
+        return Ok(false);
+    }
+    let len: usize = (0..space.rank).map(group_len).product();
+    let max = if len as u64 > LONGEST_INDEXED && uses_index(passes) {
+        LONGEST_INDEXED
+    } else {
+        LONGEST
+    };
+    if len as u64 > max {
+        return Err(Error::GroupTooLong { len, max });
+    }
+    Ok(true)
+}
+
+fn uses_index(passes: &Passes) -> bool {
+    passes
+        .maps()
+        .any(|map| map.sources.contains(&Source::Index))
+}
+
+/// How a tile lies in the buffers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arrangement {
+    /// A group's positions are adjacent.
+    Lines,
+    /// Groups are side by side, one in each lane.
+    Lanes,
+}
+
+impl Arrangement {
+    /// Of something for positions and the same for groups, the one that a fold's rows go by.
+    #[inline]
+    pub(crate) fn of_rows<T>(self, for_positions: T, for_groups: T) -> T {
+        match self {
+            Self::Lines => for_groups,
+            Self::Lanes => for_positions,
+        }
+    }
+}
+
+/// How the passes cover a space.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GroupPlan {
+    pub(crate) grouped: Grouped,
+    pub(crate) arrangement: Arrangement,
+    /// The dimension along which a tile has its groups.
+    pub(crate) dim: usize,
+    /// The most groups in a tile.
+    pub(crate) groups: usize,
+    /// The most positions taken at once: all, or a power of two from [`PARTIALS`] on.
+    pub(crate) stretch: usize,
+    /// Each total has room for this many values a group, in which the sums of runs are paired.
+    pub(crate) levels: usize,
+    /// The bytes of the widest channel that folds cannot read where it lies.
+    pub(crate) staged_bytes: usize,
+    pub(crate) has_index: bool,
+}
+
+/// What a plan is for.
+#[derive(Clone, Copy)]
+pub(crate) struct GroupRequest<'a> {
+    pub(crate) passes: &'static Passes,
+    pub(crate) ports: &'a [Port],
+    pub(crate) space: &'a Space<'a>,
+    pub(crate) grouped: Grouped,
+    /// The track that is read most.
+    pub(crate) lead: usize,
+    /// The bytes that terms, totals and partials may take.
+    pub(crate) room: usize,
+    pub(crate) forced: Option<Strategy>,
+}
+
+impl GroupPlan {
+    pub(crate) fn new(request: &GroupRequest) -> Self {
+        let GroupRequest {
+            space,
+            grouped,
+            passes,
+            ..
+        } = *request;
+        let arrangement = request.arrangement();
+        let mut plan = Self {
+            grouped,
+            arrangement,
+            dim: request.tile_dim(arrangement),
+            groups: 1,
+            stretch: grouped.len.max(1),
+            levels: 2 + grouped.len.div_ceil(RUN).max(1).ilog2() as usize,
+            staged_bytes: 0,
+            has_index: uses_index(passes),
+        };
+        for values in passes.passes.iter().flat_map(values_read) {
+            if let Values::Channel { port, .. } = values {
+                let track = &space.tracks[usize::from(port)];
+                if !plan.reads_in_place(track) {
+                    plan.staged_bytes = plan.staged_bytes.max(track.bytes());
+                }
+            }
+        }
+        match arrangement {
+            Arrangement::Lines => plan.size_lines(request),
+            Arrangement::Lanes => plan.size_lanes(request),
+        }
+        plan
+    }
+
+    /// The plan for threads that each take `size` positions of at most `groups` groups.
+    pub(crate) fn for_sharing(self, groups: usize, size: usize) -> Self {
+        Self {
+            groups: self.groups.min(groups),
+            // Terms do not last, since another thread may take the next pass.
+            stretch: if self.keeps_terms() {
+                size
+            } else {
+                self.stretch
+            },
+            ..self
+        }
+    }
+
+    /// Whether a fold can take a track's values where they lie.
+    pub(crate) fn reads_in_place(&self, track: &Track) -> bool {
+        let adjacent = match self.arrangement {
+            Arrangement::Lines => 0,
+            Arrangement::Lanes => self.dim,
+        };
+        self.grouped.position_dims == 1 && track.strides[adjacent] == 1
+    }
+
+    /// Whether terms last from pass to pass.
+    pub(crate) fn keeps_terms(&self) -> bool {
+        self.stretch >= self.grouped.len
+    }
+
+    /// The partials that each group needs for a fold, or 0 if it is folded a line at a time.
+    pub(crate) fn partials(&self, fold: &Fold) -> usize {
+        let is_ordered = fold.folder.is_ordered;
+        let needed = self.grouped.len.min(PARTIALS).next_power_of_two();
+        match self.arrangement {
+            Arrangement::Lines if is_ordered && self.stretch < RUN.min(self.grouped.len) => {
+                PARTIALS
+            }
+            Arrangement::Lines => 0,
+            Arrangement::Lanes if is_ordered => needed,
+            Arrangement::Lanes if self.groups < WIDE_ENOUGH && self.grouped.len > 2 * PARTIALS => {
+                PARTIALS
+            }
+            Arrangement::Lanes => 1,
+        }
+    }
+
+    /// The bytes of one group's partials, in the pass that has the most.
+    pub(crate) fn partial_bytes(&self, passes: &Passes) -> usize {
+        let of_fold = |fold: &Fold| self.partials(fold) * fold.folder.total_bytes;
+        let of_pass = |pass: &Pass| pass.folds.iter().map(of_fold).sum();
+        passes.passes.iter().map(of_pass).max().unwrap_or(0)
+    }
+
+    /// The bytes of buffer for each element of a tile. Two channels may be staged at once.
+    fn element_bytes(&self, passes: &Passes) -> usize {
+        sum(passes.terms) + 2 * self.staged_bytes
+    }
+
+    fn group_bytes(&self, passes: &Passes) -> usize {
+        self.levels * sum(passes.totals) + self.partial_bytes(passes)
+    }
+
+    /// The bytes of all of a tile's buffers.
+    pub(crate) fn bytes(&self, passes: &Passes) -> usize {
+        let per_group = self.group_bytes(passes) + self.stretch * self.element_bytes(passes);
+        let index = if self.has_index {
+            self.stretch * size_of::<u32>()
+        } else {
+            0
+        };
+        let buffers = passes.terms.len() + passes.totals.len() + 6;
+        self.groups * per_group + index + buffers * (CACHE_LINE + size_of::<usize>())
+    }
+
+    /// Halves the stretch until the tile fits, or is the least that folds take.
+    fn shorten(&mut self, request: &GroupRequest, longest: usize) {
+        let is_forced = request.forced == Some(Strategy::Stretches);
+        while self.stretch > PARTIALS
+            && (self.stretch > longest || is_forced || self.bytes(request.passes) > request.room)
+        {
+            self.stretch = (self.stretch.next_power_of_two() / 2).min(longest);
+        }
+    }
+
+    /// The most groups whose buffers fit.
+    fn groups_within(&self, request: &GroupRequest) -> usize {
+        let one = Self { groups: 1, ..*self }.bytes(request.passes);
+        let none = Self { groups: 0, ..*self }.bytes(request.passes);
+        let most = request.room.saturating_sub(none) / (one - none).max(1);
+        most.min(MOST_GROUPS)
+    }
+
+    fn size_lines(&mut self, request: &GroupRequest) {
+        self.shorten(request, LONGEST_STRETCH);
+        let available = request.space.lens[self.dim];
+        if self.grouped.len > RUN.min(self.stretch) || available == 1 {
+            return;
+        }
+        let mut groups = self.groups_within(request);
+        let visits = request
+            .passes
+            .passes
+            .iter()
+            .filter(|pass| visits_elements(pass));
+        if visits.count() > 1 {
+            let bytes =
+                request.space.tracks[request.lead].bytes() * request.ports[request.lead].channels();
+            groups = groups.min(CACHED_BYTES / (bytes * self.stretch));
+        }
+        self.groups = whole_vectors(groups, available);
+    }
+
+    fn size_lanes(&mut self, request: &GroupRequest) {
+        let available = request.space.lens[self.dim];
+        self.groups = available.min(WIDE_ENOUGH);
+        let longest = if available > WIDE_ENOUGH {
+            SIDE_BY_SIDE_STRETCH
+        } else {
+            RUN
+        };
+        self.shorten(request, longest);
+        self.groups = whole_vectors(self.groups_within(request), available);
+        // Fewer groups may need more partials each.
+        self.groups = whole_vectors(self.groups_within(request), self.groups);
+    }
+}
+
+impl GroupRequest<'_> {
+    /// The positions in each of about `wanted` pieces, if there are too few groups to share.
+    pub(crate) fn shared_positions(&self, wanted: usize) -> Option<usize> {
+        let Grouped { position_dims, len } = self.grouped;
+        let space = self.space;
+        let groups: usize = space.lens[position_dims..space.rank].iter().product();
+        let tiles = self
+            .arrangement()
+            .of_rows(groups.div_ceil(WIDE_ENOUGH), groups);
+        let most_pieces =
+            SHARED_TOTAL_BYTES / (sum(self.passes.totals).max(1) * groups.min(MOST_SHARED_GROUPS));
+        let pieces = (wanted / tiles).min(most_pieces.saturating_sub(1));
+        let size = len.div_ceil(RUN * pieces.max(1)).next_power_of_two() * RUN;
+        let mut packed = space
+            .tracks
+            .iter()
+            .filter(|track| track.is_result && track.is_packed());
+        // A piece starts at a whole number of runs, and so of bytes, along a single line.
+        let keeps_bytes = packed.all(|track| {
+            let is_reduced = track.strides[..position_dims]
+                .iter()
+                .all(|&stride| stride == 0);
+            is_reduced || (groups == 1 && position_dims == 1 && cuts_between_bytes(space, track, 0))
+        });
+        (pieces >= 4 && size < len && keeps_bytes).then_some(size)
+    }
+
+    fn arrangement(&self) -> Arrangement {
+        let Grouped { position_dims, len } = self.grouped;
+        let side_by_side = self.space.lens[position_dims];
+        let strides = &self.space.tracks[self.lead].strides;
+        let distance = |dim: usize| strides[dim].unsigned_abs();
+        let are_nearest = (0..position_dims).all(|dim| distance(position_dims) < distance(dim));
+        let are_all = self.space.rank == position_dims + 1;
+        let fill_tile = are_all || side_by_side.saturating_mul(len) >= LEAST_SIDE_BY_SIDE;
+        match self.forced {
+            Some(Strategy::Lines) => Arrangement::Lines,
+            Some(Strategy::Lanes) => Arrangement::Lanes,
+            _ if side_by_side > 1 && are_nearest && fill_tile => Arrangement::Lanes,
+            _ => Arrangement::Lines,
+        }
+    }
+
+    /// The first dimension of groups that fills a tile, or else the longest.
+    fn tile_dim(&self, arrangement: Arrangement) -> usize {
+        let dims = self.grouped.position_dims..self.space.rank;
+        if arrangement == Arrangement::Lanes {
+            return dims.start;
+        }
+        let fills = |&dim: &usize| self.space.lens[dim].saturating_mul(self.grouped.len) >= RUN / 2;
+        let longest = || dims.clone().rev().max_by_key(|&dim| self.space.lens[dim]);
+        dims.clone()
+            .find(fills)
+            .or_else(longest)
+            .unwrap_or(dims.start)
+    }
+}
+
+/// Up to `most` of the `available` groups, in whole vectors where there are enough.
+fn whole_vectors(most: usize, available: usize) -> usize {
+    match most {
+        _ if most >= available => available,
+        64.. => most - most % 64,
+        _ => 1 << most.max(1).ilog2(),
+    }
+}
+
+fn sum(bytes: &[u8]) -> usize {
+    bytes.iter().map(|&bytes| usize::from(bytes)).sum()
+}
+
+/// Whether a pass touches the elements at all.
+pub(crate) fn visits_elements(pass: &Pass) -> bool {
+    !(pass.elements.is_empty() && pass.folds.is_empty() && pass.searches.is_empty())
+}
+
+fn values_read(pass: &Pass) -> impl Iterator<Item = Values> {
+    let folded = pass
+        .folds
+        .iter()
+        .flat_map(|fold| [fold.terms, fold.factors]);
+    let searched = pass.searches.iter().flat_map(|search| {
+        let picked = search.picks.iter().map(|&(values, _)| values);
+        picked.chain([search.keys])
+    });
+    folded.chain(searched)
+}

@@ -1,0 +1,308 @@
+//! Chooses how a program covers a space.
+//!
+//! Each way is a loop and a shape of row. They are tried from the likeliest on, and the search stops
+//! when one is so near the ideal that looking further would cost more than it could save.
+
+use super::cost;
+use super::feed::{Feed, Params, Rows, is_constant};
+use super::shortcut::{ENTRIES, ESTIMATE_FROM_COLUMNS, Lookup, Shortcut};
+use super::space::Space;
+use super::tiling::{Tiling, transposes_along};
+use super::track::Conversion;
+use crate::abi::code::{Code, Loops};
+use crate::abi::frame::MAX_STEP;
+use crate::abi::interface::{Access, Interface};
+use crate::isa::Isa;
+use crate::options::Strategy;
+
+/// Rows are joined until they are this many steps long, so that their last step wastes little.
+const STEPS_PER_JOINED_ROW: usize = 4;
+/// A call to a loop should cover this many elements, or its setup shows.
+const ELEMENTS_PER_CALL: usize = 2048;
+/// The cycles that weighing the other ways takes.
+const SEARCH_CYCLES: f32 = 150.0;
+/// A way within this factor of the ideal is as good as the estimates can tell.
+const NEAR_IDEAL: f32 = 1.15;
+/// In a longer row, the work on its params is too small a share to be worth a pass of its own.
+const PREPARED_UP_TO_COLUMNS: usize = 128;
+/// The room that a forced [`Strategy::Buffered`] plans for, so that short calls have many tiles.
+const FORCED_ROOM: usize = 3 << 10;
+
+/// What a plan is for.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub(crate) code: &'static Code,
+    /// Simplified, not empty, and with a track for each link.
+    pub(crate) space: &'a Space<'a>,
+    /// The widest instruction set that may run.
+    pub(crate) isa: Isa,
+    /// The bytes that buffers may take.
+    pub(crate) room: usize,
+    pub(crate) forced: Option<Strategy>,
+}
+
+/// How a program covers a space, with the feeds that were planned beside it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plan {
+    pub(crate) interface: &'static Interface,
+    pub(crate) loops: &'static Loops,
+    pub(crate) rows: Rows,
+    pub(crate) tiling: Tiling,
+    pub(crate) shortcut: Shortcut,
+    /// Whether an output is read too, so that no element may be computed twice.
+    pub(crate) rereads: bool,
+}
+
+/// A loop, and how many dimensions make up its row.
+#[derive(Clone, Copy)]
+struct Way {
+    interface: &'static Interface,
+    loops: &'static Loops,
+    joined: usize,
+}
+
+impl Plan {
+    /// Also fills `feeds`, which has one for each link.
+    #[inline]
+    pub(crate) fn new(request: &Request, feeds: &mut [Feed]) -> Self {
+        let way = request
+            .forced_way(feeds)
+            .unwrap_or_else(|| request.cheapest_way(feeds));
+        let mut plan = request.lay_out(way, feeds).expect("the way was tried");
+        if plan.rows.len >= MAX_STEP && plan.rows.params == Params::Uniform {
+            plan.shortcut = request.shortcut(&plan, feeds);
+        }
+        plan
+    }
+}
+
+impl Request<'_> {
+    fn way(&self, loops: &'static Loops, joined: usize) -> Way {
+        Way {
+            interface: &self.code.interface,
+            loops,
+            joined,
+        }
+    }
+
+    /// The ways that take some inputs as params, those that take the most first.
+    #[inline]
+    fn constant_row_ways(&self) -> impl Iterator<Item = Way> {
+        let codes =
+            core::iter::successors(self.code.for_constant_rows, |code| code.for_constant_rows);
+        codes.flat_map(|code| {
+            code.loops_within(self.isa.vector_bits()).map(|loops| Way {
+                interface: &code.interface,
+                loops,
+                joined: 1,
+            })
+        })
+    }
+
+    /// The way that a test asks for, if the space allows it.
+    #[inline]
+    fn forced_way(&self, feeds: &mut [Feed]) -> Option<Way> {
+        let bits = self.isa.vector_bits();
+        let widest = self.code.loops(bits);
+        let way = match self.forced? {
+            Strategy::JoinedRows | Strategy::Buffered => {
+                self.way(widest, self.dims_to_join(widest))
+            }
+            Strategy::ConstantRows => {
+                return self
+                    .constant_row_ways()
+                    .find(|&way| self.rows(way, feeds).is_some());
+            }
+            _ => self.way(widest, 1),
+        };
+        self.lay_out(way, feeds).map(|_| way)
+    }
+
+    #[inline]
+    fn cheapest_way(&self, feeds: &mut [Feed]) -> Way {
+        let bits = self.isa.vector_bits();
+        let widest = self.code.loops(bits);
+        let ideal = cost::per_element(&self.code.interface, widest) * self.space.elements() as f32;
+        let good_enough = ideal * NEAR_IDEAL + SEARCH_CYCLES;
+
+        let single_rows = self.code.loops_within(bits).map(|loops| self.way(loops, 1));
+        let fits_row = |way: &Way| way.loops.step <= self.space.lens[0];
+        let joined = core::iter::once_with(|| self.way(widest, self.dims_to_join(widest)));
+
+        let mut best = (f32::INFINITY, self.way(self.code.loops(0), 1));
+        for way in self
+            .constant_row_ways()
+            .chain(single_rows)
+            .filter(fits_row)
+            .chain(joined)
+        {
+            let Some(rows) = self.rows(way, feeds) else {
+                continue;
+            };
+            let cycles = cost::total(self.space, way.interface, way.loops, &rows, feeds);
+            if cycles < best.0 && self.tiling(way, &rows, feeds).bytes <= self.room {
+                best = (cycles, way);
+            }
+            if best.0 <= good_enough {
+                break;
+            }
+        }
+        best.1
+    }
+
+    fn dims_to_join(&self, loops: &Loops) -> usize {
+        let mut joined = 1;
+        let mut len = self.space.lens[0];
+        let is_short = |len: usize| len < STEPS_PER_JOINED_ROW * loops.step;
+        while joined < self.space.rank && is_short(len) {
+            len *= self.space.lens[joined];
+            joined += 1;
+        }
+        joined
+    }
+
+    #[inline]
+    fn lay_out(&self, way: Way, feeds: &mut [Feed]) -> Option<Plan> {
+        let rows = self.rows(way, feeds)?;
+        Some(Plan {
+            interface: way.interface,
+            loops: way.loops,
+            rows,
+            tiling: self.tiling(way, &rows, feeds),
+            shortcut: Shortcut::None,
+            rereads: self.space.tracks.iter().any(|track| track.is_reread),
+        })
+    }
+
+    #[inline]
+    fn tiling(&self, way: Way, rows: &Rows, feeds: &[Feed]) -> Tiling {
+        let room = if rows.buffers_all {
+            FORCED_ROOM
+        } else {
+            self.room
+        };
+        Tiling::new(self.space, way.interface, rows, feeds, room)
+    }
+
+    /// The rows of a way, and each link's feed. `None` if its params vary and it has no such loop.
+    #[inline]
+    fn rows(&self, way: Way, feeds: &mut [Feed]) -> Option<Rows> {
+        let space = self.space;
+        let links = || space.tracks.iter().zip(way.interface.links);
+        let params = || links().filter(|(_, link)| link.access == Access::Param);
+        let len = space.lens[..way.joined].iter().product();
+        let mut rows = Rows {
+            joined: way.joined,
+            len,
+            step: way.loops.step,
+            params: Params::Uniform,
+            dim: self.row_dim(way.joined, len),
+            buffers_all: self.forced == Some(Strategy::Buffered),
+        };
+        if params().any(|(track, _)| !is_constant(track, way.joined)) {
+            way.loops.varying?;
+            rows.params = Params::Varying;
+        } else if self.prepares(way, &rows)
+            && params().any(|(track, _)| track.strides[rows.dim] != 0)
+        {
+            rows.params = Params::Prepared;
+        }
+        for (feed, (track, &link)) in feeds.iter_mut().zip(links()) {
+            *feed = rows.feed(space, track, link);
+        }
+        if way.joined > 1 && len > ELEMENTS_PER_CALL && self.repeats_along_row(way, feeds) {
+            rows.dim = way.joined - 1;
+            for (feed, (track, &link)) in feeds.iter_mut().zip(links()) {
+                *feed = rows.feed(space, track, link);
+            }
+        }
+        Some(rows)
+    }
+
+    /// Whether every buffer would hold the same for each chunk of a joined row. The chunks can then
+    /// be the rows of one tile.
+    fn repeats_along_row(&self, way: Way, feeds: &[Feed]) -> bool {
+        let mut fed = self.space.tracks.iter().zip(feeds);
+        fed.all(|(track, feed)| {
+            matches!(feed, Feed::Direct | Feed::Tail) || track.strides[way.joined - 1] == 0
+        })
+    }
+
+    #[inline]
+    fn prepares(&self, way: Way, rows: &Rows) -> bool {
+        // Fetching a hoisted value costs an instruction a row, of which a quarter of the cost counts.
+        let saves_work = way.interface.hoisted_cost as usize > 8 * way.interface.hoisted.len();
+        let pays = rows.len <= PREPARED_UP_TO_COLUMNS && saves_work;
+        way.loops.prepare.is_some()
+            && rows.dim >= rows.joined
+            && self.space.lens[rows.dim] >= rows.step
+            && (pays || self.forced == Some(Strategy::PreparedRows))
+    }
+
+    /// The dimension that leads from one row of `len` to the next: the last of the row's own if no
+    /// other is left.
+    #[inline]
+    fn row_dim(&self, joined: usize, len: usize) -> usize {
+        let space = self.space;
+        if joined + 1 >= space.rank {
+            return space.rank - 1;
+        }
+        let outer = joined..space.rank;
+        let transposes = |&dim: &usize| {
+            space
+                .tracks
+                .iter()
+                .any(|track| transposes_along(track, dim))
+        };
+        let is_long = |&dim: &usize| len * space.lens[dim] >= ELEMENTS_PER_CALL;
+        let transposed = outer.clone().filter(is_long).find(transposes);
+        let long = transposed.or_else(|| outer.clone().find(is_long));
+        let longest = || outer.rev().max_by_key(|&dim| space.lens[dim]);
+        long.or_else(longest).unwrap_or(joined)
+    }
+
+    fn shortcut(&self, plan: &Plan, feeds: &[Feed]) -> Shortcut {
+        let can_estimate = plan.loops.estimate.is_some() && !plan.rereads;
+        let lookup = || self.lookup(plan, feeds);
+        let shortcut = match self.forced {
+            Some(Strategy::Table) => lookup().map(Shortcut::Table),
+            Some(Strategy::Line) => lookup().map(|lookup| {
+                let fits_line = lookup.may_be_line(plan.interface);
+                Shortcut::Table(Lookup {
+                    fits_line,
+                    ..lookup
+                })
+            }),
+            Some(Strategy::Estimate) => can_estimate.then_some(Shortcut::Estimate),
+            Some(Strategy::SingleRows) => None,
+            _ => {
+                let sharing = self.elements_sharing_params(plan.interface);
+                let table = (sharing >= ENTRIES).then(lookup).flatten();
+                let table = table
+                    .and_then(|table| table.if_it_pays(plan.interface, plan.loops.isa, sharing));
+                let estimates = can_estimate && plan.rows.len >= ESTIMATE_FROM_COLUMNS;
+                table
+                    .map(Shortcut::Table)
+                    .or(estimates.then_some(Shortcut::Estimate))
+            }
+        };
+        shortcut.unwrap_or(Shortcut::None)
+    }
+
+    fn lookup(&self, plan: &Plan, feeds: &[Feed]) -> Option<Lookup> {
+        let lookup = Lookup::new(plan.interface, |link| self.space.tracks[link].dtype)?;
+        let input = usize::from(lookup.input);
+        let is_converted = matches!(self.space.tracks[input].conversion, Conversion::Code(_));
+        let is_vector = plan.loops.isa != Isa::Scalar;
+        (is_vector && !is_converted && feeds[input] != Feed::Copies).then_some(lookup)
+    }
+
+    /// How many elements in a run have the same params.
+    fn elements_sharing_params(&self, interface: &Interface) -> usize {
+        let links = self.space.tracks.iter().zip(interface.links);
+        let params = links.filter(|(_, link)| link.access == Access::Param);
+        let are_same = |&dim: &usize| params.clone().all(|(track, _)| track.strides[dim] == 0);
+        let dims = (0..self.space.rank).take_while(are_same);
+        dims.map(|dim| self.space.lens[dim]).product()
+    }
+}

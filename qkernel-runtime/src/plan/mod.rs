@@ -1,0 +1,19 @@
+//! Layouts in, a strategy out. All of it is safe code that touches no element of a tensor.
+//!
+//! `bind` checks a call's operands and lines them up as the tracks of one `space`, which `regions`
+//! cuts where blocks are ragged. `map` then plans how a program covers a space, from each link's
+//! `feed`, a `cost` for each way, and a `tiling`; a `shortcut` may stand in for the loop. `groups`
+//! plans the passes of a kernel that reduces. `pieces` shares either among threads.
+
+mod axes;
+pub(crate) mod bind;
+mod cost;
+pub(crate) mod feed;
+pub(crate) mod groups;
+pub(crate) mod map;
+pub(crate) mod pieces;
+pub(crate) mod regions;
+pub(crate) mod shortcut;
+pub(crate) mod space;
+pub(crate) mod tiling;
+pub(crate) mod track;

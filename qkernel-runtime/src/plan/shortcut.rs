@@ -1,0 +1,134 @@
+//! What may stand in for a uniform loop.
+//!
+//! A program of one input of 8 bits or fewer has at most 256 results for given params. Where it is
+//! costly, its own loop computes them once and shuffles look them up; if they lie on a line, one
+//! multiply does. A program that rounds to a byte may have an estimate.
+
+use crate::abi::code::Loops;
+use crate::abi::interface::{Access, Interface};
+use crate::dtype::DType;
+use crate::isa::Isa;
+use crate::simd::lookup256_cost;
+
+pub(crate) const ENTRIES: usize = 256;
+/// A table keeps the params that it was built for, and has room for this many.
+pub(crate) const MOST_TABLE_PARAMS: usize = 20;
+/// What building a table costs besides running the loop on its entries, in instructions for each
+/// byte of a result.
+const SETUP_COST: usize = 300;
+/// Fitting a line takes about as long as looking up a few thousand elements.
+const LINE_FROM_ELEMENTS: usize = 8192;
+/// A line takes about this many instructions for a register of codes.
+const LINE_COST: u32 = 12;
+/// Shorter rows do not repay an estimate's work on its params.
+pub(crate) const ESTIMATE_FROM_COLUMNS: usize = 256;
+
+/// What runs in place of the exact loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shortcut {
+    None,
+    Table(Lookup),
+    Estimate,
+}
+
+/// A table's links, and how it is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Lookup {
+    pub(crate) input: u8,
+    pub(crate) output: u8,
+    /// The dtype of the codes.
+    pub(crate) dtype: DType,
+    /// Whether to try fitting a line.
+    pub(crate) fits_line: bool,
+}
+
+impl Lookup {
+    /// The table that could stand in for a program, given the dtype of each link.
+    #[inline]
+    pub(crate) fn new(interface: &Interface, dtype_of: impl Fn(usize) -> DType) -> Option<Self> {
+        let only = |access: Access| {
+            let links = interface.links.iter().enumerate();
+            let mut found = links.filter(|(_, link)| link.access == access);
+            let (index, link) = found.next()?;
+            (link.channels == 1 && found.next().is_none()).then_some((index, link.bytes))
+        };
+        let (input, 1) = only(Access::Load)? else {
+            return None;
+        };
+        let (output, ..=4) = only(Access::Store)? else {
+            return None;
+        };
+        (interface.links.len() <= MOST_TABLE_PARAMS).then(|| Self {
+            input: input as u8,
+            output: output as u8,
+            dtype: dtype_of(input),
+            fits_line: false,
+        })
+    }
+
+    pub(crate) fn output_bytes(&self, interface: &Interface) -> usize {
+        interface.links[usize::from(self.output)].bytes.into()
+    }
+
+    /// Whether 32-bit results are gathered, and not put together from a plane for each byte.
+    pub(crate) fn gathers(&self, interface: &Interface, isa: Isa) -> bool {
+        let gather_cost = isa.vector_bits() / 8;
+        self.output_bytes(interface) == 4
+            && !self.dtype.is_packed()
+            && gather_cost < lookup256_cost(isa)
+    }
+
+    /// The instructions that looking up a register of codes takes.
+    fn cost(&self, interface: &Interface, isa: Isa) -> u32 {
+        let per_plane = if self.dtype.is_packed() {
+            2
+        } else if self.gathers(interface, isa) {
+            isa.vector_bits() / 8
+        } else {
+            lookup256_cost(isa)
+        };
+        let planes = self.output_bytes(interface) as u32;
+        planes * (per_plane + planes.ilog2()) + 1
+    }
+
+    /// How many elements must share their params for the table to pay. `None` if it never does.
+    pub(crate) fn threshold(&self, interface: &Interface, isa: Isa) -> Option<usize> {
+        if isa == Isa::Scalar {
+            return None;
+        }
+        let saving = interface.cost.checked_sub(self.cost(interface, isa));
+        let saving = saving.filter(|&saving| saving > 2)?;
+        let setup = SETUP_COST * self.output_bytes(interface) * isa.vector_bits() as usize / 8;
+        let build = ENTRIES * interface.cost as usize + setup;
+        Some((2 * build / saving as usize).next_power_of_two())
+    }
+
+    /// Whether the results could be a line.
+    pub(crate) fn may_be_line(&self, interface: &Interface) -> bool {
+        matches!(self.dtype, DType::U8 | DType::I8) && self.output_bytes(interface) == 1
+    }
+
+    /// The table, if it pays where `sharing` elements have the same params.
+    pub(crate) fn if_it_pays(
+        self,
+        interface: &Interface,
+        isa: Isa,
+        sharing: usize,
+    ) -> Option<Self> {
+        let fits_line = self.may_be_line(interface)
+            && sharing >= LINE_FROM_ELEMENTS
+            && lookup256_cost(isa) > LINE_COST;
+        (sharing >= self.threshold(interface, isa)?).then_some(Self { fits_line, ..self })
+    }
+}
+
+/// The cost of the cheapest way that a program may run, as [`Interface::cost`] counts it.
+pub(crate) fn least_cost(interface: &Interface, loops: &Loops) -> u32 {
+    let lookup = Lookup::new(interface, |_| DType::U8).filter(|_| loops.isa != Isa::Scalar);
+    let table = lookup.map(|lookup| lookup.cost(interface, loops.isa));
+    let estimate = loops.estimate.map(|estimate| estimate.cost);
+    table
+        .into_iter()
+        .chain(estimate)
+        .fold(interface.cost, u32::min)
+}
