@@ -36,6 +36,13 @@ pub fn qkernel(
     expand(attribute.into(), item.into()).into()
 }
 
+/// Defines the macro `dtype_table!`, so that the runtime has its dtypes from the compiler's table.
+#[doc(hidden)]
+#[proc_macro]
+pub fn define_dtype_table(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    dtype::TABLE.parse().expect("the table is Rust")
+}
+
 fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {
     match parse(&keys, item.clone()) {
         Ok(Item::Fn(function)) => expand_kernel(keys, &function, &[]),

@@ -32,6 +32,7 @@ extern crate alloc;
 extern crate std;
 
 mod abi;
+#[macro_use]
 mod dtype;
 mod error;
 mod exec;
@@ -50,10 +51,8 @@ mod simd;
 mod tensor;
 mod threads;
 
-pub use dtype::{DType, Dyn, Element, ElementType, Unpacked};
-pub use dtype::{
-    bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, u2, u4,
-};
+pub use dtype::narrow::*;
+pub use dtype::{DType, Dyn, Element, ElementType, Unpacked, bf16, f16};
 pub use error::Error;
 pub use isa::Isa;
 pub use kernel::describe::{Combination, Kernel};
@@ -103,9 +102,10 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         Clamp, DType, Dyn, Error, Granularity, InPlace, Isa, Options, Param, Quantized,
-        QuantizedTensor, Round, Scaling, Tensor, Threads, View, ViewMut, bf16, f4e2m1, f8e4m3fn,
-        f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, ops, qkernel, u2, u4,
+        QuantizedTensor, Round, Scaling, Tensor, Threads, View, ViewMut, bf16, f16, ops, qkernel,
     };
+
+    dtype_table!(export_narrow_types);
 }
 
 /// What generated code calls. Not part of the API.
@@ -148,9 +148,8 @@ pub mod __private {
     pub mod types {
         pub use core::primitive::*;
 
-        pub use crate::{
-            Dyn, bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, u2,
-            u4,
-        };
+        pub use crate::{Dyn, bf16, f16};
+
+        dtype_table!(export_narrow_types);
     }
 }

@@ -1,5 +1,6 @@
 //! The typed IR: a graph of pure operations on one element, with what is known of each value.
 
+mod dtypes;
 mod eval;
 mod facts;
 mod function;

@@ -2,9 +2,10 @@
 
 use core::fmt::Debug;
 
-use super::{
-    DType, bf16, f4e2m1, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f8e8m0, f16, i2, i4, u2, u4,
-};
+use half::{bf16, f16};
+
+use super::narrow::*;
+use super::runtime::DType;
 
 /// The element type of a tensor or view whose dtype is known only at run time.
 ///
@@ -38,6 +39,17 @@ pub trait ElementType: sealed::Sealed + Send + Sync + 'static {
 }
 
 /// The Rust type of a [`DType`]. This trait is sealed.
+///
+/// This crate defines those of 8 bits or fewer that Rust lacks.
+///
+/// ```
+/// use qkernel_runtime::{f8e4m3fn, i4};
+///
+/// assert_eq!(i4::new(-3).map(i4::to_bits), Some(0b1101));
+/// assert_eq!(i4::new(8), None);
+/// assert_eq!(f8e4m3fn::from_f32(0.3).to_f32(), 0.3125);
+/// assert_eq!(f8e4m3fn::from_f32(1e9).to_f32(), 448.0);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the Rust type of a dtype",
     note = "`DType` lists the element types; a `Dyn` tensor or view gets one from `downcast`"
@@ -47,7 +59,8 @@ pub trait Element: ElementType + Copy + Debug + PartialEq {
     const DTYPE: DType;
 }
 
-/// An [`Element`] of whole bytes, so that a slice of it is laid out as a tensor is. This trait is sealed.
+/// An [`Element`] of whole bytes, so that a slice of it is laid out as a tensor is. This trait is
+/// sealed.
 #[diagnostic::on_unimplemented(
     message = "a slice of `{Self}` is not laid out as a tensor",
     note = "packed elements share bytes: use `View::from_bytes` or `Tensor::from_slice`"
@@ -61,48 +74,36 @@ impl ElementType for Dyn {
     type __OrDyn<T> = Dyn;
 }
 
-macro_rules! elements {
-    ($($type:ty = $dtype:ident $(: $unpacked:ident)?,)*) => {$(
-        impl sealed::Sealed for $type {}
+macro_rules! unpacked_unless_packed {
+    ($name:ident, 2) => {};
+    ($name:ident, 4) => {};
+    ($name:ident, $bits:tt) => {
+        impl Unpacked for $name {}
 
-        impl ElementType for $type {
-            const STATIC_DTYPE: Option<DType> = Some(DType::$dtype);
+        const _: () = assert!($bits % 8 == 0);
+    };
+}
+
+macro_rules! elements {
+    ($($section:ident {$(
+        $(#[$doc:meta])* $variant:ident, $name:ident, $onnx:tt, $bits:tt, $kind:expr;
+    )*})*) => {$($(
+        impl sealed::Sealed for $name {}
+
+        impl ElementType for $name {
+            const STATIC_DTYPE: Option<DType> = Some(DType::$variant);
             type __OrDyn<T> = T;
         }
 
-        impl Element for $type {
-            const DTYPE: DType = DType::$dtype;
+        impl Element for $name {
+            const DTYPE: DType = DType::$variant;
         }
 
-        $(impl $unpacked for $type {})?
+        unpacked_unless_packed!($name, $bits);
 
         // Tensors reinterpret bytes as elements on the strength of this.
-        const _: () = assert!(size_of::<$type>() == DType::$dtype.bits().div_ceil(8));
-    )*};
+        const _: () = assert!(size_of::<$name>() == DType::$variant.bits().div_ceil(8));
+    )*)*};
 }
 
-elements! {
-    bool = Bool: Unpacked,
-    u8 = U8: Unpacked,
-    i8 = I8: Unpacked,
-    u16 = U16: Unpacked,
-    i16 = I16: Unpacked,
-    u32 = U32: Unpacked,
-    i32 = I32: Unpacked,
-    u64 = U64: Unpacked,
-    i64 = I64: Unpacked,
-    f16 = F16: Unpacked,
-    bf16 = Bf16: Unpacked,
-    f32 = F32: Unpacked,
-    f64 = F64: Unpacked,
-    u4 = U4,
-    i4 = I4,
-    u2 = U2,
-    i2 = I2,
-    f8e4m3fn = F8E4M3Fn: Unpacked,
-    f8e4m3fnuz = F8E4M3Fnuz: Unpacked,
-    f8e5m2 = F8E5M2: Unpacked,
-    f8e5m2fnuz = F8E5M2Fnuz: Unpacked,
-    f4e2m1 = F4E2M1,
-    f8e8m0 = F8E8M0: Unpacked,
-}
+dtype_table!(elements);

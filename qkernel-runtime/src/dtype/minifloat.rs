@@ -2,20 +2,8 @@
 //!
 //! With a constant dtype, each function folds to a few operations on that format's constants.
 
-use super::DType;
-
-/// How a format spends the codes that are not finite numbers.
-#[derive(Clone, Copy)]
-enum Specials {
-    /// The code after the greatest is infinity, and the rest are NaN.
-    Ieee,
-    /// The code after the greatest is NaN.
-    NanOnly,
-    /// The code of negative zero is NaN.
-    NanForNegativeZero,
-    /// Every code is finite.
-    None,
-}
+use super::kind::{Kind, Specials};
+use super::runtime::DType;
 
 /// A format with a sign, an exponent and a fraction.
 #[derive(Clone, Copy)]
@@ -31,21 +19,14 @@ struct Format {
 impl Format {
     #[inline(always)]
     const fn of(dtype: DType) -> Self {
-        let (fraction_bits, bias, max, specials) = match dtype {
-            DType::F16 => (10, 15, 0x7bff, Specials::Ieee),
-            DType::Bf16 => (7, 127, 0x7f7f, Specials::Ieee),
-            DType::F8E4M3Fn => (3, 7, 0x7e, Specials::NanOnly),
-            DType::F8E4M3Fnuz => (3, 8, 0x7f, Specials::NanForNegativeZero),
-            DType::F8E5M2 => (2, 15, 0x7b, Specials::Ieee),
-            DType::F8E5M2Fnuz => (2, 16, 0x7f, Specials::NanForNegativeZero),
-            DType::F4E2M1 => (1, 1, 0x7, Specials::None),
-            _ => panic!("not a signed float narrower than f32"),
+        let Kind::Mini(_, fraction_bits @ 1.., bias, specials) = dtype.kind() else {
+            panic!("not a signed float narrower than f32")
         };
         Self {
             sign_bit: 1 << (dtype.bits() - 1),
-            fraction_bits,
+            fraction_bits: fraction_bits as i32,
             bias,
-            max,
+            max: dtype.greatest_code(),
             specials,
         }
     }
@@ -61,8 +42,8 @@ impl Format {
     const fn nan(self) -> u16 {
         match self.specials {
             Specials::Ieee => (self.max + 1) | (1 << (self.fraction_bits - 1)),
-            Specials::NanOnly => self.max + 1,
-            Specials::NanForNegativeZero => self.sign_bit,
+            Specials::HighestIsNan | Specials::ExponentOnly => self.max + 1,
+            Specials::NegativeZeroIsNan => self.sign_bit,
             Specials::None => 0,
         }
     }
@@ -71,13 +52,16 @@ impl Format {
     #[inline(always)]
     const fn round(self, magnitude: f64) -> u64 {
         if magnitude < power_of_two(1 - self.bias) {
-            // Next to `anchor`, doubles are one denormal step apart, so the addition does the rounding.
+            // Next to `anchor`, doubles are one denormal step apart, so the addition rounds.
             let anchor = self.denormal_step() * power_of_two(52);
             return (magnitude + anchor).to_bits() - anchor.to_bits();
         }
-        let (bits, dropped) = (magnitude.to_bits(), 52 - self.fraction_bits);
-        let (under_half, odd) = ((1 << (dropped - 1)) - 1, (bits >> dropped) & 1);
-        ((bits + under_half + odd) >> dropped) - (((1023 - self.bias) as u64) << self.fraction_bits)
+        let bits = magnitude.to_bits();
+        let dropped = 52 - self.fraction_bits;
+        let under_half = (1 << (dropped - 1)) - 1;
+        let odd = (bits >> dropped) & 1;
+        let rebias = ((1023 - self.bias) as u64) << self.fraction_bits;
+        ((bits + under_half + odd) >> dropped) - rebias
     }
 }
 
@@ -103,10 +87,11 @@ pub const fn decode(dtype: DType, bits: u16) -> f32 {
         }
         _ => Format::of(dtype),
     };
-    let (negative, code) = (bits & format.sign_bit != 0, bits & (format.sign_bit - 1));
+    let negative = bits & format.sign_bit != 0;
+    let code = bits & (format.sign_bit - 1);
     let magnitude = match format.specials {
         Specials::Ieee if code == format.max + 1 => f32::INFINITY,
-        Specials::NanForNegativeZero if negative && code == 0 => f32::NAN,
+        Specials::NegativeZeroIsNan if negative && code == 0 => f32::NAN,
         _ if code > format.max => f32::NAN,
         _ if code >> format.fraction_bits == 0 => code as f32 * format.denormal_step() as f32,
         _ => f32::from_bits(
@@ -118,8 +103,8 @@ pub const fn decode(dtype: DType, bits: u16) -> f32 {
 
 /// The code nearest to `value`, ties to even.
 ///
-/// On overflow `f16` and `bf16` give infinity, and `f4e2m1` saturates. The 8-bit floats saturate if `saturate` is
-/// set, and else give infinity where they have one, or NaN. `f4e2m1` stores NaN as +0.
+/// On overflow `f16` and `bf16` give infinity, and `f4e2m1` saturates. The 8-bit floats saturate if
+/// `saturate` is set, and else give infinity where they have one, or NaN. `f4e2m1` stores NaN as +0.
 ///
 /// # Panics
 /// If `dtype` is `f8e8m0`, or not a float narrower than `f32`.
@@ -137,12 +122,12 @@ pub const fn encode(dtype: DType, value: f64, saturate: bool) -> u16 {
     let code = format.round(value.abs());
     let overflows = code > format.max as u64;
     match format.specials {
-        Specials::NanForNegativeZero if code == 0 => 0,
+        Specials::NegativeZeroIsNan if code == 0 => 0,
         _ if !overflows => sign | code as u16,
         _ if saturate && dtype.bits() == 8 => sign | format.max,
         Specials::None => sign | format.max,
         Specials::Ieee => sign | (format.max + 1),
-        Specials::NanOnly | Specials::NanForNegativeZero => format.nan(),
+        _ => format.nan(),
     }
 }
 
@@ -152,7 +137,8 @@ pub const fn encode(dtype: DType, value: f64, saturate: bool) -> u16 {
 /// As [`encode`].
 #[inline(always)]
 pub const fn encode_integer(dtype: DType, negative: bool, magnitude: u128, saturate: bool) -> u16 {
-    // Keep 53 bits, with any lost ones folded into the lowest. That settles ties as the full value would.
+    // Keep 53 bits, with any lost ones folded into the lowest. That settles ties as the full
+    // value would.
     let dropped = (u128::BITS - f64::MANTISSA_DIGITS).saturating_sub(magnitude.leading_zeros());
     let inexact = magnitude & ((1 << dropped) - 1) != 0;
     let kept = (magnitude >> dropped) as i64 | inexact as i64;

@@ -9,8 +9,8 @@
 use core::cmp::Ordering;
 use core::fmt;
 
-use super::DType;
 use super::minifloat::{decode, encode};
+use super::runtime::DType;
 
 /// What integers and floats share. `$number` is the method that gives the value as a primitive.
 macro_rules! narrow {
@@ -55,20 +55,25 @@ macro_rules! narrow {
     };
 }
 
+const fn range(dtype: DType) -> (i128, i128) {
+    dtype.integer_range().expect("an integer dtype")
+}
+
 macro_rules! integer {
-    ($(#[$doc:meta])* $name:ident, $dtype:ident, $primitive:ty, $min:literal..=$max:literal) => {
+    ($(#[$doc:meta])* $name:ident, $dtype:ident, $primitive:ty) => {
         narrow!($(#[$doc])* #[derive(Default, PartialEq, Eq, Hash)] $name, $dtype, get);
 
         impl $name {
             /// The least value.
-            pub const MIN: Self = Self::from_bits(($min as $primitive) as u8);
+            pub const MIN: Self = Self::from_bits(range(DType::$dtype).0 as u8);
             /// The greatest value.
-            pub const MAX: Self = Self::from_bits($max);
+            pub const MAX: Self = Self::from_bits(range(DType::$dtype).1 as u8);
 
             /// The given value, if it is in range.
             #[inline]
             pub const fn new(value: $primitive) -> Option<Self> {
-                if matches!(value, $min..=$max) { Some(Self::from_bits(value as u8)) } else { None }
+                let wrapped = Self::from_bits(value as u8);
+                if wrapped.get() == value { Some(wrapped) } else { None }
             }
 
             /// The value.
@@ -81,7 +86,8 @@ macro_rules! integer {
             /// The nearest value, ties to even, saturating. NaN gives 0.
             #[inline]
             pub fn from_f32(value: f32) -> Self {
-                Self::from_bits((libm::rintf(value) as $primitive).clamp($min, $max) as u8)
+                let nearest = libm::rintf(value) as $primitive;
+                Self::from_bits(nearest.clamp(Self::MIN.get(), Self::MAX.get()) as u8)
             }
 
             /// The value, exactly.
@@ -158,65 +164,33 @@ macro_rules! signed_float {
     };
 }
 
-integer! {
-    /// An unsigned 4-bit integer. Tensors pack two to a byte, the first in the low bits.
-    u4, U4, u8, 0..=15
-}
-integer! {
-    /// A signed 4-bit integer. Tensors pack two to a byte, the first in the low bits.
-    ///
-    /// ```
-    /// use qkernel_runtime::i4;
-    ///
-    /// assert_eq!(i4::new(-3).map(i4::to_bits), Some(0b1101));
-    /// assert_eq!(i4::new(8), None);
-    /// ```
-    i4, I4, i8, -8..=7
-}
-integer! {
-    /// An unsigned 2-bit integer. Tensors pack four to a byte, the first in the low bits.
-    u2, U2, u8, 0..=3
-}
-integer! {
-    /// A signed 2-bit integer. Tensors pack four to a byte, the first in the low bits.
-    i2, I2, i8, -2..=1
-}
-signed_float! {
-    /// An 8-bit float with 3 fraction bits. It reaches ±448, and has NaN but no infinity.
-    ///
-    /// ```
-    /// use qkernel_runtime::f8e4m3fn;
-    ///
-    /// assert_eq!(f8e4m3fn::from_f32(0.3).to_f32(), 0.3125);
-    /// assert_eq!(f8e4m3fn::from_f32(1e9).to_f32(), 448.0);
-    /// ```
-    f8e4m3fn, F8E4M3Fn
-}
-signed_float! {
-    /// An 8-bit float with 3 fraction bits. It reaches ±240, and has NaN but no infinity or negative zero.
-    f8e4m3fnuz, F8E4M3Fnuz
-}
-signed_float! {
-    /// An 8-bit float with 2 fraction bits: the upper half of an `f16`. It reaches ±57344.
-    f8e5m2, F8E5M2
-}
-signed_float! {
-    /// An 8-bit float with 2 fraction bits. It reaches ±57344, and has NaN but no infinity or negative zero.
-    f8e5m2fnuz, F8E5M2Fnuz
-}
-signed_float! {
-    /// A 4-bit float: ±0, 0.5, 1, 1.5, 2, 3, 4 or 6. NaN converts to +0. Tensors pack two to a byte, the first in the
-    /// low bits.
-    f4e2m1, F4E2M1
-}
-float! {
-    /// A scale that is a power of two: code `c` is 2<sup>c - 127</sup>, and 255 is NaN. Kernels only read it.
-    f8e8m0, F8E8M0
+macro_rules! exponent_only {
+    ($(#[$doc:meta])* $name:ident, $dtype:ident) => {
+        float!($(#[$doc])* $name, $dtype);
+
+        impl $name {
+            /// The least value.
+            pub const MIN: Self = Self(0);
+            /// The greatest value.
+            pub const MAX: Self = Self(DType::$dtype.greatest_code() as u8);
+        }
+    };
 }
 
-impl f8e8m0 {
-    /// The least value, 2<sup>-127</sup>.
-    pub const MIN: Self = Self(0);
-    /// The greatest value, 2<sup>127</sup>.
-    pub const MAX: Self = Self(254);
+macro_rules! by_kind {
+    (Unsigned; $($rest:tt)*) => { integer!($($rest)*, u8); };
+    (Signed; $($rest:tt)*) => { integer!($($rest)*, i8); };
+    (Mini($exponent:tt, 0, $($format:tt)*); $($rest:tt)*) => { exponent_only!($($rest)*); };
+    (Mini $format:tt; $($rest:tt)*) => { signed_float!($($rest)*); };
 }
+
+macro_rules! define {
+    (existing $existing:tt narrow {$(
+        $(#[$doc:meta])* $variant:ident, $name:ident, $onnx:tt, $bits:tt,
+        $kind:ident $(($($format:tt)*))?;
+    )*}) => {
+        $(by_kind!($kind $(($($format)*))?; $(#[$doc])* $name, $variant);)*
+    };
+}
+
+dtype_table!(define);

@@ -1,13 +1,14 @@
 //! Element types as run-time values.
 
 use core::fmt;
-use core::str::FromStr;
 
-use crate::error::Error;
+use super::kind::{Kind, Specials};
 
-/// Declares [`DType`] from one row per variant: its name, its width in bits and ONNX's type number.
-macro_rules! dtypes {
-    ($($(#[$doc:meta])* $variant:ident = ($name:literal, $bits:literal, $onnx:literal),)*) => {
+/// Declares [`DType`] from the table.
+macro_rules! declare {
+    ($($section:ident {$(
+        $(#[$doc:meta])* $variant:ident, $name:ident, $onnx:tt, $bits:tt, $kind:expr;
+    )*})*) => {
         /// An element type, as a value. Formats and packing are ONNX's.
         ///
         /// ```
@@ -22,100 +23,49 @@ macro_rules! dtypes {
         #[non_exhaustive]
         #[repr(u8)]
         pub enum DType {
-            $($(#[$doc])* $variant,)*
+            $($($(#[$doc])* $variant,)*)*
         }
 
         impl DType {
             /// Every dtype.
-            pub const ALL: &'static [DType] = &[$(Self::$variant),*];
+            pub const ALL: &'static [DType] = &[$($(Self::$variant,)*)*];
 
             /// The name of the element type, as written in a kernel.
             pub const fn name(self) -> &'static str {
                 match self {
-                    $(Self::$variant => $name,)*
+                    $($(Self::$variant => stringify!($name),)*)*
                 }
             }
 
             /// The bits that one element takes in memory: 8 for `bool`.
             #[inline]
-           pub const fn bits(self) -> usize {
+            pub const fn bits(self) -> usize {
                 match self {
-                    $(Self::$variant => $bits,)*
+                    $($(Self::$variant => $bits,)*)*
                 }
             }
 
             /// The number of this type in ONNX's `TensorProto.DataType`.
             pub const fn to_onnx(self) -> i32 {
                 match self {
-                    $(Self::$variant => $onnx,)*
+                    $($(Self::$variant => $onnx,)*)*
+                }
+            }
+
+            #[inline(always)]
+            pub(super) const fn kind(self) -> Kind {
+                use Kind::{Boolean, Float, Mini, Signed, Unsigned};
+                match self {
+                    $($(Self::$variant => $kind,)*)*
                 }
             }
         }
     };
 }
 
-dtypes! {
-    /// One byte; any value but zero is true.
-    Bool = ("bool", 8, 9),
-    /// Unsigned 8-bit integer.
-    U8 = ("u8", 8, 2),
-    /// Signed 8-bit integer.
-    I8 = ("i8", 8, 3),
-    /// Unsigned 16-bit integer.
-    U16 = ("u16", 16, 4),
-    /// Signed 16-bit integer.
-    I16 = ("i16", 16, 5),
-    /// Unsigned 32-bit integer.
-    U32 = ("u32", 32, 12),
-    /// Signed 32-bit integer.
-    I32 = ("i32", 32, 6),
-    /// Unsigned 64-bit integer.
-    U64 = ("u64", 64, 13),
-    /// Signed 64-bit integer.
-    I64 = ("i64", 64, 7),
-    /// IEEE half precision.
-    F16 = ("f16", 16, 10),
-    /// The upper half of an `f32`.
-    Bf16 = ("bf16", 16, 16),
-    /// IEEE single precision.
-    F32 = ("f32", 32, 1),
-    /// IEEE double precision.
-    F64 = ("f64", 64, 11),
-    /// Unsigned 4-bit integer, packed two to a byte.
-    U4 = ("u4", 4, 21),
-    /// Signed 4-bit integer, packed two to a byte.
-    I4 = ("i4", 4, 22),
-    /// Unsigned 2-bit integer, packed four to a byte.
-    U2 = ("u2", 2, 25),
-    /// Signed 2-bit integer, packed four to a byte.
-    I2 = ("i2", 2, 26),
-    /// 8-bit float up to 448, with no infinity.
-    F8E4M3Fn = ("f8e4m3fn", 8, 17),
-    /// 8-bit float up to 240, with no infinity or negative zero.
-    F8E4M3Fnuz = ("f8e4m3fnuz", 8, 18),
-    /// 8-bit float up to 57344, with infinities.
-    F8E5M2 = ("f8e5m2", 8, 19),
-    /// 8-bit float up to 57344, with no infinity or negative zero.
-    F8E5M2Fnuz = ("f8e5m2fnuz", 8, 20),
-    /// 4-bit float up to 6, with no infinity or NaN, packed two to a byte.
-    F4E2M1 = ("f4e2m1", 4, 23),
-    /// A power of two from 2^-127 to 2^127, or NaN. Kernels only read it, as a scale.
-    F8E8M0 = ("f8e8m0", 8, 24),
-}
+dtype_table!(declare);
 
 impl DType {
-    /// The dtype with this number in ONNX's `TensorProto.DataType`.
-    ///
-    /// # Errors
-    /// If there is none, as for strings and complex numbers.
-    pub fn from_onnx(number: i32) -> Result<Self, Error> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|dtype| dtype.to_onnx() == number)
-            .ok_or(Error::UnknownOnnxType { number })
-    }
-
     /// Whether several elements share a byte.
     #[inline]
     pub const fn is_packed(self) -> bool {
@@ -138,13 +88,9 @@ impl DType {
     #[inline]
     pub const fn integer_range(self) -> Option<(i128, i128)> {
         let count = 1_i128 << self.bits();
-        match self {
-            Self::U2 | Self::U4 | Self::U8 | Self::U16 | Self::U32 | Self::U64 => {
-                Some((0, count - 1))
-            }
-            Self::I2 | Self::I4 | Self::I8 | Self::I16 | Self::I32 | Self::I64 => {
-                Some((-count / 2, count / 2 - 1))
-            }
+        match self.kind() {
+            Kind::Unsigned => Some((0, count - 1)),
+            Kind::Signed => Some((-count / 2, count / 2 - 1)),
             _ => None,
         }
     }
@@ -152,21 +98,35 @@ impl DType {
     /// The greatest finite value of a float dtype.
     #[inline]
     pub const fn max_finite(self) -> Option<f64> {
-        Some(match self {
-            Self::F16 => 65504.0,
-            Self::Bf16 => f32::from_bits(0x7f7f_0000) as f64,
-            Self::F32 => f32::MAX as f64,
-            Self::F64 => f64::MAX,
-            Self::F8E4M3Fn => 448.0,
-            Self::F8E4M3Fnuz => 240.0,
-            Self::F8E5M2 | Self::F8E5M2Fnuz => 57344.0,
-            Self::F4E2M1 => 6.0,
-            Self::F8E8M0 => (1_u128 << 127) as f64,
-            _ => return None,
-        })
+        match self.kind() {
+            Kind::Float if self.bits() == 32 => Some(f32::MAX as f64),
+            Kind::Float => Some(f64::MAX),
+            Kind::Mini(_, fraction_bits, bias, _) => {
+                let code = self.greatest_code() as u64;
+                let rebias = ((1023 - bias) as u64) << 52;
+                Some(f64::from_bits((code << (52 - fraction_bits)) + rebias))
+            }
+            _ => None,
+        }
     }
 
-    /// The bytes that `len` contiguous elements take, the last perhaps in part. `None` if that does not fit `isize`.
+    /// The code of the greatest finite value of a float narrower than `f32`.
+    #[inline(always)]
+    pub(super) const fn greatest_code(self) -> u16 {
+        let Kind::Mini(exponent_bits, fraction_bits, _, specials) = self.kind() else {
+            panic!("not a float narrower than f32")
+        };
+        let highest = (1 << (exponent_bits + fraction_bits)) - 1_u32;
+        let not_finite = match specials {
+            Specials::Ieee => 1 << fraction_bits,
+            Specials::HighestIsNan | Specials::ExponentOnly => 1,
+            Specials::NegativeZeroIsNan | Specials::None => 0,
+        };
+        (highest - not_finite) as u16
+    }
+
+    /// The bytes that `len` contiguous elements take, the last perhaps in part. `None` if that does
+    /// not fit `isize`.
     #[inline]
     pub const fn byte_len(self, len: usize) -> Option<usize> {
         let bytes = (len as u128 * self.bits() as u128).div_ceil(8);
@@ -181,14 +141,5 @@ impl DType {
 impl fmt::Display for DType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
-    }
-}
-
-impl FromStr for DType {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let found = Self::ALL.iter().copied().find(|dtype| dtype.name() == name);
-        found.ok_or_else(|| Error::UnknownDType { name: name.into() })
     }
 }

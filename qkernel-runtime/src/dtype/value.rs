@@ -2,7 +2,8 @@
 
 use core::fmt;
 
-use super::{DType, minifloat};
+use super::minifloat;
+use super::runtime::DType;
 
 /// An element's exact value, for code that is not generic over the dtype.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,6 +1,10 @@
 //! What the compiler knows of each element type.
 
-use crate::ir::{Lane, Range};
+#[macro_use]
+mod table;
+
+/// The source of the table, for the runtime.
+pub const TABLE: &str = include_str!("table.rs");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DType {
@@ -43,98 +47,69 @@ pub enum Specials {
     ExponentOnly,
 }
 
-const fn int(name: &'static str, variant: &'static str, bits: u32) -> DType {
-    DType {
-        name,
-        variant,
-        class: Class::Int {
-            bits,
-            signed: name.as_bytes()[0] == b'i',
-        },
-    }
+/// The last column of the table.
+enum Kind {
+    Boolean,
+    Unsigned,
+    Signed,
+    Float,
+    Mini(u32, u32, i32, Specials),
 }
 
-const fn mini(
-    name: &'static str,
-    variant: &'static str,
-    bits: [u32; 2],
-    bias: i32,
-    specials: Specials,
-) -> DType {
-    let format = Format {
-        exponent_bits: bits[0],
-        mantissa_bits: bits[1],
-        bias,
-        specials,
+const fn row(variant: &'static str, name: &'static str, bits: u32, kind: Kind) -> DType {
+    let class = match kind {
+        Kind::Boolean => Class::Bool,
+        Kind::Unsigned | Kind::Signed => Class::Int {
+            bits,
+            signed: matches!(kind, Kind::Signed),
+        },
+        Kind::Float if bits == 32 => Class::F32,
+        Kind::Float => Class::F64,
+        Kind::Mini(exponent_bits, mantissa_bits, bias, specials) => Class::Mini(Format {
+            exponent_bits,
+            mantissa_bits,
+            bias,
+            specials,
+        }),
     };
     DType {
         name,
         variant,
-        class: Class::Mini(format),
+        class,
     }
 }
 
-pub const F16: DType = mini("f16", "F16", [5, 10], 15, Specials::Ieee);
-pub const BF16: DType = mini("bf16", "Bf16", [8, 7], 127, Specials::Ieee);
-pub const F32: DType = DType {
-    name: "f32",
-    variant: "F32",
-    class: Class::F32,
-};
-pub const F64: DType = DType {
-    name: "f64",
-    variant: "F64",
-    class: Class::F64,
-};
+macro_rules! rows {
+    ($($section:ident {$(
+        $(#[$doc:meta])* $variant:ident, $name:ident, $onnx:tt, $bits:tt, $kind:expr;
+    )*})*) => {{
+        use Kind::{Boolean, Float, Mini, Signed, Unsigned};
+        &[$($(row(stringify!($variant), stringify!($name), $bits, $kind),)*)*]
+    }};
+}
 
-pub const DTYPES: &[DType] = &[
-    DType {
-        name: "bool",
-        variant: "Bool",
-        class: Class::Bool,
-    },
-    int("u8", "U8", 8),
-    int("i8", "I8", 8),
-    int("u16", "U16", 16),
-    int("i16", "I16", 16),
-    int("u32", "U32", 32),
-    int("i32", "I32", 32),
-    int("u64", "U64", 64),
-    int("i64", "I64", 64),
-    F16,
-    BF16,
-    F32,
-    F64,
-    int("u4", "U4", 4),
-    int("i4", "I4", 4),
-    int("u2", "U2", 2),
-    int("i2", "I2", 2),
-    mini("f8e4m3fn", "F8E4M3Fn", [4, 3], 7, Specials::HighestIsNan),
-    mini(
-        "f8e4m3fnuz",
-        "F8E4M3Fnuz",
-        [4, 3],
-        8,
-        Specials::NegativeZeroIsNan,
-    ),
-    mini("f8e5m2", "F8E5M2", [5, 2], 15, Specials::Ieee),
-    mini(
-        "f8e5m2fnuz",
-        "F8E5M2Fnuz",
-        [5, 2],
-        16,
-        Specials::NegativeZeroIsNan,
-    ),
-    mini("f4e2m1", "F4E2M1", [2, 1], 1, Specials::None),
-    mini("f8e8m0", "F8E8M0", [8, 0], 127, Specials::ExponentOnly),
-];
+pub const DTYPES: &[DType] = dtype_table!(rows);
 
-/// Integer types that a body may name but no tensor has. `usize` is 64 bits on every target, for equal results.
+pub const F16: DType = listed("f16");
+pub const BF16: DType = listed("bf16");
+pub const F32: DType = listed("f32");
+pub const F64: DType = listed("f64");
+
+const fn listed(name: &str) -> DType {
+    let mut index = 0;
+    while !DTYPES[index].name.eq_ignore_ascii_case(name) {
+        index += 1;
+    }
+    DTYPES[index]
+}
+
+/// Integer types that a body may name but no tensor has. `usize` is 64 bits on every target, for
+/// equal results.
 const BODY_ONLY: &[DType] = &[
-    int("usize", "", 64),
-    int("isize", "", 64),
-    int("u128", "", 128),
-    int("i128", "", 128),
+    row("", "usize", 64, Kind::Unsigned),
+    row("", "isize", 64, Kind::Signed),
+    row("", "u128", 128, Kind::Unsigned),
+    row("", "i128", 128, Kind::Signed),
 ];
 
 impl DType {
@@ -146,10 +121,14 @@ impl DType {
         Self::named(name).or_else(|| BODY_ONLY.iter().copied().find(|dtype| dtype.name == name))
     }
 
-    pub fn range(self) -> Option<Range> {
+    /// The bits of an element in memory.
+    pub fn bits(self) -> u32 {
         match self.class {
-            Class::Int { bits, signed } => Some(Range::of_bits(bits, signed)),
-            _ => None,
+            Class::Bool => 8,
+            Class::Int { bits, .. } => bits,
+            Class::F32 => 32,
+            Class::F64 => 64,
+            Class::Mini(format) => format.bits(),
         }
     }
 
@@ -179,44 +158,6 @@ impl DType {
     /// Whether Rust has the type built in, so that its `as` works on it.
     pub fn is_primitive(self) -> bool {
         !matches!(self.class, Class::Mini(_) | Class::Int { bits: ..8, .. })
-    }
-
-    /// How a loop sees an element in memory. The runtime unpacks narrower ones to a byte each.
-    pub fn lane(self) -> Lane {
-        match self.class {
-            Class::Bool => Lane {
-                bytes: 1,
-                signed: false,
-            },
-            Class::Int { bits, signed } => Lane {
-                bytes: bits.div_ceil(8),
-                signed,
-            },
-            Class::F32 => Lane {
-                bytes: 4,
-                signed: false,
-            },
-            Class::F64 => Lane {
-                bytes: 8,
-                signed: false,
-            },
-            Class::Mini(format) => Lane {
-                bytes: format.bits().div_ceil(8),
-                signed: false,
-            },
-        }
-    }
-
-    /// How a loop sees a param. The runtime widens it to 32 bits or more, so one loop serves params of many dtypes.
-    pub fn param_lane(self) -> Lane {
-        if self.lane().bytes < 4 {
-            Lane {
-                bytes: 4,
-                signed: !self.is_float(),
-            }
-        } else {
-            self.lane()
-        }
     }
 
     /// The format of a narrow float.
@@ -249,16 +190,14 @@ impl Format {
 
     /// The value of a finite code with no sign bit.
     pub fn magnitude(self, code: u32) -> f64 {
-        let (exponent, mantissa) = (
-            (code >> self.mantissa_bits) as i32,
-            code & ((1 << self.mantissa_bits) - 1),
-        );
-        let denormal = exponent == 0 && self.specials != Specials::ExponentOnly;
-        let (exponent, leading) = if denormal {
-            (1, 0)
-        } else {
-            (exponent, 1 << self.mantissa_bits)
-        };
+        let mut exponent = (code >> self.mantissa_bits) as i32;
+        let mut leading = 1 << self.mantissa_bits;
+        let mantissa = code & (leading - 1);
+        let is_denormal = exponent == 0 && self.specials != Specials::ExponentOnly;
+        if is_denormal {
+            exponent = 1;
+            leading = 0;
+        }
         f64::from(leading + mantissa)
             * power_of_two(exponent - self.bias - self.mantissa_bits as i32)
     }
