@@ -138,21 +138,7 @@ impl DType {
 
     /// Whether several elements share a byte.
     pub fn is_packed(self) -> bool {
-        match self.class {
-            Class::Int { bits, .. } => bits < 8,
-            Class::Mini(format) => format.bits() < 8,
-            _ => false,
-        }
-    }
-
-    pub fn is_writable(self) -> bool {
-        !matches!(
-            self.class,
-            Class::Mini(Format {
-                specials: Specials::ExponentOnly,
-                ..
-            })
-        )
+        self.bits() < 8
     }
 
     /// Whether Rust has the type built in, so that its `as` works on it.

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
-use syn::{AttrStyle, Meta};
+use syn::{AttrStyle, Item, Meta};
 
 use super::text::{commas, put};
 use crate::dtype::DType;
@@ -118,6 +118,11 @@ pub fn mention_types(spec: &Spec) -> TokenStream {
     let mut found = BTreeSet::new();
     find_imported(spec.function.to_token_stream(), &mut found);
     find_imported(spec.attribute.clone(), &mut found);
+    for item in spec.module {
+        if let Item::Fn(function) = item {
+            find_imported(function.to_token_stream(), &mut found);
+        }
+    }
     let names = found.iter().map(|name| format_ident!("{name}"));
     let runtime = &spec.keys.runtime;
     if runtime.is_ident("crate") {
@@ -129,7 +134,7 @@ pub fn mention_types(spec: &Spec) -> TokenStream {
     quote!(#runtime::__private::mention! { #(#names)* })
 }
 
-/// Adds the runtime's types that `tokens` name without a path.
+/// Adds the runtime's items that `tokens` name without a path.
 fn find_imported(tokens: TokenStream, found: &mut BTreeSet<String>) {
     let mut colons = 0;
     for token in tokens {
@@ -138,7 +143,7 @@ fn find_imported(tokens: TokenStream, found: &mut BTreeSet<String>) {
             TokenTree::Ident(ident) if colons < 2 => {
                 let name = ident.to_string();
                 let is_dtype = DType::named(&name).is_some_and(|dtype| !dtype.is_primitive());
-                if is_dtype || ["Quantized", "Param"].contains(&name.as_str()) {
+                if is_dtype || ["Quantized", "Param", "qkernel"].contains(&name.as_str()) {
                     found.insert(name);
                 }
             }

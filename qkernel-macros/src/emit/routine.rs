@@ -67,6 +67,7 @@ fn fold(fold: &Fold) -> String {
     let total = fold.total_type;
     let folder = match fold.rule {
         Rule::Sum => format!("sum::<{term}, {total}>"),
+        Rule::SumOfSquares => format!("sum_of_squares::<{term}, {total}>"),
         Rule::SumOfProducts => format!("sum_of_products::<{term}, {total}>"),
         Rule::Min => format!("min::<{term}>"),
         Rule::Max => format!("max::<{term}>"),

@@ -124,10 +124,14 @@ fn products(graph: &Graph, ports: &[Port], product: Id) -> Option<Choice> {
         Some(_) => 0,
         None => number.bytes(),
     };
-    let bytes = room(terms) + if a == b { 0 } else { room(factors) };
+    let (rule, bytes) = if a == b {
+        (Rule::SumOfSquares, room(terms))
+    } else {
+        (Rule::SumOfProducts, room(terms) + room(factors))
+    };
     let both_vary = graph.is_varying(a) && graph.is_varying(b);
     (both_vary && bytes <= Number::holding(graph, product).bytes()).then_some(Choice {
-        rule: Rule::SumOfProducts,
+        rule,
         terms,
         factors,
     })

@@ -80,6 +80,7 @@ pub enum Values {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rule {
     Sum,
+    SumOfSquares,
     SumOfProducts,
     Min,
     Max,

@@ -167,12 +167,13 @@ impl Machine<'_> {
             .into_iter()
             .zip(self.column(fold.factors));
         let values = pairs.map(|(term, factor)| match fold.rule {
+            Rule::SumOfSquares => apply(&Op::Mul, ty, &[term, term]),
             Rule::SumOfProducts => apply(&Op::Mul, ty, &[term, factor]),
             Rule::MaxMagnitude => apply(&Op::Abs, ty, &[term]),
             _ => term,
         });
         let reduction = match fold.rule {
-            Rule::Sum | Rule::SumOfProducts => Reduction::Sum,
+            Rule::Sum | Rule::SumOfSquares | Rule::SumOfProducts => Reduction::Sum,
             Rule::Min => Reduction::Min,
             Rule::Max | Rule::MaxMagnitude => Reduction::Max,
         };

@@ -4,19 +4,19 @@ use alloc::format;
 use alloc::string::{String, ToString};
 
 use super::Calibration;
+use crate::abi::routine::Routine as Code;
 use crate::dtype::minifloat::{decode, encode};
 use crate::dtype::{DType, bf16, f16};
 use crate::error::Error;
 use crate::isa::Isa;
-use crate::abi::routine::Routine as Code;
 use crate::operand::Values;
 use crate::operand::argument::Argument;
 use crate::operand::granularity::Granularity;
 use crate::ops::forms::DTypes;
 use crate::ops::parts::unsigned;
+use crate::ops::shim::{self as schedule, Stages, widening};
 use crate::options::Options;
 use crate::policy::Clamp;
-use crate::ops::shim::{self as schedule, Stages, widening};
 use crate::tensor::Raw;
 
 /// The dtype whose loop writes zero points of `target`. Those of a float are 0, with no bit set.
