@@ -46,25 +46,30 @@ impl Strip {
     }
 
     #[inline(always)]
-    pub(crate) fn at(self, row: usize, column: usize) -> Self {
-        let down = self.row.wrapping_mul(row as isize);
-        let along = self.column.wrapping_mul(column as isize);
-        let ptr = self.ptr.wrapping_offset(down.wrapping_add(along));
-        Self { ptr, ..self }
+    pub(crate) fn address(&self, row: isize, column: isize, channel: usize) -> *mut u8 {
+        let down = self.row.wrapping_mul(row);
+        let along = self.column.wrapping_mul(column);
+        let across = self.channel.wrapping_mul(channel as isize);
+        self.ptr
+            .wrapping_offset(down)
+            .wrapping_offset(along)
+            .wrapping_offset(across)
     }
 
+    /// The strip that starts at this row and column.
     #[inline(always)]
-    pub(crate) fn at_channel(self, channel: usize) -> *mut u8 {
-        self.ptr
-            .wrapping_offset(self.channel.wrapping_mul(channel as isize))
+    pub(crate) fn at(self, row: usize, column: usize) -> Self {
+        let ptr = self.address(row as isize, column as isize, 0);
+        Self { ptr, ..self }
     }
 }
 
-/// A buffer of hoisted values: `capacity` of the first, then as many of the second, and so on.
+/// A buffer of hoisted values: an array of the first, then one of the second, and so on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hoisted {
     pub(crate) ptr: *mut u8,
-    pub(crate) capacity: usize,
+    /// The bytes from one array to the next.
+    pub(crate) spacing: usize,
     /// The place of the values of the first row and column.
     pub(crate) first: usize,
     /// Values from one row to the next.
@@ -75,7 +80,7 @@ impl Hoisted {
     /// No buffer: a uniform loop then computes the values itself, for each row.
     pub(crate) const NONE: Self = Self {
         ptr: core::ptr::null_mut(),
-        capacity: 0,
+        spacing: 0,
         first: 0,
         pitch: 0,
     };
@@ -89,6 +94,8 @@ pub(crate) struct Frame<'a> {
     /// One for each link.
     pub(crate) strips: &'a [Strip],
     pub(crate) hoisted: Hoisted,
+    /// Whether any param differs from row to row.
+    pub(crate) params_move: bool,
     /// Whether the operands are too large for the caches, so that loads are fetched ahead.
     pub(crate) large: bool,
     /// Whether to store past the caches.
@@ -104,6 +111,7 @@ impl<'a> Frame<'a> {
             columns,
             strips,
             hoisted: Hoisted::NONE,
+            params_move: true,
             large: false,
             streaming: false,
         }
@@ -113,7 +121,7 @@ impl<'a> Frame<'a> {
 /// # Safety
 /// - The CPU has the loop's instruction set, `rows` is at least 1, and `columns` at least its step.
 /// - Each strip holds the frame's values for its link, initialised and within their dtype's range
-///   unless they are only stored. A table's entries are adjacent.
+///   unless they are only stored. A table's entries are adjacent, and its other distances 0.
 /// - The scalar loop takes any distances. For a vector loop a strip's columns are adjacent values,
 ///   or adjacent elements of a link that interleaves, or for a link that is read they are 0 apart,
 ///   and then a whole step of copies lies there. A uniform loop reads one value of a param a row.

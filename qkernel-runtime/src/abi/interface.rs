@@ -75,16 +75,27 @@ impl Link {
 }
 
 impl Interface {
-    /// The bytes of one element's hoisted values, up to the one at `end`.
-    #[inline(always)]
-    pub(crate) const fn hoisted_bytes_before(&self, end: usize) -> usize {
-        let mut bytes = 0;
+    /// The bytes of the widest hoisted value, for which each has room in a buffer.
+    #[inline]
+    pub(crate) fn widest_hoisted(&self) -> usize {
+        self.hoisted.iter().copied().max().unwrap_or(0).into()
+    }
+
+    /// The stream that comes after `skipped` others, with its position. A stream is a link of few
+    /// channels that is loaded or stored.
+    pub(crate) const fn stream(&self, mut skipped: usize) -> Option<(usize, Link)> {
         let mut index = 0;
-        while index < end {
-            bytes += self.hoisted[index] as usize;
+        while index < self.links.len() {
+            let link = self.links[index];
+            if matches!(link.access, Access::Load | Access::Store) && link.channels <= 4 {
+                if skipped == 0 {
+                    return Some((index, link));
+                }
+                skipped -= 1;
+            }
             index += 1;
         }
-        bytes
+        None
     }
 
     /// The bytes that one element loads and stores.

@@ -1,15 +1,16 @@
 //! The loops around a program.
 //!
 //! A row's last step is moved back to end with the row, so there is no second formula for tails.
-//! Each link has a pointer of its own, moved by a distance from the frame. That is how one loop
-//! serves adjacent, interleaved and repeated values.
+//! Each link's address comes from the distances in its strip, which is how one loop serves adjacent,
+//! interleaved and repeated values. These functions are compiled again for every program, so they
+//! copy no strips and have few loops for the optimiser to unroll.
 
 use core::cell::Cell;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use super::frame::{CACHE_LINE, Doubts, Frame, Strip};
-use super::interface::{Access, Interface};
+use super::interface::Access;
 use super::position::Position;
 use super::program::{Program, Reference};
 use super::step::{Mode, Step, Uniform, Varying};
@@ -37,56 +38,48 @@ macro_rules! for_each_step {
 }
 pub(crate) use for_each_step;
 
-/// The frame's strips, in locals that no store can alias.
-///
 /// # Safety
 /// The frame has `LINKS` strips.
 #[inline(always)]
-unsafe fn strips_of<const LINKS: usize>(frame: &Frame) -> [Strip; LINKS] {
+unsafe fn strips_of<'a, const LINKS: usize>(frame: &Frame<'a>) -> &'a [Strip; LINKS] {
     // SAFETY: an array is laid out as the slice of its length is.
-    unsafe { frame.strips.as_ptr().cast::<[Strip; LINKS]>().read() }
-}
-
-#[inline(always)]
-fn move_down<const LINKS: usize>(strips: &mut [Strip; LINKS]) {
-    let mut link = 0;
-    while link < LINKS {
-        strips[link].ptr = strips[link].ptr.wrapping_offset(strips[link].row);
-        link += 1;
-    }
-}
-
-#[inline(always)]
-fn move_along<const LINKS: usize>(strips: &mut [Strip; LINKS], columns: isize) {
-    let mut link = 0;
-    while link < LINKS {
-        let distance = strips[link].column.wrapping_mul(columns);
-        strips[link].ptr = strips[link].ptr.wrapping_offset(distance);
-        link += 1;
-    }
+    unsafe { &*frame.strips.as_ptr().cast() }
 }
 
 /// # Safety
 /// As for any [`Loop`](super::frame::Loop).
 pub(super) unsafe fn reference<P: Reference, const LINKS: usize>(frame: &Frame) {
-    // SAFETY: a loop's frame has a strip for each link.
-    let mut row = unsafe { strips_of::<LINKS>(frame) };
-    let Frame { rows, columns, .. } = *frame;
-    for _ in 0..rows {
-        let mut strips = row;
-        for _ in 0..columns {
-            P::element(&Position { strips: &strips });
-            // Keeps LLVM from vectorising this loop: on wasm it miscompiles an unsigned minimum
-            // that is then narrowed.
-            let one = if cfg!(target_feature = "simd128") {
-                core::hint::black_box(1)
-            } else {
-                1
-            };
-            move_along(&mut strips, one);
+    // As an argument, the strips are known not to change.
+    #[inline(never)]
+    fn run_rows<P: Reference, const LINKS: usize>(
+        strips: &[Strip; LINKS],
+        rows: isize,
+        columns: isize,
+    ) {
+        let mut row = 0;
+        while row < rows {
+            let mut next = 0;
+            while next < columns {
+                // Keeps LLVM from vectorising this loop: on wasm it miscompiles an unsigned minimum
+                // that is then narrowed.
+                let column = if cfg!(target_feature = "simd128") {
+                    core::hint::black_box(next)
+                } else {
+                    next
+                };
+                P::element(&Position {
+                    strips,
+                    row,
+                    column,
+                });
+                next += 1;
+            }
+            row += 1;
         }
-        move_down(&mut row);
     }
+    // SAFETY: a loop's frame has a strip for each link.
+    let strips = unsafe { strips_of::<LINKS>(frame) };
+    run_rows::<P, LINKS>(strips, frame.rows as isize, frame.columns as isize);
 }
 
 /// What a vector loop does at each step.
@@ -108,12 +101,13 @@ pub(super) unsafe fn vector<B, P, M, const LINKS: usize, const HELD: usize, cons
     P: Program,
     M: Mode,
 {
-    // SAFETY: a loop runs only on a CPU that has its instruction set.
-    let simd = unsafe { B::assume() };
-    simd.vectorize(
+    // SAFETY: a loop runs only on a CPU that has its instruction set, and on a strip for each link.
+    let (simd, strips) = unsafe { (B::assume(), strips_of::<LINKS>(frame)) };
+    simd.vectorize_over(
+        strips,
         #[inline(always)]
         // SAFETY: the frame is valid for a loop, and no step is listed.
-        || unsafe { run_rows::<B, P, M, LINKS, HELD, WORK>(simd, frame, &mut []) },
+        |strips| unsafe { run_rows::<B, P, M, HELD, WORK>(simd, frame, strips, &mut []) },
     );
 }
 
@@ -125,13 +119,14 @@ pub(super) unsafe fn estimate<B: Backend, P: Program, const LINKS: usize, const 
     frame: &Frame,
     doubts: &mut Doubts,
 ) -> usize {
-    // SAFETY: a loop runs only on a CPU that has its instruction set.
-    let simd = unsafe { B::assume() };
-    simd.vectorize(
+    // SAFETY: a loop runs only on a CPU that has its instruction set, and on a strip for each link.
+    let (simd, strips) = unsafe { (B::assume(), strips_of::<LINKS>(frame)) };
+    simd.vectorize_over(
+        strips,
         #[inline(always)]
         // SAFETY: the frame is valid for a loop, and there is room for every step.
-        || unsafe {
-            run_rows::<B, P, Uniform, LINKS, HELD, { work::ESTIMATE }>(simd, frame, doubts)
+        |strips| unsafe {
+            run_rows::<B, P, Uniform, HELD, { work::ESTIMATE }>(simd, frame, strips, doubts)
         },
     )
 }
@@ -147,143 +142,85 @@ pub(super) const fn prepare<B: Backend, P: Program, const LINKS: usize, const HE
 /// # Safety
 /// As for any [`Loop`](super::frame::Loop). For an estimate, `doubts` has room for every step.
 #[inline(always)]
-unsafe fn run_rows<S, P, M, const LINKS: usize, const HELD: usize, const WORK: u8>(
+unsafe fn run_rows<S: Simd, P: Program, M: Mode, const HELD: usize, const WORK: u8>(
     simd: S,
     frame: &Frame,
+    strips: &[Strip],
     doubts: &mut [MaybeUninit<u16>],
-) -> usize
-where
-    S: Simd,
-    P: Program,
-    M: Mode,
-{
-    let interface = const { &P::INTERFACE };
-    let step = const { S::BYTES / P::INTERFACE.unit };
-    // SAFETY: a loop's frame has a strip for each link.
-    let mut row = unsafe { strips_of::<LINKS>(frame) };
-    let params_move = settle_distances::<M, LINKS>(interface, &mut row);
+) -> usize {
     let Frame {
-        mut rows,
+        rows,
         columns,
         hoisted,
+        params_move,
         large,
         streaming,
         ..
     } = *frame;
-
-    let mut held = [simd.splat_32(0); HELD];
-    let mut holds_params = false;
+    let mut at = Step::<S, M> {
+        simd,
+        interface: const { &P::INTERFACE },
+        strips,
+        row: 0,
+        column: 0,
+        held: &mut [simd.splat_32(0); HELD],
+        hoisted,
+        index: 0,
+        streaming,
+        in_doubt: Cell::new(false),
+        mode: PhantomData,
+    };
     let mut first_index = hoisted.first;
     let mut steps = 0_u16;
     let mut doubted = 0;
-    macro_rules! step_at {
-        ($strips:expr, $index:expr) => {
-            Step::<S, M> {
-                simd,
-                interface,
-                strips: &$strips,
-                held: &mut held,
-                hoisted,
-                index: $index,
-                streaming,
-                in_doubt: Cell::new(false),
-                mode: PhantomData,
-            }
-        };
-    }
     loop {
-        if HELD > 0 && !holds_params {
-            // SAFETY: the strips and the index are at the start of a row of the frame.
-            unsafe { hold::<S, P, M, WORK>(&mut step_at!(row, first_index)) };
-            holds_params = !params_move;
+        if HELD > 0 && (at.row == 0 || params_move) {
+            at.index = first_index;
+            // SAFETY: the step is in a row of the frame.
+            unsafe { hold::<S, P, M, WORK>(&mut at) };
         }
-        let mut strips = row;
-        let mut index = first_index;
-        let mut left = columns;
-        loop {
-            let mut at = step_at!(strips, index);
+        for_each_step!(column in columns, const { S::BYTES / P::INTERFACE.unit }, {
+            at.column = column as isize;
+            at.index = first_index.wrapping_add(column);
             if WORK == work::PREPARE {
                 P::prepare(simd, &mut at);
             } else {
                 P::step(simd, &at);
+                if large {
+                    fetch_ahead::<S, P, M>(&at);
+                }
             }
             if WORK == work::ESTIMATE {
                 // Every step is written down and only those in doubt are kept, so there is no
                 // branch to mispredict.
                 // SAFETY: fewer steps are in doubt than have been taken.
                 unsafe { doubts.get_unchecked_mut(doubted).write(steps) };
-                doubted += usize::from(at.in_doubt.get());
+                doubted += usize::from(at.in_doubt.replace(false));
                 steps += 1;
             }
-            if WORK != work::PREPARE && large {
-                fetch_ahead(simd, interface, &strips, streaming);
-            }
-            move_along(&mut strips, step as isize);
-            index += step;
-            left -= step;
-            if left < step {
-                if left == 0 {
-                    break;
-                }
-                // As a branch this costs nothing; as a conditional move it would delay every step.
-                crate::math::rarely();
-                move_along(&mut strips, left as isize - step as isize);
-                index -= step - left;
-                left = step;
-            }
-        }
-        rows -= 1;
-        if rows == 0 {
+        });
+        at.row += 1;
+        if at.row as usize == rows {
             return doubted;
         }
-        move_down(&mut row);
         first_index += hoisted.pitch;
     }
-}
-
-/// Replaces the distances that the interface fixes with constants, which frees their registers.
-/// Returns whether the held registers differ from row to row.
-#[inline(always)]
-fn settle_distances<M: Mode, const LINKS: usize>(
-    interface: &Interface,
-    strips: &mut [Strip; LINKS],
-) -> bool {
-    let mut params_move = false;
-    let mut index = 0;
-    while index < LINKS {
-        let link = interface.links[index];
-        let strip = &mut strips[index];
-        match link.access {
-            Access::Store if !link.interleaves() => strip.column = link.bytes as isize,
-            Access::Param if !M::VARYING => {
-                strip.column = 0;
-                params_move |= strip.row != 0;
-            }
-            Access::Table => {
-                strip.column = 0;
-                strip.row = 0;
-                strip.channel = link.bytes as isize;
-            }
-            _ => {}
-        }
-        index += 1;
-    }
-    params_move
 }
 
 /// Fills the registers that are the same all along a row.
 ///
 /// # Safety
-/// The step is at the start of a row of a frame that is valid for `P`.
+/// The step is in a row, and its index at the start of that row, of a frame that is valid for `P`.
 #[inline(always)]
 unsafe fn hold<S: Simd, P: Program, M: Mode, const WORK: u8>(at: &mut Step<'_, S, M>) {
     let interface = at.interface;
     let mut index = 0;
-    while index < interface.slots.len() {
+    let holds_slots = const { !M::VARYING || P::INTERFACE.has(Access::Table) };
+    while holds_slots && index < interface.slots.len() {
         let slot = interface.slots[index];
         let link = interface.links[slot.link as usize];
         if !M::VARYING || matches!(link.access, Access::Table) {
-            let value = at.strips[slot.link as usize].at_channel(slot.channel as usize);
+            let value = at.strips[slot.link as usize].address(at.row, 0, slot.channel as usize);
             // SAFETY: the strip has this channel's value for the row, as wide as the link says.
             at.held[index] = unsafe { splat(at.simd, value, link.bytes) };
         }
@@ -320,33 +257,24 @@ unsafe fn splat<S: Simd>(simd: S, ptr: *const u8, bytes: u8) -> S::Reg {
     }
 }
 
-/// Fetches as much of each link as a step uses, further along it. A plain store has to fetch its
-/// line too.
+/// Fetches as much of the first streams as a step uses, further along them. The CPU follows any
+/// others well enough. A plain store has to fetch its line too.
 #[inline(always)]
-fn fetch_ahead<S: Simd, const LINKS: usize>(
-    simd: S,
-    interface: &Interface,
-    strips: &[Strip; LINKS],
-    streaming: bool,
-) {
-    let mut index = 0;
-    while index < LINKS {
-        let link = interface.links[index];
-        // Planes are left to the CPU, which follows a few streams well enough.
-        let is_one_stream = link.channels == 1 || link.interleaves();
-        let is_fetched = match link.access {
-            Access::Load => true,
-            Access::Store => !streaming,
-            Access::Param | Access::Table => false,
-        };
-        if is_fetched && is_one_stream {
-            let start = strips[index].ptr.wrapping_offset(strips[index].ahead);
-            let mut line = 0;
-            while line < S::BYTES / interface.unit * link.element_bytes() {
-                simd.prefetch(start.wrapping_add(line));
-                line += CACHE_LINE;
+fn fetch_ahead<S: Simd, P: Program, M: Mode>(at: &Step<'_, S, M>) {
+    macro_rules! fetch {
+        ($($stream:literal)*) => {$(
+            if let Some((index, link)) = const { P::INTERFACE.stream($stream) }
+                && !(matches!(link.access, Access::Store) && at.streaming)
+            {
+                let bytes = const { S::BYTES / P::INTERFACE.unit } * link.element_bytes();
+                let start = at.address(index, 0).wrapping_offset(at.strips[index].ahead);
+                let mut line = 0;
+                while line < bytes {
+                    at.simd.prefetch(start.wrapping_add(line));
+                    line += CACHE_LINE;
+                }
             }
-        }
-        index += 1;
+        )*};
     }
+    fetch!(0 1 2 3);
 }

@@ -9,25 +9,29 @@ use super::frame::Strip;
 #[derive(Debug)]
 pub struct Position<'a> {
     pub(super) strips: &'a [Strip],
+    pub(super) row: isize,
+    pub(super) column: isize,
 }
 
 impl Position<'_> {
     #[inline(always)]
     fn address<T>(&self, link: usize, channel: usize) -> *mut T {
-        self.strips[link].at_channel(channel).cast()
+        self.strips[link]
+            .address(self.row, self.column, channel)
+            .cast()
     }
 
     /// Reads a channel of a `Load` or `Param` link, or an entry of a `Table` link.
     #[inline(always)]
     pub fn read<T: Copy>(&self, link: usize, channel: usize) -> T {
-        // SAFETY: the strip is at this element, and the reference vouches for the channel and `T`.
+        // SAFETY: the strip holds this element, and the reference vouches for the channel and `T`.
         unsafe { self.address::<T>(link, channel).read_unaligned() }
     }
 
     /// Writes a channel of a `Store` link.
     #[inline(always)]
     pub fn write<T: Copy>(&self, link: usize, channel: usize, value: T) {
-        // SAFETY: the strip is at this element, and the reference vouches for the channel and `T`.
+        // SAFETY: the strip holds this element, and the reference vouches for the channel and `T`.
         unsafe { self.address::<T>(link, channel).write_unaligned(value) }
     }
 }

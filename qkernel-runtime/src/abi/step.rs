@@ -34,8 +34,9 @@ impl Mode for Varying {
 pub struct Step<'a, S: Simd, M> {
     pub(super) simd: S,
     pub(super) interface: &'static Interface,
-    /// Each at the step's first element.
     pub(super) strips: &'a [Strip],
+    pub(super) row: isize,
+    pub(super) column: isize,
     /// A register for each slot, then for each hoisted value. It is no memory once inlined.
     pub(super) held: &'a mut [S::Reg],
     pub(super) hoisted: Hoisted,
@@ -51,14 +52,26 @@ macro_rules! loads {
         $(#[$doc])*
         #[inline(always)]
         pub fn $method(&self, link: usize, channel: usize, part: usize) -> S::Reg {
-            let start = self.strips[link].at_channel(channel);
+            let start = self.address(link, channel);
             // SAFETY: a whole step of this channel lies there, and the part is within the step.
-            unsafe { self.simd.$method(start.add(part * (S::BYTES / $widening))) }
+            unsafe { self.simd.$method(start.wrapping_add(part * (S::BYTES / $widening))) }
         }
     )*};
 }
 
 impl<S: Simd, M: Mode> Step<'_, S, M> {
+    /// A channel of a link's first element in this step.
+    #[inline(always)]
+    pub(super) fn address(&self, link: usize, channel: usize) -> *mut u8 {
+        self.strips[link].address(self.row, self.column, channel)
+    }
+
+    /// Whether a link's elements of `bytes` follow each other, with their channels together.
+    #[inline(always)]
+    pub(super) fn is_interleaved(&self, link: usize, bytes: usize) -> bool {
+        self.strips[link].column == bytes as isize
+    }
+
     loads! {
         /// Reads a link as it is. This and the widening loads are for links of 1 channel, or over 4.
         load / 1;
@@ -85,12 +98,12 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         link: usize,
         part: usize,
     ) -> [S::Reg; N] {
-        let strip = self.strips[link];
-        if strip.column == (N * BYTES) as isize {
+        if self.is_interleaved(link, N * BYTES) {
             // SAFETY: a whole step of interleaved elements lies there, and the part is within it.
             return unsafe {
-                self.simd
-                    .load_interleaved::<N, BYTES>(strip.ptr.add(part * N * S::BYTES))
+                self.simd.load_interleaved::<N, BYTES>(
+                    self.address(link, 0).wrapping_add(part * N * S::BYTES),
+                )
             };
         }
         // Plain `while` loops leave the optimiser less to inline in every kernel than iterators do.
@@ -125,7 +138,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
 
     #[inline(always)]
     pub(super) fn hoisted_address(&self, value: usize) -> *mut u8 {
-        let start = self.interface.hoisted_bytes_before(value) * self.hoisted.capacity;
+        let start = value * self.hoisted.spacing;
         let within = self.index * self.interface.hoisted[value] as usize;
         self.hoisted.ptr.wrapping_add(start + within)
     }
@@ -136,7 +149,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         if M::VARYING {
             let start = self.hoisted_address(value);
             // SAFETY: in a varying loop the buffer holds a whole step from this column.
-            return unsafe { self.simd.load(start.add(part * S::BYTES)) };
+            return unsafe { self.simd.load(start.wrapping_add(part * S::BYTES)) };
         }
         self.held[self.interface.slots.len() + value]
     }
@@ -147,7 +160,10 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         if M::VARYING {
             let start = self.hoisted_address(value);
             // SAFETY: in a varying loop the buffer has room for a whole step from this column.
-            return unsafe { self.simd.store(start.add(part * S::BYTES), register) };
+            return unsafe {
+                self.simd
+                    .store(start.wrapping_add(part * S::BYTES), register)
+            };
         }
         self.held[self.interface.slots.len() + value] = register;
     }
@@ -173,7 +189,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
     /// Writes all parts of a channel, of a link of 1 channel or over 4.
     #[inline(always)]
     pub fn store<const PARTS: usize>(&self, link: usize, channel: usize, parts: [S::Reg; PARTS]) {
-        let start = self.strips[link].at_channel(channel);
+        let start = self.address(link, channel);
         // SAFETY: there is room for a whole step of this channel, aligned if it is streamed.
         unsafe { store_parts(self.simd, start, parts, self.streaming) }
     }
@@ -186,16 +202,15 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         part: usize,
         channels: [S::Reg; N],
     ) {
-        let strip = self.strips[link];
-        if strip.column == (N * BYTES) as isize {
-            let start = strip.ptr.wrapping_add(part * N * S::BYTES);
+        if self.is_interleaved(link, N * BYTES) {
+            let start = self.address(link, 0).wrapping_add(part * N * S::BYTES);
             let registers = self.simd.interleave::<N, BYTES>(channels);
             // SAFETY: there is room for a whole step of elements, aligned if it is streamed.
             return unsafe { store_parts(self.simd, start, registers, self.streaming) };
         }
         let mut channel = 0;
         while channel < N {
-            let start = strip.at_channel(channel).wrapping_add(part * S::BYTES);
+            let start = self.address(link, channel).wrapping_add(part * S::BYTES);
             // SAFETY: there is room for a whole step of this channel, aligned if it is streamed.
             unsafe { store_parts(self.simd, start, [channels[channel]], self.streaming) };
             channel += 1;
@@ -218,12 +233,12 @@ pub(crate) unsafe fn store_parts<S: Simd, const PARTS: usize>(
     unsafe {
         if streaming {
             while part < PARTS {
-                simd.store_streaming(start.add(part * S::BYTES), parts[part]);
+                simd.store_streaming(start.wrapping_add(part * S::BYTES), parts[part]);
                 part += 1;
             }
         } else {
             while part < PARTS {
-                simd.store(start.add(part * S::BYTES), parts[part]);
+                simd.store(start.wrapping_add(part * S::BYTES), parts[part]);
                 part += 1;
             }
         }

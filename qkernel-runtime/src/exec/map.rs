@@ -80,6 +80,7 @@ unsafe fn plan_and_run(job: &Job, code: &'static Code, space: &Space, scratch: &
         buffers,
         hoisted: Hoisted::NONE,
         hoisted_extent: (0, 0),
+        params_move: false,
     };
     // SAFETY: the plan is for this space, and its buffers' bytes are reserved.
     scratch.reserve(plan.tiling.bytes, |scratch| unsafe {
@@ -99,6 +100,8 @@ struct Walk<'a> {
     hoisted: Hoisted,
     /// The rows and columns that `hoisted` holds.
     hoisted_extent: (usize, usize),
+    /// Whether any param differs from row to row.
+    params_move: bool,
 }
 
 impl Walk<'_> {
@@ -122,6 +125,7 @@ impl Walk<'_> {
                     columns,
                     strips: self.strips,
                     hoisted,
+                    params_move: self.params_move,
                     large: self.job.large,
                     streaming: self.job.streaming && stores_in_place,
                 };
@@ -148,12 +152,11 @@ impl Walk<'_> {
             ..
         } = self.plan;
         let mut stores_in_place = true;
-        let mut params_move = false;
         for (index, (track, link)) in self.space.tracks.iter().zip(interface.links).enumerate() {
             let feed = self.feeds[index];
             let bytes = isize::from(link.bytes);
             let row_stride = tiling.row_stride(rows, track);
-            params_move |= link.access == Access::Param && row_stride != 0;
+            self.params_move |= link.access == Access::Param && row_stride != 0;
             stores_in_place &= link.access != Access::Store || feed == Feed::Direct;
             let strip = &mut self.strips[index];
             strip.column = track.strides[0].wrapping_mul(bytes);
@@ -169,13 +172,12 @@ impl Walk<'_> {
         let capacity = match rows.params {
             Params::Uniform => return stores_in_place,
             Params::Prepared => tiling.rows,
-            Params::Varying if params_move => tiling.rows * tiling.columns(rows.step),
+            Params::Varying if self.params_move => tiling.rows * tiling.columns(rows.step),
             Params::Varying => tiling.columns(rows.step),
         };
         if self.plan.loops.prepare.is_some() {
-            let bytes = interface.hoisted_bytes_before(interface.hoisted.len());
-            self.hoisted.ptr = scratch.take(capacity * bytes);
-            self.hoisted.capacity = capacity;
+            self.hoisted.spacing = capacity * interface.widest_hoisted();
+            self.hoisted.ptr = scratch.take(self.hoisted.spacing * interface.hoisted.len());
         }
         stores_in_place
     }

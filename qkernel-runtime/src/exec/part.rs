@@ -37,6 +37,7 @@ impl Part {
             columns: self.columns.len(),
             strips: spare,
             hoisted: frame.hoisted,
+            params_move: frame.params_move,
             large: frame.large,
             streaming: frame.streaming,
         };

@@ -25,7 +25,6 @@ type Loop = unsafe fn(Isa, &Tile, *const u8, u64, *mut u64);
 /// adjacent in memory, at any alignment.
 #[derive(Clone, Copy, Debug)]
 pub struct Finder {
-    pub(crate) term_bytes: usize,
     across: Loop,
     down: Loop,
 }
@@ -34,7 +33,6 @@ impl Finder {
     /// The search among terms of type `T`.
     pub const fn new<T: Number>() -> Self {
         Self {
-            term_bytes: size_of::<T>(),
             across: search::<T, true>,
             down: search::<T, false>,
         }

@@ -51,7 +51,7 @@ impl Needs {
                 needs.add(feed, buffered_bytes(track, link), moves, rows.step);
             }
         }
-        let hoisted = interface.hoisted_bytes_before(interface.hoisted.len());
+        let hoisted = interface.hoisted.len() * interface.widest_hoisted();
         match rows.params {
             Params::Varying if rows.step > 1 && hoisted > 0 => {
                 needs.add(Feed::Columns, hoisted, params_move, rows.step);

@@ -39,7 +39,7 @@ impl Backend for Absent {
         unreachable!("this target has no vector instruction set")
     }
 
-    fn vectorize<R>(self, _f: impl FnOnce() -> R) -> R {
+    fn vectorize_over<T, R>(self, _shared: &T, _f: impl FnOnce(&T) -> R) -> R {
         match self {}
     }
 }

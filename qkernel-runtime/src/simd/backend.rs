@@ -19,7 +19,18 @@ pub trait Backend: Simd {
     ///
     /// Only code inlined there benefits, so mark the closure and all that it calls
     /// `#[inline(always)]`.
-    fn vectorize<R>(self, f: impl FnOnce() -> R) -> R;
+    #[inline(always)]
+    fn vectorize<R>(self, f: impl FnOnce() -> R) -> R {
+        self.vectorize_over(
+            &(),
+            #[inline(always)]
+            |()| f(),
+        )
+    }
+
+    /// [`vectorize`](Self::vectorize), with a reference that is an argument of that function. The
+    /// optimiser then knows that no store changes it, and keeps what is read from it in registers.
+    fn vectorize_over<T, R>(self, shared: &T, f: impl FnOnce(&T) -> R) -> R;
 }
 
 /// What [`Simd::lookup256_8`] costs for one register on this CPU, counted in simple instructions.

@@ -137,14 +137,14 @@ macro_rules! backend {
 
             #[inline(always)]
             #[allow(unused_unsafe, reason = "on wasm the call is safe")]
-            fn vectorize<R>(self, f: impl FnOnce() -> R) -> R {
+            fn vectorize_over<T, R>(self, shared: &T, f: impl FnOnce(&T) -> R) -> R {
                 #[inline]
                 #[target_feature(enable = $features)]
-                fn enter<R>(f: impl FnOnce() -> R) -> R {
-                    f()
+                fn enter<T, R>(shared: &T, f: impl FnOnce(&T) -> R) -> R {
+                    f(shared)
                 }
                 // SAFETY: `self` proves that the CPU has the features.
-                unsafe { enter(f) }
+                unsafe { enter(shared, f) }
             }
         }
     };

@@ -67,7 +67,6 @@ fn check(kind: Type, finder: Finder, samples: &mut Samples, shape: [usize; 2], i
 #[test]
 fn the_first_match_in_each_row() {
     for &(kind, finder) in CASES {
-        assert_eq!(finder.term_bytes, kind.bytes());
         let mut samples = Samples::new(kind);
         for columns in widths() {
             check(kind, finder, &mut samples, [40, columns], true);
