@@ -51,23 +51,64 @@ impl<const N: usize, const UNIT: usize> Instantiated for Pick<N, UNIT> {
     const INSTANCES: Instances = [enter::<Volume, Self, Vector256>; 2];
 }
 
-/// The kernel for a transposition, with axes as in `transpose.rs`, if one of its sides is a
-/// few interleaved channels.
+/// The kernel for a transposition whose rows are a few interleaved channels of the destination.
 #[inline]
-pub(super) fn transposing(
+pub(super) fn merging(
     unit: usize,
-    inner: Axis,
-    outer: Axis,
+    rows: Axis,
+    columns: Axis,
     widest: usize,
 ) -> Option<Compiled<Volume>> {
-    let merge_register = widest.min(outer.len * unit);
-    let split_register = widest.min(inner.len * unit);
-    if inner.len <= 4 && outer.to == (inner.len * unit) as isize && merge_register >= BLOCK {
-        instance!(Merge, inner.len, unit, merge_register)
-    } else if inner.from == (outer.len * unit) as isize && split_register >= BLOCK {
-        instance!(Split, outer.len, unit, split_register)
-    } else {
-        None
+    let register = widest.min(columns.len * unit);
+    if columns.to != (rows.len * unit) as isize || register < BLOCK {
+        return None;
+    }
+    instance!(Merge, rows.len, unit, register)
+}
+
+/// The kernel for a transposition whose columns are a few interleaved channels of the source.
+#[inline]
+pub(super) fn splitting(
+    unit: usize,
+    rows: Axis,
+    columns: Axis,
+    widest: usize,
+) -> Option<Compiled<Volume>> {
+    let register = widest.min(rows.len * unit);
+    if rows.from != (columns.len * unit) as isize || register < BLOCK {
+        return None;
+    }
+    instance!(Split, columns.len, unit, register)
+}
+
+/// Runs a kernel from [`splitting`], with its stores aligned: those that straddle cache lines are
+/// slow when they take turns between planes.
+///
+/// # Safety
+/// The volume must be valid, and the kernel chosen for it.
+#[inline]
+pub(super) unsafe fn split(kernel: Compiled<Volume>, volume: &Volume) {
+    let rows = volume.inner.get();
+    let past = misalignment(volume.start.to, 2 * BLOCK, volume.unit);
+    // A short plane would not repay the second call.
+    if past == 0 || rows.len * volume.unit < 2048 {
+        // SAFETY: the kernel was chosen for this valid volume.
+        return unsafe { kernel(volume) };
+    }
+    let step = (2 * BLOCK) >> volume.unit.trailing_zeros();
+    let first_step = Volume {
+        inner: rows.with_len(step),
+        ..*volume
+    };
+    let aligned = Volume {
+        start: volume.start.along(rows, step - past),
+        inner: rows.with_len(rows.len - (step - past)),
+        ..*volume
+    };
+    // SAFETY: both are parts of the valid volume, and fill the kernel's widest register.
+    unsafe {
+        kernel(&first_step);
+        kernel(&aligned);
     }
 }
 
@@ -112,15 +153,7 @@ impl<const N: usize, const UNIT: usize> Kernel<Volume> for Split<N, UNIT> {
     #[inline(always)]
     unsafe fn run<S: Simd>(s: S, volume: Volume) {
         for layer in volume.start.each(volume.layers) {
-            // Stores that straddle lines are slow when they take turns between planes. Aligning
-            // them costs one more step, which a short layer would not repay.
-            let len = volume.inner.len * UNIT;
-            let back = if len >= 32 * S::BYTES {
-                misalignment(layer.to, S::BYTES, UNIT) * UNIT
-            } else {
-                0
-            };
-            for offset in Steps::realigned(len, S::BYTES, back) {
+            for offset in Steps::new(volume.inner.len * UNIT, S::BYTES) {
                 // SAFETY: a register of each channel follows the offset, and so do their places.
                 unsafe {
                     let channels = s.load_interleaved::<N, UNIT>(layer.from.add(N * offset));

@@ -87,6 +87,7 @@ unsafe fn copy_volumes(start: Ends, unit: usize, mut axes: &mut [Axis], widest: 
 #[derive(Clone, Copy)]
 enum Method {
     Kernel(Compiled<Volume>),
+    Split(Compiled<Volume>),
     Tiles(&'static Tiles),
     Rows,
 }
@@ -100,6 +101,7 @@ impl Method {
         unsafe {
             match self {
                 Self::Kernel(kernel) => kernel(volume),
+                Self::Split(kernel) => channels::split(kernel, volume),
                 Self::Tiles(tiles) => tiles.copy(volume),
                 Self::Rows => rows::copy(volume, widest),
             }
@@ -134,8 +136,11 @@ fn choose(volume: &mut Volume, widest: usize) -> Method {
                 volume.outer.reverse(&mut corner);
                 volume.start = volume.start.offset(corner.from, corner.to);
             }
-            if let Some(kernel) = channels::transposing(unit, inner, volume.outer, widest) {
+            if let Some(kernel) = channels::merging(unit, inner, volume.outer, widest) {
                 return Method::Kernel(kernel);
+            }
+            if let Some(kernel) = channels::splitting(unit, inner, volume.outer, widest) {
+                return Method::Split(kernel);
             }
             if let Some(tiles) = Tiles::fitting(unit, inner.len, outer.len, widest) {
                 return Method::Tiles(tiles);

@@ -63,9 +63,7 @@ pub(super) fn up_to_512<Job: Copy, K: Kernel<Job>>(bytes: usize) -> Compiled<Job
 /// The starts of the steps that cover `0..end`. The last is moved back to end at `end`, which
 /// must be at least one step.
 pub(super) struct Steps {
-    /// The next start, before it is moved back.
     next: usize,
-    back: usize,
     end: usize,
     step: usize,
 }
@@ -73,18 +71,7 @@ pub(super) struct Steps {
 impl Steps {
     #[inline(always)]
     pub(super) fn new(end: usize, step: usize) -> Self {
-        Self::realigned(end, step, 0)
-    }
-
-    /// Steps after the first start `back` early, which must be less than a step.
-    #[inline(always)]
-    pub(super) fn realigned(end: usize, step: usize, back: usize) -> Self {
-        Self {
-            next: 0,
-            back,
-            end,
-            step,
-        }
+        Self { next: 0, end, step }
     }
 }
 
@@ -93,12 +80,12 @@ impl Iterator for Steps {
 
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
-        if self.next >= self.end + self.back {
+        if self.next >= self.end {
             return None;
         }
-        let start = self.next.saturating_sub(self.back);
+        let start = self.next.min(self.end - self.step);
         self.next += self.step;
-        Some(start.min(self.end - self.step))
+        Some(start)
     }
 }
 

@@ -85,7 +85,7 @@ unsafe fn cover<S: Simd>(s: S, value: S::Reg, to: *mut u8, len: usize) {
     }
 }
 
-/// The kernel for `count` copies of each unit of under 32 bytes, if one beats copying them one by one.
+/// The kernel for `count` copies of a unit of under 32 bytes, if one beats copying each.
 #[inline]
 pub(super) fn kernel(unit: usize, count: usize, widest: usize) -> Option<Compiled<Volume>> {
     let register = widest.min(unit * count);
@@ -126,7 +126,7 @@ impl<const UNIT: usize> Kernel<Volume> for Splat<UNIT> {
     unsafe fn run<S: Simd>(s: S, volume: Volume) {
         let len = volume.inner.len * UNIT;
         for layer in volume.start.each(volume.layers) {
-            // SAFETY: each position has a unit to read and `len` bytes to write, at least a register.
+            // SAFETY: each position has a unit to read, and a register or more to write.
             unsafe {
                 if len == S::BYTES {
                     for ends in layer.each(volume.outer) {

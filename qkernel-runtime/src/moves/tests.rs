@@ -151,49 +151,63 @@ fn copies_match_the_model() {
     }
 }
 
+/// Layouts from each axis's length and two strides, none negative.
+fn layouts_of(axes: [[usize; 3]; 3]) -> Layouts {
+    let side = |column: usize| Side {
+        strides: Vec::new(),
+        origin: 0,
+        len: axes
+            .iter()
+            .fold(1, |len, axis| len + (axis[0] - 1) * axis[column]),
+    };
+    let axis = |[len, from, to]: [usize; 3]| Axis {
+        len,
+        from: from as isize,
+        to: to as isize,
+    };
+    Layouts {
+        axes: axes.map(axis).into(),
+        from: side(1),
+        to: side(2),
+    }
+}
+
 #[test]
 fn transposed_pixels_match_the_model() {
     let mut random = Random(2);
-    let shapes = [
-        (3, 50),
-        (9, 6),
-        (10, 7),
-        (41, 35),
-        (300, 290),
-        (1088, 128),
-        (5000, 6),
-    ];
-    for (rows, columns) in shapes {
-        for (bytes, channels) in [
-            (1, 1),
-            (1, 3),
-            (2, 1),
-            (2, 3),
-            (4, 1),
-            (4, 3),
-            (8, 1),
-            (16, 1),
-        ] {
-            let axis = |len, from: usize, to: usize| Axis {
-                len,
-                from: from as isize,
-                to: to as isize,
-            };
-            let side = || Side {
-                strides: Vec::new(),
-                origin: 0,
-                len: rows * columns * channels,
-            };
-            let layouts = Layouts {
-                axes: std::vec![
-                    axis(channels, 1, 1),
-                    axis(rows, columns * channels, channels),
-                    axis(columns, channels, rows * channels),
-                ],
-                from: side(),
-                to: side(),
-            };
-            check_copy(&mut random, &layouts, bytes);
+    let mut check = |rows: usize, columns: usize, bytes: usize, channels: usize| {
+        let layouts = layouts_of([
+            [channels, 1, 1],
+            [rows, columns * channels, channels],
+            [columns, channels, rows * channels],
+        ]);
+        check_copy(&mut random, &layouts, bytes);
+    };
+    // A shape for each tile, then some of several patches.
+    let lens = [4, 7, 8, 10, 16, 19, 41];
+    let shapes = lens
+        .iter()
+        .flat_map(|&rows| lens.map(|columns| (rows, columns)));
+    for (rows, columns) in shapes.chain([(320, 64), (35, 300), (5000, 6), (2100, 3)]) {
+        for bytes in [1, 2, 4, 8, 16] {
+            check(rows, columns, bytes, 1);
+        }
+        for bytes in [1, 2, 4] {
+            check(rows, columns, bytes, 3);
+        }
+    }
+    // Large enough to be prefetched.
+    check(1088, 128, 16, 1);
+}
+
+#[test]
+fn repeated_rows_match_the_model() {
+    let mut random = Random(6);
+    for row in 2..34 {
+        for copies in [79, 96, 131] {
+            let pitch = row * copies + 1;
+            let layouts = layouts_of([[row, 1, 1], [copies, 0, row], [2, row, pitch]]);
+            check_copy(&mut random, &layouts, 1);
         }
     }
 }

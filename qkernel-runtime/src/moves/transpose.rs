@@ -125,7 +125,8 @@ impl Tiles {
                 for span in spans(columns.len, first_span, size.side, self.columns.into()) {
                     let corner = layer.along(rows, band.start).along(columns, span.start);
                     if size.prefetches {
-                        // SAFETY: the CPU has the tiles' registers.
+                        let prefetch = prefetch::<Vector128>;
+                        // SAFETY: the CPU has the tiles' registers, and so the narrowest.
                         unsafe {
                             prefetch(corner.to, columns.to, span.len(), band.len() * unit);
                             prefetch(corner.from, rows.from, band.len(), span.len() * unit);
@@ -171,7 +172,7 @@ impl PatchSize {
         let source = rows.from.unsigned_abs().saturating_mul(rows.len);
         let destination = columns.to.unsigned_abs().saturating_mul(columns.len);
         let prefetches = narrowest > FEW && source.max(destination) > FAR;
-        // Four lines each way keep a prefetched patch in L2, even at a pitch that is a power of two.
+        // Four lines each way keep a prefetched patch in L2, even if a pitch is a power of two.
         let side_bytes = if narrowest <= FEW {
             FITS_L1 / narrowest
         } else if prefetches {
@@ -223,11 +224,11 @@ fn spans(
 /// a time, since they are too scattered for the CPU to foresee.
 ///
 /// # Safety
-/// The CPU must have vectors.
+/// The CPU must have the back end.
 #[inline(never)]
-unsafe fn prefetch(start: *const u8, pitch: isize, count: usize, bytes: usize) {
-    // SAFETY: a CPU with any vectors has these.
-    let s = unsafe { Vector128::assume() };
+unsafe fn prefetch<B: Backend>(start: *const u8, pitch: isize, count: usize, bytes: usize) {
+    // SAFETY: the caller has found the back end in the CPU.
+    let s = unsafe { B::assume() };
     let mut run = start;
     for _ in 0..count {
         let mut line = run.map_addr(|address| address / CACHE_LINE * CACHE_LINE);

@@ -51,7 +51,7 @@ impl Buffer {
     }
 
     /// # Safety
-    /// `allocator` must be `alloc_zeroed`, or `alloc` if the bytes are written before they are read.
+    /// `allocator` must be `alloc_zeroed`, or `alloc` if the bytes are written before any read.
     unsafe fn allocate(len: usize, allocator: unsafe fn(Layout) -> *mut u8) -> Result<Self, Error> {
         let failed = || Error::AllocationFailed { bytes: len };
         // Aligned by hand: asked for this alignment, the system allocator would write every page to zero it.
