@@ -4,6 +4,7 @@
 //! optimise that, `machine` picks lanes and instructions, and `emit` writes Rust. `compile` drives them.
 
 mod compile;
+mod dispatch;
 mod dtype;
 mod emit;
 mod errors;
@@ -41,6 +42,13 @@ pub fn qkernel(
 #[proc_macro]
 pub fn define_dtype_table(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
     dtype::TABLE.parse().expect("the table is Rust")
+}
+
+/// What the runtime's `dispatch!` and `dispatch_with!` expand to.
+#[doc(hidden)]
+#[proc_macro]
+pub fn expand_dispatch(call: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    dispatch::expand(call.into()).into()
 }
 
 fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {

@@ -111,6 +111,8 @@ pub mod prelude {
 /// What generated code calls. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use qkernel_macros::expand_dispatch;
+
     pub use crate::abi::code::Code;
     pub use crate::abi::interface::{Access, Interface, Link, Slot};
     pub use crate::abi::position::Position;
@@ -122,6 +124,7 @@ pub mod __private {
     pub use crate::dtype::minifloat;
     pub use crate::kernel::call::{Selection, call};
     pub use crate::kernel::describe::describe;
+    pub use crate::kernel::dispatch::{Choice, Passed};
     pub use crate::kernel::mention;
     pub use crate::kernel::signature::{Definition, Formal, Kind, Signature, TypeRef};
     pub use crate::operand::checks::{IsPlain, Known, Matches};

@@ -186,6 +186,11 @@ impl<'a> Options<'a> {
         }
     }
 
+    #[inline(always)]
+    pub(crate) const fn names_a_policy(&self) -> bool {
+        self.round.is_some() || self.clamp.is_some() || self.scaling.is_some()
+    }
+
     /// [`Self::widest_isa`], if that takes no work.
     #[inline(always)]
     pub(crate) fn widest_isa_if_known(&self) -> Option<Isa> {

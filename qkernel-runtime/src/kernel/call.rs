@@ -28,23 +28,51 @@ enum Reach {
 impl Selection {
     /// The combinations of `K` that operands of the `known` types may have.
     pub const fn new<K: Definition>(known: &[Known]) -> Self {
-        let (mut selection, mut index) = (Self::none::<K>(), 0);
-        while index < K::ROUTINES.len() {
-            if may_have(K::SIGNATURE, K::SIGNATURE.combinations[index], known) {
-                selection = selection.with::<K>(index);
-            }
-            index += 1;
-        }
-        selection
+        Self::of(K::SIGNATURE, K::ROUTINES, known)
     }
 
     /// The same, for a call that chooses no policy.
     pub const fn with_default_policies<K: Definition>(known: &[Known]) -> Self {
-        let mut selection = Self::new::<K>(known);
-        if let Reach::One(combination, routines) = selection.reach {
-            selection.reach = Reach::Default(combination, routines[0]);
+        Self::new::<K>(known).for_default_policies()
+    }
+
+    pub(super) const fn of(
+        signature: &'static Signature,
+        routines: &'static [&'static [&'static Routine]],
+        known: &[Known],
+    ) -> Self {
+        let mut reach = Reach::Nothing;
+        let mut index = 0;
+        while index < routines.len() {
+            let combination = signature.combinations[index];
+            if may_have(signature, combination, known) {
+                reach = match reach {
+                    Reach::Nothing => Reach::One(combination, routines[index]),
+                    _ => Reach::All(routines),
+                };
+            }
+            index += 1;
         }
-        selection
+        Self { signature, reach }
+    }
+
+    pub(super) const fn nothing(signature: &'static Signature) -> Self {
+        Self {
+            signature,
+            reach: Reach::Nothing,
+        }
+    }
+
+    pub(super) const fn for_default_policies(mut self) -> Self {
+        if let Reach::One(combination, routines) = self.reach {
+            self.reach = Reach::Default(combination, routines[0]);
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub(super) const fn is_empty(&self) -> bool {
+        matches!(self.reach, Reach::Nothing)
     }
 
     /// The combinations of `K` whose first variables may be `known`, where `None` is any dtype.
@@ -108,7 +136,8 @@ impl Selection {
         }
     }
 
-    /// Runs a short call with the default policies here, if the types leave one combination. Any other goes to `full`.
+    /// Runs a short call with the default policies here, if the types leave one combination. Any
+    /// other goes to `full`.
     #[inline(always)]
     pub(crate) fn run_short_or<'a, const N: usize>(
         &self,
@@ -116,65 +145,55 @@ impl Selection {
         arguments: [Argument<'a>; N],
         full: impl FnOnce(&[Argument<'a>; N]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let signature = self.signature;
-        let has_defaults =
-            options.round.is_none() && options.clamp.is_none() && options.scaling.is_none();
-        if let Some((combination, routine)) = self.only_default()
-            && let Body::Elementwise(code) = routine.body
-            && has_defaults
-            && signature.operands.len() == N
-        {
-            let first_result = signature.first_result();
-            let result = arguments[first_result];
-            let is_declared = |index: usize| {
-                signature.operands[index].dtypes(combination) == arguments[index].dtypes_or(&result)
-            };
-            // SAFETY: the code is the routine's, which is for the dtypes that are checked, and an
-            // `Output` lends its memory exclusively.
-            if unsafe {
-                short::run(
-                    code,
-                    routine.ports,
-                    options,
-                    arguments,
-                    first_result,
-                    is_declared,
-                )
-            } {
-                return Ok(());
-            }
+        // With the default policies the routine is a constant, and the checks on its ports fold away.
+        if !options.names_a_policy() && self.run_short(options, arguments) {
+            return Ok(());
         }
         // Only this copy has to be in memory.
         full(&core::array::from_fn(|index| arguments[index]))
     }
 
-    /// The routine for the default policies, if the types leave one combination.
+    /// Runs the call if it is short and valid, and the types leave one combination. Otherwise does
+    /// nothing, and returns `false`.
     #[inline(always)]
-    const fn only_default(&self) -> Option<(&'static [DType], &'static Routine)> {
-        match self.reach {
-            Reach::Default(combination, routine) => Some((combination, routine)),
-            Reach::One(combination, routines) => Some((combination, routines[0])),
-            Reach::Nothing | Reach::All(_) => None,
-        }
-    }
-
-    /// The routine for the arguments' dtypes and the chosen policies.
-    #[inline]
-    fn routine(
+    pub(super) fn run_short<const N: usize>(
         &self,
         options: &Options,
-        arguments: &[Argument],
-    ) -> Result<&'static Routine, Error> {
+        arguments: [Argument; N],
+    ) -> bool {
+        let signature = self.signature;
+        let (combination, routine) = match (self.reach, signature.policy_position(options)) {
+            (Reach::Default(combination, routine), _) => (combination, routine),
+            (Reach::One(combination, routines), Some(index)) => (combination, routines[index]),
+            _ => return false,
+        };
+        let (Body::Elementwise(code), true) = (&routine.body, signature.operands.len() == N) else {
+            return false;
+        };
+        let first_result = signature.first_result();
+        let result = arguments[first_result];
+        let is_declared = |index: usize| {
+            signature.operands[index].dtypes(combination) == arguments[index].dtypes_or(&result)
+        };
+        let ports = routine.ports;
+        // SAFETY: the code is the routine's, which is for the dtypes that are checked, and an
+        // `Output` lends its memory exclusively.
+        unsafe { short::run(code, ports, options, arguments, first_result, is_declared) }
+    }
+
+    /// The routine for each choice of policies, if the arguments have one of the combinations.
+    #[inline]
+    pub(super) fn routines(&self, arguments: &[Argument]) -> Option<&[&'static Routine]> {
         let signature = self.signature;
         let accepts = |combination| signature.accepts(combination, arguments);
-        let routines = match self.reach {
-            Reach::Default(combination, routine) if accepts(combination) => return Ok(routine),
+        match &self.reach {
+            Reach::Default(combination, routine) if accepts(combination) => {
+                Some(core::slice::from_ref(routine))
+            }
             Reach::One(combination, routines) if accepts(combination) => Some(routines),
             Reach::All(all) => signature.find(arguments).map(|index| all[index]),
             _ => None,
-        };
-        let routines = routines.ok_or_else(|| signature.undeclared(arguments))?;
-        Ok(routines[signature.policy_index(options)?])
+        }
     }
 }
 
@@ -215,7 +234,11 @@ fn call_in_full(
     options: &Options,
     arguments: &[Argument],
 ) -> Result<(), Error> {
-    let routine = selection.routine(options, arguments)?;
-    // SAFETY: the routine is for the arguments' dtypes, and an `Output` lends its memory exclusively.
-    unsafe { selection.signature.run(routine, options, arguments) }
+    let signature = selection.signature;
+    let routines = selection.routines(arguments);
+    let routines = routines.ok_or_else(|| signature.undeclared(arguments))?;
+    let routine = routines[signature.policy_index(options)?];
+    // SAFETY: the routine is for the arguments' dtypes, and an `Output` lends its memory
+    // exclusively.
+    unsafe { signature.run(routine, options, arguments) }
 }

@@ -2,6 +2,8 @@
 
 pub(crate) mod call;
 pub(crate) mod describe;
+pub(crate) mod dispatch;
+mod forms;
 mod samples;
 mod setups;
 pub(crate) mod signature;

@@ -181,32 +181,32 @@ impl Signature {
         })
     }
 
-    /// The index of the chosen policies within a combination's code.
+    /// The index of the chosen policies among a combination's routines.
     #[inline]
     pub(crate) fn policy_index(&self, options: &Options) -> Result<usize, Error> {
-        let round = self.position("round", self.rounds, options.round)?;
-        let clamp = self.position("clamp", self.clamps, options.clamp)?;
-        let scaling = self.position("scaling", self.scalings, options.scaling)?;
-        Ok((round * self.clamps.len() + clamp) * self.scalings.len() + scaling)
+        let position = self.policy_position(options);
+        position.ok_or_else(|| self.undeclared_policy(self.name, options))
     }
 
-    #[inline]
-    fn position<T: PartialEq + Display>(
-        &self,
-        key: &'static str,
-        listed: &[T],
-        chosen: Option<T>,
-    ) -> Result<usize, Error> {
-        let Some(chosen) = chosen else { return Ok(0) };
-        listed
-            .iter()
-            .position(|policy| *policy == chosen)
-            .ok_or_else(|| Error::UndeclaredPolicy {
-                kernel: self.name,
-                key,
-                policy: chosen.to_string(),
-                declared: listed.iter().map(T::to_string).collect(),
-            })
+    /// The same, or `None` if one of them is not declared.
+    #[inline(always)]
+    pub(super) fn policy_position(&self, options: &Options) -> Option<usize> {
+        let round = position(self.rounds, options.round)?;
+        let clamp = position(self.clamps, options.clamp)?;
+        let scaling = position(self.scalings, options.scaling)?;
+        Some((round * self.clamps.len() + clamp) * self.scalings.len() + scaling)
+    }
+
+    /// The error for options that have no [`Self::policy_position`].
+    #[cold]
+    pub(super) fn undeclared_policy(&self, kernel: &'static str, options: &Options) -> Error {
+        if position(self.rounds, options.round).is_none() {
+            undeclared_policy(kernel, "round", self.rounds, options.round)
+        } else if position(self.clamps, options.clamp).is_none() {
+            undeclared_policy(kernel, "clamp", self.clamps, options.clamp)
+        } else {
+            undeclared_policy(kernel, "scaling", self.scalings, options.scaling)
+        }
     }
 
     /// Every choice of policies, in the order of [`Self::policy_index`].
@@ -240,6 +240,29 @@ impl Signature {
             self.first_result(),
             declared.collect(),
         )
+    }
+}
+
+/// Where a policy is in its list. The default is the first.
+#[inline(always)]
+fn position<T: PartialEq>(listed: &[T], chosen: Option<T>) -> Option<usize> {
+    match chosen {
+        None => Some(0),
+        Some(chosen) => listed.iter().position(|policy| *policy == chosen),
+    }
+}
+
+fn undeclared_policy<T: Display + Default>(
+    kernel: &'static str,
+    key: &'static str,
+    listed: &[T],
+    chosen: Option<T>,
+) -> Error {
+    Error::UndeclaredPolicy {
+        kernel,
+        key,
+        policy: chosen.unwrap_or_default().to_string(),
+        declared: listed.iter().map(T::to_string).collect(),
     }
 }
 

@@ -40,4 +40,15 @@ impl Known {
             scale: S::__DTYPE,
         }
     }
+
+    /// Whether no operand has a dtype that is only known at run time.
+    pub(crate) const fn are_all_static(mut operands: &[Self]) -> bool {
+        while let [first, rest @ ..] = operands {
+            if first.element.is_none() || matches!(first.scale, Some(None)) {
+                return false;
+            }
+            operands = rest;
+        }
+        true
+    }
 }
