@@ -54,7 +54,7 @@ impl Regions {
             let len = space.lens[dim];
             let longest = space.blocks_along(dim).map(|block| block.size).max();
             let pays = |&size: &usize| {
-                let run = size * space.lens[..dim].iter().product::<usize>();
+                let run = size.saturating_mul(space.lens[..dim].iter().product());
                 !len.is_multiple_of(size) && run >= SHORTEST_WORTH_A_CUT && space.nests(dim, size)
             };
             if let Some(size) = longest.filter(pays)

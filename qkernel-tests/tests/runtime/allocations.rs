@@ -34,7 +34,7 @@ unsafe impl GlobalAlloc for Counted {
     }
 }
 
-fn allocations(work: impl FnOnce() -> Result<(), Error>) -> usize {
+pub fn allocations(work: impl FnOnce() -> Result<(), Error>) -> usize {
     let before = ALLOCATIONS.get();
     work().unwrap();
     ALLOCATIONS.get() - before

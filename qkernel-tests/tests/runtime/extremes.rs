@@ -187,7 +187,6 @@ fn params_that_repeat_without_end_are_checked_once() -> Result<(), Error> {
     Ok(())
 }
 
-/// Each block size takes the scheduler one call deeper.
 #[test]
 #[cfg(not(target_family = "wasm"))]
 fn the_most_block_sizes_fit_a_small_stack() {
@@ -208,12 +207,7 @@ fn the_most_block_sizes_fit_a_small_stack() {
         ));
         (operand.zero_point, operand.granularity) = (None, Granularity::PerBlock { axis: 0, size });
     }
-    let thread = std::thread::Builder::new().stack_size(1 << 20);
-    thread
-        .spawn(move || scenario.check(&[Threads::Caller]))
-        .unwrap()
-        .join()
-        .unwrap();
+    crate::random_calls::on_a_small_stack(move || scenario.check(&[Threads::Caller]));
 }
 
 #[test]

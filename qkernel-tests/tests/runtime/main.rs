@@ -1,10 +1,13 @@
-//! The scheduler, through a few small user kernels.
+//! The planner and the executor, through a few small user kernels.
 
 mod allocations;
+mod arrays;
 mod errors;
 mod examples;
 mod executors;
 mod extremes;
+mod grid;
+mod groups;
 mod instruction_sets;
 mod kernels;
 mod memory;

@@ -162,6 +162,16 @@ impl Layout {
         }
     }
 
+    /// Contiguous, with the last axis outermost in memory.
+    pub fn planar(shape: &[usize]) -> Self {
+        let mut moved = shape.to_vec();
+        moved.rotate_right(shape.len().min(1));
+        let mut layout = Self::contiguous(&moved);
+        layout.shape = shape.to_vec();
+        layout.strides.rotate_left(shape.len().min(1));
+        layout
+    }
+
     /// Permutes, spaces and reverses the axes. Those of an input may also repeat an element.
     pub fn random(random: &mut Random, shape: &[usize], is_input: bool) -> Self {
         let mut order: Vec<usize> = (0..shape.len()).rev().collect();

@@ -14,7 +14,27 @@ fn effort() -> usize {
     })
 }
 
-fn shape(random: &mut Random, most_elements: usize) -> Vec<usize> {
+pub fn for_each_seed(calls: usize, check: impl Fn(&mut Random) + Sync) {
+    on_a_small_stack(|| (0..calls * effort()).for_each(|seed| check(&mut Random(seed as u64))));
+}
+
+/// Runs `work` on no more stack than a call is promised to need.
+pub fn on_a_small_stack(work: impl FnOnce() + Send) {
+    if cfg!(target_family = "wasm") {
+        return work();
+    }
+    let bytes = if cfg!(debug_assertions) {
+        2 << 20
+    } else {
+        64 << 10
+    };
+    std::thread::scope(|scope| {
+        let small = std::thread::Builder::new().stack_size(bytes);
+        small.spawn_scoped(scope, work).unwrap();
+    });
+}
+
+pub fn shape(random: &mut Random, most_elements: usize) -> Vec<usize> {
     const SHORT: &[usize] = &[1, 2, 2, 3, 3, 3, 4, 5, 7, 8];
     const MEDIUM: &[usize] = &[
         15, 16, 17, 31, 32, 33, 48, 63, 64, 65, 96, 127, 128, 129, 200, 255, 256, 257,
@@ -44,8 +64,7 @@ fn shape(random: &mut Random, most_elements: usize) -> Vec<usize> {
 }
 
 fn search(kernel: &'static Subject, calls: usize, most_elements: usize) {
-    for seed in 0..calls * effort() {
-        let random = &mut Random(seed as u64);
+    for_each_seed(calls, |random| {
         let shape = shape(random, most_elements);
         let freedom = Freedom {
             layouts: !random.one_in(4),
@@ -53,7 +72,7 @@ fn search(kernel: &'static Subject, calls: usize, most_elements: usize) {
             ..Freedom::ALL
         };
         Scenario::new(random, kernel, &shape, freedom).check(&[Threads::Caller]);
-    }
+    });
 }
 
 #[test]

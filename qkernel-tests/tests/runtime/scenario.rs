@@ -2,6 +2,7 @@
 
 use std::mem::MaybeUninit;
 
+use qkernel_runtime::__private::{Strategy, forcing};
 use qkernel_runtime::prelude::*;
 use qkernel_tests::data::Random;
 
@@ -77,6 +78,8 @@ pub struct Scenario {
     pub kernel: &'static Subject,
     /// The output is the last.
     pub operands: Vec<Operand>,
+    /// A strategy to try besides the planner's own.
+    strategy: Strategy,
 }
 
 impl Scenario {
@@ -134,6 +137,7 @@ impl Scenario {
         Self {
             kernel,
             operands: operands.collect(),
+            strategy: random.pick(&Strategy::ALL),
         }
     }
 
@@ -145,7 +149,7 @@ impl Scenario {
     }
 
     /// Compares the output's whole buffer with the model's, on every instruction set and each of `threads`.
-    pub fn check(&self, threads: &[Threads]) {
+    pub fn check<'a>(&self, threads: &[Threads<'a>]) {
         let (expected, output) = (model::expected(self), self.output());
         let mut memory = Memory::new(&output.memory, output.placement);
         let Layout {
@@ -159,12 +163,11 @@ impl Scenario {
         let may_be_uninit =
             is_whole_buffer && !output.dtype.is_packed() && self.operands[0].data.is_some();
         for isa in Isa::available().unwrap() {
-            let as_uninit = may_be_uninit.then_some((threads[0], true));
-            for (threads, uninit) in threads
-                .iter()
-                .map(|&threads| (threads, false))
-                .chain(as_uninit)
-            {
+            let on = |threads: &Threads<'a>| Options::new().isa(isa).threads(*threads);
+            let mut ways: Vec<_> = threads.iter().map(|threads| (on(threads), false)).collect();
+            ways.push((forcing(on(&threads[0]), self.strategy), false));
+            ways.extend(may_be_uninit.then_some((on(&threads[0]), true)));
+            for (options, uninit) in ways {
                 memory.copy_from_slice(&output.memory);
                 let view = if uninit {
                     // SAFETY: a kernel writes only initialised bytes.
@@ -173,7 +176,6 @@ impl Scenario {
                 } else {
                     output.view_over(&mut memory)
                 };
-                let options = Options::new().isa(isa).threads(threads);
                 let result = (self.kernel.call)(&options, &self.operands, view);
                 if result.is_err() || *memory != *expected {
                     let wrong = memory
