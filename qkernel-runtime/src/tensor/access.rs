@@ -136,7 +136,7 @@ impl Window {
     ///
     /// # Safety
     /// The elements are initialised and may be read.
-    pub(super) unsafe fn to_buffer(&self) -> Result<Buffer, Error> {
+    pub(super) unsafe fn copy_to_buffer(&self) -> Result<Buffer, Error> {
         let len = self.layout.len();
         let bytes = self.layout.byte_len(self.dtype)?;
         if !self.dtype.is_packed() {

@@ -175,7 +175,7 @@ impl<T: ElementType> Tensor<T> {
         Ok(Self {
             layout: Layout::contiguous(window.layout.shape())?,
             // SAFETY: the elements are initialised and may be read.
-            buffer: unsafe { window.to_buffer() }?,
+            buffer: unsafe { window.copy_to_buffer() }?,
             dtype: window.dtype,
             element: PhantomData,
         })
