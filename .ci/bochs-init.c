@@ -15,9 +15,9 @@ int main(void) {
         words[count] = strndup(line, strlen(line) - 1);
     }
     int status = -1;
-    // Without AVX-512 the tests would pass on the narrower back ends alone.
-    if (!__builtin_cpu_supports("avx512vbmi")) {
-        puts("the guest has no AVX-512");
+    // Without the feature, the tests would pass without running the code that needs it.
+    if (!__builtin_cpu_supports(FEATURE)) {
+        puts("the guest has no " FEATURE);
     } else if (fork() == 0) {
         execv(words[0], words);
         _exit(127);

@@ -1,12 +1,18 @@
 #!/usr/bin/env bash
-# Runs an x86-64 Linux program on an emulated Ice Lake CPU: bochs.sh PROGRAM [ARGUMENT...]
+# Runs an x86-64 Linux program on an emulated CPU with AVX-512: bochs.sh PROGRAM [ARGUMENT...]
 #
 # It works as a Cargo runner. The guest gets no environment, and only the files that the arguments name. A boot takes
-# about half a minute, and BOCHS_TIMEOUT (default 3600) limits the whole run, in seconds.
+# about half a minute, and BOCHS_TIMEOUT (default 3600) limits the whole run, in seconds. BOCHS_CPU is `skylake`
+# (the default) or `icelake`, which adds VBMI.
 program=$(realpath "$1") caller=$PWD
 shift
 source "$(dirname "$0")/common.sh"
 [[ $host == x86_64-* ]] || fail "the guest uses the host's kernel package and libraries, so the host must be x86-64"
+case ${BOCHS_CPU:-skylake} in
+    skylake) model=corei7_skylake_x feature=avx512bw ;;
+    icelake) model=corei7_icelake_u feature=avx512vbmi ;;
+    *) fail "BOCHS_CPU must be skylake or icelake" ;;
+esac
 apt_install bochs bochs-term bochsbios vgabios isolinux syslinux-common xorriso cpio
 make_scratch
 cd "$scratch"
@@ -20,7 +26,7 @@ if [[ ! -f $kernel ]]; then
 fi
 
 mkdir -p guest/files disc/isolinux
-cc -O -o guest/init "$root/.ci/bochs-init.c"
+cc -O -DFEATURE="\"$feature\"" -o guest/init "$root/.ci/bochs-init.c"
 strip -o guest/program "$program"
 ldd guest/init guest/program | grep -o '[[:space:]]/[^ ]*' | sort -u | xargs cp -L --parents -t guest
 echo /program >guest/arguments
@@ -38,9 +44,9 @@ echo "default /vmlinuz initrd=/initrd console=ttyS0,115200 quiet nokaslr mitigat
     "clearcpuid=xsaves,xsavec,pku,fsrm cryptomgr.notests" >disc/isolinux/isolinux.cfg
 xorriso -as mkisofs -quiet -o disc.iso -b isolinux/isolinux.bin -no-emul-boot -boot-load-size 4 -boot-info-table disc 2>/dev/null
 
-cat >bochsrc <<'END'
+cat >bochsrc <<END
 megs: 1024
-cpu: model=corei7_icelake_u, ips=100000000, reset_on_triple_fault=0
+cpu: model=$model, ips=100000000, reset_on_triple_fault=0
 romimage: file=/usr/share/bochs/BIOS-bochs-latest
 vgaromimage: file=/usr/share/bochs/VGABIOS-lgpl-latest
 display_library: term

@@ -39,7 +39,7 @@ impl Worst {
                 "{function:?}{input:?} = {result:e}, not {exact:e}"
             );
             self.steps = self.steps.max(steps);
-            let error = error(result, exact);
+            let error = (f64::from(result) - exact).abs() / unit_in_last_place(exact);
             if error > self.error && result.is_finite() {
                 self.error = error;
                 self.error_at = input;
@@ -54,12 +54,11 @@ pub fn steps(result: f32, exact: f64) -> u32 {
     result.to_bits().abs_diff((exact as f32).to_bits())
 }
 
-/// The distance from the exact result, in the spacing of `f32` values there.
+/// The spacing of `f32` values at `exact`.
 #[inline]
-pub fn error(result: f32, exact: f64) -> f64 {
+pub fn unit_in_last_place(exact: f64) -> f64 {
     let power_of_two = f64::from_bits(exact.to_bits() & f64::INFINITY.to_bits());
-    let unit = power_of_two.max(f32::MIN_POSITIVE.into()) * f64::from(f32::EPSILON);
-    (f64::from(result) - exact).abs() / unit
+    power_of_two.max(f32::MIN_POSITIVE.into()) * f64::from(f32::EPSILON)
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::vec::Vec;
 use std::{env, format, println};
 
-use super::accuracy::{Worst, error, steps};
+use super::accuracy::{Worst, steps, unit_in_last_place};
 use super::functions::{Arguments, Function};
 use super::inputs::sample;
 use crate::isa::Isa;
@@ -40,29 +40,33 @@ fn is_unremarkable(function: Function, inputs: &[Arguments], results: &[f32], wo
     if first.is_infinite() && first == end {
         return results.iter().all(|&result| f64::from(result) == first);
     }
-    let parabola = |at: usize| {
-        let t = (at as f64 - HALF as f64) * (1.0 / HALF as f64);
+    let parabola = |at: i32| {
+        let t = f64::from(at - HALF as i32) * (1.0 / HALF as f64);
         middle + t * ((last - first) / 2.0 + t * ((last + first) / 2.0 - middle))
     };
     let least = first.abs().min(end.abs());
-    let follows = |at| {
+    let follows = |at: usize| {
         let exact = function.oracle(inputs[at]);
-        (parabola(at) - exact).abs() <= PARABOLA_TOLERANCE * least
+        (parabola(at as i32) - exact).abs() <= PARABOLA_TOLERANCE * least
     };
     if !follows(RUN / 5) || !follows(RUN - 1) {
         return false;
     }
 
+    // Nothing here branches, so the compiler vectorises it.
     let bound = function.bound();
-    let range = function.range();
+    let (lowest, highest) = function.range().into_inner();
     let limit = worst.max(USUAL_ERROR) - MARGIN;
-    let mut all_pass = true;
-    for (at, &result) in results.iter().enumerate() {
+    let mut passes = 0;
+    for (at, &result) in (0..RUN as i32).zip(results) {
         let exact = parabola(at);
-        let is_close = (error(result, exact) < limit) | (exact > 2.0 * f64::from(f32::MAX));
-        all_pass &= is_close & (steps(result, exact) <= bound) & range.contains(&result.into());
+        let wide = f64::from(result);
+        let is_close = (wide - exact).abs() < limit * unit_in_last_place(exact);
+        let overflows = exact > 2.0 * f64::from(f32::MAX);
+        let in_range = (lowest <= wide) & (wide <= highest);
+        passes += u32::from((is_close | overflows) & in_range & (steps(result, exact) <= bound));
     }
-    all_pass
+    passes == RUN as u32
 }
 
 #[test]
