@@ -114,8 +114,9 @@ def log_segments(base: Real) -> list[Segment]:
     segments = [Segment(*segment_ends(0), 1, 0)]
     for index in range(1, 7):
         low, high = segment_ends(index)
-        # Below 1 the result is small, and the exponent's term is -octave. The offset makes up for its rounding.
-        excess = octave - mp.log(2, base) if index >= 4 else 0
+        # Below 1 the exponent's term is -octave. Where results are finer there, the offset makes up for its rounding.
+        is_finer_below = step(mp.log(high / 2, base)) < step(mp.log(low, base))
+        excess = octave - mp.log(2, base) if is_finer_below else 0
         centre = single((1 - LOG_REACH) / low)
         candidates = float(centre) + np.arange(-reach, reach) * float(step(centre))
         units = (float(excess) - np.log(candidates) / float(mp.log(base))) / spacing

@@ -112,14 +112,14 @@ pub(super) const LOG2_OFFSETS: [f32; 8] = [
 /// Near `1 / (1 + j / 7)`.
 #[rustfmt::skip]
 pub(super) const LOG10_RECIPROCALS: [f32; 8] = [
-    1.0, 8.8964325e-1, 7.847745e-1, 7.021753e-1,
+    1.0, 8.8964325e-1, 7.847745e-1, 7.0217997e-1,
     6.3520676e-1, 5.802449e-1, 5.3353375e-1, 5.0e-1,
 ];
 
 /// Their logarithms, negated.
 #[rustfmt::skip]
 pub(super) const LOG10_OFFSETS: [f32; 8] = [
-    0.0, 5.078411e-2, 1.0525513e-1, 1.5355444e-1,
+    0.0, 5.078411e-2, 1.0525513e-1, 1.5355158e-1,
     1.970849e-1, 2.3638868e-1, 2.7283812e-1, 3.0103e-1,
 ];
 

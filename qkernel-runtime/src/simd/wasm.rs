@@ -46,6 +46,12 @@ backend! {
     Simd128: "simd128"
 }
 
+/// A function of its own, so that it is optimised once and then inlined.
+#[inline]
+fn mul_add_f32(simd: Simd128, a: v128, b: v128, c: v128) -> v128 {
+    emulate::mul_add_f32(simd, a, b, c)
+}
+
 impl Lanes for Simd128 {
     type Reg = v128;
 
@@ -87,7 +93,7 @@ impl Lanes for Simd128 {
         round_even_f32(a) = f32x4_nearest(a);
         lesser_f32(a, b) = f32x4_pmin(b, a);
         greater_f32(a, b) = f32x4_pmax(b, a);
-        mul_add_f32(a, b, c) = emulate::mul_add_f32(self, a, b, c);
+        mul_add_f32(a, b, c) = mul_add_f32(self, a, b, c);
         i32_to_f32(a) = f32x4_convert_i32x4(a);
         f32_to_i32_trunc(a) = i32x4_trunc_sat_f32x4(a);
         f32_to_i32_nearest(a) = i32x4_trunc_sat_f32x4(f32x4_nearest(a));

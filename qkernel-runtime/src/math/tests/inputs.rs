@@ -54,8 +54,8 @@ pub fn sample(function: Function, seeds: impl Iterator<Item = u64>) -> Vec<Argum
 /// underflows or peaks. For two arguments, every pair of the values that C99 singles out.
 pub fn edges(function: Function) -> Vec<Arguments> {
     #[rustfmt::skip]
-    const PLACES: [f32; 22] = [
-        0.0, f32::MIN_POSITIVE, 1.0, FRAC_PI_2, PI, 3.92, 3.0 * FRAC_PI_2, 10.0, 32.0, 86.0,
+    const PLACES: [f32; 23] = [
+        0.0, f32::MIN_POSITIVE, 0.749_894_5, 1.0, FRAC_PI_2, PI, 3.92, 3.0 * FRAC_PI_2, 10.0, 32.0, 86.0,
         86.643_4, 87.0, 87.336_55, 88.722_84, 89.0, 103.972_08, 104.5, 126.0, 128.0, 150.0,
         1_048_576.0, f32::INFINITY,
     ];

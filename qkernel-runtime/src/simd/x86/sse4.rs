@@ -30,6 +30,14 @@ backend! {
     Sse4: "sse4.2,popcnt"
 }
 
+/// A function of its own, so that it is optimised once and then inlined. Math functions use it so
+/// often that they compile in less than half the time.
+#[inline]
+#[target_feature(enable = "sse4.2")]
+fn mul_add_f32(simd: Sse4, a: __m128i, b: __m128i, c: __m128i) -> __m128i {
+    emulate::mul_add_f32(simd, a, b, c)
+}
+
 impl Lanes for Sse4 {
     type Reg = __m128i;
 
@@ -74,6 +82,7 @@ impl Lanes for Sse4 {
         shl_32(a, n: u32) = _mm_sll_epi32(a, _mm_cvtsi32_si128(n as i32));
         shr_i32(a, n: u32) = _mm_sra_epi32(a, _mm_cvtsi32_si128(n as i32));
         shr_u32(a, n: u32) = _mm_srl_epi32(a, _mm_cvtsi32_si128(n as i32));
+        mul_add_f32(a, b, c) = mul_add_f32(self, a, b, c);
         any(mask) -> bool = _mm_movemask_epi8(mask) != 0;
         // A blend reads only the top bit of its mask.
         lookup8_f32(table: &[f32; 8], index) = {
@@ -89,10 +98,6 @@ impl Lanes for Sse4 {
             let bit_3 = self.shl_32(index, 28);
             self.select_32(bit_3, self.lookup8_f32(&high, index), self.lookup8_f32(&low, index))
         };
-    }
-
-    ops! { self;
-        mul_add_f32(a, b, c) = emulate::mul_add_f32(self, a, b, c);
     }
 
     lane_by_lane!(map_32, [u32; 4], u32);
