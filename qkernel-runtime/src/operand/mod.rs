@@ -12,6 +12,7 @@
 
 pub(crate) mod argument;
 pub(crate) mod checks;
+pub(crate) mod erased;
 pub(crate) mod granularity;
 pub(crate) mod in_place;
 pub(crate) mod param;

@@ -26,13 +26,14 @@ mod calibrate;
 mod cast;
 mod concat;
 mod dequantize;
-mod dynamic_quantize;
 mod elementwise;
 mod fixed_point;
 mod forms;
 mod limit;
+mod normalize;
 mod parts;
 mod quantize;
+mod reduce;
 mod requantize;
 mod rounding;
 mod shim;
@@ -40,14 +41,19 @@ mod text;
 mod unary;
 
 pub use arithmetic::*;
-pub use calibrate::{
-    Calibration, calibrate, calibrate_symmetric, calibrate_symmetric_with, calibrate_with,
-};
+pub use calibrate::dynamic::{dynamic_quantize_linear, dynamic_quantize_linear_with};
+pub use calibrate::fit::Calibration;
+pub use calibrate::fused::{quantize, quantize_with};
+pub use calibrate::{calibrate, calibrate_symmetric, calibrate_symmetric_with, calibrate_with};
 pub use cast::{cast, cast_with};
 pub use concat::{Rescale, concat, concat_with, concat_with_rescale};
 pub use dequantize::{dequantize_linear, dequantize_linear_with};
-pub use dynamic_quantize::{dynamic_quantize_linear, dynamic_quantize_linear_with};
 pub use fixed_point::{FixedRounding, requantize_fixed, requantize_fixed_with};
+pub use normalize::{layer_norm, layer_norm_with, rms_norm, rms_norm_with, softmax, softmax_with};
 pub use quantize::{quantize_linear, quantize_linear_with, quantize_linear_with_precision};
+pub use reduce::{
+    argmax, argmax_with, argmin, argmin_with, reduce_max, reduce_max_with, reduce_mean,
+    reduce_mean_with, reduce_min, reduce_min_with, reduce_sum, reduce_sum_with,
+};
 pub use requantize::{requantize, requantize_with};
 pub use unary::*;

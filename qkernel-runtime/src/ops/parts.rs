@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use crate::tensor::{Layout, Raw};
+use crate::tensor::Raw;
 use crate::{DType, Error, View, ViewMut};
 
 /// The elements of an input whose index along `axis` is in `range`.
@@ -29,30 +29,6 @@ pub(super) unsafe fn slice_mut<'a>(
 ) -> Result<ViewMut<'a>, Error> {
     // SAFETY: the caller's; the whole view only serves to find the part.
     unsafe { ViewMut::from_raw(*output) }.slice(axis as isize, range)
-}
-
-/// The elements that `layout` reaches from the one at `offset`.
-///
-/// # Safety
-/// They are all elements of `whole`.
-pub(super) unsafe fn window<'a>(whole: &Raw<'a>, offset: isize, layout: &'a Layout) -> Raw<'a> {
-    let (bytes, phase) = match whole.dtype.bits() as isize {
-        bits @ ..8 => {
-            let position = offset + isize::from(whole.phase);
-            (
-                position.div_euclid(8 / bits),
-                position.rem_euclid(8 / bits) as u8,
-            )
-        }
-        bits => (offset * (bits / 8), 0),
-    };
-    Raw {
-        ptr: whole.ptr.wrapping_offset(bytes),
-        phase,
-        len: layout.len(),
-        layout: Some(layout),
-        ..*whole
-    }
 }
 
 /// The unsigned integer that holds the bits of `dtype`.

@@ -80,6 +80,22 @@ impl Window {
         }
     }
 
+    /// Zeroes the elements, unless they are packed: those bytes are initialised already.
+    ///
+    /// # Safety
+    /// The elements may be written.
+    pub(super) unsafe fn initialise(&self) {
+        let bytes = self.dtype.bits() / 8;
+        // SAFETY: each run is of the window's own elements, which may be written.
+        let zero =
+            |offset, len: usize| unsafe { self.locate(offset).0.write_bytes(0, len * bytes) };
+        if self.layout.is_contiguous() {
+            zero(0, self.layout.len());
+        } else {
+            self.layout.for_each_offset(|offset| zero(offset, 1));
+        }
+    }
+
     /// # Safety
     /// The elements are initialised and may be read, and `T` is as for [`Self::read`].
     pub(super) unsafe fn collect<T: Element>(&self) -> Result<Vec<T>, Error> {

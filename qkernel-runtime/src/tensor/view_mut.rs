@@ -289,6 +289,16 @@ impl<'a, T: ElementType> ViewMut<'a, T> {
         }
     }
 
+    /// A view that may also be read. If the elements were uninitialised, they are now zero.
+    #[inline]
+    pub(crate) fn into_readable(mut self) -> Self {
+        if core::mem::take(&mut self.window.uninit) {
+            // SAFETY: the view borrows its elements exclusively.
+            unsafe { self.window.initialise() };
+        }
+        self
+    }
+
     /// The elements before `index` along `axis`, and the rest. The two may be written at once, from two threads.
     ///
     /// # Errors

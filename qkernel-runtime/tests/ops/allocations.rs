@@ -53,6 +53,16 @@ fn plain_calls_allocate_nothing() -> Result<(), Error> {
         &mut zero_points,
     )?;
     ops::dynamic_quantize_linear(&x, &mut codes)?;
+    ops::quantize(
+        &x,
+        Calibration::Centered,
+        blocks,
+        &mut codes,
+        &mut scales,
+        &mut zero_points,
+    )?;
+    ops::softmax(InPlace, &mut scales)?;
+    ops::reduce_sum(&x, &mut scales[0])?;
     ops::concat(&[&codes, &codes], 0, &mut joined)?;
     let inputs = [1.0_f32, 2.0].map(|scale| Quantized::symmetric(&codes, scale));
     ops::concat(&inputs, 0, Quantized::symmetric(&mut joined, 2.0_f32))?;

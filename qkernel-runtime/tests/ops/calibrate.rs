@@ -41,6 +41,26 @@ fn extremes(
                 runs,
             )
         }
+        Granularity::PerLine { axis } => {
+            let size = usize::MAX;
+            let (mut params, found) = extremes(values, shape, Granularity::PerBlock { axis, size });
+            // Unlike a block, a line may be empty.
+            params[axis.rem_euclid(shape.len() as isize) as usize] = 1;
+            let count = params.iter().product();
+            return (
+                params,
+                if values.is_empty() {
+                    vec![(0.0, 0.0); count]
+                } else {
+                    found
+                },
+            );
+        }
+        Granularity::PerTile { rows, columns } => {
+            let runs = [vec![1; shape.len() - 2], vec![rows, columns]].concat();
+            let params = shape.iter().zip(&runs).map(|(len, &run)| len.div_ceil(run));
+            (params.collect(), runs)
+        }
         _ => (vec![], vec![usize::MAX; shape.len()]),
     };
     let mut found = vec![(0.0_f32, 0.0_f32); params.iter().product()];
@@ -136,10 +156,15 @@ fn random_views_and_granularities_match_scalar_code() {
             continue;
         }
         let axis = random.below(2 * shape.len().max(1)) as isize - shape.len() as isize;
-        let granularity = match random.below(5) {
+        let granularity = match random.below(7) {
             _ if shape.is_empty() => Granularity::PerTensor,
             0 => Granularity::PerTensor,
             1 | 2 => Granularity::PerAxis { axis },
+            3 => Granularity::PerLine { axis },
+            4 if shape.len() > 1 => Granularity::PerTile {
+                rows: random.pick(&[1, 2, 5, 128]),
+                columns: random.pick(&[1, 3, 32, 128]),
+            },
             _ => Granularity::PerBlock {
                 axis,
                 size: random.pick(&[1, 2, 5, 8, 16, 32, 32, 128, usize::MAX]),

@@ -55,8 +55,26 @@ fn threads_give_the_same_codes() {
 }
 
 #[test]
+fn a_reciprocal_may_replace_the_division() -> Result<(), Error> {
+    // The scale is 7, and each value but the first lies halfway between two codes.
+    let mut x: Vec<f32> = (0..255).map(|code| (code as f32 + 0.5) * 7.0).collect();
+    x[0] = 255.0 * 7.0;
+    let options = Options::new().scaling(Scaling::Reciprocal);
+    let mut codes = [0_u8; 255];
+    assert_eq!(
+        ops::dynamic_quantize_linear_with(&options, &x, &mut codes)?,
+        (7.0, 0)
+    );
+    let code = |quotient: f32| quotient.round_ties_even() as u8;
+    assert!(x.iter().map(|value| code(value * (1.0 / 7.0))).eq(codes));
+    assert!(x.iter().map(|value| code(value / 7.0)).ne(codes));
+    Ok(())
+}
+
+#[test]
 fn bad_calls_write_nothing() {
-    let (mut codes, reciprocal) = ([7_u8; 2], Options::new().scaling(Scaling::Reciprocal));
+    let mut codes = [7_u8; 2];
+    let upward = Options::new().round(Round::Up);
     assert_refused(
         ops::dynamic_quantize_linear(&[1.0_f32; 3], &mut codes),
         "does not broadcast",
@@ -66,8 +84,8 @@ fn bad_calls_write_nothing() {
         "x: f64",
     );
     assert_refused(
-        ops::dynamic_quantize_linear_with(&reciprocal, &[1.0_f32; 2], &mut codes),
-        "scaling = reciprocal",
+        ops::dynamic_quantize_linear_with(&upward, &[1.0_f32; 2], &mut codes),
+        "round = up",
     );
     assert_eq!(codes, [7; 2]);
 }

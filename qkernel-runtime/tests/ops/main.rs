@@ -6,4 +6,7 @@ mod calibrate;
 mod calibrate_extremes;
 mod concat;
 mod dynamic_quantize;
+mod normalize;
+mod quantize;
+mod reduce;
 mod support;

@@ -47,7 +47,7 @@ pub fn indices(shape: &[usize]) -> impl Iterator<Item = Vec<usize>> {
     })
 }
 
-pub fn each_isa() -> impl Iterator<Item = Options<'static>> {
+pub fn each_isa<'a>() -> impl Iterator<Item = Options<'a>> {
     Isa::available()
         .unwrap()
         .into_iter()

@@ -30,9 +30,9 @@ pub use self::convert::*;
 pub use self::quantize::*;
 #[cfg(doc)]
 use crate::Dyn;
-use crate::operand::Values;
+use crate::operand::erased::view;
 use crate::tensor::Raw;
-use crate::{DType, ElementType, Error, Options, Tensor, View, ViewMut};
+use crate::{DType, ElementType, Error, Options, Tensor, ViewMut};
 
 const DEFAULTS: &Options = &Options::new();
 
@@ -50,9 +50,4 @@ fn fresh<T: ElementType>(tensor: &mut Tensor<T>) -> Result<ViewMut<'_, T>, Error
         })
     }
     .downcast()
-}
-
-fn view<V: Values>(values: &V) -> Result<View<'_, V::Element>, Error> {
-    // SAFETY: `Values` are initialised, and borrowed for as long as the view.
-    unsafe { View::from_raw(values.__raw()) }.downcast()
 }

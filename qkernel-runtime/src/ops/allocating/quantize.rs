@@ -2,10 +2,11 @@
 
 use super::{DEFAULTS, allocate, fresh, view};
 use crate::operand::Values;
-use crate::ops::Calibration;
+use crate::ops::calibrate::fit::Calibration;
+use crate::ops::calibrate::fused::quantize_views;
 use crate::{
-    Clamp, DType, Dyn, Element, ElementType, Error, Granularity, Options, Quantized,
-    QuantizedTensor, Tensor, ops,
+    DType, Dyn, Element, ElementType, Error, Granularity, Options, Quantized, QuantizedTensor,
+    Tensor, ViewMut, ops,
 };
 
 /// [`ops::quantize_linear`] to a new tensor, which keeps a copy of the params.
@@ -142,9 +143,8 @@ fn calibrate_for<Q: ElementType, S: ElementType>(
     granularity: Granularity,
     [target, scale]: [DType; 2],
 ) -> Result<(Tensor<S>, Tensor<Q>), Error> {
-    let shape = granularity
-        .resolve("x", x.__raw().shape().len())?
-        .param_shape(x.__raw().shape());
+    let x = view(&x)?;
+    let shape = granularity.resolve("x", x.rank())?.param_shape(x.shape());
     let (mut scale, mut zero_point) = (allocate(scale, &shape)?, allocate(target, &shape)?);
     ops::calibrate_with(
         options,
@@ -152,8 +152,8 @@ fn calibrate_for<Q: ElementType, S: ElementType>(
         method,
         granularity,
         target,
-        fresh(&mut scale)?,
-        fresh(&mut zero_point)?,
+        &mut scale,
+        &mut zero_point,
     )?;
     Ok((scale, zero_point))
 }
@@ -172,7 +172,7 @@ pub fn quantize<Q: Element>(
     quantize_with(DEFAULTS, x, method, granularity)
 }
 
-/// [`quantize`] with [`Options`]. A [`Clamp::Range`] applies to both steps, and the other policies to the second.
+/// [`quantize`] with [`Options`]. A [`Clamp::Range`](crate::Clamp::Range) applies to both steps, and the other policies to the second.
 ///
 /// # Errors
 /// As for [`ops::calibrate_with`] and [`ops::quantize_linear_with`], or if an allocation fails.
@@ -206,28 +206,23 @@ fn quantize_to<Q: ElementType>(
     granularity: Granularity,
     target: DType,
 ) -> Result<QuantizedTensor<Q, f32>, Error> {
-    let (x, clamp) = (
-        view(&x)?,
-        options
-            .clamp
-            .filter(|clamp| matches!(clamp, Clamp::Range { .. })),
-    );
-    let range_only = &Options {
-        clamp,
-        ..options.without_policies()
+    let x = view(&x)?;
+    let shape = granularity.resolve("x", x.rank())?.param_shape(x.shape());
+    let mut codes = allocate::<Q>(target, x.shape())?;
+    let mut scale = Tensor::<f32>::zeros(&shape)?;
+    let mut zero_point = match method {
+        Calibration::Symmetric => None,
+        _ => Some(allocate::<Q>(target, &shape)?),
     };
-    let params = if method == Calibration::Symmetric {
-        let mut scale = Tensor::<f32>::zeros(
-            &granularity
-                .resolve("x", x.shape().len())?
-                .param_shape(x.shape()),
-        )?;
-        ops::calibrate_symmetric_with(range_only, x, granularity, target, fresh(&mut scale)?)?;
-        (scale, None)
-    } else {
-        let (scale, zero_point) =
-            calibrate_for(range_only, x, method, granularity, [target, DType::F32])?;
-        (scale, Some(zero_point))
-    };
-    quantize_by(options, x, target, params, granularity)
+    let zero_point_view = zero_point.as_mut().map(Tensor::view_mut).transpose()?;
+    quantize_views(
+        options,
+        x,
+        method,
+        granularity,
+        fresh(&mut codes)?,
+        scale.view_mut()?,
+        zero_point_view.map(ViewMut::into_dyn),
+    )?;
+    Ok(Quantized::from_parts(codes, scale, zero_point, granularity))
 }

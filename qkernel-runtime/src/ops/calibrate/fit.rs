@@ -1,46 +1,61 @@
-//! The constants that a method and the dtypes give the formula, and the calls that apply it.
+//! The methods of calibration, and the constants that each gives the formula.
 
 use alloc::format;
 use alloc::string::{String, ToString};
 
-use super::Calibration;
-use crate::abi::routine::Routine as Code;
+use crate::dtype::DType;
 use crate::dtype::minifloat::{decode, encode};
-use crate::dtype::{DType, bf16, f16};
 use crate::error::Error;
-use crate::isa::Isa;
-use crate::operand::Values;
-use crate::operand::argument::Argument;
-use crate::operand::granularity::Granularity;
-use crate::ops::forms::DTypes;
-use crate::ops::parts::unsigned;
-use crate::ops::shim::{self as schedule, Stages, widening};
-use crate::options::Options;
 use crate::policy::Clamp;
-use crate::tensor::Raw;
 
-/// The dtype whose loop writes zero points of `target`. Those of a float are 0, with no bit set.
-pub(super) const fn zero_point_carrier(target: DType) -> DType {
-    if target.is_float() {
-        unsigned(target)
-    } else {
-        target
-    }
+/// The dtypes that `quantize_linear` writes.
+const TARGETS: [DType; 13] = [
+    DType::U8,
+    DType::I8,
+    DType::U16,
+    DType::I16,
+    DType::U4,
+    DType::I4,
+    DType::U2,
+    DType::I2,
+    DType::F8E4M3Fn,
+    DType::F8E4M3Fnuz,
+    DType::F8E5M2,
+    DType::F8E5M2Fnuz,
+    DType::F4E2M1,
+];
+
+/// How [`calibrate`](super::calibrate) fits the values that share a scale to the codes `qmin..=qmax`.
+///
+/// The arithmetic is in `f32`, and NaN is ignored. Values that are all 0, or none at all, get a
+/// scale of 1. [`calibrate`](super::calibrate) lists the few cases in which a scale is corrected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Calibration {
+    /// With `lo = min(0, xs)` and `hi = max(0, xs)`, the scale is `(hi - lo) / (qmax - qmin)`. The zero point is
+    /// `qmin - lo / scale`, rounded to nearest even and kept within the codes. For integer codes only.
+    MinMax,
+    /// The scale is `max(abs(xs)) / qmax`, and the zero point 0. With unsigned codes it cannot
+    /// hold a negative value.
+    Symmetric,
+    /// The zero point is the middle code, `ceil((qmin + qmax) / 2)`, and the scale is
+    /// `max(abs(xs)) / (qmax - zero_point)`. For three or more integer codes.
+    Centered,
 }
 
 /// How a method uses a range of codes.
 #[derive(Clone, Copy)]
 pub(super) struct Fit {
-    /// Whether the width is the greatest magnitude, and the zero point fixed.
-    symmetric: bool,
+    /// The zero point, unless each group has its own. The width is then the greatest magnitude.
+    pub(super) fixed_zero: Option<i32>,
     /// What the width is divided by.
-    steps: f32,
+    pub(super) steps: f32,
     /// The distance between the two greatest codes.
-    gap: f32,
-    /// The least and the greatest code, counted from the zero point if that is fixed.
-    codes: [f32; 2],
-    /// The least and the greatest zero point.
-    zero_points: [f32; 2],
+    pub(super) gap: f32,
+    /// The least code, counted from the zero point if that is fixed.
+    pub(super) first: f32,
+    /// The greatest code, counted likewise.
+    pub(super) last: f32,
 }
 
 impl Fit {
@@ -64,119 +79,40 @@ impl Fit {
             let expected = format!("a range that holds {needed} of {least}..={greatest}");
             return Err(invalid("clamp", clamp.unwrap_or_default(), expected));
         }
+        // Both lie within the target's range, which has at most 17 bits.
+        let [min, max] = [min, max].map(|code| code as i32);
 
-        let around = |zero: i128| Self {
-            symmetric: true,
+        let around = |zero: i32| Self {
+            fixed_zero: Some(zero),
             steps: (max - zero) as f32,
             gap: 1.0,
-            codes: [min - zero, max - zero].map(|code| code as f32),
-            zero_points: [zero as f32; 2],
+            first: (min - zero) as f32,
+            last: (max - zero) as f32,
         };
         Ok(match method {
             Calibration::MinMax => Self {
-                symmetric: false,
+                fixed_zero: None,
                 steps: (max - min) as f32,
-                gap: 1.0,
-                codes: [min as f32, max as f32],
-                zero_points: [min as f32, max as f32],
+                ..around(0)
             },
             // Storing a float code ignores the range.
             Calibration::Symmetric if target.is_float() => Self {
                 gap: gap_below(target, max as f32),
-                codes: [least as f32, greatest as f32],
+                first: least as f32,
+                last: greatest as f32,
                 ..around(0)
             },
             Calibration::Symmetric => around(0),
             Calibration::Centered => around((min + max + 1).div_euclid(2)),
         })
     }
-
-    /// `code` is `formula::scale` for the output's dtype.
-    pub(super) fn write_scales(
-        &self,
-        code: &'static Code,
-        isa: Isa,
-        [lo, hi, output]: [Raw; 3],
-    ) -> Result<(), Error> {
-        let format = ScaleFormat::of(output.dtype);
-        let arguments = [
-            Argument::plain(lo),
-            Argument::plain(hi),
-            param(&self.symmetric),
-            param(&self.steps),
-            param(&self.gap),
-            param(&format.least),
-            param(&format.nudge),
-            Argument::plain(output),
-        ];
-        let options = Options::new().isa(isa);
-        schedule::run(&Stages::only(code), &["scale"; 8], &options, &arguments)
-    }
-
-    /// `code` is `formula::keep_finite` for the dtype of the scales, which have been written.
-    pub(super) fn keep_finite(
-        &self,
-        code: &'static Code,
-        [lo, hi, scales]: [Raw; 3],
-    ) -> Result<(), Error> {
-        let format = ScaleFormat::of(scales.dtype);
-        let arguments = [
-            Argument::IN_PLACE,
-            Argument::plain(lo),
-            Argument::plain(hi),
-            param(&self.symmetric),
-            param(&self.steps),
-            param(&self.gap),
-            param(&format.nudge),
-            param(&self.codes[0]),
-            param(&self.codes[1]),
-            written(scales),
-        ];
-        schedule::run(
-            &Stages::only(code),
-            &["scale"; 10],
-            &Options::new(),
-            &arguments,
-        )
-    }
-
-    /// `code` is `formula::zero_point` for the carrier of the output's dtype. The scales have been
-    /// written.
-    pub(super) fn write_zero_points(
-        &self,
-        code: &'static Code,
-        isa: Isa,
-        [scales, lo, hi, output]: [Raw; 4],
-    ) -> Result<(), Error> {
-        let format = ScaleFormat::of(scales.dtype);
-        let stages = Stages {
-            before: widening(scales.dtype),
-            ..Stages::only(code)
-        };
-        let dtype = zero_point_carrier(output.dtype);
-        let arguments = [
-            written(scales),
-            Argument::plain(lo),
-            Argument::plain(hi),
-            param(&self.steps),
-            param(&format.overflow),
-            param(&self.zero_points[0]),
-            param(&self.zero_points[1]),
-            Argument::plain(Raw { dtype, ..output }),
-        ];
-        schedule::run(
-            &stages,
-            &["zero_point"; 8],
-            &Options::new().isa(isa),
-            &arguments,
-        )
-    }
 }
 
 /// The least and the greatest code of `target`, if `method` suits it.
 fn full_range(method: Calibration, target: DType) -> Result<(i128, i128), Error> {
-    if !DTypes::CODES.contains(target) {
-        return Err(invalid("target", target, DTypes::CODES.names()));
+    if !TARGETS.contains(&target) {
+        let names = TARGETS.map(DType::name).join(" | ");
+        return Err(invalid("target", target, names));
     }
     match (target.integer_range(), target.max_finite()) {
         (Some(range), _) => Ok(range),
@@ -195,50 +131,10 @@ fn gap_below(dtype: DType, value: f32) -> f32 {
     decode(dtype, code) - decode(dtype, code - 1)
 }
 
-/// What the formula needs to know of a scale's dtype.
-struct ScaleFormat {
-    /// The least positive value.
-    least: f32,
-    /// A value times this is 0.625 to 1.25 of the distance to the next, so adding it rounds there.
-    nudge: f32,
-    /// The least `f32` that rounds to infinity.
-    overflow: f32,
-}
-
-impl ScaleFormat {
-    fn of(dtype: DType) -> Self {
-        let (least, epsilon, max) = match dtype {
-            DType::F16 => [f16::from_bits(1), f16::EPSILON, f16::MAX].map(f32::from),
-            DType::Bf16 => [bf16::from_bits(1), bf16::EPSILON, bf16::MAX].map(f32::from),
-            _ => [f32::from_bits(1), f32::EPSILON, f32::MAX],
-        }
-        .into();
-        // The greatest value is `2 - epsilon` times a power of two, and half a step is added.
-        let half_step = max / (2.0 - epsilon) * epsilon / 2.0;
-        Self {
-            least,
-            nudge: epsilon * 0.625,
-            overflow: max + half_step,
-        }
-    }
-}
-
 fn invalid(operand: &'static str, value: impl ToString, expected: String) -> Error {
     Error::InvalidValue {
         operand,
         value: value.to_string(),
         expected,
     }
-}
-
-fn param(value: &impl Values) -> Argument<'_> {
-    Argument::param(value.__raw(), Granularity::PerTensor)
-}
-
-/// An output that may now be read.
-fn written(output: Raw<'_>) -> Argument<'_> {
-    Argument::plain(Raw {
-        uninit: false,
-        ..output
-    })
 }

@@ -1,59 +1,32 @@
-//! `calibrate`. The elements that share a param make a group.
+//! `calibrate`, and the ops that calibrate and then quantise.
 //!
-//! A `job` sorts them into tiles of `groups`, has `scan` feed each tile to the vector loops in `extremes`, and applies
-//! the `formula` to what they find.
+//! The elements that share a param make a group. `fit` turns a method into constants, `formula` has
+//! the specs, and `params` checks a call's outputs and runs those.
 
-mod extremes;
-mod fit;
+pub(super) mod dynamic;
+pub(super) mod fit;
 mod formula;
-mod groups;
-mod job;
-mod scan;
+pub(super) mod fused;
+mod params;
 
-use self::fit::{Fit, zero_point_carrier};
-use self::formula::{__qkernel_keep_finite, __qkernel_scale, __qkernel_zero_point};
-use self::job::Job;
-pub(super) use self::scan::__qkernel_to_f32;
-use self::scan::Scanner;
-use super::forms::{Accepts, DTypes, Op};
-use crate::kernel::call::Selection;
-use crate::operand::argument::Argument;
-use crate::operand::checks::Known;
+use alloc::string::ToString;
+use core::fmt::Display;
+
+use self::fit::Calibration;
+use self::params::{Params, Request};
+use crate::dtype::DType;
+use crate::error::Error;
+use crate::operand::erased::{view, view_mut};
+use crate::operand::granularity::Granularity;
 use crate::operand::{Values, ValuesMut};
-use crate::tensor::Raw;
-use crate::{Clamp, DType, ElementType, Error, Granularity, Options, View, ViewMut};
-
-/// How [`calibrate`] fits the values that share a scale to the codes `qmin..=qmax`.
-///
-/// The arithmetic is in `f32`, and NaN is ignored. Values that are all 0, or none at all, get a
-/// scale of 1. [`calibrate`] lists the few cases in which a scale is corrected.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Calibration {
-    /// With `lo = min(0, xs)` and `hi = max(0, xs)`, the scale is `(hi - lo) / (qmax - qmin)`. The zero point is
-    /// `qmin - lo / scale`, rounded to nearest even and kept within the codes. For integer codes only.
-    MinMax,
-    /// The scale is `max(abs(xs)) / qmax`, and the zero point 0. With unsigned codes it cannot
-    /// hold a negative value.
-    Symmetric,
-    /// The zero point is the middle code, `ceil((qmin + qmax) / 2)`, and the scale is
-    /// `max(abs(xs)) / (qmax - zero_point)`. For three or more integer codes.
-    Centered,
-}
-
-const OP: Op = Op {
-    name: "calibrate",
-    names: &["x", "scale"],
-    forms: &[&[
-        Accepts::plain(DTypes::FLOATS),
-        Accepts::plain(DTypes::REALS),
-    ]],
-};
+use crate::options::Options;
+use crate::policy::{Clamp, Round, Scaling};
 
 /// Finds the scales and zero points with which [`quantize_linear`](super::quantize_linear) fits `x` to `target`.
 ///
 /// `x` is `f16`, `bf16`, `f32` or `f64`. The target is a 2- to 16-bit integer, fp8 or `f4e2m1`, and is the dtype of the
-/// zero point. Both outputs have the shape that `granularity` gives params; a single value may have any rank.
+/// zero point. Both outputs have the shape that `granularity` gives params. Axes of length 1 may be
+/// added or left out, and a slice of as many elements serves too.
 ///
 /// The scale is `f32`, `f16` or `bf16`. It is a `width` over a number of `steps`, as [`Calibration`]
 /// says, rounded to that dtype, and the zero point is computed from the scale as stored. So that
@@ -126,14 +99,10 @@ pub fn calibrate_with<X: Values, S: ValuesMut, Z: ValuesMut>(
     mut scale: S,
     mut zero_point: Z,
 ) -> Result<(), Error> {
-    let op = const { &Calibrate::new(dtypes::<X, S>(), Some(Z::Element::STATIC_DTYPE)) };
-    op.run(
-        options,
-        x.__raw(),
-        (method, granularity, target),
-        scale.__raw_mut()?,
-        Some(zero_point.__raw_mut()?),
-    )
+    let x = view(&x)?;
+    let request = request(options, method, granularity, target)?;
+    let zero_point = view_mut(&mut zero_point)?.into_dyn();
+    Params::new(&request, &x, view_mut(&mut scale)?, Some(zero_point))?.calibrate(x)
 }
 
 /// [`calibrate`] by [`Calibration::Symmetric`], for callers that keep no zero point.
@@ -172,140 +141,41 @@ pub fn calibrate_symmetric_with<X: Values, S: ValuesMut>(
     target: DType,
     mut scale: S,
 ) -> Result<(), Error> {
-    let op = const { &Calibrate::new(dtypes::<X, S>(), None) };
-    op.run(
-        options,
-        x.__raw(),
-        (Calibration::Symmetric, granularity, target),
-        scale.__raw_mut()?,
-        None,
-    )
+    let x = view(&x)?;
+    let request = request(options, Calibration::Symmetric, granularity, target)?;
+    Params::new(&request, &x, view_mut(&mut scale)?, None)?.calibrate_symmetric(x)
 }
 
-const fn dtypes<X: Values, S: ValuesMut>() -> [Option<DType>; 2] {
-    [X::Element::STATIC_DTYPE, S::Element::STATIC_DTYPE]
-}
-
-/// The code that one call can reach.
-struct Calibrate {
-    load: Selection,
-    scale: Selection,
-    keep_finite: Selection,
-    zero_point: Selection,
-}
-
-impl Calibrate {
-    /// `zero_point` is `None` if the call has none.
-    #[inline] // Otherwise this crate would compile it, and with it every loop that it names.
-    const fn new([x, scale]: [Option<DType>; 2], zero_point: Option<Option<DType>>) -> Self {
-        OP.require(&[
-            Known {
-                element: x,
-                scale: None,
-            },
-            Known {
-                element: scale,
-                scale: None,
-            },
-        ]);
-        let carrier = if let Some(Some(target)) = zero_point {
-            Some(zero_point_carrier(target))
-        } else {
-            None
-        };
-        Self {
-            load: Selection::by_variables::<__qkernel_to_f32>(&[x]),
-            scale: Selection::by_variables::<__qkernel_scale>(&[scale]),
-            keep_finite: Selection::by_variables::<__qkernel_keep_finite>(&[scale]),
-            zero_point: Selection::by_variables::<__qkernel_zero_point>(&[carrier])
-                .only_if(zero_point.is_some()),
+/// Refuses every policy but a range of codes and the defaults.
+fn request<'a>(
+    options: &'a Options<'a>,
+    method: Calibration,
+    granularity: Granularity,
+    target: DType,
+) -> Result<Request<'a>, Error> {
+    let refuse = |key, policy: &dyn Display, declared: &dyn Display| {
+        Err(Error::UndeclaredPolicy {
+            kernel: "calibrate",
+            key,
+            policy: policy.to_string(),
+            declared: [declared.to_string()].into(),
+        })
+    };
+    match (options.round, options.clamp, options.scaling) {
+        (Some(round), ..) if round != Round::NearestEven => {
+            refuse("round", &round, &Round::NearestEven)
         }
-    }
-
-    fn run(
-        &self,
-        options: &Options,
-        x: Raw,
-        (method, granularity, target): (Calibration, Granularity, DType),
-        scale: Raw,
-        zero_point: Option<Raw>,
-    ) -> Result<(), Error> {
-        OP.check(&[Argument::plain(x), Argument::plain(scale)])?;
-        let fit = Fit::new(method, target, options.clamp)?;
-        let options = &Options {
-            clamp: options
-                .clamp
-                .filter(|clamp| !matches!(clamp, Clamp::Range { .. })),
-            ..*options
-        };
-        let (load, isa) = (
-            OP.code(&self.load, &[x.dtype], options)?,
-            options.widest_isa()?,
-        );
-
-        let shape = granularity
-            .resolve("x", x.shape().len())?
-            .param_shape(x.shape());
-        check_shape("scale", &scale, &shape)?;
-        if let Some(zero_point) = &zero_point {
-            if zero_point.dtype != target {
-                return Err(Error::ZeroPointDType {
-                    operand: "x",
-                    dtype: zero_point.dtype,
-                    expected: target,
-                });
-            }
-            check_shape("zero_point", zero_point, &shape)?;
+        (_, Some(Clamp::Wrap), _) => refuse("clamp", &Clamp::Wrap, &Clamp::Saturate),
+        (.., Some(scaling)) if scaling != Scaling::Divide => {
+            refuse("scaling", &scaling, &Scaling::Divide)
         }
-        if scale.len == 0 {
-            return Ok(());
-        }
-        // SAFETY: an input is initialised and borrowed, and the outputs are borrowed exclusively.
-        let (x, scale, zero_point) = unsafe {
-            (
-                View::from_raw(x),
-                ViewMut::from_raw(scale),
-                zero_point.map(|raw| ViewMut::from_raw(raw)),
-            )
-        };
-        let (scale_code, zero_point) = (
-            OP.code(&self.scale, &[scale.dtype()], options)?,
-            match zero_point {
-                Some(view) => Some((
-                    view,
-                    OP.code(&self.zero_point, &[zero_point_carrier(target)], options)?,
-                )),
-                None => None,
-            },
-        );
-        let layout =
-            crate::ops::shim::along_axis(granularity, "x", x.rank())?.filter(|_| scale.len() > 1);
-        let scanner = Scanner {
-            x,
-            load,
-            isa,
-            threads: options.threads,
-        };
-        Job {
-            scanner,
-            fit,
-            keep_finite: OP.code(&self.keep_finite, &[scale.dtype()], options)?,
+        _ => Ok(Request {
+            op: "calibrate",
+            inputs: &[DType::F32, DType::F16, DType::Bf16, DType::F64],
+            options,
+            method,
             granularity,
-            layout,
-            scale: (scale, scale_code),
-            zero_point,
-        }
-        .run()
+            target,
+        }),
     }
-}
-
-fn check_shape(operand: &'static str, output: &Raw, expected: &[usize]) -> Result<(), Error> {
-    if output.shape() == expected || output.len == 1 && expected.iter().all(|&len| len == 1) {
-        return Ok(());
-    }
-    Err(Error::OutputShape {
-        operand,
-        shape: output.shape().into(),
-        expected: expected.into(),
-    })
 }
