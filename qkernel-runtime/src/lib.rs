@@ -37,6 +37,8 @@ mod dtype;
 mod error;
 mod exec;
 mod fold;
+#[cfg(feature = "gguf")]
+pub mod gguf;
 mod interop;
 mod isa;
 mod kernel;
