@@ -9,18 +9,34 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=QKERNEL_SEEDS");
     let mut source = generator::OUTER_CONSTANTS.to_owned();
-    for seed in generator::seeds(0..40) {
-        let generator::RandomSpec {
-            attribute,
-            function,
-        } = generator::RandomSpec::new(seed);
-        let text = format!("#[qkernel({attribute})]\n{function}");
-        source += &format!(
-            "\n{text}\n#[test]\nfn seed_{seed}() {{ check(kernel{seed}_kernel(), {text:?}); }}\n"
-        );
-    }
-    fs::write(
-        Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("kernels.rs"),
-        source,
+    source.extend(generator::seeds(0..32).map(verified));
+    source.extend(generator::seeds(0..12).map(compared));
+    let directory = env::var_os("OUT_DIR").expect("cargo sets it");
+    fs::write(Path::new(&directory).join("kernels.rs"), source)
+}
+
+fn verified(seed: u64) -> String {
+    let spec = generator::RandomSpec::new(seed);
+    let text = format!("#[qkernel({})]\n{}", spec.attribute, spec.function);
+    format!(
+        "{text}
+        #[test]
+        fn seed_{seed}() {{ check(kernel{seed}_kernel(), {text:?}); }}\n"
+    )
+}
+
+/// Only the lowering is in question, so the scalar code is enough.
+fn compared(seed: u64) -> String {
+    let kernel = generator::twin(seed, "kernel");
+    let plain = generator::twin(seed, "plain");
+    format!(
+        "#[test]
+        fn twin_{seed}() {{
+            #[qkernel(simd = scalar)]
+            {kernel}
+            #[allow(warnings, clippy::all)]
+            {plain}
+            compare(run_twin!(kernel), plain, {plain:?});
+        }}\n"
     )
 }

@@ -4,10 +4,11 @@ use super::forms::{self, Growth};
 use super::{FLOATS, INTEGERS, Random};
 
 /// Magnitudes stay within this many bits, so that every value fits `i128`.
-const MOST_BITS: u32 = 125;
+pub const MOST_BITS: u32 = 125;
 
-const METHODS: &str = "floor ceil trunc round round_ties_even floor ceil trunc round round_ties_even recip sqrt sqrt \
-                       exp ln sin cos rsqrt tanh sigmoid erf";
+const METHODS: &str = "floor ceil trunc round round_ties_even floor ceil trunc round \
+                       round_ties_even fract recip sqrt sqrt exp ln sin cos rsqrt tanh sigmoid \
+                       erf exp2 log2 log10 exp_m1 ln_1p atan";
 const FLOAT_LITERALS: &str = "0.0 0.0 (-0.0) 1.0 (-1.0) 0.5 2.0 0.25 6.0 0.1 0.1_f64 (-2.5) 3.0 127.0 (-128.0) 255.0 \
                               255.5 32767.0 65536.0 1e-3 1e-40 3e9 (-3e9) 2147483648.0 1e19 1e38 f32::MAX f16::MIN \
                               f32::INFINITY f32::NAN";
@@ -73,7 +74,7 @@ impl Body {
     }
 
     /// Mostly the kind of a variable.
-    fn any_kind(&mut self) -> Kind {
+    pub fn any_kind(&mut self) -> Kind {
         let known = self.random.pick(&self.variables).kind;
         if self.random.one_in(3) {
             self.random
@@ -83,7 +84,7 @@ impl Body {
         }
     }
 
-    fn term(&mut self, kind: Kind, depth: usize) -> Term {
+    pub fn term(&mut self, kind: Kind, depth: usize) -> Term {
         if depth == 0 {
             return self.leaf(kind);
         }

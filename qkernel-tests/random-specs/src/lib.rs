@@ -1,7 +1,9 @@
-//! Writes random valid specs, over the whole body language and every dtype, operand kind and policy.
+//! Writes random valid specs, over the whole language and every dtype, operand kind and policy.
 //!
-//! `cargo test` compiles a few of them and verifies each on every instruction set, and the macro's unit tests
-//! interpret thousands. To run other seeds, or one that failed:
+//! `cargo test` compiles a few of them and verifies each on every instruction set, and the macro's
+//! unit tests interpret thousands. The reference that they are compared with shares their lowering,
+//! so a few twins are also compared with their own text as plain Rust. To run other seeds, or one
+//! that failed:
 //!
 //! ```text
 //! QKERNEL_SEEDS=1000..1300 cargo test -p qkernel-random-specs
@@ -9,21 +11,24 @@
 //! ```
 
 mod body;
+mod compound;
 mod forms;
 mod quantised;
 mod random;
+mod twin;
 
 use std::ops::Range;
 
 use body::{Body, Kind, Term};
 pub use random::Random;
+pub use twin::twin;
 
 /// The items that a spec expects in its scope.
 pub const OUTER_CONSTANTS: &str = "#[allow(dead_code)] mod outer { pub const GAIN: f32 = 0.3; pub const BIAS: i16 = -77; pub const MASK: u8 = 0xb5; }";
 
 const INTEGERS: &str =
     "u8 u8 u8 i8 i8 i8 u16 u16 i16 i16 i16 u32 u32 i32 i32 i32 u64 i64 u4 i4 u2 i2";
-const FLOATS: &str = "f32 f32 f32 f32 f32 f32 f64 f64 f16 f16 bf16 bf16 f8e4m3fn f8e4m3fnuz f8e5m2 f8e5m2fnuz f4e2m1";
+const FLOATS: &str = "f32 f32 f32 f32 f32 f32 f64 f64 f16 f16 bf16 bf16 f8e4m3fn f8e4m3fnuz f8e5m2 f8e5m2fnuz f4e2m1 f8e8m0";
 const POLICIES: [(&str, &str); 3] = [
     (
         "round",
@@ -66,6 +71,9 @@ impl RandomSpec {
         let mut random = Random(seed);
         if seed % 4 == 3 {
             return quantised::spec(seed, &mut random);
+        }
+        if seed % 4 == 1 {
+            return compound::spec(seed, random);
         }
         // Most operands share a dtype, as in real kernels. Saturating and widening idioms match only then.
         let class = random.pick(&[INTEGERS, INTEGERS, FLOATS]);
