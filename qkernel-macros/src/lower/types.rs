@@ -10,6 +10,7 @@ use super::access;
 use super::bits::is_exponent_only;
 use super::inference::Site;
 use super::state::Lowering;
+use super::unknown::looks_constant;
 use super::value::{Scalar, Value, Written};
 use crate::dtype::DType;
 use crate::ir::{Range, Type};
@@ -120,7 +121,7 @@ impl<'a> Lowering<'a> {
                 self.try_constant(constant, items).is_none()
             }
             Some(_) => false,
-            None => name.starts_with(char::is_uppercase) || self.similar_name(&name).is_none(),
+            None => looks_constant(&name) || self.similar_name(&name).is_none(),
         }
     }
 

@@ -71,7 +71,7 @@ const INTEGERS: &[&str] = &[
     "t.iter().sum::<i64>() % 1009",
     "if $p { $i } else { $i }",
     "match $i { ..0 => $i, v @ (1 | 2) if $p => v, 0..=99 if $p => $k, other => other }",
-    "match t { [0, ..] => $k, [_, v, ..=-1] | [v, 1..=9, _] => v, [.., last] => last }",
+    "match t { [0, ..] => $k, [_, v, -999..=-1] | [v, 1..=9, _] => v, [.., last] => last }",
     "{ const _PAD: i64 = 1; match $i & 1 { _PAD => $i, _ => $k } }",
     "(|v: i64| { if v > 5 { return $j; } v })($j)",
 ];
