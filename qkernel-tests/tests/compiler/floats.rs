@@ -133,3 +133,30 @@ fn each_math_method_is_its_own_function() {
         );
     }
 }
+
+case! {
+    fn fractions_and_euclidean_division(a: f32, b: f32) -> f32 {
+        if a.is_finite() { a.div_euclid(b) + a.rem_euclid(b) * a.fract() } else { b }
+    }
+}
+
+case! {
+    fn bit_casts(x: f64) -> u64 {
+        x.to_bits() ^ f32::to_bits(x) ^ f16::to_bits(x as f32) << 32 ^ x.is_sign_negative()
+    } == {
+        let x = if x.is_nan() { f64::NAN } else { x };
+        let single = if x.is_nan() { f32::NAN } else { x as f32 };
+        let half = if x.is_nan() { f16::NAN } else { f16::from_f32(single) };
+        let narrow = u64::from(single.to_bits()) ^ u64::from(half.to_bits()) << 32;
+        x.to_bits() ^ narrow ^ u64::from(x.is_sign_negative())
+    }
+}
+
+case! {
+    fn floats_from_low_bits(n: i64) -> f64 {
+        f64::from_bits(n) + f32::from_bits(n >> 7) + f16::from_bits(n)
+    } == {
+        let single = f64::from(f32::from_bits((n >> 7) as u32));
+        f64::from_bits(n as u64) + single + f16::from_bits(n as u16).to_f64()
+    }
+}

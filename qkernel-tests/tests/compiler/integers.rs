@@ -99,3 +99,20 @@ fn div_round_and_the_store_follow_the_policy() {
         });
     }
 }
+
+case! {
+    fn euclidean_and_ceiling_division(a: i16, b: i8) -> i64 {
+        a.div_euclid(b) * 65536 + a.rem_euclid(b) * 512 + a.abs().div_ceil(b.abs()) + a.rem_euclid(8)
+    } == {
+        let [a, b] = [i64::from(a), i64::from(b)];
+        let ceiling = || a.unsigned_abs().div_ceil(b.unsigned_abs()) as i64;
+        let divided = (b != 0).then(|| a.div_euclid(b) * 65536 + a.rem_euclid(b) * 512 + ceiling());
+        divided.unwrap_or(0) + a.rem_euclid(8)
+    }
+}
+
+case! {
+    fn ones_and_powers(a: u8, b: u64) -> i32 {
+        (a.count_ones() as i32 - b.count_ones() as i32).pow(3)
+    }
+}

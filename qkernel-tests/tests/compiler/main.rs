@@ -6,9 +6,12 @@
 #[macro_use]
 mod harness;
 
+mod arrays;
 mod control;
 mod floats;
+mod groups;
 mod integers;
 mod limits;
 mod load_store;
+mod scopes;
 mod verify;

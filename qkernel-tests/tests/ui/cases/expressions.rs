@@ -30,7 +30,6 @@ fn names(value: f32) -> f32 {
     let _ = f32::MAXX;
     let _ = value as f23;
     let _ = value as *const u8;
-    let _ = value as f8e8m0;
     value
 }
 
@@ -39,9 +38,8 @@ fn methods(x: f32, n: u8) -> f32 {
     let _ = x.sqtr();
     let _ = n.saturating_add(1);
     let _ = x.log();
-    let _ = x.powf(2.0);
+    let _ = x.tan();
     let _ = x.to_f32();
-    let _ = x.to_bits();
     let _ = x.powi(n);
     let _ = x.clamp(0.0);
     let _ = x.abs::<f32>();

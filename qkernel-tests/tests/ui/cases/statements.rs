@@ -5,7 +5,7 @@ fn unsupported(x: f32, n: u8) -> f32 {
     struct Local;
     while x > 0.0 {}
     for _ in 0..2 { break; }
-    let _ = |y| y;
+    let _ = 0..2;
     assert!(x > 0.0);
     if let 0 = n {}
     let 0 = n else { return x };
