@@ -51,7 +51,7 @@ impl<'a> Lowering<'a> {
     pub fn written_length(&mut self, source: &'a Expr) -> Option<usize> {
         match usize::try_from(self.constant_integer(source)?) {
             Ok(length) if length <= limits::TABLE_ENTRIES => Some(length),
-            Ok(_) => self.too_many_entries(source),
+            Ok(_) => self.fail(source, too_many_entries()),
             Err(_) => self.fail(source, "expected a length of 0 or more"),
         }
     }
@@ -65,10 +65,6 @@ impl<'a> Lowering<'a> {
         }
         self.visit(size, source)?;
         (size <= limits::TABLE_ENTRIES).then_some(array)
-    }
-
-    fn too_many_entries<T>(&mut self, source: &impl ToTokens) -> Option<T> {
-        self.fail(source, too_many_entries())
     }
 
     /// Lowers an expression where an array is expected, so that an outer name is taken for one.
@@ -203,7 +199,7 @@ impl<'a> Lowering<'a> {
             let columns = (0..width).map(|position| {
                 let column = entries.iter().map(|row| self.entry(row, position));
                 let column: Vec<Value> = column.collect::<Option<_>>()?;
-                self.choose(&column, first, index, source)
+                self.nested(source, |this| this.choose(&column, first, index, source))
             });
             return columns.collect::<Option<_>>().map(Value::Array);
         }

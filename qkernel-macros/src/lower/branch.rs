@@ -203,12 +203,9 @@ impl<'a> Lowering<'a> {
             }
             (Value::Broken, _) | (_, Value::Broken) => None,
             _ if self.length(&then).is_some() && self.length(&then) == self.length(&otherwise) => {
-                let left = self.entries(&then, source)?;
-                let right = self.entries(&otherwise, source)?;
-                let pairs = left.iter().cloned().zip(right.iter().cloned());
-                let parts = pairs.map(|(a, b)| self.merge(condition, Some(a), Some(b), source));
-                let parts = parts.map(|part| part.unwrap_or(Value::Broken));
-                Some(Value::Array(parts.collect()))
+                self.nested(source, |this| {
+                    this.merge_entries(condition, &then, &otherwise, source)
+                })
             }
             (Value::Closure(_), Value::Closure(_)) => {
                 let message = "a condition cannot choose a closure; put the condition inside one";
@@ -220,5 +217,22 @@ impl<'a> Lowering<'a> {
                  extra?",
             ),
         }
+    }
+
+    fn merge_entries(
+        &mut self,
+        condition: Id,
+        then: &Value,
+        otherwise: &Value,
+        source: &impl ToTokens,
+    ) -> Option<Value> {
+        let left = self.entries(then, source)?;
+        let right = self.entries(otherwise, source)?;
+        let mut merged = Vec::new();
+        for (a, b) in left.iter().zip(right.iter()) {
+            let entry = self.merge(condition, Some(a.clone()), Some(b.clone()), source);
+            merged.push(entry.unwrap_or(Value::Broken));
+        }
+        Some(Value::Array(merged.into()))
     }
 }

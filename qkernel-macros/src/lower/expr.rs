@@ -1,5 +1,6 @@
 //! Expressions: the dispatch on their kind, and literals and names.
 
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Expr, ExprPath, Item, Lit};
 
@@ -22,7 +23,7 @@ impl<'a> Lowering<'a> {
     /// Runs `lower` one level deeper, within the limit that protects the stack.
     pub fn nested<T>(
         &mut self,
-        source: &Expr,
+        source: &impl ToTokens,
         lower: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
         if self.depth >= limits::DEPTH {

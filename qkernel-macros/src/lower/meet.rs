@@ -143,7 +143,7 @@ impl<'a> Lowering<'a> {
             (Value::Array(left), Value::Array(right)) if !a.is(b) => {
                 self.visit(left.len(), source)?;
                 for (a, b) in left.iter().zip(right.iter()) {
-                    self.relate(a, b, source)?;
+                    self.nested(source, |this| this.relate(a, b, source))?;
                 }
             }
             (&Value::Unsized(site), other) | (other, &Value::Unsized(site)) => {

@@ -167,6 +167,14 @@ impl<'a> Lowering<'a> {
             Some(earlier) => value.and_then(|part| self.replaced(earlier, &[], part, source)),
             None => value,
         };
+        if is_first
+            && let Some(value) = &whole
+            && let Some(other) = self
+                .frame
+                .replace_first_value(place.variable, value.clone())
+        {
+            self.relate(&other, value, source);
+        }
         self.frame.assign(place.variable, whole);
         match variable.binding {
             Binding::Captured => self.fail(

@@ -28,6 +28,8 @@ pub struct Variable {
     /// `None` after an error.
     pub value: Option<Value>,
     pub binding: Binding,
+    /// Its first value in the arm that last gave it one. Rust gives all such values one type.
+    first_value: Option<Value>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,7 +67,7 @@ pub struct Closure<'a> {
     pub source: &'a ExprClosure,
     pub captured: Rc<[Variable]>,
     pub items: Option<Rc<Items<'a>>>,
-    /// Those of the latest call. All calls' arguments have the same types in Rust.
+    /// Those of the first_value call. All calls' arguments have the same types in Rust.
     pub arguments: Vec<Option<Value>>,
 }
 
@@ -93,6 +95,7 @@ impl Frame {
             name,
             value,
             binding,
+            first_value: None,
         });
     }
 
@@ -115,6 +118,11 @@ impl Frame {
     pub fn assign(&mut self, index: usize, value: Option<Value>) {
         let earlier = std::mem::replace(&mut self.variables[index].value, value);
         self.journal.push((index, earlier));
+    }
+
+    /// Records a first value of the variable, and gives the one that another arm assigned.
+    pub fn replace_first_value(&mut self, index: usize, value: Value) -> Option<Value> {
+        self.variables[index].first_value.replace(value)
     }
 
     pub fn checkpoint(&self) -> Checkpoint {

@@ -49,6 +49,7 @@ const ALTERNATIVES: &[(&str, &str)] = &[
     ),
     ("to_degrees", "multiply by `180.0 / core::f32::consts::PI`"),
     ("to_radians", "multiply by `core::f32::consts::PI / 180.0`"),
+    ("sign", "did you mean `signum`?"),
     ("mean", "did you mean `reduce_mean`?"),
 ];
 
@@ -65,8 +66,7 @@ pub fn unknown_method(name: &str, methods: &[&str]) -> String {
         (_, Some("to" | "into")) => {
             "operands are loaded as numbers already; convert with `as`".to_owned()
         }
-        // Names that differ in more than one letter are other functions, more often than slips.
-        _ => match nearest_within(name, methods.iter().copied(), 1) {
+        _ => match misspelt(name, methods) {
             Some(method) => format!("did you mean `{method}`? ({list})"),
             None => list,
         },
@@ -74,7 +74,15 @@ pub fn unknown_method(name: &str, methods: &[&str]) -> String {
     format!("unknown method `{name}`; {remedy}")
 }
 
-pub fn spelling(source: &ExprPath) -> String {
+/// The method that `name` is a slip for. Functions' names are close together, the short ones most of
+/// all, as `sin` and `sinc` are: there only two swapped letters count.
+fn misspelt<'m>(name: &str, methods: &[&'m str]) -> Option<&'m str> {
+    let method = nearest_within(name, methods.iter().copied(), 1)?;
+    let has_same_letters = method.len() == name.len() && name.chars().all(|c| method.contains(c));
+    (name.len() > "sinc".len() || has_same_letters).then_some(method)
+}
+
+fn spelling(source: &ExprPath) -> String {
     source.to_token_stream().to_string().replace(' ', "")
 }
 

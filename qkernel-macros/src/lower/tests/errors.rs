@@ -51,8 +51,11 @@ const STATEMENTS: &str = "
     f32::from_bits(x); => expected an integer
     x.tan(); => x.sin() / x.cos()
     x.atan3(x); => did you mean `atan`
+    x.sqtr(); => did you mean `sqrt`
+    x.sinc(); => `sinc`; expected one of
     x.gamma(); => `gamma`; expected one of
     let t = [[[[x; 8]; 8]; 8]; 8]; for _ in 0..999 { let u: [[[[f32; 8]; 8]; 8]; 8] = t; } => limit
+    let mut t = x; let mut u = h; for _ in 0..999 { t = [t]; u = [u]; } [t, u]; => nest more than
 ";
 
 #[test]

@@ -92,6 +92,18 @@ case! {
     }
 }
 
+case! {
+    fn a_literal_takes_the_type_of_an_arm_that_returned(x: f32) -> f64 {
+        let y;
+        if x > 1.0 {
+            y = x;
+            return y as f64;
+        }
+        y = 0.1;
+        y as f64
+    }
+}
+
 #[test]
 fn a_literal_that_meets_both_types_is_each() {
     let source = "fn k(x: f32, y: f64) -> f64 { let c = 0.1; x * c + y * c + c as f64 }";
