@@ -10,7 +10,8 @@ use quote::ToTokens;
 #[derive(Clone, Default)]
 pub struct Errors {
     list: Vec<syn::Error>,
-    /// A body is lowered once per combination and loop iteration; a syntax node is blamed only once.
+    /// A body is lowered once per combination and loop iteration; a syntax node is blamed only
+    /// once.
     blamed: HashSet<(usize, &'static str)>,
     over_a_limit: bool,
     /// Items that fail to compile where the spec has a mistake that only `rustc` can see.
@@ -25,7 +26,8 @@ impl Errors {
         }
     }
 
-    /// Reports `message` on a node of the spec's syntax tree, unless that node has an error already.
+    /// Reports `message` on a node of the spec's syntax tree, unless that node has an error
+    /// already.
     pub fn blame<T: ToTokens>(&mut self, node: &T, message: impl Display) {
         if self.is_first_visit(node) {
             self.add(node, message);
@@ -77,7 +79,8 @@ impl Errors {
     }
 }
 
-/// The remedy for an unknown `name`: the nearest of `known` if it looks like a slip, and the full list.
+/// The remedy for an unknown `name`: the nearest of `known` if it looks like a slip, and the full
+/// list.
 pub fn remedy(name: &str, known: &[&str]) -> String {
     let list = format!("expected one of: {}", known.join(", "));
     match nearest(name, known.iter().copied()) {

@@ -1,7 +1,9 @@
-//! The compiler behind `#[qkernel]`. Depend on `qkernel-runtime`, which re-exports and documents the macro.
+//! The compiler behind `#[qkernel]`. Depend on `qkernel-runtime`, which re-exports and documents
+//! the macro.
 //!
-//! It reads in order: `spec` parses and checks the declaration, `lower` turns the body into the `ir`, `passes`
-//! optimise that, `machine` picks lanes and instructions, and `emit` writes Rust. `compile` drives them.
+//! It reads in order: `spec` parses and checks the declaration, `lower` turns the body into the
+//! `ir`, `passes` optimise that, `machine` picks lanes and instructions, and `emit` writes Rust.
+//! `compile` drives them.
 
 mod compile;
 mod dispatch;

@@ -16,7 +16,8 @@ pub const BLOCK: u32 = 65_536;
 pub const NESTING: usize = 64;
 /// Expressions inside expressions, through calls too. `a + b + c` is two deep.
 pub const DEPTH: usize = 400;
-/// Tokens that lead up to any one token, since the `;`, `,` or `=>` before it at each level of brackets.
+/// Tokens that lead up to any one token, since the `;`, `,` or `=>` before it at each level of
+/// brackets.
 pub const TOKENS: usize = 4096;
 /// What a token counts for if the parser, which then takes kilobytes of stack, may recurse on it.
 const RECURSIVE_WEIGHT: usize = 24;
@@ -47,7 +48,8 @@ pub fn check_nesting(tokens: TokenStream) -> syn::Result<()> {
 }
 
 fn check_level(tokens: TokenStream, brackets: usize, outer_tokens: usize) -> syn::Result<()> {
-    let (mut count, mut previous) = (outer_tokens, None);
+    let mut count = outer_tokens;
+    let mut previous = None;
     for token in tokens {
         count = if starts_afresh(previous.as_ref(), &token) {
             outer_tokens
@@ -56,7 +58,8 @@ fn check_level(tokens: TokenStream, brackets: usize, outer_tokens: usize) -> syn
         };
         if count > TOKENS {
             let message = format!(
-                "this expression is too long or too deep, at over {TOKENS} tokens; name its parts with `let`"
+                "this expression is too long or too deep, at over {TOKENS} tokens; name its parts \
+                 with `let`"
             );
             return Err(syn::Error::new(token.span(), message));
         }

@@ -88,12 +88,17 @@ pub use policy::{Clamp, Round, Scaling};
 /// | `round` | `nearest_even`, `nearest_away`, `toward_zero`, `down`, `up`, or a list | `nearest_even` |
 /// | `clamp` | `saturate`, `wrap`, a range such as `-127..=127`, or a list | `saturate` |
 /// | `scaling` | `divide`, `reciprocal`, or a list | `divide` |
+/// | `group` | a block size, or `all`; fixes the groups of reductions | the caller's choice |
 /// | `simd` | `auto`, `scalar`, or widths in bits: `128`, `[128, 256]`, `512` | `auto` |
 /// | `crate = path` | where this crate is, if it is renamed or re-exported | `::qkernel_runtime` |
 ///
-/// An operand is a tensor `T`, a `Param<T>`, or a `Quantized<Q, S = f32>`, which arrives as its real value. Integers
-/// never overflow, each float operation is one IEEE operation, and the result is rounded and clamped once, when it is
-/// stored. `docs/language.md` and `docs/numerics.md` have the full rules.
+/// An operand is a tensor `T` or `[T; N]`, a `Param<T>`, a table `Param<[T; N]>`, or a
+/// `Quantized<Q, S = f32>`, which arrives as its real value. The result may be a tuple, and a
+/// `Reduced<T>` has one value for each group. On a module, the attribute lets its kernels share
+/// private helpers.
+///
+/// Integers never overflow, each float operation is one IEEE operation, and a result is rounded and
+/// clamped once, when it is stored. `docs/language.md` and `docs/numerics.md` have the full rules.
 ///
 pub use qkernel_macros::qkernel;
 pub use tensor::{MAX_RANK, Tensor, View, ViewMut, broadcast_shapes, signed_strides};

@@ -21,7 +21,9 @@ pub fn evaluate(op: &Op, ty: Type, args: &[Constant]) -> Option<Constant> {
         (_, &[a]) => float_unary(op, ty, a.float()?),
         (_, &[a, b]) => float_binary(op, ty, a.float()?, b.float()?),
         (Op::MulAdd, &[a, b, c]) => {
-            let (a, b, c) = (a.float()?, b.float()?, c.float()?);
+            let a = a.float()?;
+            let b = b.float()?;
+            let c = c.float()?;
             let single = f64::from((a as f32).mul_add(b as f32, c as f32));
             Some(C::from_float(if ty == Type::F32 {
                 single
@@ -97,7 +99,8 @@ fn evaluate_fused(fused: Fused, lane: Lane, a: Int, b: Int) -> Option<Int> {
     }
 }
 
-// An `f64` has over twice the digits of an `f32`, so computing in it and rounding again gives the `f32` result.
+// An `f64` has over twice the digits of an `f32`, so computing in it and rounding again gives the
+// `f32` result.
 fn float_unary(op: &Op, ty: Type, a: f64) -> Option<Constant> {
     Some(Constant::from_float(ty.round(match op {
         Op::Neg => -a,

@@ -209,7 +209,8 @@ fn float_interval(op: &Op, ty: Type, args: &[Facts]) -> Option<Interval> {
         })
     };
     let corners = || {
-        let (a, b) = (arg(0), arg(1));
+        let a = arg(0);
+        let b = arg(1);
         let hull = at(&[a.lo, b.lo])?
             .union(at(&[a.lo, b.hi])?)
             .union(at(&[a.hi, b.lo])?)
@@ -238,7 +239,8 @@ fn float_interval(op: &Op, ty: Type, args: &[Facts]) -> Option<Interval> {
         Op::Mul if finite(0) && finite(1) => corners(),
         Op::Div if finite(0) && !arg(1).has_zero() => corners(),
         Op::Min | Op::Max | Op::Lesser | Op::Greater => {
-            // Where one argument is NaN the other comes through, except that `Lesser` and `Greater` give the second.
+            // Where one argument is NaN the other comes through, except that `Lesser` and `Greater`
+            // give the second.
             let ignores_nan = matches!(op, Op::Min | Op::Max);
             let mut hull = corners()?;
             hull = if arg(0).nan { hull.union(arg(1)) } else { hull };

@@ -181,7 +181,8 @@ impl Graph {
         (self[id].op == *op).then(|| self[id].args.as_slice().try_into().ok())?
     }
 
-    /// The left argument and the constant on the right, if `id` is the integer operation `op` on such.
+    /// The left argument and the constant on the right, if `id` is the integer operation `op` on
+    /// such.
     pub fn with_constant(&self, id: Id, op: &Op) -> Option<(Id, Int)> {
         let [left, right] = self.args_of(id, op)?;
         Some((left, self.int_constant(right)?))

@@ -228,7 +228,8 @@ pub enum Op {
     Lesser,
     /// `if a > b { a } else { b }`.
     Greater,
-    /// The whole part of a float that is 65536 times too large. It is in doubt if the rest is below the second argument.
+    /// The whole part of a float that is 65536 times too large. It is in doubt if the rest is below
+    /// the second argument.
     Estimate,
     /// One instruction on operands that fit the lane.
     Fused(Fused, Lane),

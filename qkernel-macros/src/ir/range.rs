@@ -63,7 +63,8 @@ impl Range {
     }
 
     pub fn intersect(self, other: Self) -> Option<Self> {
-        let (lo, hi) = (self.lo.max(other.lo), self.hi.min(other.hi));
+        let lo = self.lo.max(other.lo);
+        let hi = self.hi.min(other.hi);
         (lo <= hi).then_some(Self { lo, hi })
     }
 

@@ -28,8 +28,9 @@ impl<'a> Lowering<'a> {
     ) -> Option<T> {
         if self.depth >= limits::DEPTH {
             let limit = limits::DEPTH;
-            let message =
-                format!("expressions nest more than {limit} deep; name the parts with `let`");
+            let message = format!(
+                "arrays or expressions nest more than {limit} deep; name the parts with `let`"
+            );
             self.errors.over_a_limit(source, message);
             return None;
         }

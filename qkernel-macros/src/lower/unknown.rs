@@ -74,8 +74,8 @@ pub fn unknown_method(name: &str, methods: &[&str]) -> String {
     format!("unknown method `{name}`; {remedy}")
 }
 
-/// The method that `name` is a slip for. Functions' names are close together, the short ones most of
-/// all, as `sin` and `sinc` are: there only two swapped letters count.
+/// The method that `name` is a slip for. Functions' names are close together, the short ones most
+/// of all, as `sin` and `sinc` are: there only two swapped letters count.
 fn misspelt<'m>(name: &str, methods: &[&'m str]) -> Option<&'m str> {
     let method = nearest_within(name, methods.iter().copied(), 1)?;
     let has_same_letters = method.len() == name.len() && name.chars().all(|c| method.contains(c));

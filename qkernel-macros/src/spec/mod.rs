@@ -213,7 +213,8 @@ pub fn is_helper(function: &ItemFn) -> bool {
         && conditions::are_plain(&function.attrs)
 }
 
-/// Looks through parentheses, and the invisible groups that `macro_rules!` puts around its arguments.
+/// Looks through parentheses, and the invisible groups that `macro_rules!` puts around its
+/// arguments.
 pub fn ungrouped(mut expr: &Expr) -> &Expr {
     while let Expr::Paren(syn::ExprParen { expr: inner, .. })
     | Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr

@@ -133,7 +133,8 @@ fn fill<T: PartialEq>(
 }
 
 fn named<T: Copy + Debug>(item: &Expr, key: &str, all: &[T], more: &str) -> syn::Result<T> {
-    let (name, names) = (word(item), all.iter().map(snake_case).collect::<Vec<_>>());
+    let name = word(item);
+    let names = all.iter().map(snake_case).collect::<Vec<_>>();
     names
         .iter()
         .position(|known| *known == name)

@@ -155,7 +155,7 @@ fn each_limit_gives_one_error() {
         ),
         (
             "let mut t = x; for _ in 0..60000 { t = [t]; } x".to_owned(),
-            unrolled,
+            "arrays or expressions nest more than",
         ),
         (
             format!("{calls} fn f40(x: f32) -> f32 {{ x }} f0(x)"),

@@ -9,9 +9,9 @@ pub const MOST_BITS: u32 = 125;
 const METHODS: &str = "floor ceil trunc round round_ties_even floor ceil trunc round \
                        round_ties_even fract recip sqrt sqrt exp ln sin cos rsqrt tanh sigmoid \
                        erf exp2 log2 log10 exp_m1 ln_1p atan";
-const FLOAT_LITERALS: &str = "0.0 0.0 (-0.0) 1.0 (-1.0) 0.5 2.0 0.25 6.0 0.1 0.1_f64 (-2.5) 3.0 127.0 (-128.0) 255.0 \
-                              255.5 32767.0 65536.0 1e-3 1e-40 3e9 (-3e9) 2147483648.0 1e19 1e38 f32::MAX f16::MIN \
-                              f32::INFINITY f32::NAN";
+const FLOAT_LITERALS: &str = "0.0 0.0 (-0.0) 1.0 (-1.0) 0.5 2.0 0.25 6.0 0.1 0.1_f64 (-2.5) 3.0 \
+                              127.0 (-128.0) 255.0 255.5 32767.0 65536.0 1e-3 1e-40 3e9 (-3e9) \
+                              2147483648.0 1e19 1e38 f32::MAX f16::MIN f32::INFINITY f32::NAN";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -56,7 +56,8 @@ impl Body {
         let mut text = String::new();
         let count = self.random.pick(&[0, 1, 1, 1, 1, 2, 2, 3]);
         for index in 0..count {
-            let (kind, depth) = (self.any_kind(), self.random.pick(&[1, 1, 2, 2, 3]));
+            let kind = self.any_kind();
+            let depth = self.random.pick(&[1, 1, 2, 2, 3]);
             let term = self.term(kind, depth);
             text += &format!("    let v{index} = {};\n", term.text);
             if index + 1 < count && self.random.one_in(6) {
@@ -99,7 +100,8 @@ impl Body {
             }
         };
         let mut pieces = form.split('$');
-        let (mut text, mut sizes) = (pieces.next().unwrap_or_default().to_owned(), vec![1]);
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        let mut sizes = vec![1];
         let mut filled = std::collections::HashMap::new();
         for piece in pieces {
             let (hole, rest) = piece.split_at(1);
@@ -215,10 +217,8 @@ impl Body {
     }
 
     fn table(&mut self, floats: bool, depth: usize) -> Term {
-        let (len, bits) = (
-            self.random.pick(&[2, 4, 5, 16, 16, 17, 64, 256, 300]),
-            self.random.pick(&[6, 8, 16, 31, 64]),
-        );
+        let len = self.random.pick(&[2, 4, 5, 16, 16, 17, 64, 256, 300]);
+        let bits = self.random.pick(&[6, 8, 16, 31, 64]);
         let unsigned = self.random.one_in(2);
         let entry = |_| match floats {
             true => format!("{:?}", (self.random.below(4000) as f32 - 2000.0) / 300.0),
@@ -228,7 +228,8 @@ impl Body {
                 .replace(if unsigned { '-' } else { ' ' }, ""),
         };
         let entries = (0..len).map(entry).collect::<Vec<_>>().join(", ");
-        let (index, last) = (self.term(ANY_INTEGER, depth).text, len - 1);
+        let index = self.term(ANY_INTEGER, depth).text;
+        let last = len - 1;
         let index = self.random.pick(&[
             format!("{index} & {last}"),
             format!("{index}.clamp(0, {last})"),

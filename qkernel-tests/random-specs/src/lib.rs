@@ -24,11 +24,16 @@ pub use random::Random;
 pub use twin::twin;
 
 /// The items that a spec expects in its scope.
-pub const OUTER_CONSTANTS: &str = "#[allow(dead_code)] mod outer { pub const GAIN: f32 = 0.3; pub const BIAS: i16 = -77; pub const MASK: u8 = 0xb5; }";
+pub const OUTER_CONSTANTS: &str = "#[allow(dead_code)] mod outer {
+    pub const GAIN: f32 = 0.3;
+    pub const BIAS: i16 = -77;
+    pub const MASK: u8 = 0xb5;
+}";
 
 const INTEGERS: &str =
     "u8 u8 u8 i8 i8 i8 u16 u16 i16 i16 i16 u32 u32 i32 i32 i32 u64 i64 u4 i4 u2 i2";
-const FLOATS: &str = "f32 f32 f32 f32 f32 f32 f64 f64 f16 f16 bf16 bf16 f8e4m3fn f8e4m3fnuz f8e5m2 f8e5m2fnuz f4e2m1 f8e8m0";
+const FLOATS: &str = "f32 f32 f32 f32 f32 f32 f64 f64 f16 f16 bf16 bf16 f8e4m3fn f8e4m3fnuz \
+                      f8e5m2 f8e5m2fnuz f4e2m1 f8e8m0";
 const POLICIES: [(&str, &str); 3] = [
     (
         "round",
@@ -75,7 +80,8 @@ impl RandomSpec {
         if seed % 4 == 1 {
             return compound::spec(seed, random);
         }
-        // Most operands share a dtype, as in real kernels. Saturating and widening idioms match only then.
+        // Most operands share a dtype, as in real kernels. Saturating and widening idioms match
+        // only then.
         let class = random.pick(&[INTEGERS, INTEGERS, FLOATS]);
         let main = distinct(&mut random, class);
         let mut keys = vec![format!("input = [{}]", main.join(", "))];
@@ -87,7 +93,8 @@ impl RandomSpec {
             keys.push(format!("simd = {}", random.word("128 256 [128,512]")));
         }
 
-        let (mut arguments, mut variables) = (Vec::new(), Vec::new());
+        let mut arguments = Vec::new();
+        let mut variables = Vec::new();
         for name in &["a", "b", "c", "d"][..random.pick(&[1, 1, 2, 2, 2, 3, 4])] {
             let is_main = variables.is_empty() || random.one_in(2);
             let dtypes = if is_main {
@@ -137,7 +144,8 @@ impl RandomSpec {
 
 /// Usually one word of `list`, and sometimes two.
 fn distinct(random: &mut Random, list: &'static str) -> Vec<&'static str> {
-    let (first, second) = (random.word(list), random.word(list));
+    let first = random.word(list);
+    let second = random.word(list);
     if first != second && random.one_in(12) {
         vec![first, second]
     } else {

@@ -1,4 +1,5 @@
-//! Functions that are both a spec and plain Rust, with one meaning, so that `rustc` is their oracle.
+//! Functions that are both a spec and plain Rust, with one meaning, so that `rustc` is their
+//! oracle.
 //!
 //! They stress what the lowering does for itself: scopes, the order of side effects, patterns and
 //! the types of literals. All code works on one state, `(n, s, d, t)`, which is also the signature.
