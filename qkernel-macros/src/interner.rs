@@ -1,7 +1,8 @@
 //! Numbers things in the order they come, so that equal ones share a number.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use crate::hash::HashMap;
 
 pub struct Interner<T> {
     numbers: HashMap<T, usize>,
@@ -10,12 +11,16 @@ pub struct Interner<T> {
 impl<T> Default for Interner<T> {
     fn default() -> Self {
         Self {
-            numbers: HashMap::new(),
+            numbers: HashMap::default(),
         }
     }
 }
 
 impl<T: Eq + Hash> Interner<T> {
+    pub fn len(&self) -> usize {
+        self.numbers.len()
+    }
+
     pub fn number(&mut self, item: T) -> usize {
         let next = self.numbers.len();
         *self.numbers.entry(item).or_insert(next)

@@ -11,6 +11,7 @@ mod dtype;
 mod emit;
 mod errors;
 mod estimate;
+mod hash;
 mod interner;
 mod ir;
 mod limits;

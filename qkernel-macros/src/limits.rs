@@ -23,6 +23,8 @@ pub const TOKENS: usize = 4096;
 const RECURSIVE_WEIGHT: usize = 24;
 /// Distinct operations after unrolling and inlining.
 pub const OPERATIONS: usize = 8192;
+/// The same, in all the different loops of a kernel's combinations and policies together.
+pub const KERNEL_OPERATIONS: usize = 60_000;
 /// Expressions visited while unrolling and inlining.
 pub const STEPS: usize = 200_000;
 /// Visiting this many entries of arrays, nested ones included, counts as one expression.

@@ -121,13 +121,14 @@ pub mod __private {
     pub use qkernel_macros::expand_dispatch;
 
     pub use crate::abi::code::Code;
-    pub use crate::abi::interface::{Access, Interface, Link, Slot};
+    pub use crate::abi::interface::{Access, Interface, Link};
     pub use crate::abi::position::Position;
     pub use crate::abi::program::{Program, Reference};
     pub use crate::abi::routine::{
         Body, Fold, Map, Pass, Passes, Port, Role, Routine, Search, Source, Values,
     };
     pub use crate::abi::step::{Mode, Step};
+    pub use crate::abi::tape::Tape;
     pub use crate::dtype::minifloat;
     pub use crate::kernel::call::{Selection, call};
     pub use crate::kernel::describe::describe;

@@ -1,6 +1,6 @@
 //! Compiles one map.
 
-use super::constant_rows;
+use super::{channels, constant_rows};
 use crate::ir::Program;
 use crate::machine::{self, Schedule, TooWide};
 use crate::phases::Map;
@@ -15,7 +15,8 @@ pub struct Code {
     /// A cheaper formula that knows when it might differ.
     pub estimate: Option<Schedule>,
     /// The same map with some inputs as params, for rows along which those are constant.
-    pub constant_rows: Vec<Schedule>,
+    pub constant_rows: Option<Schedule>,
+    pub treats_channels_alike: bool,
 }
 
 impl Code {
@@ -23,12 +24,13 @@ impl Code {
         let optimised = reference.with_program(passes::optimise(&reference.program));
         let exact = machine::compile(&optimised);
         let mut estimate = None;
-        let mut constant_rows = Vec::new();
+        let mut constant_rows = None;
         if let Ok(exact) = &exact {
             estimate = cheaper_estimate(&reference, exact);
-            constant_rows = constant_rows::alternatives(&optimised);
+            constant_rows = constant_rows::alternative(&optimised);
         }
         Self {
+            treats_channels_alike: channels::are_alike(&reference),
             reference,
             optimised: optimised.program,
             exact,

@@ -1,87 +1,117 @@
 //! Code for rows along which some inputs are constant, as a block's scale is along its codes.
 //!
-//! Only a call knows which inputs those are, and each guess is a set of loops to build. Specs name
-//! the data first and what describes it afterwards, so the guesses are the inputs from some point
-//! on, and for the opposite habit all but the last.
+//! Only a call knows which inputs those are, and a guess is a set of loops to build, so there is
+//! one at most. Specs name the data first and what describes it afterwards, so the guess is the
+//! inputs from the first scale on, or for the opposite habit all but the last.
 
 use crate::ir::{Op, Origin};
 use crate::machine::{self, Schedule};
 use crate::phases::Map;
 
-/// Enough for a block format with two planes of codes, and scales at two levels.
-const MAX_ALTERNATIVES: usize = 3;
-/// Fewer operations than this hide behind a loop's loads and stores.
-const NOTICEABLE_OPERATIONS: usize = 4;
+pub fn alternative(map: &Map) -> Option<Schedule> {
+    let mut alternative = map.with_params(&guess(map)?);
+    alternative.short_row = map.short_row.or(likely_row(map));
+    machine::compile(&alternative).ok()
+}
 
-/// The alternatives that are worth building, those that hoist the most first.
-pub fn alternatives(map: &Map) -> Vec<Schedule> {
+fn guess(map: &Map) -> Option<Vec<usize>> {
     let links = 0..map.links.len();
     let inputs: Vec<usize> = links.filter(|&link| map.links[link].is_input).collect();
-    let Some((&last, all_but_last)) = inputs.split_last() else {
-        return Vec::new();
-    };
-    // Inputs of one shape are usually peers, like the terms of a sum.
+    let (&first, after_first) = inputs.split_first().filter(|(_, rest)| !rest.is_empty())?;
+    let (&last, before_last) = inputs.split_last()?;
+    // Inputs of one shape are peers, like the factors of a product.
     let differ_from = |data: usize, others: &[usize]| {
         let differs = |&other: &usize| !map.links[other].has_shape_of(map.links[data]);
         others.iter().any(differs)
     };
+    let decodes = |data: usize| map.links[data].bytes == 1 && !stores_bytes(map);
 
-    let mut guesses: Vec<&[usize]> = Vec::new();
-    let mut saved_before = usize::MAX;
-    for first in 1..inputs.len() {
-        let constant = &inputs[first..];
-        let saving = Saving::of(map, constant);
-        let describes_data = saving.hoisted > 0 && differ_from(inputs[0], constant);
-        // Two guesses that save the same are one: the later asks less of a call.
-        if saving.hoisted == saved_before {
-            guesses.pop();
-        }
-        if saving.is_large() || describes_data {
-            guesses.push(constant);
-            saved_before = saving.hoisted;
-        } else {
-            break;
+    let saving = Saving::of(map, after_first);
+    if let Some(scale) = saving.first_scale {
+        let from_scale = &inputs[inputs.binary_search(&scale).ok()?..];
+        if differ_from(first, from_scale) && (decodes(first) || saving.is_a_quarter()) {
+            return Some(from_scale.to_vec());
         }
     }
-    if differ_from(last, all_but_last) && Saving::of(map, all_but_last).is_large() {
-        guesses.push(all_but_last);
+    let is_scaled = || Saving::of(map, before_last).first_scale.is_some();
+    if decodes(last) && differ_from(last, before_last) && is_scaled() {
+        return Some(before_last.to_vec());
     }
-    guesses.truncate(MAX_ALTERNATIVES);
-    let compile = |constant: &&[usize]| machine::compile(&map.with_params(constant)).ok();
-    guesses.iter().filter_map(compile).collect()
+    saving.is_most().then(|| after_first.to_vec())
 }
 
-/// A count of the operations on each element.
+fn stores_bytes(map: &Map) -> bool {
+    map.written().any(|each| map.links[each.link].bytes == 1)
+}
+
+/// Blocks have 32 elements, in rows of 16 where a code holds several. A short step costs little on
+/// longer rows, unless it ends in bytes and so wastes most of each pack.
+fn likely_row(map: &Map) -> Option<u32> {
+    match map.program.results.len() {
+        _ if stores_bytes(map) => None,
+        1 => Some(32),
+        _ => Some(16),
+    }
+}
+
+/// What a guess does to the work on each element.
+#[derive(Default)]
 struct Saving {
-    all: usize,
-    /// Those that would leave the loop.
-    hoisted: usize,
+    /// Roughly the instructions that stay in the loop.
+    kept: u32,
+    /// Those that leave it.
+    hoisted: u32,
+    hoists_a_function: bool,
+    /// The first input behind a hoisted float that multiplies or divides one that is not hoisted.
+    first_scale: Option<usize>,
 }
 
 impl Saving {
     fn of(map: &Map, constant: &[usize]) -> Self {
         let graph = &map.program.graph;
-        let mut saving = Self { all: 0, hoisted: 0 };
-        let mut still_varies = Vec::new();
+        let mut saving = Self::default();
+        let mut still_varies: Vec<bool> = Vec::new();
+        // For a value that is hoisted, the first of the constant inputs that it depends on.
+        let mut first_input: Vec<Option<usize>> = Vec::new();
         for (id, node) in graph.nodes().iter().enumerate() {
-            let varies = match node.op {
+            let mut varies = node.args.iter().any(|&arg| still_varies[arg]);
+            let mut input = node.args.iter().filter_map(|&arg| first_input[arg]).min();
+            let mut cost = u32::from(!node.args.is_empty());
+            match node.op {
                 Op::Read {
                     origin: Origin::Port { port, .. },
                     ..
-                } => graph.is_varying(id) && !constant.contains(&port),
-                _ => node.args.iter().any(|&arg| still_varies[arg]),
-            };
-            still_varies.push(varies);
-            if graph.is_varying(id) && !node.args.is_empty() {
-                saving.all += 1;
-                saving.hoisted += usize::from(!varies);
+                } => {
+                    input = constant.contains(&port).then_some(port);
+                    varies = graph.is_varying(id) && input.is_none();
+                }
+                Op::Math(function) => {
+                    cost = function.cost;
+                    saving.hoists_a_function |= !varies && input.is_some();
+                }
+                Op::Mul | Op::Div | Op::MulAdd if varies && node.ty.is_float() => {
+                    saving.first_scale = saving.first_scale.into_iter().chain(input).min();
+                }
+                _ => {}
             }
+            if varies {
+                saving.kept += cost;
+            } else if input.is_some() {
+                saving.hoisted += cost;
+            }
+            still_varies.push(varies);
+            first_input.push(input.filter(|_| !varies));
         }
         saving
     }
 
-    /// A quarter of the work, since less is lost again in preparing each row.
-    fn is_large(&self) -> bool {
-        self.hoisted >= NOTICEABLE_OPERATIONS && self.hoisted * 4 >= self.all
+    /// Less is lost again in preparing each row.
+    fn is_a_quarter(&self) -> bool {
+        self.hoisted * 3 >= self.kept
+    }
+
+    /// Enough to pay even among peers.
+    fn is_most(&self) -> bool {
+        self.hoists_a_function && self.hoisted >= self.kept
     }
 }

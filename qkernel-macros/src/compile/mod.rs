@@ -1,5 +1,6 @@
 //! Compiles every combination and policy of a spec, and shares the code of those that lower alike.
 
+mod channels;
 mod code;
 mod constant_rows;
 
@@ -7,6 +8,8 @@ pub use code::Code;
 
 use crate::errors::Errors;
 use crate::interner::Interner;
+use crate::ir::Program;
+use crate::limits::KERNEL_OPERATIONS;
 use crate::lower::{self, Body, OuterConstant};
 use crate::phases::{self, Map, Routine};
 use crate::spec::{Combination, Spec};
@@ -25,6 +28,8 @@ struct Collected {
     maps: Interner<Map>,
     routines: Interner<Routine>,
     outers: Vec<OuterConstant>,
+    /// In the programs of all the routines.
+    operations: usize,
 }
 
 /// `None` if the spec has an error.
@@ -68,15 +73,33 @@ impl Collected {
             }
             let body = lowered.as_ref().filter(|_| errors.is_empty())?;
             let program = body.stored(policy)?;
-            match phases::cut(program, &body.ports, body.grouping, &mut self.maps) {
-                Ok(routine) => row.push(self.routines.number(routine)),
-                Err(excess) => {
-                    errors.over_a_limit(&spec.function.sig.ident, excess);
+            match self.add_routine(program, body) {
+                Ok(routine) => row.push(routine),
+                Err(message) => {
+                    errors.over_a_limit(&spec.function.sig.ident, message);
                     return None;
                 }
             }
         }
         Some(row)
+    }
+
+    /// The number of the routine, or which limit the kernel is over.
+    fn add_routine(&mut self, program: Program, body: &Body) -> Result<usize, String> {
+        let operations = program.graph.operations();
+        let known_maps = self.maps.len();
+        let routine = phases::cut(program, &body.ports, body.grouping, &mut self.maps);
+        let routine = routine.map_err(|excess| excess.to_string())?;
+        if self.maps.len() > known_maps {
+            self.operations += operations;
+        }
+        if self.operations > KERNEL_OPERATIONS {
+            return Err(format!(
+                "all the combinations and policies together have over {KERNEL_OPERATIONS} \
+                 operations, which would take minutes to build; list fewer, or shorten the body"
+            ));
+        }
+        Ok(self.routines.number(routine))
     }
 }
 

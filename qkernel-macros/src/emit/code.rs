@@ -1,21 +1,30 @@
 //! One map's code: a type for each of its programs, and the constant that makes loops of them.
 
+use super::roll::Budget;
 use super::text::{Constants, put, slice};
 use super::{reference, vector};
 use crate::compile::Code;
-use crate::machine::{Place, Schedule};
+use crate::machine::Schedule;
 use crate::phases::Link;
 
 /// The cost that stands for having no vector code.
 const SCALAR_ONLY_COST: u32 = 1000;
 
 /// Defines `__CODE{index}`. `widths` are those of the vectors to write code for, in bits.
-pub fn code(index: usize, code: &Code, widths: &[u32], constants: &mut Constants) -> String {
+pub fn code(
+    index: usize,
+    code: &Code,
+    widths: &[u32],
+    budget: Budget,
+    constants: &mut Constants,
+) -> String {
     let mut programs = Programs {
         text: String::new(),
         constants,
         widths,
+        budget,
         scalar_cost: reference::cost(&code.reference),
+        treats_channels_alike: code.treats_channels_alike,
     };
     let name = format!("__Exact{index}");
     let exact = code.exact.as_ref().ok().filter(|_| !widths.is_empty());
@@ -28,19 +37,17 @@ pub fn code(index: usize, code: &Code, widths: &[u32], constants: &mut Constants
             let arguments = programs.define(&name, &estimate.links, Some(estimate));
             put!(value, ".with_estimate::<{arguments}>()");
         }
-        // Each alternative holds the next.
-        for (rank, schedule) in code.constant_rows.iter().enumerate() {
-            let name = format!("__Rows{index}_{rank}");
+        if let Some(schedule) = &code.constant_rows {
+            // The channels of what it takes as params no longer lie among the others.
+            programs.treats_channels_alike = false;
+            let name = format!("__Rows{index}");
             let arguments = programs.define(&name, &schedule.links, Some(schedule));
-            put!(
-                value,
-                ".with_constant_rows(&const {{ __qk::Code::constant_rows::<{arguments}>()"
-            );
+            let rows = format!("&const {{ __qk::Code::constant_rows::<{arguments}>() }}");
+            put!(value, ".with_constant_rows({rows})");
         }
-        value += &"})".repeat(code.constant_rows.len());
     }
 
-    let element = reference::body(&code.reference, programs.constants);
+    let element = reference::body(&code.reference, budget, programs.constants);
     let mut text = programs.text;
     put!(
         text,
@@ -56,7 +63,9 @@ struct Programs<'a> {
     text: String,
     constants: &'a mut Constants,
     widths: &'a [u32],
+    budget: Budget,
     scalar_cost: u32,
+    treats_channels_alike: bool,
 }
 
 impl Programs<'_> {
@@ -67,13 +76,8 @@ impl Programs<'_> {
         if let Some(schedule) = schedule {
             let bytes = |&value: &usize| schedule.instructions[value].bytes;
             hoisted.extend(schedule.hoisted.iter().map(bytes));
-            written = vector::functions(schedule, self.constants);
+            written = vector::functions(schedule, self.budget, self.constants);
         }
-        let slots = written.slots.iter().map(|place| {
-            let Place { link, channel } = place;
-            format!("__qk::Slot {{ link: {link}, channel: {channel} }}")
-        });
-        let slots = self.constants.name("&[__qk::Slot]", &slice(slots));
         let listed = slice(links.iter().map(link));
         let listed = self.constants.name("&[__qk::Link]", &listed);
 
@@ -81,22 +85,22 @@ impl Programs<'_> {
         let cost = schedule.map_or(SCALAR_ONLY_COST, |schedule| schedule.cost);
         let hoisted_cost = schedule.map_or(0, |schedule| schedule.cost_of(&schedule.prepare));
         let scalar_cost = self.scalar_cost;
+        let is_alike = self.treats_channels_alike;
         let widths = [128, 256, 512].map(|bits| schedule.is_some() && self.widths.contains(&bits));
         put!(
             self.text,
             "enum {name} {{}}
             unsafe impl __qk::Program for {name} {{
                 const INTERFACE: __qk::Interface = __qk::Interface {{
-                    links: {listed}, slots: {slots}, hoisted: &{hoisted:?}, unit: {unit},
+                    links: {listed}, hoisted: &{hoisted:?}, unit: {unit},
                     cost: {cost}, hoisted_cost: {hoisted_cost}, scalar_cost: {scalar_cost},
-                    widths: {widths:?},
+                    treats_channels_alike: {is_alike}, widths: {widths:?},
                 }};
                 {}
             }}",
             written.text
         );
-        let held = written.slots.len() + hoisted.len();
-        format!("{name}, {}, {held}", links.len())
+        format!("{name}, {}, {}", links.len(), written.held)
     }
 }
 

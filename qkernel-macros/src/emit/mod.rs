@@ -12,9 +12,11 @@ mod code;
 mod descriptor;
 mod docs;
 mod functions;
+mod line;
 mod names;
 mod notes;
 mod reference;
+mod roll;
 mod routine;
 mod text;
 mod vector;
@@ -24,6 +26,7 @@ use quote::quote;
 
 pub use functions::stub;
 use names::Names;
+use roll::Budget;
 use text::Constants;
 
 use crate::compile::Kernel;
@@ -55,9 +58,10 @@ pub fn kernel(spec: &Spec, kernel: &Kernel) -> TokenStream {
 
 fn items(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
     let mut constants = Constants::default();
+    let budget = Budget::for_maps(kernel.maps.len());
     let mut text = String::new();
     for (index, map) in kernel.maps.iter().enumerate() {
-        text += &code::code(index, map, &spec.keys.widths, &mut constants);
+        text += &code::code(index, map, &spec.keys.widths, budget, &mut constants);
     }
     for (index, routine) in kernel.routines.iter().enumerate() {
         text += &routine::routine(index, routine, &mut constants);

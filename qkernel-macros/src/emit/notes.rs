@@ -102,7 +102,7 @@ impl Notes<'_> {
                            and the loop above redoes steps near a tie";
             section(&mut text, heading, &estimate.to_string());
         }
-        for schedule in &code.constant_rows {
+        if let Some(schedule) = &code.constant_rows {
             let inputs = commas(constant_inputs(schedule).map(|link| &names[link]));
             let heading = format!("along rows of constant {inputs}");
             section(&mut text, &heading, &schedule.to_string());

@@ -1,34 +1,57 @@
 //! The scalar reference: the IR before any pass, as plain Rust.
 
-use super::text::{Constants, commas, put, slice};
+use super::line::{Hole, Line, Storage, Variable};
+use super::roll::{self, Budget};
+use super::text::{Constants, commas, slice};
 use crate::ir::{Constant, Graph, Id, Int, Lane, Node, Op, Origin, Range, Type, snake_case};
 use crate::phases::{Map, Written};
 
 /// The body of `Reference::element`. It reads all that it needs before it writes anything.
-pub fn body(map: &Map, constants: &mut Constants) -> String {
+pub fn body(map: &Map, budget: Budget, constants: &mut Constants) -> String {
     let graph = &map.program.graph;
-    let mut text = String::new();
-    for id in 0..graph.nodes().len() {
-        let expression = expression(graph, id, constants);
-        put!(
-            text,
-            "let __v{id}: {} = {expression};",
-            rust_type(graph, id)
-        );
+    let variable = |id: Id| Variable {
+        value: id,
+        part: 0,
+        ty: storage(graph, id),
+    };
+    let mut lines = Vec::new();
+    for (id, node) in graph.nodes().iter().enumerate() {
+        let mut line = Line::default();
+        let expression = match node.op {
+            Op::Constant(value) => constant(value, storage(graph, id), &mut line),
+            Op::Read { origin, lane, .. } => read(graph, id, origin, lane, &mut line),
+            _ => {
+                let hole = |&arg: &Id| line.hole(Hole::Reads(variable(arg)));
+                let args: Vec<String> = node.args.iter().map(hole).collect();
+                expression(graph, id, &args, constants)
+            }
+        };
+        let result = line.hole(Hole::Defines(variable(id)));
+        line.template = format!("let {result}: {} = {expression};", rust_type(graph, id));
+        // Scalar statements are lighter than vector ones, and are compiled for one CPU only.
+        line.weight = node_cost(node).div_ceil(4).max(1);
+        lines.push(line);
     }
     for Written { link, channel, id } in map.written() {
-        put!(text, "__at.write({link}, {channel}, __v{id}");
+        let mut line = Line::default();
+        let mut value = line.hole(Hole::Reads(variable(id)));
         if graph[id].ty == Type::Int {
-            put!(text, " as u{}", map.links[link].bytes * 8);
+            value += &format!(" as u{}", map.links[link].bytes * 8);
         }
-        text += ");";
+        line.template = format!("__at.write({link}, {channel}, {value});");
+        lines.push(line);
     }
-    text
+    roll::body(&lines, budget)
 }
 
 /// Roughly the instructions that the reference spends on one element.
 pub fn cost(map: &Map) -> u32 {
-    let cost = |node: &Node| match node.op {
+    let stores = map.program.results.len() as u32;
+    stores + map.program.graph.nodes().iter().map(node_cost).sum::<u32>()
+}
+
+fn node_cost(node: &Node) -> u32 {
+    match node.op {
         Op::Constant(_) => 0,
         Op::Div | Op::Sqrt | Op::Min | Op::Max | Op::Clamp(_) => 4,
         Op::MulAdd | Op::Round(_) | Op::Decode(_) => 10,
@@ -37,28 +60,68 @@ pub fn cost(map: &Map) -> u32 {
         // Its multiply-adds are done in software.
         Op::Math(function) => function.cost * 4,
         _ => 1,
-    };
-    let stores = map.program.results.len() as u32;
-    stores + map.program.graph.nodes().iter().map(cost).sum::<u32>()
+    }
 }
 
 /// `i64` where it will do, since it is much faster than the 128-bit types.
-fn integer_type(range: Range) -> Option<&'static str> {
+fn integer_storage(range: Range) -> Option<Storage> {
     if range.fits(Lane::I64) {
-        Some("i64")
+        Some(Storage::I64)
     } else if range.within(Range::of_bits(128, true)) {
-        Some("i128")
+        Some(Storage::I128)
     } else {
-        range.within(Range::of_bits(128, false)).then_some("u128")
+        range
+            .within(Range::of_bits(128, false))
+            .then_some(Storage::U128)
+    }
+}
+
+fn integer_type(range: Range) -> Option<&'static str> {
+    integer_storage(range).map(Storage::name)
+}
+
+fn storage(graph: &Graph, id: Id) -> Storage {
+    match graph[id].ty {
+        Type::Bool => Storage::Bool,
+        Type::Int => integer_storage(graph.range(id)).expect("lowering refuses wider integers"),
+        Type::F32 => Storage::F32,
+        Type::F64 => Storage::F64,
     }
 }
 
 fn rust_type(graph: &Graph, id: Id) -> &'static str {
+    storage(graph, id).name()
+}
+
+fn constant(value: Constant, storage: Storage, line: &mut Line) -> String {
+    let mut bits = |ty: Type| line.hole(Hole::Literal(value.bits(ty)));
+    match storage {
+        Storage::I64 => format!("{} as i64", bits(Type::Int)),
+        Storage::F32 => format!("f32::from_bits({} as u32)", bits(Type::F32)),
+        Storage::F64 => format!("f64::from_bits({})", bits(Type::F64)),
+        _ => literal(value, Type::Int),
+    }
+}
+
+fn read(graph: &Graph, id: Id, origin: Origin, lane: Lane, line: &mut Line) -> String {
+    match origin {
+        Origin::Port { port, channel: 0 } => read_link(graph, id, lane, port, "0"),
+        Origin::Port { port, channel } => {
+            let channel = line.hole(Hole::Literal(channel as u64)) + " as usize";
+            read_link(graph, id, lane, port, &channel)
+        }
+        Origin::Outer(index) => format!("__OUTER{index} as {}", rust_type(graph, id)),
+        _ => unreachable!("a map reads {origin} through a link"),
+    }
+}
+
+fn read_link(graph: &Graph, id: Id, lane: Lane, link: usize, channel: &str) -> String {
     match graph[id].ty {
-        Type::Bool => "bool",
-        Type::Int => integer_type(graph.range(id)).expect("lowering refuses wider integers"),
-        Type::F32 => "f32",
-        Type::F64 => "f64",
+        Type::Int => format!(
+            "__at.read::<{lane}>({link}, {channel}) as {}",
+            rust_type(graph, id)
+        ),
+        _ => format!("__at.read({link}, {channel})"),
     }
 }
 
@@ -71,22 +134,11 @@ fn literal(value: Constant, ty: Type) -> String {
     }
 }
 
-fn expression(graph: &Graph, id: Id, constants: &mut Constants) -> String {
+fn expression(graph: &Graph, id: Id, args: &[String], constants: &mut Constants) -> String {
     let node = &graph[id];
     let ty = rust_type(graph, id);
-    let args: Vec<String> = node.args.iter().map(|arg| format!("__v{arg}")).collect();
     let operand_type = node.args.last().map(|&arg| graph[arg].ty);
-    let read = |lane: Lane, link: usize, channel: &str| match node.ty {
-        Type::Int => format!("__at.read::<{lane}>({link}, {channel}) as {ty}"),
-        _ => format!("__at.read({link}, {channel})"),
-    };
-    match (&node.op, &args[..]) {
-        (Op::Constant(value), _) => literal(*value, node.ty),
-        (&Op::Read { origin, lane, .. }, _) => match origin {
-            Origin::Port { port, channel } => read(lane, port, &channel.to_string()),
-            Origin::Outer(index) => format!("__OUTER{index} as {ty}"),
-            _ => unreachable!("a map reads {origin} through a link"),
-        },
+    match (&node.op, args) {
         (
             &Op::Gather {
                 port, len, lane, ..
@@ -95,7 +147,7 @@ fn expression(graph: &Graph, id: Id, constants: &mut Constants) -> String {
         ) => {
             // The index is in range. The minimum keeps memory safety from resting on that analysis.
             let entry = format!("::core::cmp::min({index} as usize, {})", len - 1);
-            read(lane, port, &entry)
+            read_link(graph, id, lane, port, &entry)
         }
         (Op::Lookup(table), [index]) => {
             let entries = slice(table.iter().map(|&entry| literal(entry, node.ty)));
@@ -123,9 +175,9 @@ fn expression(graph: &Graph, id: Id, constants: &mut Constants) -> String {
             format!("__qk::{function}(__qk::DType::{dtype}, {a}{conversion}, {saturate}) as {ty}")
         }
         (Op::Not, [a]) => format!("!{a}"),
-        _ if operand_type == Some(Type::Int) => integer(graph, id, &args, ty),
+        _ if operand_type == Some(Type::Int) => integer(graph, id, args, ty),
         (op @ (Op::And | Op::Or | Op::Xor), [a, b]) => format!("{a} {} {b}", operator(op)),
-        (op, _) => float(op, &args, rust_type(graph, node.args[0]), ty),
+        (op, _) => float(op, args, rust_type(graph, node.args[0]), ty),
     }
 }
 

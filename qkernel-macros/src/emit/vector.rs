@@ -1,137 +1,257 @@
 //! A schedule as Rust, with one statement for each call to the op layer.
+//!
+//! A value whose lanes are narrower than the step's unit fills only the low end of one register.
+//! It is narrowed from a register given twice, and widened by taking the first results alone.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::line::{Hole, Line, Storage, Variable};
+use super::roll::{self, Budget};
 use super::text::{Constants, commas, put};
 use crate::interner::Interner;
 use crate::ir::{Function, Lane};
-use crate::machine::{Gather, Instruction, Kind, PerLane, Place, Schedule, Statement, Task, Value};
+use crate::machine::{
+    Gather, Immediate, Instruction, Kind, Load, Method, PerLane, Place, Schedule, Sign, Statement,
+    Task, Value,
+};
+use crate::phases::Access;
+
+/// More entries of tables than this fit no CPU's registers, so each is read where it is used.
+const HELD_ENTRIES: usize = 32;
+/// The most channels that a link interleaves.
+const INTERLEAVED: usize = 4;
 
 /// The functions of a `Program`.
 #[derive(Default)]
 pub struct Functions {
     pub text: String,
-    /// What they read through slots.
-    pub slots: Vec<Place>,
+    /// How many registers they hold.
+    pub held: usize,
 }
 
-pub fn functions(schedule: &Schedule, constants: &mut Constants) -> Functions {
+pub fn functions(schedule: &Schedule, budget: Budget, constants: &mut Constants) -> Functions {
+    let is_entry = |instruction: &&Instruction| match instruction.kind {
+        Kind::Param(place) => schedule.links[place.link].access == Access::Table,
+        _ => false,
+    };
+    let entries = schedule.instructions.iter().filter(is_entry).count();
+    let preparation = (!schedule.hoisted.is_empty()).then(|| schedule.preparation());
     let mut writer = Writer {
         schedule,
         constants,
-        text: String::new(),
+        holds_entries: entries <= HELD_ENTRIES,
+        first_slot: schedule.hoisted.len(),
+        lines: Vec::new(),
+        line: Line::default(),
         slots: Interner::default(),
         loaded: HashSet::new(),
     };
-    if !schedule.hoisted.is_empty() {
-        writer.prepare();
+    let mut text = String::new();
+    let mut function = |name: &str, arguments: &str, body: String| {
+        let generics = "<__S: __qk::Simd, __M: __qk::Mode>";
+        let arguments = format!("{arguments} __qk::Step<'_, __S, __M>");
+        put!(
+            text,
+            "#[inline(always)] fn {name}{generics}({arguments}) {{ {body} }}"
+        );
+    };
+    function(
+        "step",
+        "__s: __S, __at: &",
+        roll::body(&writer.step(), budget),
+    );
+    if let Some(preparation) = &preparation {
+        writer.schedule = preparation;
+        let lines = writer.prepare(&schedule.hoisted);
+        function(
+            "prepare",
+            "__s: __S, __at: &mut",
+            roll::body(&lines, budget),
+        );
+        function("restore", "__at: &mut", restore(schedule));
     }
-    writer.step();
-    Functions {
-        text: writer.text,
-        slots: writer.slots.into_items(),
+    let slots = writer.slots.into_items();
+    if !slots.is_empty() {
+        function("hold", "__at: &mut", hold(schedule, &slots));
     }
+    let held = schedule.hoisted.len() + slots.len();
+    Functions { text, held }
+}
+
+fn restore(schedule: &Schedule) -> String {
+    let mut text = String::new();
+    for (position, &value) in schedule.hoisted.iter().enumerate() {
+        let bytes = schedule.instructions[value].bytes;
+        put!(text, "__at.restore::<{bytes}>({position});");
+    }
+    text
+}
+
+fn hold(schedule: &Schedule, slots: &[Place]) -> String {
+    let mut text = String::new();
+    for (held, &Place { link, channel }) in (schedule.hoisted.len()..).zip(slots) {
+        let method = match schedule.links[link].access {
+            Access::Table => "hold",
+            _ => "hold_param",
+        };
+        let bytes = schedule.links[link].bytes;
+        put!(text, "__at.{method}::<{bytes}>({held}, {link}, {channel});");
+    }
+    text
 }
 
 struct Writer<'a> {
     schedule: &'a Schedule,
     constants: &'a mut Constants,
-    text: String,
+    holds_entries: bool,
+    /// Slots are held after the hoisted values.
+    first_slot: usize,
+    lines: Vec<Line>,
+    /// The one that is being written.
+    line: Line,
     slots: Interner<Place>,
     /// The parts of links whose channels have been loaded together.
     loaded: HashSet<(usize, u32)>,
 }
 
 impl Writer<'_> {
-    fn open(&mut self, name: &str, reference: &str) {
-        put!(
-            self.text,
-            "#[inline(always)] fn {name}<__S: __qk::Simd, __M: __qk::Mode>(
-                __s: __S, __at: {reference} __qk::Step<'_, __S, __M>,
-            ) {{"
-        );
-    }
-
-    fn prepare(&mut self) {
-        self.open("prepare", "&mut");
-        for statement in self.schedule.prepare_statements() {
+    fn prepare(&mut self, hoisted: &[Value]) -> Vec<Line> {
+        let schedule = self.schedule;
+        for statement in schedule.statements_as_listed() {
             if let Task::Define(value) = statement.task {
                 self.compute(value, &statement);
             }
         }
-        for (position, &value) in self.schedule.hoisted.iter().enumerate() {
-            for part in 0..self.schedule.parts(value) {
-                put!(
-                    self.text,
-                    "__at.keep({position}, {part}, __v{value}_{part});"
-                );
-            }
+        for (position, &value) in hoisted.iter().enumerate() {
+            let bytes = schedule.instructions[value].bytes;
+            let shape = self.shape(bytes);
+            let registers = self.read_parts(value, 0..schedule.parts(value));
+            self.end(format!(
+                "__at.keep::<{shape}>({position}, {bytes}, [{registers}]);"
+            ));
         }
-        self.text.push('}');
+        std::mem::take(&mut self.lines)
     }
 
-    fn step(&mut self) {
-        self.open("step", "&");
+    fn step(&mut self) -> Vec<Line> {
         for statement in self.schedule.step_statements() {
             match statement.task {
                 Task::Store(store) => self.store(store, statement.parts),
                 Task::Define(value) => match self.schedule.hoisted.binary_search(&value) {
-                    Ok(position) => self.read_hoisted(value, position, statement.parts),
+                    Ok(position) => self.read_hoisted(value, position),
                     Err(_) => self.compute(value, &statement),
                 },
             }
         }
-        self.text.push('}');
+        std::mem::take(&mut self.lines)
     }
 
-    fn register(&self, value: Value, part: u32) -> String {
+    fn end(&mut self, template: String) {
+        self.line.template = template;
+        self.line.weight = self.line.weight.max(1);
+        self.lines.push(std::mem::take(&mut self.line));
+    }
+
+    fn variable(&self, value: Value, part: u32) -> Variable {
         match self.schedule.instructions[value].kind {
-            // One register serves all parts of a constant.
-            Kind::Splat(_) | Kind::Outer { .. } => format!("__v{value}_0"),
-            Kind::Load(Place { link, channel }, _) if self.schedule.links[link].interleaves() => {
-                format!("__c{link}_{part}[{channel}]")
+            Kind::Load(place, _) if self.schedule.links[place.link].interleaves() => {
+                self.channel(place, part)
             }
-            _ => format!("__v{value}_{part}"),
+            _ if self.schedule.is_splat(value) => register(value, 0),
+            _ => register(value, part),
         }
     }
 
-    fn registers(&self, value: Value, parts: Range<u32>) -> String {
-        commas(parts.map(|part| self.register(value, part)))
+    /// The channels of a link that interleaves are numbered after the values.
+    fn channel(&self, place: Place, part: u32) -> Variable {
+        let first = self.schedule.instructions.len();
+        register(first + place.link * INTERLEAVED + place.channel, part)
     }
 
-    fn read_hoisted(&mut self, value: Value, position: usize, parts: Range<u32>) {
-        for part in parts {
-            put!(
-                self.text,
-                "let __v{value}_{part} = __at.hoisted({position}, {part});"
-            );
-        }
+    fn read(&mut self, value: Value, part: u32) -> String {
+        self.line.hole(Hole::Reads(self.variable(value, part)))
+    }
+
+    fn define(&mut self, value: Value, part: u32) -> String {
+        self.line.hole(Hole::Defines(self.variable(value, part)))
+    }
+
+    fn read_parts(&mut self, value: Value, parts: Range<u32>) -> String {
+        commas(parts.map(|part| self.read(value, part)))
+    }
+
+    fn define_parts(&mut self, value: Value, parts: Range<u32>) -> String {
+        commas(parts.map(|part| self.define(value, part)))
+    }
+
+    /// How many times a step's worth of lanes of `bytes` fits one register, or else 1.
+    fn share(&self, bytes: u32) -> u32 {
+        self.schedule.unit.div_ceil(bytes)
+    }
+
+    /// The `PARTS` and `SHARE` of an accessor, for lanes of `bytes`.
+    fn shape(&self, bytes: u32) -> String {
+        format!(
+            "{}, {}",
+            bytes.div_ceil(self.schedule.unit),
+            self.share(bytes)
+        )
+    }
+
+    /// The generic arguments of an accessor for all channels of a link.
+    fn channels_shape(&self, link: usize) -> String {
+        let link = self.schedule.links[link];
+        format!(
+            "{}, {}, {}",
+            link.channels,
+            link.bytes,
+            self.share(link.bytes)
+        )
+    }
+
+    /// Defines all parts of a value from an accessor.
+    fn access(&mut self, value: Value, call: String) {
+        let results = self.define_parts(value, 0..self.schedule.parts(value));
+        self.end(format!("let [{results}] = __at.{call};"));
+    }
+
+    fn read_hoisted(&mut self, value: Value, position: usize) {
+        let bytes = self.schedule.instructions[value].bytes;
+        let shape = self.shape(bytes);
+        self.access(value, format!("hoisted::<{shape}>({position}, {bytes})"));
     }
 
     fn store(&mut self, index: usize, parts: Range<u32>) {
         let store = &self.schedule.stores[index];
         let link = self.schedule.links[store.link];
-        let values = store.values.iter();
-        let registers = commas(values.map(|&value| self.registers(value, parts.clone())));
         let call = if link.interleaves() {
-            let shape = format!("{}, {}", link.channels, link.bytes);
+            let shape = self.channels_shape(store.link);
             format!("store_channels::<{shape}>({}, {}", store.link, parts.start)
+        } else if link.channels == 1 && self.share(link.bytes) == 1 {
+            format!("store({}, {}", store.link, link.bytes)
         } else {
-            format!("store({}, {}", store.link, store.channel)
+            let shape = self.shape(link.bytes);
+            format!(
+                "store_cached::<{}, {shape}>({}, {}",
+                link.bytes, store.link, store.channel
+            )
         };
-        put!(self.text, "__at.{call}, [{registers}]);");
+        let values = store.values.iter();
+        let registers = commas(values.map(|&value| self.read_parts(value, parts.clone())));
+        self.end(format!("__at.{call}, [{registers}]);"));
     }
 
-    fn load_channels(&mut self, index: usize, part: u32) {
-        if self.loaded.insert((index, part)) {
-            let link = self.schedule.links[index];
-            let call = format!("load_channels::<{}, {}>", link.channels, link.bytes);
-            put!(
-                self.text,
-                "let __c{index}_{part} = __at.{call}({index}, {part});"
-            );
+    fn load_channels(&mut self, link: usize, part: u32) {
+        if !self.loaded.insert((link, part)) {
+            return;
         }
+        let results = commas((0..self.schedule.links[link].channels).map(|channel| {
+            let variable = self.channel(Place { link, channel }, part);
+            self.line.hole(Hole::Defines(variable))
+        }));
+        let call = format!("load_channels::<{}>", self.channels_shape(link));
+        self.end(format!("let [{results}] = __at.{call}({link}, {part});"));
     }
 
     fn compute(&mut self, value: Value, statement: &Statement) {
@@ -140,63 +260,121 @@ impl Writer<'_> {
         let Instruction { kind, args, bytes } = instruction;
         let bits = bytes * 8;
         let part = statement.parts.start;
-        let operand = |&arg: &Value| self.registers(arg, schedule.parts_for(statement, arg));
-        let operands = commas(args.iter().map(operand));
-
+        self.line.weight = instruction.cost().min(40);
         let expression = match kind {
-            Kind::Load(Place { link, .. }, _) if schedule.links[*link].interleaves() => {
-                return self.load_channels(*link, part);
+            Kind::Load(place, _) if schedule.links[place.link].interleaves() => {
+                return self.load_channels(place.link, part);
             }
-            Kind::Load(Place { link, channel }, load) => {
-                format!("__at.{}({link}, {channel}, {part})", load.name(*bytes))
+            Kind::Call(method) => return self.call(*method, value, statement),
+            Kind::Math(function) => return self.math(function, value, statement.parts.clone()),
+            Kind::Doubt => return self.doubt(value, statement.parts.clone()),
+            Kind::Load(place, load) => return self.load(value, *place, *load),
+            Kind::Param(place) if schedule.is_splat(value) => self.entry(*place),
+            Kind::Param(place) => return self.param(value, *place),
+            Kind::Splat(constant) => {
+                let literal = self.line.hole(Hole::Literal(*constant));
+                format!("__s.splat_{bits}({literal} as u{bits})")
             }
-            Kind::Param(place) => format!("__at.slot({}, {part})", self.slots.number(*place)),
-            Kind::Splat(constant) => format!("__s.splat_{bits}({constant:#x})"),
             Kind::Outer { index, is_float } if *is_float => {
                 format!("__s.splat_{bits}(__OUTER{index}.to_bits())")
             }
             Kind::Outer { index, .. } => format!("__s.splat_{bits}(__OUTER{index} as u{bits})"),
-            Kind::Call(method) => {
-                let name = method.name(schedule.instructions[args[0]].bytes);
-                match method.count() {
-                    Some(count) => format!("__s.{name}({operands}, {count})"),
-                    None => format!("__s.{name}({operands})"),
-                }
-            }
             Kind::Table(entries) => {
                 let ty = format!("&[u{bits}; {}]", entries.len());
                 let table = self.constants.name(&ty, &format!("&{entries:?}"));
                 let method = instruction.table_method(entries.len());
-                format!("__s.{method}({table}, {operands})")
+                format!("__s.{method}({table}, {})", self.read(args[0], part))
             }
             Kind::Gather(link, gather) => {
                 let as_array = match gather {
                     Gather::Shuffle16 | Gather::Shuffle256 => ".first_chunk().unwrap()",
                     _ => "",
                 };
-                let table = format!("__at.table({link}){as_array}");
-                format!("__s.{}({table}, {operands})", gather.name())
+                let size = schedule.links[*link].bytes as usize * schedule.links[*link].channels;
+                let table = format!("__at.table({link}, {size}){as_array}");
+                format!(
+                    "__s.{}({table}, {})",
+                    gather.name(),
+                    self.read(args[0], part)
+                )
             }
             Kind::PerLane(operation) => {
+                let operands = commas(args.iter().map(|&arg| self.read(arg, part)));
                 format!("__s.map_{bits}({operands}, {})", closure(*operation, bits))
             }
-            Kind::Math(function) => return self.math(function, value, statement.parts.clone()),
-            Kind::Doubt => {
-                let results = self.registers(value, statement.parts.clone());
-                let fixed = operand(&args[0]);
-                let window = self.register(args[1], 0);
-                return put!(
-                    self.text,
-                    "let [{results}] = __at.doubt([{fixed}], {window});"
-                );
-            }
         };
-        if statement.parts.len() == 1 || args.is_empty() {
-            put!(self.text, "let __v{value}_{part} = {expression};");
-        } else {
-            let results = self.registers(value, statement.parts.clone());
-            put!(self.text, "let ({results}) = {expression};");
+        let result = self.define(value, part);
+        self.end(format!("let {result} = {expression};"));
+    }
+
+    fn load(&mut self, value: Value, place: Place, load: Load) {
+        let Place { link, channel } = place;
+        let bytes = self.schedule.instructions[value].bytes;
+        let stored_bytes = self.schedule.links[link].bytes;
+        let stored_shape = self.shape(stored_bytes);
+        let as_stored = format!("load::<{stored_bytes}, {stored_shape}>({link}, {channel})");
+        match load {
+            Load::Plain => self.access(value, as_stored),
+            Load::Widening(lane) if self.share(bytes) > 1 => {
+                let widen = Method::Widen(Sign::of(lane)).name(lane.bytes);
+                let result = self.define(value, 0);
+                self.end(format!(
+                    "let ({result}, _) = __s.{widen}(__at.{as_stored}[0]);"
+                ));
+            }
+            _ => self.access(value, format!("{}({link}, {channel})", load.name(bytes))),
         }
+    }
+
+    fn param(&mut self, value: Value, place: Place) {
+        let Place { link, channel } = place;
+        let shape = self.shape(self.schedule.links[link].bytes);
+        let held = self.first_slot + self.slots.number(place);
+        self.access(
+            value,
+            format!("param::<{shape}>({held}, {link}, {channel})"),
+        );
+    }
+
+    fn entry(&mut self, place: Place) -> String {
+        if self.holds_entries {
+            return format!("__at.held({})", self.first_slot + self.slots.number(place));
+        }
+        let bytes = self.schedule.links[place.link].bytes;
+        let index = self.line.hole(Hole::Literal(place.channel as u64));
+        format!("__at.entry::<{bytes}>({}, {index})", place.link)
+    }
+
+    fn call(&mut self, method: Method, value: Value, statement: &Statement) {
+        let schedule = self.schedule;
+        let Instruction { args, bytes, .. } = &schedule.instructions[value];
+        let arg_bytes = schedule.instructions[args[0]].bytes;
+        let mut operands = Vec::new();
+        for &arg in args {
+            let parts = schedule.parts_for(statement, arg).cycle();
+            let taken = parts.take(arg_bytes.div_ceil(*bytes) as usize);
+            operands.extend(taken.map(|part| self.read(arg, part)));
+        }
+        operands.extend(method.constant().map(|constant| match constant {
+            Immediate::Count(count) => count.to_string(),
+            Immediate::Round(round) => format!("__qk::Round::{round:?}"),
+        }));
+        let mut results = self.define_parts(value, statement.parts.clone());
+        if *bytes > arg_bytes {
+            results = format!("({results}, ..)");
+        }
+        let name = method.name(arg_bytes);
+        self.end(format!("let {results} = __s.{name}({});", commas(operands)));
+    }
+
+    fn doubt(&mut self, value: Value, parts: Range<u32>) {
+        let args = &self.schedule.instructions[value].args;
+        let fixed = self.read_parts(args[0], parts.clone());
+        let window = self.read(args[1], 0);
+        let results = self.define_parts(value, parts);
+        self.end(format!(
+            "let [{results}] = __at.doubt([{fixed}], {window});"
+        ));
     }
 
     /// Calls a math function on several registers at once, as pairs of pairs.
@@ -205,24 +383,27 @@ impl Writer<'_> {
         for _ in 0..parts.len().ilog2() {
             lanes = format!("__qk::Pair({lanes})");
         }
-        let args = self.schedule.instructions[value].args.iter();
-        let operands = commas(args.map(|&arg| self.pairs(arg, parts.clone())));
-        let results = self.pairs(value, parts);
-        let name = function.name;
-        put!(
-            self.text,
-            "let {results} = __qk::math::{name}_f32({lanes}, {operands});"
-        );
-    }
-
-    fn pairs(&self, value: Value, parts: Range<u32>) -> String {
-        if parts.len() == 1 {
-            return self.register(value, parts.start);
+        let mut operands = vec![lanes];
+        for &arg in &self.schedule.instructions[value].args {
+            let registers: Vec<String> = parts.clone().map(|part| self.read(arg, part)).collect();
+            operands.push(pairs(&registers));
         }
-        let middle = parts.start.midpoint(parts.end);
-        let first = self.pairs(value, parts.start..middle);
-        let second = self.pairs(value, middle..parts.end);
-        format!("({first}, {second})")
+        self.line.weight = function.cost * parts.len() as u32;
+        let results: Vec<String> = parts.map(|part| self.define(value, part)).collect();
+        let call = format!("{}_f32({})", function.name, commas(operands));
+        self.end(format!("let {} = __qk::math::{call};", pairs(&results)));
+    }
+}
+
+fn register(value: usize, part: u32) -> Variable {
+    let ty = Storage::Register;
+    Variable { value, part, ty }
+}
+
+fn pairs(registers: &[String]) -> String {
+    match registers.split_at(registers.len() / 2) {
+        ([], [only]) => only.clone(),
+        (first, second) => format!("({}, {})", pairs(first), pairs(second)),
     }
 }
 

@@ -1,9 +1,10 @@
 //! Check, then go fast: a cheaper formula for a result that is rounded to a byte.
 //!
-//! The exact formula and the cheap one both stay within a known distance of the same real number. Unless that is
-//! near a tie they round alike, so the loop reports the steps that come near one, and the exact loop redoes those.
-//! The cheap formula gathers all work on params into coefficients, and adds each term with one `mul_add`, in 16.16
-//! fixed point. That saves the division by the scale, the zero points, and the handling of NaN and overflow.
+//! The exact formula and the cheap one both stay within a known distance of the same real number.
+//! Unless that is near a tie they round alike, so the loop reports the steps that come near one,
+//! and the exact loop redoes those. The cheap formula gathers all work on params into coefficients,
+//! and adds each term with one `mul_add`, in 16.16 fixed point. That saves the division by the
+//! scale, the zero points, and the handling of NaN and overflow.
 
 mod terms;
 
@@ -15,12 +16,13 @@ use crate::passes;
 
 /// One, in the fixed point.
 const ONE: f64 = 65536.0;
-/// The error of one `f32` rounding, relative to its result, in fixed-point steps. The slack covers products of
-/// errors, and the roundings of the bound itself.
+/// The error of one `f32` rounding, relative to its result, in fixed-point steps. The slack covers
+/// products of errors, and the roundings of the bound itself.
 const ROUNDING: f64 = 1.01 * ONE / (1 << 24) as f64;
 /// With a wider margin too many steps would be in doubt anyway.
 const MAX_MARGIN: f64 = 1024.0;
-/// Params may scale a term by this power of two in all. With integers of 24 bits, nothing overflows before the end.
+/// Params may scale a term by this power of two in all. With integers of 24 bits, nothing overflows
+/// before the end.
 const MAX_SCALING_EXPONENT: i32 = 90;
 
 /// The optimised program with an estimate for each result that has the shape for one, if any has.
@@ -62,7 +64,8 @@ fn estimate_code(graph: &mut Graph, result: Id) -> Option<Id> {
         graph.select(trusted, scaled, zero)
     };
 
-    // Adding a half makes the floor round to nearest; adding the margin puts both sides of a tie just above a whole.
+    // Adding a half makes the floor round to nearest; adding the margin puts both sides of a tie
+    // just above a whole.
     let margin_as_real = with(graph, Op::Mul, margin, 1.0 / ONE);
     let bias = with(graph, Op::Add, margin_as_real, 0.5);
     let mut constant = graph.op(Op::Add, &[zero_point, bias]);
@@ -94,7 +97,8 @@ fn with(graph: &mut Graph, op: Op, left: Id, right: f64) -> Id {
     graph.op(op, &[left, right])
 }
 
-/// The `f32` and the zero point, if `result` is the one rounded to nearest, plus the other, saturated.
+/// The `f32` and the zero point, if `result` is the one rounded to nearest, plus the other,
+/// saturated.
 fn rounded_value(graph: &mut Graph, result: Id) -> Option<(Id, Id)> {
     let codes = graph.range(result);
     let (rounded, zero_point) = match graph[result].op {
@@ -106,7 +110,8 @@ fn rounded_value(graph: &mut Graph, result: Id) -> Option<(Id, Id)> {
     let Op::ToInt(Round::NearestEven | Round::NearestAway, reach) = graph[rounded].op else {
         return None;
     };
-    let (real, zeros) = (graph[rounded].args[0], graph.range(zero_point));
+    let real = graph[rounded].args[0];
+    let zeros = graph.range(zero_point);
     let only_saturates =
         reach.lo.checked_add(zeros.hi)? <= codes.lo && reach.hi.checked_add(zeros.lo)? >= codes.hi;
     let fits = graph[real].ty == Type::F32 && !graph.is_varying(zero_point) && zeros.bytes() == 1;
@@ -119,7 +124,8 @@ fn split_offset(graph: &mut Graph, term: &Term) -> (Option<Id>, Option<Id>) {
         Factor::One => (None, Some(graph.float(Type::F32, 1.0))),
         Factor::Float(value) => (Some(value), None),
         Factor::Integer(value) => match graph.args_of(value, &Op::Sub) {
-            // Neither part may be larger than the difference can be, which is what the margin reckons with.
+            // Neither part may be larger than the difference can be, which is what the margin
+            // reckons with.
             Some([code, offset])
                 if !graph.is_varying(offset)
                     && graph.range(code).union(graph.range(offset)).magnitude()
@@ -138,7 +144,8 @@ fn split_offset(graph: &mut Graph, term: &Term) -> (Option<Id>, Option<Id>) {
 
 /// A whole number of fixed-point steps, greater than the distance between the two formulas.
 fn margin(graph: &mut Graph, expansion: &Expansion, codes: Range, zero_point: Id) -> Id {
-    let (mut magnitude, mut offsets) = (graph.float(Type::F32, 0.0), graph.float(Type::F32, 0.0));
+    let mut magnitude = graph.float(Type::F32, 0.0);
+    let mut offsets = graph.float(Type::F32, 0.0);
     let is_lone = expansion.varying_terms() == 1;
     for term in &expansion.terms {
         let size = graph.op(Op::Abs, &[term.coefficient]);
@@ -153,16 +160,15 @@ fn margin(graph: &mut Graph, expansion: &Expansion, codes: Range, zero_point: Id
         }
     }
     if is_lone {
-        // Where the result does not saturate, the one varying term is within the codes' reach and the other terms.
+        // Where the result does not saturate, the one varying term is within the codes' reach and
+        // the other terms.
         let distances = [codes.lo, codes.hi].map(|end| {
             let distance = with(graph, Op::Sub, zero_point, end.to_float(true));
             graph.op(Op::Abs, &[distance])
         });
         let reach = graph.op(Op::Greater, &distances);
-        let (reach, two) = (
-            with(graph, Op::Add, reach, 1.0),
-            graph.float(Type::F32, 2.0),
-        );
+        let reach = with(graph, Op::Add, reach, 1.0);
+        let two = graph.float(Type::F32, 2.0);
         magnitude = graph.op(Op::MulAdd, &[magnitude, two, reach]);
     }
     let zero_point = graph.op(Op::Abs, &[zero_point]);
@@ -191,7 +197,8 @@ fn margin(graph: &mut Graph, expansion: &Expansion, codes: Range, zero_point: Id
     graph.op(Op::Round(Round::Up), &[margin])
 }
 
-/// Whether the params are such that the margin holds: none so large, or small, that a formula overflows on the way.
+/// Whether the params are such that the margin holds: none so large, or small, that a formula
+/// overflows on the way.
 fn is_trusted(graph: &mut Graph, expansion: &Expansion, margin: Id) -> Id {
     let scalings = expansion
         .terms

@@ -1,4 +1,5 @@
-//! Writes an `f32` expression as a sum of varying factors times invariant coefficients, as if it were exact.
+//! Writes an `f32` expression as a sum of varying factors times invariant coefficients, as if it
+//! were exact.
 
 use crate::ir::{Graph, Id, Op, Type};
 
@@ -120,10 +121,8 @@ fn open(graph: &mut Graph, value: Id, depth: u32) -> Option<Expansion> {
     if op == Op::Div && graph.is_varying(b) {
         return None;
     }
-    let (mut left, mut right) = (
-        expand_within(graph, a, depth),
-        expand_within(graph, b, depth),
-    );
+    let mut left = expand_within(graph, a, depth);
+    let mut right = expand_within(graph, b, depth);
     let terms = if matches!(op, Op::Add | Op::Sub) {
         for term in right.terms.iter_mut().filter(|_| op == Op::Sub) {
             term.coefficient = graph.op(Op::Neg, &[term.coefficient]);
@@ -143,7 +142,8 @@ fn open(graph: &mut Graph, value: Id, depth: u32) -> Option<Expansion> {
                 .iter_mut()
                 .filter(|_| !graph.is_varying(operand))
             {
-                (leaf.multiplies, leaf.divides) = (op == Op::Mul, op == Op::Div);
+                leaf.multiplies = op == Op::Mul;
+                leaf.divides = op == Op::Div;
             }
         }
         let pairs = left

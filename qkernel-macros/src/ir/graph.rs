@@ -1,9 +1,9 @@
 //! Builds graphs. Equal nodes are shared, and operations on constants are evaluated.
 
-use std::collections::HashMap;
 use std::ops::Index;
 
 use super::{Constant, Facts, Id, Int, Interval, Level, Node, Op, Range, Type, eval, facts};
+use crate::hash::HashMap;
 
 #[derive(Clone, Default)]
 pub struct Graph {

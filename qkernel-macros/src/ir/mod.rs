@@ -268,12 +268,19 @@ impl Program {
     ///
     /// The rule sees the node already added to the new graph, with its known facts.
     pub fn rewrite(&self, mut rule: impl FnMut(&mut Graph, Id) -> Option<Id>) -> Self {
+        let mut leaves_unused = false;
         let rewritten = self.copy(|graph, id| {
+            let nodes = graph.nodes().len();
             let replacement = rule(graph, id).unwrap_or(id);
+            leaves_unused |= replacement != id || graph.nodes().len() != nodes;
             graph.assume(replacement, graph.facts(id));
             replacement
         });
-        rewritten.pruned()
+        if leaves_unused {
+            rewritten.pruned()
+        } else {
+            rewritten
+        }
     }
 
     /// Drops the nodes that no result depends on.

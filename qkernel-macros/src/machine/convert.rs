@@ -9,6 +9,7 @@ use crate::ir::{Id, Lane, Range, Round, Type};
 
 /// [`Method::F32ToI32Bounded`] is exact up to this magnitude.
 const BOUNDED: u128 = 1 << 30;
+const TRUNCATE: Method = Method::F32ToI32(Round::TowardZero);
 
 impl Selector<'_> {
     pub fn convert_to_float(&mut self, source: Id, bytes: u32) -> Result<Value, TooWide> {
@@ -46,7 +47,8 @@ impl Selector<'_> {
 
         let is_single = self.graph[source].ty == Type::F32;
         let (value, converted) = if is_single && result.magnitude() < BOUNDED {
-            self.round_to_i32(source, round)
+            let raises_negatives = result.lo == bounds.lo && !result.has_negatives();
+            self.round_to_i32(source, round, raises_negatives)
         } else if is_single && lane.bytes == 4 {
             (self.saturating_cast(source, round, lane), lane.range())
         } else if lane == Lane::I32 {
@@ -68,25 +70,26 @@ impl Selector<'_> {
         Ok(self.saturate(value, reach, result, bytes))
     }
 
-    /// Rounds an `f32`, exactly up to [`BOUNDED`], and returns the range of the lanes too.
-    pub fn round_to_i32(&mut self, source: Id, round: Round) -> (Value, Range) {
+    /// Rounds an `f32`, exactly up to [`BOUNDED`], and returns the range of the lanes too. If the
+    /// caller `raises_negatives` to 0 or more, a NaN may be one of those.
+    pub fn round_to_i32(
+        &mut self,
+        source: Id,
+        round: Round,
+        raises_negatives: bool,
+    ) -> (Value, Range) {
         let known = self.graph.interval(source);
-        let is_safe = !known.nan && known.magnitude() < BOUNDED as f64;
-        let (method, own_rounding) = match round {
-            _ if !is_safe => (Method::F32ToI32Bounded, Round::NearestEven),
-            Round::NearestEven => (Method::F32ToI32Nearest, Round::NearestEven),
-            _ => (Method::F32ToI32Trunc, Round::TowardZero),
-        };
-        let mut value = self.fetch(source, 4);
-        if round != own_rounding {
-            value = self.code.float(FloatMethod::Round(round), &[value]);
+        let value = self.fetch(source, 4);
+        if !known.nan && known.magnitude() < BOUNDED as f64 {
+            let range = Range::new(round.apply(known.lo) as i128, round.apply(known.hi) as i128);
+            return (self.code.call(Method::F32ToI32(round), &[value]), range);
         }
-        let range = if is_safe {
-            Range::new(round.apply(known.lo) as i128, round.apply(known.hi) as i128)
+        let method = if raises_negatives {
+            Method::F32ToI32Capped(round)
         } else {
-            Lane::I32.range()
+            Method::F32ToI32Bounded(round)
         };
-        (self.code.call(method, &[value]), range)
+        (self.code.call(method, &[value]), Lane::I32.range())
     }
 
     /// `source` in floats of `bytes`, with NaN as 0, rounded unless the conversion's own truncation
@@ -117,7 +120,8 @@ impl Selector<'_> {
         self.code.call(Method::F64ToI32, &[capped])
     }
 
-    /// Saturates to the whole of a 32- or 64-bit `lane`, whose maximum no float of that width holds.
+    /// Saturates to the whole of a 32- or 64-bit `lane`, whose maximum no float of that width
+    /// holds.
     fn saturating_cast(&mut self, source: Id, round: Round, lane: Lane) -> Value {
         let bytes = lane.bytes;
         let Range { lo, hi } = lane.range();
@@ -125,7 +129,7 @@ impl Selector<'_> {
         let least = self.code.splat_float(lo.to_float(false), bytes);
         let value = self.code.float(FloatMethod::Greater, &[whole, least]);
         let converted = match lane {
-            Lane::I32 => self.code.call(Method::F32ToI32Trunc, &[value]),
+            Lane::I32 => self.code.call(TRUNCATE, &[value]),
             Lane::U32 => self.truncate_to_u32(value),
             _ => self.code.call(Method::F64ToInt64(Sign::of(lane)), &[value]),
         };
@@ -144,6 +148,6 @@ impl Selector<'_> {
         let is_upper = self.code.float(FloatMethod::Le, &[half, value]);
         let offset = self.code.call(Method::And, &[is_upper, whole]);
         let signed = self.code.float(FloatMethod::Sub, &[value, offset]);
-        self.code.call(Method::F32ToI32Trunc, &[signed])
+        self.code.call(TRUNCATE, &[signed])
     }
 }

@@ -15,6 +15,12 @@ impl Selector<'_> {
         let node = &self.graph[id];
         if is_modular(self.graph, id) {
             let bytes = self.modular_bytes(id)?;
+            if bytes == 4
+                && self.demands.is_whole_32_bit_sum(self.graph, id)
+                && let Some(dot) = self.dot_product(id)
+            {
+                return Ok(dot);
+            }
             return Ok(self.modular(id, bytes));
         }
         match node.op {
@@ -203,7 +209,7 @@ impl Selector<'_> {
         if reach != Lane::I16.range() || graph[source].ty != Type::F32 || result.bytes() != 1 {
             return None;
         }
-        let (rounded, _) = self.round_to_i32(source, round);
+        let (rounded, _) = self.round_to_i32(source, round, false);
         let zero = self.fetch(zero, 4);
         let halves = [self.pack_loose(rounded), self.pack_loose(zero)];
         let sums = self.code.call(Method::AddSaturating(Sign::Signed), &halves);

@@ -1,10 +1,10 @@
 //! Builds a list of instructions, in which equal ones are shared.
 
-use std::collections::HashMap;
 use std::ops::Index;
 
 use super::instruction::{Instruction, Kind, Value};
 use super::method::{FloatMethod, Method};
+use crate::hash::HashMap;
 
 /// Instructions in order, each once. Arguments come before their users.
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Listing {
     }
 
     pub fn call(&mut self, method: Method, args: &[Value]) -> Value {
-        if method.count() == Some(0) {
+        if matches!(method, Method::Shl(0) | Method::Shr(_, 0)) {
             return args[0];
         }
         let bytes = method.result_bytes(self.bytes(args[0]));

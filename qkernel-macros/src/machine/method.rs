@@ -34,6 +34,7 @@ pub enum Method {
     MulRound,
     MulShort,
     MulWide(Sign),
+    DotPairs,
     Shl(u32),
     Shr(Sign, u32),
     ShlByLane,
@@ -47,15 +48,20 @@ pub enum Method {
     HighLoose,
     FinishLoose(Sign),
     Zip,
+    SpreadBytes,
+    PairBytes,
 
     Float(FloatMethod),
     /// From an integer to the float of its width.
     ToFloat(Sign),
     I32ToF64,
     Int64ToF32(Sign),
-    F32ToI32Trunc,
-    F32ToI32Nearest,
-    F32ToI32Bounded,
+    /// For values in range.
+    F32ToI32(Round),
+    /// For any value.
+    F32ToI32Bounded(Round),
+    /// For any value, if all negative results will be raised.
+    F32ToI32Capped(Round),
     F32ToFixed,
     F64ToI32,
     F64ToInt64(Sign),
@@ -85,6 +91,13 @@ pub enum FloatMethod {
     Round(Round),
 }
 
+/// A constant that follows the registers in a call.
+#[derive(Clone, Copy)]
+pub enum Immediate {
+    Count(u32),
+    Round(Round),
+}
+
 /// How a method's name goes on from its stem, to say which lanes it reads.
 #[derive(Clone, Copy)]
 enum Suffix {
@@ -106,6 +119,7 @@ enum Suffix {
 enum Lanes {
     Same,
     Double,
+    Quadruple,
     Half,
 }
 
@@ -119,7 +133,7 @@ struct Row {
 
 impl Method {
     fn row(self) -> Row {
-        use Lanes::{Double, Half, Same};
+        use Lanes::{Double, Half, Quadruple, Same};
         use Sign::{Signed, Unsigned};
         use Suffix::{Integer, Width};
 
@@ -146,6 +160,7 @@ impl Method {
             Self::MulShort => ("mul_short", Width, Same, 1),
             Self::MulWide(Signed) => ("mul_wide_i32", Suffix::None, Same, 1),
             Self::MulWide(Unsigned) => ("mul_wide_u32", Suffix::None, Same, 1),
+            Self::DotPairs => ("dot_pairs_i16", Suffix::None, Same, 1),
             Self::Shl(_) => ("shl", Width, Same, 1),
             Self::Shr(sign, _) => ("shr", Integer(sign), Same, 1),
             Self::ShlByLane => ("shlv", Width, Same, 1),
@@ -157,16 +172,18 @@ impl Method {
             Self::PackLoose => ("pack_loose", Suffix::Packed(Signed), Half, 1),
             Self::HighLoose => ("high_loose", Width, Half, 1),
             Self::FinishLoose(sign) => ("pack_loose", Suffix::Packed(sign), Half, 1),
-            Self::Zip => ("zip", Width, Double, 1),
+            Self::Zip => ("zip", Width, Double, 2),
+            Self::SpreadBytes => ("spread_u8", Suffix::None, Quadruple, 1),
+            Self::PairBytes => ("pair_u8", Suffix::None, Quadruple, 2),
 
             Self::Float(method) => (method.stem(), Suffix::Float, Same, method.cost()),
             Self::ToFloat(sign) => ("", Suffix::ToFloat(sign), Same, 1),
             Self::I32ToF64 => ("widen_i32_f64", Suffix::None, Double, 1),
             Self::Int64ToF32(Signed) => ("narrow_i64_f32", Suffix::None, Half, 1),
             Self::Int64ToF32(Unsigned) => ("narrow_u64_f32", Suffix::None, Half, 1),
-            Self::F32ToI32Trunc => ("f32_to_i32_trunc", Suffix::None, Same, 1),
-            Self::F32ToI32Nearest => ("f32_to_i32_nearest", Suffix::None, Same, 1),
-            Self::F32ToI32Bounded => ("f32_to_i32_bounded", Suffix::None, Same, 3),
+            Self::F32ToI32(_) => ("f32_to_i32_by", Suffix::None, Same, 1),
+            Self::F32ToI32Bounded(_) => ("f32_to_i32_bounded_by", Suffix::None, Same, 3),
+            Self::F32ToI32Capped(_) => ("f32_to_i32_capped_by", Suffix::None, Same, 2),
             Self::F32ToFixed => ("f32_to_fixed", Suffix::None, Same, 1),
             Self::F64ToI32 => ("narrow_f64_i32", Suffix::None, Half, 1),
             Self::F64ToInt64(sign) => ("f64_to", Integer(sign), Same, 1),
@@ -203,18 +220,26 @@ impl Method {
         match self.row().lanes {
             Lanes::Same => bytes,
             Lanes::Double => bytes * 2,
+            Lanes::Quadruple => bytes * 4,
             Lanes::Half => bytes / 2,
         }
     }
 
     pub fn cost(self) -> u32 {
-        self.row().cost
+        let rounding = match self.constant() {
+            // No x86 instruction rounds this way.
+            Some(Immediate::Round(Round::NearestAway)) => 2,
+            _ => 0,
+        };
+        self.row().cost + rounding
     }
 
-    /// The constant that follows the registers in a call.
-    pub fn count(self) -> Option<u32> {
+    pub fn constant(self) -> Option<Immediate> {
         match self {
-            Self::Shl(count) | Self::Shr(_, count) => Some(count),
+            Self::Shl(count) | Self::Shr(_, count) => Some(Immediate::Count(count)),
+            Self::F32ToI32(round) | Self::F32ToI32Bounded(round) | Self::F32ToI32Capped(round) => {
+                Some(Immediate::Round(round))
+            }
             _ => None,
         }
     }

@@ -4,6 +4,7 @@
 //! lanes takes more registers.
 
 mod convert;
+mod dot;
 mod float;
 mod instruction;
 mod integer;
@@ -19,11 +20,10 @@ mod selector;
 mod shift;
 mod widths;
 
+pub use instruction::{Gather, Instruction, Kind, Load, PerLane, Place, Value};
 #[cfg(test)]
-pub use instruction::Load;
-pub use instruction::{Gather, Instruction, Kind, PerLane, Place, Value};
-#[cfg(test)]
-pub use method::{FloatMethod, Method, Sign};
+pub use method::FloatMethod;
+pub use method::{Immediate, Method, Sign};
 pub use order::{Statement, Task};
 pub use schedule::Schedule;
 pub use select::compile;

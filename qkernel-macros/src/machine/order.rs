@@ -1,8 +1,8 @@
 //! Puts a step's statements in an order that keeps few registers live.
 //!
-//! Values are computed depth first from each store, so none waits for long. By default all parts of
-//! a value are computed side by side, which overlaps their latencies. Where that would run out of
-//! registers, the step's elements are taken a slice at a time instead.
+//! The order of the source comes first, with all parts of a value side by side, which overlaps
+//! their latencies. Where that would run out of registers, two more are tried: depth first from
+//! each store, so that no value waits for long, and the step's elements a slice at a time.
 
 use std::ops::Range;
 
@@ -15,6 +15,8 @@ const FREE_REGISTERS: usize = 12;
 const MATH_REGISTERS: u32 = 4;
 /// The most parts that a value has.
 const SLICES: u32 = 8;
+/// A longer step keeps the order of the source, in which the rounds of a loop can be found again.
+const REORDERED_INSTRUCTIONS: usize = 1000;
 
 #[derive(Clone, Copy)]
 pub enum Task {
@@ -32,25 +34,27 @@ pub struct Statement {
 }
 
 impl Schedule {
-    pub fn prepare_statements(&self) -> Vec<Statement> {
-        let tasks = self.prepare.iter().map(|&value| Task::Define(value));
+    /// The statements of a step that has no stores.
+    pub fn statements_as_listed(&self) -> Vec<Statement> {
+        let tasks = self.step.iter().map(|&value| Task::Define(value));
         tasks.flat_map(|task| self.statements(task)).collect()
     }
 
     pub fn step_statements(&self) -> Vec<Statement> {
-        let tasks = self.depth_first();
-        let statements = tasks.iter().flat_map(|&task| self.statements(task));
-        let side_by_side: Vec<Statement> = statements.collect();
-        let registers = self.most_live(&side_by_side);
-        if registers <= FREE_REGISTERS {
-            return side_by_side;
+        let side_by_side = |roots: Vec<Task>| -> Vec<Statement> {
+            let tasks = self.with_operands(roots).into_iter();
+            tasks.flat_map(|task| self.statements(task)).collect()
+        };
+        let as_written = side_by_side(self.in_source_order());
+        if self.step.len() > REORDERED_INSTRUCTIONS || self.most_live(&as_written) <= FREE_REGISTERS
+        {
+            return as_written;
         }
-        let by_slices = self.by_slices(&side_by_side);
-        if self.most_live(&by_slices) < registers {
-            by_slices
-        } else {
-            side_by_side
-        }
+        let depth_first = side_by_side((0..self.stores.len()).map(Task::Store).collect());
+        let by_slices = [&as_written, &depth_first].map(|order| self.by_slices(order));
+        let orders = [as_written, depth_first].into_iter().chain(by_slices);
+        let best = orders.min_by_key(|order| self.most_live(order).max(FREE_REGISTERS));
+        best.expect("there are four")
     }
 
     /// The parts of `value` that hold the same elements as a statement's.
@@ -76,7 +80,9 @@ impl Schedule {
             Task::Define(value) => {
                 let instruction = &self.instructions[value];
                 match instruction.kind {
-                    Kind::Splat(_) | Kind::Outer { .. } | Kind::Doubt => parts,
+                    Kind::Load(place, _) if self.links[place.link].interleaves() => 1,
+                    _ if self.operands(task).is_empty() => parts,
+                    Kind::Doubt => parts,
                     Kind::Math(_) => parts.min(MATH_REGISTERS),
                     // A widening gives several registers for one.
                     Kind::Call(_) => parts.div_ceil(self.parts(instruction.args[0])),
@@ -116,8 +122,17 @@ impl Schedule {
         self.step.iter().copied().filter(may_alias).collect()
     }
 
-    /// Every task, each after its operands. The longest chain among those comes first.
-    fn depth_first(&self) -> Vec<Task> {
+    /// What is computed, and then what is stored. Reads wait for their first use.
+    fn in_source_order(&self) -> Vec<Task> {
+        let computed = self.step.iter().map(|&value| Task::Define(value));
+        let computed = computed.filter(|&task| !self.operands(task).is_empty());
+        computed
+            .chain((0..self.stores.len()).map(Task::Store))
+            .collect()
+    }
+
+    /// The `roots` in order, each after what it still needs. The longest chain of that comes first.
+    fn with_operands(&self, roots: Vec<Task>) -> Vec<Task> {
         let mut heights = vec![0; self.instructions.len()];
         for &value in &self.step {
             let args = self.instructions[value].args.iter();
@@ -125,9 +140,12 @@ impl Schedule {
         }
         let mut done = vec![false; self.instructions.len()];
         let mut tasks = Vec::new();
-        for store in (0..self.stores.len()).map(Task::Store) {
-            let mut pending = self.overwritten(store);
-            pending.extend(self.operands(store).iter().rev());
+        for root in roots {
+            let mut pending = self.overwritten(root);
+            match root {
+                Task::Define(value) => pending.push(value),
+                Task::Store(_) => pending.extend(self.operands(root).iter().rev()),
+            }
             while let Some(&value) = pending.last() {
                 let operands = self.operands(Task::Define(value)).iter().rev();
                 let missing = operands.filter(|&&operand| !done[operand]);
@@ -141,7 +159,9 @@ impl Schedule {
                     tasks.push(Task::Define(value));
                 }
             }
-            tasks.push(store);
+            if let Task::Store(_) = root {
+                tasks.push(root);
+            }
         }
         tasks
     }

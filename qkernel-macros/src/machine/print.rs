@@ -3,8 +3,9 @@
 use std::fmt;
 
 use super::instruction::{Instruction, Kind, PerLane, Place, Value};
+use super::method::Immediate;
 use super::schedule::Schedule;
-use crate::ir::Origin;
+use crate::ir::{Origin, snake_case};
 
 impl Schedule {
     /// What an instruction does, without its arguments.
@@ -18,8 +19,9 @@ impl Schedule {
             Kind::Splat(bits) => format!("{bits:#x}"),
             Kind::Call(method) => {
                 let name = method.name(self.instructions[args[0]].bytes);
-                match method.count() {
-                    Some(count) => format!("{name}<{count}>"),
+                match method.constant() {
+                    Some(Immediate::Count(count)) => format!("{name}<{count}>"),
+                    Some(Immediate::Round(round)) => format!("{name}<{}>", snake_case(&round)),
                     None => name,
                 }
             }

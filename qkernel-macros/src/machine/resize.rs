@@ -50,6 +50,9 @@ impl Selector<'_> {
 
     /// Widens each lane to at least `bytes`.
     pub fn extend(&mut self, mut value: Value, sign: Sign, bytes: u32) -> Value {
+        if self.code.bytes(value) == 1 && bytes >= 4 && sign == Sign::Unsigned {
+            value = self.code.call(Method::SpreadBytes, &[value]);
+        }
         while self.code.bytes(value) < bytes {
             value = self.code.call(Method::Widen(sign), &[value]);
         }

@@ -2,13 +2,17 @@
 
 use super::instruction::{Instruction, Kind, Store, Value};
 use super::method::Method;
-use crate::phases::Link;
+use crate::phases::{Access, Link, Map};
 
 /// Each hoisted value needs a register or a buffer. Past this many, the step computes them itself.
 const MAX_HOISTED: usize = 24;
 /// A step cheaper than this takes several registers, to spread the cost of the loop and to overlap
 /// their latencies.
 const UNROLL_BELOW: u32 = 160;
+/// The least unit ahead of the loop, as the runtime has it.
+const PREPARE_UNIT: u32 = 4;
+/// In bytes.
+const WIDEST_REGISTER: u32 = 64;
 
 pub struct Schedule {
     pub links: Vec<Link>,
@@ -27,7 +31,7 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(links: Vec<Link>, instructions: Vec<Instruction>, stores: Vec<Store>) -> Self {
+    pub fn new(map: &Map, instructions: Vec<Instruction>, stores: Vec<Store>) -> Self {
         let results = stores.iter().flat_map(|store| &store.values);
         let results: Vec<Value> = results.copied().collect();
         let hoistable = hoistable(&instructions);
@@ -43,7 +47,7 @@ impl Schedule {
         let prepare = reachable(&instructions, &hoisted, |_| true);
 
         let mut schedule = Self {
-            links,
+            links: map.links.clone(),
             instructions,
             prepare,
             hoisted,
@@ -53,13 +57,36 @@ impl Schedule {
             cost: 0,
         };
         schedule.cost = schedule.cost_of(&schedule.step);
-        schedule.unit = schedule.best_unit();
+        schedule.unit = schedule.best_unit(map.short_row);
         schedule
+    }
+
+    /// The work ahead of the loop, as a step of its own that stores nothing.
+    pub fn preparation(&self) -> Self {
+        Self {
+            links: self.links.clone(),
+            instructions: self.instructions.clone(),
+            prepare: Vec::new(),
+            hoisted: Vec::new(),
+            step: self.prepare.clone(),
+            stores: Vec::new(),
+            unit: self.unit.max(PREPARE_UNIT),
+            cost: self.cost_of(&self.prepare),
+        }
     }
 
     /// How many registers hold a step's worth of a value.
     pub fn parts(&self, value: Value) -> u32 {
-        self.instructions[value].bytes / self.unit
+        self.instructions[value].bytes.div_ceil(self.unit)
+    }
+
+    /// Whether a value is the same in every lane of every step, so that one register serves.
+    pub fn is_splat(&self, value: Value) -> bool {
+        match self.instructions[value].kind {
+            Kind::Splat(_) | Kind::Outer { .. } => true,
+            Kind::Param(place) => self.links[place.link].access == Access::Table,
+            _ => false,
+        }
     }
 
     /// Roughly the instructions spent on as many elements as a register has bytes.
@@ -69,11 +96,12 @@ impl Schedule {
     }
 
     /// The narrowest value fills a register at least, and the widest several if the step is cheap.
-    fn best_unit(&self) -> u32 {
+    /// But a step must fit a short row.
+    fn best_unit(&self, short_row: Option<u32>) -> u32 {
         let bytes = |&value: &Value| self.instructions[value].bytes;
-        let in_loop = self.step.iter().chain(&self.hoisted);
-        let widest = in_loop.clone().map(bytes).max().unwrap_or(1);
-        let narrowest = in_loop.chain(&self.prepare).map(bytes).min().unwrap_or(1);
+        let widths = self.step.iter().chain(&self.hoisted).map(bytes);
+        let widest = widths.clone().max().unwrap_or(1);
+        let narrowest = widths.min().unwrap_or(1);
         let is_math = |&value: &Value| matches!(self.instructions[value].kind, Kind::Math(_));
         let least_registers = if self.cost >= UNROLL_BELOW {
             1
@@ -83,7 +111,12 @@ impl Schedule {
         } else {
             2
         };
-        narrowest.min(widest.div_ceil(least_registers))
+        let unit = narrowest.min(widest.div_ceil(least_registers));
+        match short_row {
+            // Work in wide lanes is better done in wide registers, though narrow lanes go unused.
+            Some(row) if widest >= 4 => unit.max(WIDEST_REGISTER >> row.ilog2()),
+            _ => unit,
+        }
     }
 }
 

@@ -32,7 +32,7 @@ pub fn compile(map: &Map) -> Result<Schedule, TooWide> {
     }
     let stores = selector.stores(map)?;
     let instructions = selector.code.into_instructions();
-    Ok(Schedule::new(map.links.clone(), instructions, stores))
+    Ok(Schedule::new(map, instructions, stores))
 }
 
 impl Selector<'_> {

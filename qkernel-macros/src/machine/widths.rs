@@ -12,6 +12,8 @@ pub struct Demands {
     pub needed: Vec<u32>,
     /// The narrowest lanes in which a user works. Going below them would only have to be undone.
     pub sink: Vec<u32>,
+    /// Whether the value is an integer sum whose one use is as a term of another.
+    pub is_partial_sum: Vec<bool>,
 }
 
 /// Whether the low bits of the result depend only on the low bits of the values combined.
@@ -43,6 +45,7 @@ pub fn demands(map: &Map) -> Demands {
     let mut demands = Demands {
         needed: vec![0; graph.nodes().len()],
         sink: vec![8; graph.nodes().len()],
+        is_partial_sum: partial_sums(map),
     };
     for written in map.written() {
         let bytes = map.links[written.link].bytes;
@@ -61,7 +64,33 @@ pub fn demands(map: &Map) -> Demands {
     demands
 }
 
+fn is_sum(graph: &Graph, id: Id) -> bool {
+    graph[id].ty == Type::Int && matches!(graph[id].op, Op::Add | Op::Sub)
+}
+
+fn partial_sums(map: &Map) -> Vec<bool> {
+    let graph = &map.program.graph;
+    let mut is_used = vec![false; graph.nodes().len()];
+    let mut is_partial = is_used.clone();
+    for (id, node) in graph.nodes().iter().enumerate() {
+        for &arg in &node.args {
+            is_partial[arg] = !is_used[arg] && is_sum(graph, id) && is_sum(graph, arg);
+            is_used[arg] = true;
+        }
+    }
+    for &result in &map.program.results {
+        is_partial[result] = false;
+    }
+    is_partial
+}
+
 impl Demands {
+    /// Whether `id` ends a sum that needs 32 bits, so that each of its terms has that many right.
+    pub fn is_whole_32_bit_sum(&self, graph: &Graph, id: Id) -> bool {
+        let bytes = graph.range(id).bytes().min(self.needed[id]);
+        is_sum(graph, id) && !self.is_partial_sum[id] && bytes == 4
+    }
+
     fn add(&mut self, id: Id, needed: u32, sink: u32) {
         self.needed[id] = self.needed[id].max(needed);
         self.sink[id] = self.sink[id].min(sink);

@@ -1,7 +1,8 @@
 //! Tightens the ranges of sums that use a value twice.
 //!
-//! Interval arithmetic gives `a * w + b * (255 - w)` twice its true range, and so lanes twice as wide. A polynomial
-//! with no squared variable has its extremes where each variable has one, so trying those corners finds the truth.
+//! Interval arithmetic gives `a * w + b * (255 - w)` twice its true range, and so lanes twice as
+//! wide. A polynomial with no squared variable has its extremes where each variable has one, so
+//! trying those corners finds the truth.
 
 use std::collections::HashMap;
 
@@ -10,7 +11,8 @@ use crate::ir::{Graph, Id, Int, Op, Program, Range, Type};
 /// The corners double with each variable.
 const MAX_VARIABLES: usize = 5;
 
-/// A polynomial, as its value at each corner. Bit `n` of a corner's index says which end variable `n` is at.
+/// A polynomial, as its value at each corner. Bit `n` of a corner's index says which end variable
+/// `n` is at.
 #[derive(Clone)]
 struct Polynomial {
     variables: Vec<Id>,

@@ -1,4 +1,5 @@
-//! Vectors have no integer division: a constant divisor becomes a multiplication, and any other a float division.
+//! Vectors have no integer division: a constant divisor becomes a multiplication, and any other a
+//! float division.
 
 use crate::ir::{Graph, Id, Int, Op, Program, Range, Round, Type};
 
@@ -43,14 +44,16 @@ fn zero_for_zero_divisor(graph: &mut Graph, divisor: Id, value: Id) -> Id {
     if !graph.range(divisor).contains(Int::ZERO) {
         return value;
     }
-    let (is_zero, zero) = (graph.with(Op::Eq, divisor, 0), graph.int(0));
+    let is_zero = graph.with(Op::Eq, divisor, 0);
+    let zero = graph.int(0);
     graph.select(is_zero, zero, value)
 }
 
-/// A quotient that is no tie and no integer is at least `1 / 2b` from one, which the float's error cannot bridge
-/// while `a` has a digit to spare.
+/// A quotient that is no tie and no integer is at least `1 / 2b` from one, which the float's error
+/// cannot bridge while `a` has a digit to spare.
 fn through_floats(graph: &mut Graph, a: Id, b: Id, round: Round, range: Range) -> Option<Id> {
-    let (dividend, divisor) = (graph.range(a).magnitude(), graph.range(b).magnitude());
+    let dividend = graph.range(a).magnitude();
+    let divisor = graph.range(b).magnitude();
     let exact = |&(_, digits): &(Type, u32)| dividend < 1 << (digits - 1) && divisor <= 1 << digits;
     let (ty, _) = [(Type::F32, 24), (Type::F64, 53)].into_iter().find(exact)?;
     let floats = [graph.convert(a, ty), graph.convert(b, ty)];
@@ -66,14 +69,9 @@ fn by_constant(graph: &mut Graph, a: Id, divisor: Int, round: Round) -> Option<I
     } else {
         a
     };
-    let (d, range) = (
-        i128::from(
-            u64::try_from(divisor.magnitude())
-                .ok()
-                .filter(|&d| d != 0)?,
-        ),
-        graph.range(a),
-    );
+    let magnitude = u64::try_from(divisor.magnitude()).ok();
+    let d = i128::from(magnitude.filter(|&d| d != 0)?);
+    let range = graph.range(a);
     let biased = match round {
         Round::Down => a,
         Round::Up => graph.with(Op::Add, a, d - 1),
@@ -133,7 +131,8 @@ fn floor_divide(graph: &mut Graph, n: Id, d: i128) -> Option<Id> {
     Some(graph.op(Op::Xor, &[quotient, sign]))
 }
 
-/// `n / d` as `n * ceil(2^shift / d) >> shift`, which is exact while the excess times `n` stays below `2^shift`.
+/// `n / d` as `n * ceil(2^shift / d) >> shift`, which is exact while the excess times `n` stays
+/// below `2^shift`.
 fn multiply_by_reciprocal(graph: &mut Graph, n: Id, d: i128) -> Option<Id> {
     let hi = i128::from(u32::try_from(graph.range(n).hi.magnitude()).ok()?);
     if d > hi {
@@ -142,7 +141,8 @@ fn multiply_by_reciprocal(graph: &mut Graph, n: Id, d: i128) -> Option<Id> {
     let factor = |shift: u32| ((1 << shift) + d - 1) / d;
     let least = (0..=64).find(|&shift| (factor(shift) * d - (1 << shift)) * hi < 1 << shift)?;
     let bits = if hi < 1 << 16 { 16 } else { 32 };
-    // A product that outgrows the lane is shifted by at least the lane's width, to become a multiply-high.
+    // A product that outgrows the lane is shifted by at least the lane's width, to become a
+    // multiply-high.
     let shift = if factor(least) * hi < 1 << bits {
         least
     } else {
@@ -152,7 +152,8 @@ fn multiply_by_reciprocal(graph: &mut Graph, n: Id, d: i128) -> Option<Id> {
         let product = graph.with(Op::Mul, n, factor(shift));
         graph.with(Op::Shr, product, shift)
     } else {
-        // The factor has one bit too many: add its share of `n` by averaging, which cannot overflow.
+        // The factor has one bit too many: add its share of `n` by averaging, which cannot
+        // overflow.
         let product = graph.with(Op::Mul, n, factor(shift) - (1 << bits));
         let high = graph.with(Op::Shr, product, bits);
         let rest = graph.op(Op::Sub, &[n, high]);

@@ -1,4 +1,5 @@
-//! Expands narrow-float conversions into bit operations, leaving only those between `f16` and `f32`.
+//! Expands narrow-float conversions into bit operations, leaving only those between `f16` and
+//! `f32`.
 
 use crate::dtype::{BF16, DType, F16, Format, Specials, power_of_two};
 use crate::ir::{Constant, Graph, Id, Op, Program, Range, Type};
@@ -47,7 +48,8 @@ fn decode(graph: &mut Graph, code: Id, dtype: DType) -> Id {
     graph.op(Op::FromBits(Type::F32), &[bits])
 }
 
-/// Moves the fields to their places in an `f16`, whose conversion takes care of denormals, and corrects the bias.
+/// Moves the fields to their places in an `f16`, whose conversion takes care of denormals, and
+/// corrects the bias.
 fn decode_through_f16(graph: &mut Graph, code: Id, format: Format) -> Id {
     let mut half = graph.with(Op::Shl, code, 8);
     if format.specials != Specials::Ieee {
@@ -97,14 +99,13 @@ fn replace_nan(graph: &mut Graph, code: Id, format: Format, bits: Id, nan: i128)
     } else {
         code
     };
-    let (is_nan, nan) = (
-        graph.with(Op::Eq, tested, format.max_code() + 1),
-        graph.int(nan),
-    );
+    let is_nan = graph.with(Op::Eq, tested, format.max_code() + 1);
+    let nan = graph.int(nan);
     graph.select(is_nan, nan, bits)
 }
 
-/// An `f32` that rounds to `dtype` as `value` does: where digits are dropped, the last one kept is made odd.
+/// An `f32` that rounds to `dtype` as `value` does: where digits are dropped, the last one kept is
+/// made odd.
 fn to_f32_without_double_rounding(graph: &mut Graph, value: Id, dtype: DType) -> Id {
     let wide = match graph[value].ty {
         Type::F32 => return value,
@@ -120,10 +121,8 @@ fn to_f32_without_double_rounding(graph: &mut Graph, value: Id, dtype: DType) ->
     let nearest = graph.convert(wide, Type::F32);
     let back = graph.convert(nearest, Type::F64);
     let magnitudes = [graph.op(Op::Abs, &[wide]), graph.op(Op::Abs, &[back])];
-    let (exact, overshot) = (
-        graph.op(Op::Eq, &[back, wide]),
-        graph.op(Op::Lt, &magnitudes),
-    );
+    let exact = graph.op(Op::Eq, &[back, wide]);
+    let overshot = graph.op(Op::Lt, &magnitudes);
     let operands = [
         graph.op(Op::Bits(Type::F32), &[nearest]),
         graph.convert(overshot, Type::Int),
@@ -165,7 +164,8 @@ fn encode_bf16(graph: &mut Graph, value: Id) -> Id {
     // Only a NaN can carry out of 32 bits.
     let sum = graph.with(Op::And, sum, u32::MAX);
     let code = graph.with(Op::Shr, sum, 16);
-    let (ordered, nan) = (graph.op(Op::Eq, &[value, value]), graph.int(F32_NAN >> 16));
+    let ordered = graph.op(Op::Eq, &[value, value]);
+    let nan = graph.int(F32_NAN >> 16);
     graph.select(ordered, code, nan)
 }
 

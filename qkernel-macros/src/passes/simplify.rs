@@ -1,9 +1,10 @@
-//! Drops operations that ranges show to be idle, and puts the rest in the forms that later passes match.
+//! Drops operations that ranges show to be idle, and puts the rest in the forms that later passes
+//! match.
 
 use crate::dtype::Specials;
 use crate::ir::{Constant, Graph, Id, Int, Op, Program, Range, Type};
 
-/// How often one node is simplified before moving on.
+/// How often one node is simplified before moving on. No chain of the rules below is longer.
 const ROUNDS: usize = 4;
 
 pub fn run(program: &Program) -> Program {
@@ -50,7 +51,8 @@ fn select(graph: &mut Graph, condition: Id, a: Id, b: Id) -> Option<Id> {
     if [left, right] == [b, a] {
         return Some(graph.op(if integer { Op::Max } else { Op::Greater }, &[a, b]));
     }
-    // The outer half of a float `clamp`: with ordered bounds, the capped value is below `lo` only if `x` is.
+    // The outer half of a float `clamp`: with ordered bounds, the capped value is below `lo` only
+    // if `x` is.
     let [hi, x] = graph.args_of(b, &Op::Lesser)?;
     let ordered = graph.interval(a).hi <= graph.interval(hi).lo;
     ([left, right] == [x, a] && ordered).then(|| graph.op(Op::Greater, &[a, b]))
@@ -136,9 +138,15 @@ fn integer_unary(graph: &mut Graph, id: Id, op: &Op, a: Id) -> Option<Id> {
 }
 
 fn integer_binary(graph: &mut Graph, id: Id, op: &Op, a: Id, b: Id) -> Option<Id> {
-    let (left, right) = (graph.range(a), graph.range(b));
+    let left = graph.range(a);
+    let right = graph.range(b);
     match (op, graph.int_constant(b)) {
         (Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::Shr, Some(Int::ZERO)) => Some(a),
+        (Op::Add, Some(second)) => {
+            let (term, first) = graph.with_constant(a, &Op::Add)?;
+            let both = graph.int(first.checked_add(second)?);
+            Some(graph.op(Op::Add, &[term, both]))
+        }
         (Op::Mul, Some(factor)) => Some(graph.with(Op::Shl, a, factor.log2()?)),
         (Op::And, Some(mask)) => {
             let low_ones = mask.checked_add(Int::ONE)?.log2().is_some();

@@ -78,13 +78,11 @@ const ROUNDS: [Round; 5] = [
 /// Operands this small divide in `f64` without reaching a tie or a whole number by mistake.
 fn assert_divides(lane: Lane, divisor: i128, dividends: impl Iterator<Item = i128> + Clone) {
     for op in ROUNDS.map(Op::Quotient).into_iter().chain([Op::Rem]) {
-        let (mut graph, origin) = (
-            Graph::default(),
-            Origin::Port {
-                port: 0,
-                channel: 0,
-            },
-        );
+        let mut graph = Graph::default();
+        let origin = Origin::Port {
+            port: 0,
+            channel: 0,
+        };
         let input = graph.add(
             Op::Read {
                 level: Level::Element,
@@ -133,7 +131,8 @@ fn every_byte_divides_by_every_constant() {
     }
 }
 
-/// A reciprocal's error is greatest at the ends of the range, beside a multiple of the divisor or a tie.
+/// A reciprocal's error is greatest at the ends of the range, beside a multiple of the divisor or a
+/// tie.
 #[test]
 fn wide_lanes_divide_at_their_hardest_values() {
     for lane in [Lane::I16, Lane::U16, Lane::I32, Lane::U32] {

@@ -86,6 +86,7 @@ pub fn extract(
     let map = Map {
         links: part.links,
         program: Program { graph, results },
+        short_row: None,
     };
     (map, part.sources)
 }

@@ -10,6 +10,8 @@ use crate::spec::{Port, PortRole};
 pub struct Map {
     pub links: Vec<Link>,
     pub program: Program,
+    /// The length that its rows are expected to have, if that is short.
+    pub short_row: Option<u32>,
 }
 
 /// One place that a map reads or writes.
@@ -88,6 +90,7 @@ impl Map {
         Self {
             links: self.links.clone(),
             program,
+            short_row: self.short_row,
         }
     }
 
@@ -112,7 +115,11 @@ impl Map {
             }
             Some(graph.add(op, graph[id].ty, &[]))
         });
-        Self { links, program }
+        Self {
+            links,
+            program,
+            short_row: self.short_row,
+        }
     }
 }
 
@@ -122,6 +129,7 @@ impl PartialEq for Map {
         let ours = &self.program.graph;
         let theirs = &other.program.graph;
         self.links == other.links
+            && self.short_row == other.short_row
             && self.program.results == other.program.results
             && ours.nodes() == theirs.nodes()
             && (0..ours.nodes().len()).all(|id| ours.facts(id) == theirs.facts(id))

@@ -34,7 +34,11 @@ pub fn cut(
         Some(grouping) => Body::Grouped(passes::passes(&program, ports, grouping, maps)?),
         None => {
             let links = ports.iter().copied().map(Link::to_port).collect();
-            Body::Elementwise(maps.number(Map { links, program }))
+            Body::Elementwise(maps.number(Map {
+                links,
+                program,
+                short_row: None,
+            }))
         }
     };
     let ports = ports.iter().copied().map(PortShape::of).collect();

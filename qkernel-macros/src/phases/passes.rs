@@ -1,5 +1,7 @@
 //! Builds the passes of a kernel that uses groups.
 
+use std::ops::Range;
+
 use super::extract::{Held, Over, Target, extract};
 use super::map::{Link, Map};
 use super::number::Number;
@@ -16,6 +18,8 @@ use crate::spec::{Port, PortRole};
 
 /// An integer divides in vectors only if it is below this, since it does so as an `f64`.
 const VECTOR_DIVIDEND: u128 = 1 << 52;
+/// Longer groups fill any step, and the runtime joins shorter ones into longer rows.
+const SHORT_ROWS: Range<u64> = 16..64;
 
 pub fn passes(
     program: &Program,
@@ -33,6 +37,9 @@ pub fn passes(
         graph,
         ports,
         maps,
+        short_row: SHORT_ROWS
+            .contains(&grouping.longest)
+            .then_some(grouping.longest as u32),
         terms,
         buffer_of,
         once_a_group: once_a_group(graph),
@@ -163,6 +170,7 @@ struct Builder<'a> {
     graph: &'a Graph,
     ports: &'a [Port],
     maps: &'a mut Interner<Map>,
+    short_row: Option<u32>,
     terms: Terms<'a>,
     buffer_of: Vec<usize>,
     once_a_group: Vec<bool>,
@@ -197,14 +205,15 @@ impl Builder<'_> {
 
         let mut new_totals = Vec::new();
         let graph = self.graph;
-        let elements = extract(graph, self.ports, Over::Elements, &targets, |id| {
+        let (mut map, sources) = extract(graph, self.ports, Over::Elements, &targets, |id| {
             if self.once_a_group[id] && self.total_of[id].is_none() {
                 let total = self.add_total(id, Number::holding(graph, id));
                 new_totals.push(Target::held(id, self.held(total)));
             }
             read_terms[id].or(self.total_of[id].map(|total| self.held(total)))
         });
-        pass.elements = Some(self.tie(elements)?);
+        map.short_row = self.short_row;
+        pass.elements = Some(self.tie(map, sources)?);
         pass.groups = self.group_maps(&new_totals)?;
         Ok(pass)
     }
@@ -215,18 +224,18 @@ impl Builder<'_> {
         if targets.is_empty() {
             return Ok(Vec::new());
         }
-        let map = extract(self.graph, self.ports, Over::Groups, targets, |id| {
+        let (map, sources) = extract(self.graph, self.ports, Over::Groups, targets, |id| {
             let total = self.total_of[id].filter(|_| is_reduction(&self.graph[id].op));
             total.map(|total| self.held(total))
         });
-        if map.1.len() <= MAX_LINKS || targets.len() == 1 {
-            return Ok(vec![self.tie(map)?]);
+        if sources.len() <= MAX_LINKS || targets.len() == 1 {
+            return Ok(vec![self.tie(map, sources)?]);
         }
         let (first, second) = targets.split_at(targets.len() / 2);
         Ok([self.group_maps(first)?, self.group_maps(second)?].concat())
     }
 
-    fn tie(&mut self, (map, sources): (Map, Vec<Source>)) -> Result<Tied, Excess> {
+    fn tie(&mut self, map: Map, sources: Vec<Source>) -> Result<Tied, Excess> {
         if sources.len() > MAX_LINKS {
             return Err(Excess::Links);
         }

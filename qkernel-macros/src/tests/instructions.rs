@@ -42,8 +42,8 @@ fn dequantize_widens_while_loading() {
 fn quantize_adds_the_zero_point_between_its_packs() {
     let function = "fn k(x: f32) -> Quantized<u8> { x }";
     // The second pack is the zero point's, whose order of lanes cannot be kept in a buffer.
-    let rest =
-        "f32_to_i32_bounded pack_loose_i32_i16 pack_loose_i32_i16 add_sat_i16 pack_loose_i16_u8";
+    let rest = "f32_to_i32_bounded_by<nearest_even> pack_loose_i32_i16 \
+ pack_loose_i32_i16 add_sat_i16 pack_loose_i16_u8";
     assert_loop("", function, &format!("load div_f32 {rest}"));
     assert_loop(
         "scaling = reciprocal",
@@ -94,5 +94,41 @@ fn work_on_params_leaves_the_loop() {
         "",
         "fn k(x: f32, variance: Param<f32>) -> f32 { x * (variance + 1e-5).rsqrt() }",
         "load mul_f32",
+    );
+}
+
+#[test]
+fn products_of_bytes_are_added_in_pairs() {
+    assert_loop(
+        "",
+        "fn k(p: [u8; 4]) -> i32 { 9798 * p[0] - 19235 * p[1] + (p[2] << 9) + p[3] }",
+        "load load load load pair_u8 dot_pairs_i16 pair_u8 dot_pairs_i16 add_32",
+    );
+}
+
+#[test]
+fn a_rounded_product_stays_in_16_bits() {
+    assert_loop(
+        "",
+        "fn k(x: i8) -> i16 { (x * 11682 + (128 << 14) + 8192) >> 14 }",
+        "load_i8_16 mul_round_i16 add_16",
+    );
+}
+
+#[test]
+fn a_block_scale_leaves_the_loop_and_a_step_fits_the_block() {
+    let function = "fn k(q: u8, d: f16) -> [f32; 2] { [((q & 15) - 8) * d, ((q >> 4) - 8) * d] }";
+    let schedule = code("", function).constant_rows.expect("an alternative");
+    let in_loop: Vec<String> = schedule
+        .step
+        .iter()
+        .map(|&v| schedule.mnemonic(v))
+        .collect();
+    assert!(!in_loop.concat().contains("f16"), "{schedule}");
+    assert_eq!(schedule.unit, 4);
+    assert!(
+        code("", "fn k(a: f16, b: f16) -> f16 { a * b }")
+            .constant_rows
+            .is_none()
     );
 }

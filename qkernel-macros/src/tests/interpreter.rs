@@ -1,4 +1,5 @@
-//! Runs the IR on one element, and checks each value against what the compiler claims to know of it.
+//! Runs the IR on one element, and checks each value against what the compiler claims to know of
+//! it.
 
 use std::collections::HashMap;
 
@@ -153,7 +154,8 @@ pub fn stand_in(function: &Function, args: &[f64]) -> f64 {
     }
 }
 
-/// An integer is rounded to odd, so that rounding it again to a narrow format is as good as rounding once.
+/// An integer is rounded to odd, so that rounding it again to a narrow format is as good as
+/// rounding once.
 fn number(value: Constant) -> f64 {
     let Constant::Int(value) = value else {
         return value.float().expect("a number");

@@ -160,6 +160,11 @@ fn call(method: Method, args: &[Bits], width: u32) -> i128 {
         Method::MulShort if is_short(a(Signed)) && is_short(b(Unsigned)) => a(Signed) * b(Signed),
         Method::MulShort => JUNK,
         Method::MulWide(sign) => args[0].low(32).integer(sign) * args[1].low(32).integer(sign),
+        Method::DotPairs => {
+            let half =
+                |arg: Bits, shift: u32| Bits::new((arg.raw >> shift).into(), 16).integer(Signed);
+            half(args[0], 0) * half(args[1], 0) + half(args[0], 16) * half(args[1], 16)
+        }
         Method::Shl(count) if count < width => a(Unsigned) << count,
         Method::Shr(sign, count) if count < width => a(sign) >> count,
         Method::ShlByLane if is_count(b(Unsigned)) => a(Unsigned) << b(Unsigned),
@@ -167,10 +172,11 @@ fn call(method: Method, args: &[Bits], width: u32) -> i128 {
         Method::Shl(_) | Method::Shr(..) | Method::ShlByLane | Method::ShrByLane(_) => JUNK,
 
         Method::Widen(sign) => a(sign),
-        Method::Narrow => a(Unsigned),
+        Method::Narrow | Method::SpreadBytes => a(Unsigned),
         Method::Pack(sign) | Method::FinishLoose(sign) => saturate(a(Signed), width, sign),
         Method::PackLoose => saturate(a(Signed), width, Signed),
         Method::HighLoose => a(Signed) >> 16,
+        Method::PairBytes => a(Unsigned) | b(Unsigned) << 16,
         Method::Zip => a(Unsigned) | b(Unsigned) << args[0].width,
 
         Method::Float(method) => float(&float_op(method), args),
@@ -193,13 +199,15 @@ fn convert(method: Method, from: Bits, width: u32) -> i128 {
     match method {
         Method::ToFloat(sign) | Method::Int64ToF32(sign) => to_float(sign),
         Method::I32ToF64 => to_float(Sign::Signed),
-        Method::F32ToI32Trunc | Method::F64ToI32 => to_integer(from.float(), Sign::Signed),
+        Method::F64ToI32 => to_integer(from.float(), Sign::Signed),
         Method::F64ToInt64(sign) => to_integer(from.float(), sign),
-        Method::F32ToI32Nearest => to_integer(nearest(), Sign::Signed),
-        Method::F32ToI32Bounded if nearest().abs() > f64::from(1 << 30) => {
-            (nearest().signum() * 1.5e9) as i128
+        Method::F32ToI32(round) => to_integer(round.apply(from.float()), Sign::Signed),
+        Method::F32ToI32Capped(_) if from.float().is_nan() => i32::MIN.into(),
+        Method::F32ToI32Bounded(round) | Method::F32ToI32Capped(round) => {
+            let is_beyond = from.float().abs() > f64::from(1 << 30);
+            let far_out = from.float().signum() * 1.5e9;
+            round.apply(if is_beyond { far_out } else { from.float() }) as i128
         }
-        Method::F32ToI32Bounded => nearest() as i128,
         Method::F32ToFixed if nearest().abs() < 2.0_f64.powi(31) => nearest() as i128,
         Method::F32ToFixed => i32::MIN.into(),
         Method::F16ToF32 | Method::F32ToF64 | Method::F64ToF32 => float_bits(from.float(), width),

@@ -1,5 +1,6 @@
 //! Tests of the compiler that need no `rustc`, and what they share.
 
+mod forms;
 mod groups;
 mod instructions;
 pub mod interpreter;

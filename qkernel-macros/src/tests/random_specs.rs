@@ -44,7 +44,7 @@ fn every_stage_keeps_ranges_and_results() {
 pub fn check(code: &Code, random: &mut Random) -> Result<(), String> {
     let mut stages = vec![code.reference.program.clone()];
     for pass in PIPELINE {
-        stages.push(pass(&stages[stages.len() - 1]));
+        stages.push((pass.run)(&stages[stages.len() - 1]));
     }
     for _ in 0..ELEMENTS {
         let operands = operands(&code.reference.program, random);

@@ -1,4 +1,4 @@
-//! No input makes the macro panic or hang, and its output grows with the body and no faster.
+//! No input makes the macro panic or hang, and a long body is rolled up.
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use qkernel_random_specs::{Random, RandomSpec, seeds};
@@ -6,11 +6,13 @@ use qkernel_random_specs::{Random, RandomSpec, seeds};
 use super::tokens;
 use crate::{expand, limits};
 
-const WORDS: &str = "a b v0 x Input Output Scale Param Quantized u8 i4 f16 f32 f64 u128 usize bool f8e8m0 fn let mut const \
-    if else match for in return as while loop break self Self crate pub r#fn _ input output types except round clamp simd \
-    wrap up MAX abs powi min exp len rev from iter 0 1 2 127 128 65537 0.5 1e999 1u8 1f16 true 'a 'c' \"s\" b'x' \
-    340282366920938463463374607431768211455 + - * / % & | ^ ! < > = += == && || << >> .. ..= . , ; : :: -> => @ # ? \
-    () [] {} (a,b) [a;0] [a,b] (0..3) {return;} {return(a)} {a=b;}";
+const WORDS: &str = "\
+    a b v0 x Input Output Scale Param Quantized u8 i4 f16 f32 f64 u128 usize bool f8e8m0 fn let \
+    mut const if else match for in return as while loop break self Self crate pub r#fn _ input \
+    output types except round clamp simd wrap up MAX abs powi min exp len rev from iter 0 1 2 \
+    127 128 65537 0.5 1e999 1u8 1f16 true 'a 'c' \"s\" b'x' \
+    340282366920938463463374607431768211455 + - * / % & | ^ ! < > = += == && || << >> .. ..= . , \
+    ; : :: -> => @ # ? () [] {} (a,b) [a;0] [a,b] (0..3) {return;} {return(a)} {a=b;}";
 
 fn soup(random: &mut Random) -> TokenStream {
     (0..random.below(9))
@@ -70,13 +72,13 @@ fn random_tokens_never_panic() {
 
 #[test]
 fn mutated_specs_never_panic() {
-    let (seeds, mut accepted) = (seeds(0..2000), 0);
+    let seeds = seeds(0..2000);
+    let mut accepted = 0;
     for seed in seeds.clone() {
-        let (spec, random) = (RandomSpec::new(seed), &mut Random(seed));
-        let (attribute, rarity) = (
-            mutated(tokens(&spec.attribute), 80, random),
-            spec.function.len() / 3,
-        );
+        let spec = RandomSpec::new(seed);
+        let random = &mut Random(seed);
+        let attribute = mutated(tokens(&spec.attribute), 80, random);
+        let rarity = spec.function.len() / 3;
         accepted += usize::from(compiles(
             attribute,
             mutated(tokens(&spec.function), rarity, random),
@@ -90,10 +92,8 @@ fn mutated_specs_never_panic() {
 }
 
 fn expanded(attribute: &str, body: &str) -> String {
-    let (attribute, function) = (
-        attribute.to_owned(),
-        format!("fn k(x: f32, n: u8) -> f32 {{ {body} }}"),
-    );
+    let attribute = attribute.to_owned();
+    let function = format!("fn k(x: f32, n: u8) -> f32 {{ {body} }}");
     // As much stack as `rustc` gives a macro.
     let thread = std::thread::Builder::new().stack_size(8 << 20);
     thread
@@ -175,7 +175,8 @@ fn each_limit_gives_one_error() {
         ),
     ];
     for (body, message) in bodies {
-        let (output, start) = (expanded("", &body), &body[..body.len().min(80)]);
+        let output = expanded("", &body);
+        let start = &body[..body.len().min(80)];
         assert!(
             output.contains(message),
             "`{start}` gives {}",
@@ -201,7 +202,25 @@ fn too_many_combinations_are_refused_before_they_are_listed() {
 }
 
 #[test]
-fn output_grows_linearly() {
+fn too_many_operations_in_all_are_refused() {
+    let attribute = "round = [nearest_even, nearest_away, toward_zero, down, up], \
+                     input = [u8, i8, u16, i16], output = [u8, i8, u16, i16]";
+    let body = "let mut y = x as f32; for _ in 0..1000 { y *= x; } y";
+    let function = format!("fn k(x: Input) -> Output {{ {body} }}");
+    let output = expand(tokens(attribute), tokens(&function)).to_string();
+    assert!(output.contains("together have over"));
+    assert_eq!(output.matches("compile_error").count(), 1);
+}
+
+/// The statements that a body becomes.
+fn statements(body: &str) -> usize {
+    let output = expanded("", body);
+    assert!(!output.contains("compile_error"), "{}", &output[..300]);
+    output.matches("let __").count()
+}
+
+#[test]
+fn a_long_body_has_no_more_statements_than_a_short_one() {
     let bodies: [fn(usize) -> String; 4] = [
         |n| format!("let mut y = x; for _ in 0..{n} {{ y = y * y + y; }} y"),
         |n| {
@@ -220,14 +239,7 @@ fn output_grows_linearly() {
         },
     ];
     for body in bodies {
-        let [small, large] = [100, 400].map(|size| expanded("", &body(size)));
-        assert!(!large.contains("compile_error"), "{}", &large[..300]);
-        assert!(
-            (3..5).contains(&(large.len() / small.len())),
-            "{} to {} for {}",
-            small.len(),
-            large.len(),
-            body(1)
-        );
+        let [short, long] = [100, 900].map(|size| statements(&body(size)));
+        assert!(long <= short.max(500), "{short} to {long} for {}", body(1));
     }
 }

@@ -47,7 +47,7 @@ pub struct Code {
 }
 
 impl Code {
-    /// The loops of `P`, which has `LINKS` links, and `HELD` slots and hoisted values together.
+    /// The loops of `P`, which has `LINKS` links, and holds `HELD` registers.
     pub const fn new<P: Reference, const LINKS: usize, const HELD: usize>() -> Self {
         let scalar = loops::reference::<P, LINKS>;
         let mut code = Self::vector_only::<P, LINKS, HELD>(true);
@@ -70,7 +70,6 @@ impl Code {
     const fn vector_only<P: Program, const LINKS: usize, const HELD: usize>(varies: bool) -> Self {
         let interface = P::INTERFACE;
         assert!(interface.links.len() == LINKS && LINKS <= MAX_LINKS);
-        assert!(interface.slots.len() + interface.hoisted.len() == HELD);
         let [narrow, middle, wide] = interface.widths;
         let vector = [
             vector_loops::<Vector512, P, LINKS, HELD>(HAS_512 && wide, varies),

@@ -123,8 +123,9 @@ impl<'a> Frame<'a> {
 /// - Each strip holds the frame's values for its link, initialised and within their dtype's range
 ///   unless they are only stored. A table's entries are adjacent, and its other distances 0.
 /// - The scalar loop takes any distances. For a vector loop a strip's columns are adjacent values,
-///   or adjacent elements of a link that interleaves, or for a link that is read they are 0 apart,
-///   and then a whole step of copies lies there. A uniform loop reads one value of a param a row.
+///   or adjacent elements of a link that interleaves, or for a link that is read they are 0 apart.
+///   A param in a varying loop then has a whole step of copies there. A uniform loop reads one
+///   value of a param a row.
 /// - `hoisted` holds what `prepare` made of these params: a value for each column in a varying
 ///   loop, and for each row, or none at all, in a uniform one.
 /// - What is stored overlaps nothing else, except an identical strip that is loaded if `columns` is

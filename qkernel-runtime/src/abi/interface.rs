@@ -3,17 +3,18 @@
 /// The most links that a program may have.
 pub(crate) const MAX_LINKS: usize = 128;
 
+/// How many links are fetched ahead. The CPU follows any others well enough.
+pub(crate) const STREAMS: usize = 4;
+
 /// What a program reads and writes, and the size of its step.
 #[derive(Debug)]
 pub struct Interface {
     /// Each place that it reads or writes, at most 128.
     pub links: &'static [Link],
-    /// The values that the vector code takes from `Param` and `Table` links.
-    pub slots: &'static [Slot],
-    /// The bytes of each value that is computed from slots alone, ahead of the loop. At most 24.
+    /// The bytes of each value that is computed from params alone, ahead of the loop. At most 24.
     pub hoisted: &'static [u8],
-    /// A step takes as many elements as a register has lanes of this many bytes. It is no more than
-    /// the bytes of any link that the vector code stores, or loads other than by widening.
+    /// A step takes as many elements as a register has lanes of this many bytes. A value in
+    /// narrower lanes fills only the low end of a register.
     pub unit: usize,
     /// Roughly the instructions that a step spends on as many elements as a register has bytes.
     pub cost: u32,
@@ -22,6 +23,9 @@ pub struct Interface {
     /// Roughly the instructions that the scalar reference spends on one element, with its loads and
     /// stores. The planner takes it in place of vector code where it is cheaper than buffers.
     pub scalar_cost: u32,
+    /// Whether every `Load` and `Store` link interleaves as many channels, and each channel of a
+    /// result is one formula of that same channel of the inputs.
+    pub treats_channels_alike: bool,
     /// Whether there is vector code for 128, 256 and 512 bits.
     pub widths: [bool; 3],
 }
@@ -50,13 +54,13 @@ pub enum Access {
     Store,
 }
 
-/// A channel of a `Param` link, or an entry of a `Table` link. It has the link's width.
-#[derive(Clone, Copy, Debug)]
-pub struct Slot {
-    /// The link's position in the interface.
-    pub link: u8,
-    /// The channel or entry.
-    pub channel: u32,
+/// A link that is fetched ahead when it is large.
+#[derive(Clone, Copy)]
+pub(crate) struct Stream {
+    pub(crate) link: usize,
+    /// Of one element.
+    pub(crate) bytes: usize,
+    pub(crate) is_stored: bool,
 }
 
 impl Link {
@@ -81,21 +85,34 @@ impl Interface {
         self.hoisted.iter().copied().max().unwrap_or(0).into()
     }
 
-    /// The stream that comes after `skipped` others, with its position. A stream is a link of few
-    /// channels that is loaded or stored.
-    pub(crate) const fn stream(&self, mut skipped: usize) -> Option<(usize, Link)> {
+    /// As `unit`, for `prepare`. Most hoisted values then take one register, which keeps it short.
+    pub(crate) const fn prepare_unit(&self) -> usize {
+        if self.unit > 4 { self.unit } else { 4 }
+    }
+
+    /// The first links of few channels that are loaded or stored. Any others have no bytes.
+    pub(crate) const fn streams(&self) -> [Stream; STREAMS] {
+        let none = Stream {
+            link: 0,
+            bytes: 0,
+            is_stored: false,
+        };
+        let mut streams = [none; STREAMS];
+        let mut found = 0;
         let mut index = 0;
-        while index < self.links.len() {
+        while index < self.links.len() && found < STREAMS {
             let link = self.links[index];
             if matches!(link.access, Access::Load | Access::Store) && link.channels <= 4 {
-                if skipped == 0 {
-                    return Some((index, link));
-                }
-                skipped -= 1;
+                streams[found] = Stream {
+                    link: index,
+                    bytes: link.element_bytes(),
+                    is_stored: matches!(link.access, Access::Store),
+                };
+                found += 1;
             }
             index += 1;
         }
-        None
+        streams
     }
 
     /// The bytes that one element loads and stores.

@@ -10,7 +10,7 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use super::frame::{CACHE_LINE, Doubts, Frame, Strip};
-use super::interface::Access;
+use super::interface::{Interface, STREAMS, Stream};
 use super::position::Position;
 use super::program::{Program, Reference};
 use super::step::{Mode, Step, Uniform, Varying};
@@ -159,30 +159,47 @@ unsafe fn run_rows<S: Simd, P: Program, M: Mode, const HELD: usize, const WORK: 
     } = *frame;
     let mut at = Step::<S, M> {
         simd,
-        interface: const { &P::INTERFACE },
         strips,
         row: 0,
         column: 0,
         held: &mut [simd.splat_32(0); HELD],
         hoisted,
         index: 0,
+        flat_plane: 0,
         streaming,
         in_doubt: Cell::new(false),
         mode: PhantomData,
     };
+    let step = const {
+        match WORK {
+            work::PREPARE => S::BYTES / P::INTERFACE.prepare_unit(),
+            _ => S::BYTES / P::INTERFACE.unit,
+        }
+    };
+    if const { P::INTERFACE.treats_channels_alike && !M::VARYING }
+        && are_interleaved(&P::INTERFACE, strips)
+    {
+        at.flat_plane = step;
+    }
     let mut first_index = hoisted.first;
     let mut steps = 0_u16;
-    let mut doubted = 0;
+    let mut doubted = 0_usize;
     loop {
-        if HELD > 0 && (at.row == 0 || params_move) {
+        if const { HELD > 0 } && (at.row == 0 || params_move) {
             at.index = first_index;
-            // SAFETY: the step is in a row of the frame.
-            unsafe { hold::<S, P, M, WORK>(&mut at) };
+            P::hold(&mut at);
+            if const { !M::VARYING && !P::INTERFACE.hoisted.is_empty() } {
+                if const { WORK == work::ESTIMATE } || hoisted.ptr.is_null() {
+                    P::prepare(simd, &mut at);
+                } else {
+                    P::restore(&mut at);
+                }
+            }
         }
-        for_each_step!(column in columns, const { S::BYTES / P::INTERFACE.unit }, {
+        for_each_step!(column in columns, step, {
             at.column = column as isize;
             at.index = first_index.wrapping_add(column);
-            if WORK == work::PREPARE {
+            if const { WORK == work::PREPARE } {
                 P::prepare(simd, &mut at);
             } else {
                 P::step(simd, &at);
@@ -190,13 +207,13 @@ unsafe fn run_rows<S: Simd, P: Program, M: Mode, const HELD: usize, const WORK: 
                     fetch_ahead::<S, P, M>(&at);
                 }
             }
-            if WORK == work::ESTIMATE {
+            if const { WORK == work::ESTIMATE } {
                 // Every step is written down and only those in doubt are kept, so there is no
                 // branch to mispredict.
                 // SAFETY: fewer steps are in doubt than have been taken.
                 unsafe { doubts.get_unchecked_mut(doubted).write(steps) };
-                doubted += usize::from(at.in_doubt.replace(false));
-                steps += 1;
+                doubted = doubted.wrapping_add(at.in_doubt.replace(false).into());
+                steps = steps.wrapping_add(1);
             }
         });
         at.row += 1;
@@ -207,74 +224,44 @@ unsafe fn run_rows<S: Simd, P: Program, M: Mode, const HELD: usize, const WORK: 
     }
 }
 
-/// Fills the registers that are the same all along a row.
-///
-/// # Safety
-/// The step is in a row, and its index at the start of that row, of a frame that is valid for `P`.
-#[inline(always)]
-unsafe fn hold<S: Simd, P: Program, M: Mode, const WORK: u8>(at: &mut Step<'_, S, M>) {
-    let interface = at.interface;
-    let mut index = 0;
-    let holds_slots = const { !M::VARYING || P::INTERFACE.has(Access::Table) };
-    while holds_slots && index < interface.slots.len() {
-        let slot = interface.slots[index];
-        let link = interface.links[slot.link as usize];
-        if !M::VARYING || matches!(link.access, Access::Table) {
-            let value = at.strips[slot.link as usize].address(at.row, 0, slot.channel as usize);
-            // SAFETY: the strip has this channel's value for the row, as wide as the link says.
-            at.held[index] = unsafe { splat(at.simd, value, link.bytes) };
-        }
-        index += 1;
-    }
-    if M::VARYING || const { P::INTERFACE.hoisted.is_empty() } {
-        return;
-    }
-    if WORK == work::ESTIMATE || at.hoisted.ptr.is_null() {
-        return P::prepare(at.simd, at);
-    }
-    let mut value = 0;
-    while value < interface.hoisted.len() {
-        let address = at.hoisted_address(value);
-        // SAFETY: a uniform loop's buffer has one of each hoisted value for the row.
-        let register = unsafe { splat(at.simd, address, interface.hoisted[value]) };
-        at.keep(value, 0, register);
-        value += 1;
-    }
+/// Whether every tensor is. A program that treats channels alike may then take any run of a step's
+/// values as a channel, and needs no shuffles.
+#[inline]
+fn are_interleaved(interface: &Interface, strips: &[Strip]) -> bool {
+    let mut links = interface.links.iter().zip(strips);
+    links.all(|(link, strip)| !link.interleaves() || strip.column == link.element_bytes() as isize)
 }
 
-/// # Safety
-/// `ptr` must be readable for `bytes`.
-#[inline(always)]
-unsafe fn splat<S: Simd>(simd: S, ptr: *const u8, bytes: u8) -> S::Reg {
-    // SAFETY: each arm reads as many bytes as are readable.
-    unsafe {
-        match bytes {
-            1 => simd.splat_8(ptr.read()),
-            2 => simd.splat_16(ptr.cast::<u16>().read_unaligned()),
-            4 => simd.splat_32(ptr.cast::<u32>().read_unaligned()),
-            _ => simd.splat_64(ptr.cast::<u64>().read_unaligned()),
-        }
-    }
+/// Finds a program's streams once, and not for each of its loops.
+trait Streams: Program {
+    const STREAMS: [Stream; STREAMS] = Self::INTERFACE.streams();
 }
 
-/// Fetches as much of the first streams as a step uses, further along them. The CPU follows any
-/// others well enough. A plain store has to fetch its line too.
+impl<P: Program> Streams for P {}
+
+/// Fetches as much of each stream as a step uses, further along it. A plain store has to fetch its
+/// line too.
 #[inline(always)]
 fn fetch_ahead<S: Simd, P: Program, M: Mode>(at: &Step<'_, S, M>) {
     macro_rules! fetch {
         ($($stream:literal)*) => {$(
-            if let Some((index, link)) = const { P::INTERFACE.stream($stream) }
-                && !(matches!(link.access, Access::Store) && at.streaming)
-            {
-                let bytes = const { S::BYTES / P::INTERFACE.unit } * link.element_bytes();
-                let start = at.address(index, 0).wrapping_offset(at.strips[index].ahead);
-                let mut line = 0;
-                while line < bytes {
-                    at.simd.prefetch(start.wrapping_add(line));
-                    line += CACHE_LINE;
+            if const { P::STREAMS[$stream].bytes > 0 } {
+                let Stream { link, bytes, is_stored } = const { P::STREAMS[$stream] };
+                if !(is_stored && at.streaming) {
+                    fetch(at, link, bytes.wrapping_mul(const { S::BYTES / P::INTERFACE.unit }));
                 }
             }
         )*};
     }
     fetch!(0 1 2 3);
+}
+
+#[inline(always)]
+fn fetch<S: Simd, M: Mode>(at: &Step<'_, S, M>, link: usize, bytes: usize) {
+    let start = at.address(link, 0).wrapping_offset(at.strips[link].ahead);
+    let mut line = 0;
+    while line < bytes {
+        at.simd.prefetch(start.wrapping_add(line));
+        line = line.wrapping_add(CACHE_LINE);
+    }
 }

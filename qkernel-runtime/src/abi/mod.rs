@@ -7,10 +7,13 @@
 
 pub(crate) mod code;
 pub(crate) mod frame;
+mod held;
 pub(crate) mod interface;
 pub(crate) mod loops;
+pub(crate) mod parts;
 pub(crate) mod position;
 pub(crate) mod program;
 pub(crate) mod routine;
 pub(crate) mod scalar;
 pub(crate) mod step;
+pub(crate) mod tape;

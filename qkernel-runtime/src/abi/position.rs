@@ -1,6 +1,7 @@
 //! The scalar reference's access to memory.
 
 use super::frame::Strip;
+use crate::simd::unaligned;
 
 /// One element's place in each link.
 ///
@@ -15,23 +16,21 @@ pub struct Position<'a> {
 
 impl Position<'_> {
     #[inline(always)]
-    fn address<T>(&self, link: usize, channel: usize) -> *mut T {
-        self.strips[link]
-            .address(self.row, self.column, channel)
-            .cast()
+    fn address(&self, link: usize, channel: usize) -> *mut u8 {
+        self.strips[link].address(self.row, self.column, channel)
     }
 
     /// Reads a channel of a `Load` or `Param` link, or an entry of a `Table` link.
     #[inline(always)]
     pub fn read<T: Copy>(&self, link: usize, channel: usize) -> T {
         // SAFETY: the strip holds this element, and the reference vouches for the channel and `T`.
-        unsafe { self.address::<T>(link, channel).read_unaligned() }
+        unsafe { unaligned::read(self.address(link, channel)) }
     }
 
     /// Writes a channel of a `Store` link.
     #[inline(always)]
     pub fn write<T: Copy>(&self, link: usize, channel: usize, value: T) {
         // SAFETY: the strip holds this element, and the reference vouches for the channel and `T`.
-        unsafe { self.address::<T>(link, channel).write_unaligned(value) }
+        unsafe { unaligned::write(self.address(link, channel), value) }
     }
 }

@@ -8,14 +8,22 @@ use crate::simd::Simd;
 /// A map's vector code: values in, values out.
 ///
 /// # Safety
-/// The functions name only the links, channels, slots and hoisted values of `INTERFACE`, each in
-/// the way and at the width that it declares, and only the parts that lie within a step. They load
-/// an element before they store it, since an input may be an output.
+/// The functions name only the links, channels and hoisted values of `INTERFACE`, each in the way
+/// and at the width that it declares, and only the parts that lie within a step. They load an
+/// element before they store it, since an input may be an output.
 pub unsafe trait Program {
     /// What the functions read and write.
     const INTERFACE: Interface;
 
-    /// Computes the hoisted values from the slots, and keeps every part of each.
+    /// Holds each slot: a channel of a param, or an entry of a table, that the others read.
+    #[inline(always)]
+    fn hold<S: Simd, M: Mode>(_at: &mut Step<'_, S, M>) {}
+
+    /// Restores each hoisted value.
+    #[inline(always)]
+    fn restore<S: Simd, M: Mode>(_at: &mut Step<'_, S, M>) {}
+
+    /// Computes the hoisted values from the slots, and keeps each. Its unit is at least 4 bytes.
     #[inline(always)]
     fn prepare<S: Simd, M: Mode>(_simd: S, _at: &mut Step<'_, S, M>) {}
 

@@ -1,11 +1,14 @@
 //! Vector code's access to memory.
+//!
+//! These methods are inlined into every loop, so each takes all parts of a value at once, and gets
+//! what it needs from the macro as constants. [`parts`] says what `PARTS` and `SHARE` mean.
 
 use core::cell::Cell;
 use core::marker::PhantomData;
 
 use super::frame::{Hoisted, Strip};
-use super::interface::{Access, Interface, Slot};
-use crate::simd::Simd;
+use super::parts::{self, each_part, store_parts};
+use crate::simd::{Simd, unaligned};
 
 /// Where a loop keeps its slots and hoisted values.
 pub trait Mode {
@@ -27,34 +30,47 @@ impl Mode for Varying {
     const VARYING: bool = true;
 }
 
-/// One step's place in each link. A value's registers are its parts, counted from 0.
+/// One step's place in each link.
 ///
 /// Its methods are safe because only a loop makes one, from a frame that is valid for an interface,
 /// and hands it only to a [`Program`](super::program::Program) that keeps to that interface.
 pub struct Step<'a, S: Simd, M> {
     pub(super) simd: S,
-    pub(super) interface: &'static Interface,
     pub(super) strips: &'a [Strip],
     pub(super) row: isize,
     pub(super) column: isize,
-    /// A register for each slot, then for each hoisted value. It is no memory once inlined.
+    /// A register for each hoisted value, then for each slot. It is no memory once inlined.
     pub(super) held: &'a mut [S::Reg],
     pub(super) hoisted: Hoisted,
     /// The step's first place in the buffer of hoisted values.
     pub(super) index: usize,
+    /// If not 0, interleaved elements are taken as planes of this many values: one step's.
+    pub(super) flat_plane: usize,
     pub(super) streaming: bool,
     pub(super) in_doubt: Cell<bool>,
     pub(super) mode: PhantomData<M>,
 }
 
-macro_rules! loads {
-    ($($(#[$doc:meta])* $method:ident / $widening:literal;)*) => {$(
+macro_rules! widening_loads {
+    ($($(#[$doc:meta])* $method:ident($stored:ty => $lane:ty), $repeat:ident;)*) => {$(
         $(#[$doc])*
         #[inline(always)]
-        pub fn $method(&self, link: usize, channel: usize, part: usize) -> S::Reg {
-            let start = self.address(link, channel);
-            // SAFETY: a whole step of this channel lies there, and the part is within the step.
-            unsafe { self.simd.$method(start.wrapping_add(part * (S::BYTES / $widening))) }
+        pub fn $method<const PARTS: usize>(&self, link: usize, channel: usize) -> [S::Reg; PARTS] {
+            const BYTES: usize = size_of::<$stored>();
+            let row = self.row_start(link, channel);
+            // SAFETY: the row has one value that repeats, or else a whole step from this column.
+            unsafe {
+                if self.strips[link].column == 0 {
+                    return [self.$repeat(unaligned::read::<$stored>(row) as $lane); PARTS];
+                }
+                let start = self.along(row, BYTES);
+                let mut parts = [self.simd.splat_32(0); PARTS];
+                each_part!(part in PARTS => {
+                    let offset = part.wrapping_mul(const { S::BYTES / size_of::<$lane>() * BYTES });
+                    parts[part] = self.simd.$method(start.wrapping_add(offset))
+                });
+                parts
+            }
         }
     )*};
 }
@@ -66,106 +82,177 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         self.strips[link].address(self.row, self.column, channel)
     }
 
-    /// Whether a link's elements of `bytes` follow each other, with their channels together.
+    /// A channel of a link's first element in this row.
     #[inline(always)]
-    pub(super) fn is_interleaved(&self, link: usize, bytes: usize) -> bool {
-        self.strips[link].column == bytes as isize
+    pub(super) fn row_start(&self, link: usize, channel: usize) -> *mut u8 {
+        self.strips[link].address(self.row, 0, channel)
     }
 
-    loads! {
-        /// Reads a link as it is. This and the widening loads are for links of 1 channel, or over 4.
-        load / 1;
+    /// This step's place in a row whose columns are known to be `bytes` apart.
+    #[inline(always)]
+    fn along(&self, row: *mut u8, bytes: usize) -> *mut u8 {
+        row.wrapping_offset(self.column.wrapping_mul(bytes as isize))
+    }
+
+    /// Reads a channel as it is. This and the widening loads are for links that do not interleave.
+    #[inline(always)]
+    pub fn load<const BYTES: usize, const PARTS: usize, const SHARE: usize>(
+        &self,
+        link: usize,
+        channel: usize,
+    ) -> [S::Reg; PARTS] {
+        let row = self.row_start(link, channel);
+        // SAFETY: the row has one value that repeats, or else a whole step from this column.
+        unsafe {
+            if self.strips[link].column == 0 {
+                return [parts::splat::<S, BYTES>(self.simd, row); PARTS];
+            }
+            parts::read::<S, PARTS, SHARE>(self.simd, self.along(row, BYTES))
+        }
+    }
+
+    widening_loads! {
         /// Reads `u8` into 16-bit lanes.
-        load_u8_16 / 2;
+        load_u8_16(u8 => u16), repeat_16;
         /// Reads `i8` into 16-bit lanes.
-        load_i8_16 / 2;
+        load_i8_16(i8 => u16), repeat_16;
         /// Reads `u8` into 32-bit lanes.
-        load_u8_32 / 4;
+        load_u8_32(u8 => u32), repeat_32;
         /// Reads `i8` into 32-bit lanes.
-        load_i8_32 / 4;
+        load_i8_32(i8 => u32), repeat_32;
         /// Reads `u16` into 32-bit lanes.
-        load_u16_32 / 2;
+        load_u16_32(u16 => u32), repeat_32;
         /// Reads `i16` into 32-bit lanes.
-        load_i16_32 / 2;
+        load_i16_32(i16 => u32), repeat_32;
         /// Reads `f16` as `f32`.
-        load_f16 / 2;
+        load_f16(u16 => u32), repeat_f16;
+    }
+
+    #[inline(always)]
+    fn repeat_16(&self, value: u16) -> S::Reg {
+        self.simd.splat_16(value)
+    }
+
+    #[inline(always)]
+    fn repeat_32(&self, value: u32) -> S::Reg {
+        self.simd.splat_32(value)
+    }
+
+    #[inline(always)]
+    fn repeat_f16(&self, code: u32) -> S::Reg {
+        self.simd.widen_f16(self.simd.splat_16(code as u16)).0
+    }
+
+    /// Writes a link of one channel, whose values have `bytes`.
+    #[inline(always)]
+    pub fn store<const PARTS: usize>(&self, link: usize, bytes: usize, parts: [S::Reg; PARTS]) {
+        let start = self.along(self.row_start(link, 0), bytes);
+        // SAFETY: there is room for a whole step, aligned if it is streamed.
+        unsafe { store_parts(self.simd, start, parts, self.streaming) }
+    }
+
+    /// Writes a channel that is never streamed: one of over 4, or one that fills no register.
+    #[inline(always)]
+    pub fn store_cached<const BYTES: usize, const PARTS: usize, const SHARE: usize>(
+        &self,
+        link: usize,
+        channel: usize,
+        parts: [S::Reg; PARTS],
+    ) {
+        let start = self.along(self.row_start(link, channel), BYTES);
+        // SAFETY: there is room for a whole step of this channel.
+        unsafe { parts::write::<S, PARTS, SHARE>(start, parts) }
+    }
+
+    /// The bytes from one plane of a link to the next, or `None` if it must be shuffled.
+    #[inline(always)]
+    fn plane<const N: usize, const BYTES: usize>(&self, link: usize) -> Option<isize> {
+        let strip = &self.strips[link];
+        if self.flat_plane != 0 {
+            return Some(self.flat_plane.wrapping_mul(BYTES) as isize);
+        }
+        if strip.column == const { (N * BYTES) as isize } {
+            None
+        } else {
+            Some(strip.channel)
+        }
     }
 
     /// Reads one part of each channel of a link of 2 to 4 channels, whose values have `BYTES`.
     #[inline(always)]
-    pub fn load_channels<const N: usize, const BYTES: usize>(
+    pub fn load_channels<const N: usize, const BYTES: usize, const SHARE: usize>(
         &self,
         link: usize,
         part: usize,
     ) -> [S::Reg; N] {
-        if self.is_interleaved(link, N * BYTES) {
-            // SAFETY: a whole step of interleaved elements lies there, and the part is within it.
-            return unsafe {
-                self.simd.load_interleaved::<N, BYTES>(
-                    self.address(link, 0).wrapping_add(part * N * S::BYTES),
-                )
+        let simd = self.simd;
+        let start = self.address(link, 0);
+        let offset = part.wrapping_mul(S::BYTES);
+        // SAFETY: one element repeats or a whole step lies there, interleaved or in planes as the
+        // strip says, and the part is within it. A padded copy has `N` whole registers.
+        unsafe {
+            let Some(plane) = self.plane::<N, BYTES>(link) else {
+                let elements = start.wrapping_add(offset.wrapping_mul(N));
+                if const { SHARE == 1 } {
+                    return simd.load_interleaved::<N, BYTES>(elements);
+                }
+                let padded = parts::read::<S, N, SHARE>(simd, elements);
+                return simd.load_interleaved::<N, BYTES>((&raw const padded).cast());
             };
+            let mut channels = [simd.splat_32(0); N];
+            if self.strips[link].column == 0 {
+                each_part!(channel in N => {
+                    let value = start.wrapping_offset(plane.wrapping_mul(channel as isize));
+                    channels[channel] = parts::splat::<S, BYTES>(simd, value)
+                });
+                return channels;
+            }
+            let first = start.wrapping_add(offset);
+            each_part!(channel in N => {
+                let source = first.wrapping_offset(plane.wrapping_mul(channel as isize));
+                [channels[channel]] = parts::read::<S, 1, SHARE>(simd, source)
+            });
+            channels
         }
-        // Plain `while` loops leave the optimiser less to inline in every kernel than iterators do.
-        let mut channels = [self.load(link, 0, part); N];
-        let mut channel = 1;
-        while channel < N {
-            channels[channel] = self.load(link, channel, part);
-            channel += 1;
-        }
-        channels
     }
 
-    /// Reads a slot, at its link's width.
+    /// Writes one part of each channel of a link of 2 to 4 channels, whose values have `BYTES`.
     #[inline(always)]
-    pub fn slot(&self, slot: usize, part: usize) -> S::Reg {
-        if M::VARYING {
-            let Slot { link, channel } = self.interface.slots[slot];
-            if matches!(self.interface.links[link as usize].access, Access::Param) {
-                return self.load(link as usize, channel as usize, part);
+    pub fn store_channels<const N: usize, const BYTES: usize, const SHARE: usize>(
+        &self,
+        link: usize,
+        part: usize,
+        mut registers: [S::Reg; N],
+    ) {
+        let simd = self.simd;
+        let start = self.address(link, 0);
+        let offset = part.wrapping_mul(S::BYTES);
+        let mut first = start.wrapping_add(offset);
+        let mut distance = const { S::BYTES as isize };
+        // SAFETY: there is room for a whole step of elements, interleaved or in planes as the strip
+        // says, and the part is within it. If they are streamed, each register is aligned.
+        unsafe {
+            if let Some(plane) = self.plane::<N, BYTES>(link) {
+                distance = plane;
+            } else {
+                registers = simd.interleave::<N, BYTES>(registers);
+                first = start.wrapping_add(offset.wrapping_mul(N));
+                if const { SHARE > 1 } {
+                    return parts::write::<S, N, SHARE>(first, registers);
+                }
+            }
+            if const { SHARE == 1 } && self.streaming {
+                each_part!(index in N => {
+                    let target = first.wrapping_offset(distance.wrapping_mul(index as isize));
+                    simd.store_streaming(target, registers[index])
+                });
+            } else {
+                each_part!(index in N => {
+                    let target = first.wrapping_offset(distance.wrapping_mul(index as isize));
+                    parts::write::<S, 1, SHARE>(target, [registers[index]])
+                });
             }
         }
-        self.held[slot]
-    }
-
-    /// The bytes of all of a `Table` link's entries.
-    #[inline(always)]
-    pub fn table(&self, link: usize) -> &[u8] {
-        let len = self.interface.links[link].element_bytes();
-        // SAFETY: a table's entries are adjacent and initialised, and nothing stores to them.
-        unsafe { core::slice::from_raw_parts(self.strips[link].ptr, len) }
-    }
-
-    #[inline(always)]
-    pub(super) fn hoisted_address(&self, value: usize) -> *mut u8 {
-        let start = value * self.hoisted.spacing;
-        let within = self.index * self.interface.hoisted[value] as usize;
-        self.hoisted.ptr.wrapping_add(start + within)
-    }
-
-    /// Reads a hoisted value.
-    #[inline(always)]
-    pub fn hoisted(&self, value: usize, part: usize) -> S::Reg {
-        if M::VARYING {
-            let start = self.hoisted_address(value);
-            // SAFETY: in a varying loop the buffer holds a whole step from this column.
-            return unsafe { self.simd.load(start.wrapping_add(part * S::BYTES)) };
-        }
-        self.held[self.interface.slots.len() + value]
-    }
-
-    /// Writes a hoisted value.
-    #[inline(always)]
-    pub fn keep(&mut self, value: usize, part: usize, register: S::Reg) {
-        if M::VARYING {
-            let start = self.hoisted_address(value);
-            // SAFETY: in a varying loop the buffer has room for a whole step from this column.
-            return unsafe {
-                self.simd
-                    .store(start.wrapping_add(part * S::BYTES), register)
-            };
-        }
-        self.held[self.interface.slots.len() + value] = register;
     }
 
     /// Puts the step in doubt if a lane's low 16 bits are below `window`. Returns the parts.
@@ -176,71 +263,11 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         window: S::Reg,
     ) -> [S::Reg; PARTS] {
         let mut least = parts[0];
-        let mut part = 1;
-        while part < PARTS {
+        each_part!(part in PARTS => if part > 0 {
             least = self.simd.min_u16(least, parts[part]);
-            part += 1;
-        }
+        });
         let near_tie = self.simd.any_low_half_below(least, window);
         self.in_doubt.set(self.in_doubt.get() | near_tie);
         parts
-    }
-
-    /// Writes all parts of a channel, of a link of 1 channel or over 4.
-    #[inline(always)]
-    pub fn store<const PARTS: usize>(&self, link: usize, channel: usize, parts: [S::Reg; PARTS]) {
-        let start = self.address(link, channel);
-        // SAFETY: there is room for a whole step of this channel, aligned if it is streamed.
-        unsafe { store_parts(self.simd, start, parts, self.streaming) }
-    }
-
-    /// Writes one part of each channel of a link of 2 to 4 channels, whose values have `BYTES`.
-    #[inline(always)]
-    pub fn store_channels<const N: usize, const BYTES: usize>(
-        &self,
-        link: usize,
-        part: usize,
-        channels: [S::Reg; N],
-    ) {
-        if self.is_interleaved(link, N * BYTES) {
-            let start = self.address(link, 0).wrapping_add(part * N * S::BYTES);
-            let registers = self.simd.interleave::<N, BYTES>(channels);
-            // SAFETY: there is room for a whole step of elements, aligned if it is streamed.
-            return unsafe { store_parts(self.simd, start, registers, self.streaming) };
-        }
-        let mut channel = 0;
-        while channel < N {
-            let start = self.address(link, channel).wrapping_add(part * S::BYTES);
-            // SAFETY: there is room for a whole step of this channel, aligned if it is streamed.
-            unsafe { store_parts(self.simd, start, [channels[channel]], self.streaming) };
-            channel += 1;
-        }
-    }
-}
-
-/// # Safety
-/// `start` must be writable for all the parts. If `streaming`, it must be a multiple of 16, and the
-/// thread must fence its stores before anything else touches those bytes.
-#[inline(always)]
-pub(crate) unsafe fn store_parts<S: Simd, const PARTS: usize>(
-    simd: S,
-    start: *mut u8,
-    parts: [S::Reg; PARTS],
-    streaming: bool,
-) {
-    let mut part = 0;
-    // SAFETY: each part lies within what `start` is writable for, and keeps its alignment.
-    unsafe {
-        if streaming {
-            while part < PARTS {
-                simd.store_streaming(start.wrapping_add(part * S::BYTES), parts[part]);
-                part += 1;
-            }
-        } else {
-            while part < PARTS {
-                simd.store(start.wrapping_add(part * S::BYTES), parts[part]);
-                part += 1;
-            }
-        }
     }
 }

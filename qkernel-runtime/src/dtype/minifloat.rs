@@ -104,7 +104,8 @@ pub const fn decode(dtype: DType, bits: u16) -> f32 {
 /// The code nearest to `value`, ties to even.
 ///
 /// On overflow `f16` and `bf16` give infinity, and `f4e2m1` saturates. The 8-bit floats saturate if
-/// `saturate` is set, and else give infinity where they have one, or NaN. `f4e2m1` stores NaN as +0.
+/// `saturate` is set, and else give infinity where they have one, or NaN. `f4e2m1` stores NaN as
+/// +0.
 ///
 /// # Panics
 /// If `dtype` is `f8e8m0`, or not a float narrower than `f32`.

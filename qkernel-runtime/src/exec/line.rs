@@ -3,7 +3,7 @@
 
 use crate::abi::frame::Frame;
 use crate::abi::loops::for_each_step;
-use crate::abi::step::store_parts;
+use crate::abi::parts::store_parts;
 use crate::simd::{Simd, VectorTask};
 
 const FRACTION_BITS: u32 = 16;

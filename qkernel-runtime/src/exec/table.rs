@@ -7,7 +7,7 @@ use super::part::Part;
 use crate::abi::frame::{Frame, Strip};
 use crate::abi::interface::Access;
 use crate::abi::loops::for_each_step;
-use crate::abi::step::store_parts;
+use crate::abi::parts::store_parts;
 use crate::dtype::DType;
 use crate::plan::map::Plan;
 use crate::plan::shortcut::{ENTRIES, Lookup, MOST_TABLE_PARAMS};

@@ -85,12 +85,10 @@ impl Request<'_> {
         }
     }
 
-    /// The ways that take some inputs as params, those that take the most first.
+    /// The ways that take some inputs as params.
     #[inline]
     fn constant_row_ways(&self) -> impl Iterator<Item = Way> {
-        let codes =
-            core::iter::successors(self.code.for_constant_rows, |code| code.for_constant_rows);
-        codes.flat_map(|code| {
+        self.code.for_constant_rows.into_iter().flat_map(|code| {
             code.loops_within(self.isa.vector_bits()).map(|loops| Way {
                 interface: &code.interface,
                 loops,

@@ -95,7 +95,7 @@ macro_rules! widening_loads {
         unsafe fn $name($self, ptr: *const u8) -> Self::Reg {
             // SAFETY: the caller lends these bytes, and `self` proves that the CPU has the instructions.
             unsafe {
-                let $bytes = ptr.cast::<$source>().read_unaligned();
+                let $bytes = $crate::simd::unaligned::read::<$source>(ptr);
                 $body
             }
         }

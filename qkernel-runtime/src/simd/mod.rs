@@ -22,6 +22,7 @@ mod shuffle;
 mod single;
 #[cfg(test)]
 mod tests;
+pub(crate) mod unaligned;
 mod vector;
 
 #[cfg(all(

@@ -1,10 +1,10 @@
 //! The operations of the vector back ends, with the formulas that stand in where hardware lacks one.
 
-use super::emulate;
 use super::gather::{Field, bytes_of};
 use super::horizontal::Horizontal;
 use super::lanes::Lanes;
 use super::shuffle::Shuffle;
+use super::{emulate, unaligned};
 use crate::policy::Round;
 
 pub(super) const SIGN_64: u64 = 1 << 63;
@@ -32,7 +32,7 @@ pub trait Simd: Shuffle + Horizontal {
     #[inline(always)]
     unsafe fn load(self, ptr: *const u8) -> Self::Reg {
         // SAFETY: the caller lends these bytes, and any bytes make a register.
-        unsafe { ptr.cast::<Self::Reg>().read_unaligned() }
+        unsafe { unaligned::read(ptr) }
     }
 
     /// Loads `u8` values into 16-bit lanes.
@@ -88,7 +88,7 @@ pub trait Simd: Shuffle + Horizontal {
     #[inline(always)]
     unsafe fn store(self, ptr: *mut u8, a: Self::Reg) {
         // SAFETY: the caller lends these bytes.
-        unsafe { ptr.cast::<Self::Reg>().write_unaligned(a) }
+        unsafe { unaligned::write(ptr, a) }
     }
 
     /// Stores a register past the caches, on x86. Elsewhere it is a plain store.
@@ -425,6 +425,8 @@ pub trait Simd: Shuffle + Horizontal {
             let capped = self.lesser_f32(self.splat_32(BOUND.to_bits()), a);
             self.and(self.f32_to_i32_by(capped, round), self.eq_f32(a, a))
         };
+        /// As `f32_to_i32_bounded_by`, but NaN may give `i32::MIN`, which is cheaper on x86.
+        f32_to_i32_capped_by(a, round: Round) = self.f32_to_i32_bounded_by(a, round);
         /// [`f32_to_i32_bounded_by`](Self::f32_to_i32_bounded_by), to nearest even.
         f32_to_i32_bounded(a) = self.f32_to_i32_bounded_by(a, Round::NearestEven);
         /// Rounds to nearest even. NaN and overflow give a multiple of 65536, or overflow saturates.

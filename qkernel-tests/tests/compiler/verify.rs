@@ -1,8 +1,8 @@
 //! `verify` finds faults that are planted in hand-written programs.
 
 use qkernel_runtime::__private::{
-    Code, Definition, Formal, Interface, Position, Program, Reference, Role, Signature, Simd, Step,
-    TypeRef, describe,
+    Access, Body, Code, Definition, Formal, Interface, Kind, Link, Mode, Port, Position, Program,
+    Reference, Role, Routine, Signature, Simd, Step, TypeRef, describe,
 };
 use qkernel_runtime::prelude::*;
 
@@ -15,29 +15,76 @@ const FLIPS_THE_SIGN_OF_NAN: u8 = 4;
 /// `x * gain`. Under its second `round` policy the vector code has the fault.
 struct Scale<const FAULT: u8>;
 
-impl<const FAULT: u8> Reference for Scale<FAULT> {
-    fn element(at: &Position<'_>) {
-        at.store(at.input::<f32>(0) * at.param::<f32>(0));
+const fn link(access: Access) -> Link {
+    Link {
+        access,
+        bytes: 4,
+        channels: 1,
     }
 }
 
-impl<const FAULT: u8> Program for Scale<FAULT> {
+const fn port(role: Role, operand: u8) -> Port {
+    Port {
+        role,
+        operand,
+        bytes: 4,
+        width: 0,
+        convert: None,
+    }
+}
+
+const fn formal(kind: Kind) -> Formal {
+    Formal {
+        kind,
+        dtype: TypeRef::Variable(0),
+        width: 0,
+    }
+}
+
+impl<const FAULT: u8> Scale<FAULT> {
+    const ROUTINE: &'static Routine = &Routine {
+        ports: &[
+            port(Role::Input, 0),
+            port(Role::Param, 1),
+            port(Role::Output, 2),
+        ],
+        body: Body::Elementwise(&Code::new::<Self, 3, 1>()),
+    };
+}
+
+// SAFETY: it reads the first two links and then writes the third, each as an `f32`.
+unsafe impl<const FAULT: u8> Reference for Scale<FAULT> {
+    fn element(at: &Position<'_>) {
+        at.write(2, 0, at.read::<f32>(0, 0) * at.read::<f32>(1, 0));
+    }
+}
+
+// SAFETY: it reads the first two links and then writes the third, each in one register.
+unsafe impl<const FAULT: u8> Program for Scale<FAULT> {
     const INTERFACE: Interface = Interface {
-        inputs: &[4],
-        slots: &[4],
-        params: 1,
-        output: 4,
+        links: &[link(Access::Load), link(Access::Param), link(Access::Store)],
+        hoisted: &[],
         unit: 4,
         cost: 8,
+        hoisted_cost: 0,
+        scalar_cost: 4,
+        treats_channels_alike: false,
         widths: [true, false, false],
     };
 
     #[inline(always)]
-    fn step<S: Simd>(simd: S, at: &Step<'_, S>) {
-        let (x, gain, zero) = (at.load(0, 0), at.slot(0, 0), simd.splat_32(0));
+    fn hold<S: Simd, M: Mode>(at: &mut Step<'_, S, M>) {
+        at.hold_param::<4>(0, 1, 0);
+    }
+
+    #[inline(always)]
+    fn step<S: Simd, M: Mode>(simd: S, at: &Step<'_, S, M>) {
+        let [x] = at.load::<4, 1, 1>(0, 0);
+        let [gain] = at.param::<1, 1>(0, 1, 0);
+        let zero = simd.splat_32(0);
         let product = simd.mul_f32(x, gain);
         let ordered = simd.eq_f32(product, product);
-        at.store([match FAULT {
+        let result = match FAULT {
             DROPS_NAN => simd.and(product, ordered),
             LOSES_THE_SIGN_OF_ZERO => simd.add_f32(product, zero),
             FLUSHES_DENORMAL_PARAMS => {
@@ -54,7 +101,8 @@ impl<const FAULT: u8> Program for Scale<FAULT> {
                 simd.xor(product, simd.and_not(simd.splat_32(1 << 31), ordered))
             }
             _ => product,
-        }]);
+        };
+        at.store(2, 4, [result]);
     }
 }
 
@@ -63,29 +111,20 @@ impl<const FAULT: u8> Definition for Scale<FAULT> {
         name: "scale",
         names: &["x", "gain", "output"],
         operands: &[
-            Formal {
-                role: Role::Tensor,
-                dtype: TypeRef::Variable(0),
-            },
-            Formal {
-                role: Role::Param,
-                dtype: TypeRef::Variable(0),
-            },
-            Formal {
-                role: Role::Tensor,
-                dtype: TypeRef::Variable(0),
-            },
+            formal(Kind::Tensor),
+            formal(Kind::Param),
+            formal(Kind::Tensor),
         ],
+        results: 1,
+        group: None,
         variables: &["Input"],
         combinations: &[&[DType::F32]],
         rounds: &[Round::NearestEven, Round::Up],
         clamps: &[Clamp::Saturate],
         scalings: &[Scaling::Divide],
     };
-    const CODE: &'static [&'static [&'static Code]] = &[&[
-        &Code::new::<Scale<NO_FAULT>, 1, 1>(),
-        &Code::new::<Self, 1, 1>(),
-    ]];
+    const ROUTINES: &'static [&'static [&'static Routine]] =
+        &[&[Scale::<NO_FAULT>::ROUTINE, Self::ROUTINE]];
     const NOTES: &'static [&'static [&'static str]] = &[&["", ""]];
 }
 

@@ -4,6 +4,7 @@
 //! same block of each channel comes from or goes to. Lanes have `BYTES` bytes.
 
 use crate::simd::lanes::Lanes;
+use crate::simd::unaligned;
 
 /// The bytes within which most shuffle instructions work.
 pub(crate) const BLOCK: usize = 16;
@@ -31,10 +32,11 @@ pub trait Blocks: Lanes {
     fn constant(self, table: &Table) -> Self::Reg {
         const { assert!(size_of::<Self::Reg>() <= size_of::<Table>()) };
         // SAFETY: the table is long enough, and any bytes make a register.
-        unsafe { table.as_ptr().cast::<Self::Reg>().read_unaligned() }
+        unsafe { unaligned::read(table.as_ptr()) }
     }
 
-    /// Byte `index` of the same block of `a`. Unspecified for an index over 15.
+    /// Byte `index` of the same block of `a`, or 0 for the index 0x80. Unspecified for any other
+    /// index over 15.
     fn permute_bytes(self, a: Self::Reg, index: Self::Reg) -> Self::Reg;
 
     /// Byte `index` of the whole of `a`, where the indices move aligned words of four bytes.

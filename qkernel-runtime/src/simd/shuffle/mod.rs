@@ -3,8 +3,10 @@
 //! Most shuffle instructions work within each **block** of 16 bytes. `blocks.rs` has the
 //! algorithms that need no more, and a wider back end adds a step that puts the blocks in order.
 
+#[macro_use]
 mod blocks;
 mod operations;
+mod spread;
 #[cfg(test)]
 mod tests;
 

@@ -1,6 +1,8 @@
 //! The shuffles that loops call. The defaults are for registers of one block.
 
 use super::blocks::{self, BLOCK, Blocks};
+use super::spread::{self, Quarters};
+use crate::simd::unaligned::read;
 
 /// Shuffles of whole registers.
 ///
@@ -74,6 +76,18 @@ pub trait Shuffle: Blocks {
             4 => same_length(self.interleave_4::<BYTES>(same_length(channels))),
             _ => unreachable!(),
         }
+    }
+
+    /// Widens `u8` to 32-bit lanes.
+    #[inline(always)]
+    fn spread_u8(self, a: Self::Reg) -> Quarters<Self::Reg> {
+        spread::spread_u8(self, a)
+    }
+
+    /// Widens `u8` to 32-bit lanes that hold `a | b << 16`.
+    #[inline(always)]
+    fn pair_u8(self, a: Self::Reg, b: Self::Reg) -> Quarters<Self::Reg> {
+        spread::pair_u8(self, a, b)
     }
 
     /// Loads each of a register's equal pieces from its own address.
@@ -152,16 +166,6 @@ pub trait Shuffle: Blocks {
     fn interleave_4<const BYTES: usize>(self, channels: [Self::Reg; 4]) -> [Self::Reg; 4] {
         blocks::merge_4::<Self, BYTES>(self, channels)
     }
-}
-
-/// Reads registers, or a part of one.
-///
-/// # Safety
-/// `ptr` must be valid for reading a `T`, at any alignment, and any bytes must make one.
-#[inline(always)]
-pub(super) unsafe fn read<T>(ptr: *const u8) -> T {
-    // SAFETY: the caller lends these bytes, which make a `T`.
-    unsafe { ptr.cast::<T>().read_unaligned() }
 }
 
 /// Restates the length of an array, in a branch where the two are equal.

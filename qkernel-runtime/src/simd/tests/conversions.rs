@@ -46,7 +46,22 @@ fn to_i32_by_each_rounding() {
                     let capped = s.min_i32(converted, s.splat_32(BOUND as u32));
                     s.max_i32(capped, s.splat_32(-BOUND as u32))
                 } => (whole(a) as i32).clamp(-BOUND, BOUND);
+                map (a) {
+                    let converted = s.f32_to_i32_capped_by(a, round);
+                    s.max_i32(s.min_i32(converted, s.splat_32(BOUND as u32)), s.splat_32(0))
+                } => (whole(a) as i32).clamp(0, BOUND);
             }
+        }
+    }
+    on_each_backend!(test);
+}
+
+#[test]
+fn bytes_to_32_bit_lanes() {
+    fn test<S: Backend>(s: S) {
+        check! { s, operands::<u8>(), u32;
+            spread (a) s.spread_u8(a) => u32::from(a);
+            spread (a, b) s.pair_u8(a, b) => u32::from(a) | u32::from(b) << 16;
         }
     }
     on_each_backend!(test);

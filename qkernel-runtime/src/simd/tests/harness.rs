@@ -118,6 +118,7 @@ pub fn compare<I: Lane, O: Lane>(
 ///
 /// - `map`: a register of each operand gives one register
 /// - `widen`: one register gives two
+/// - `spread`: one register gives four
 /// - `narrow`: the named registers are consecutive parts of one operand, which the scalar side knows by the first name
 macro_rules! check {
     ($s:ident, $cases:expr, $output:ty; $($shape:ident ($($arg:ident),*) $vector:expr => $scalar:expr;)*) => {{
@@ -140,6 +141,10 @@ macro_rules! check {
     (@widen $s:ident, $input:ident, $vector:expr, $($arg:ident)*) => {{
         let [(low, high)] = check!(@map $s, $input, $vector, $($arg)*);
         [low, high]
+    }};
+    (@spread $s:ident, $input:ident, $vector:expr, $($arg:ident)*) => {{
+        let [quarters] = check!(@map $s, $input, $vector, $($arg)*);
+        <[_; 4]>::from(quarters)
     }};
     (@narrow $s:ident, $input:ident, $vector:expr, $($arg:ident)*) => {{
         let [$($arg),*] = $crate::simd::tests::harness::registers($s, &$input[0]);

@@ -278,5 +278,6 @@ impl Simd for Avx2 {
         gather_field(table: &[u8], index, field: Field) = gather(self, table, index, field);
     }
 
+    capped_conversion!();
     lane_by_lane!(map_64, [u64; 4], u64);
 }

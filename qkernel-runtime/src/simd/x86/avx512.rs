@@ -387,5 +387,6 @@ impl Simd for Avx512 {
         gather_field(table: &[u8], index, field: Field) = gather(self, table, index, field);
     }
 
+    capped_conversion!();
     lane_by_lane!(map_64, [u64; 8], u64);
 }

@@ -52,6 +52,18 @@ macro_rules! cache_control {
     };
 }
 
+/// Defines `f32_to_i32_capped_by`. The minimum passes a NaN on, and it converts to `i32::MIN`.
+macro_rules! capped_conversion {
+    () => {
+        ops! { self;
+            f32_to_i32_capped_by(a, round: crate::policy::Round) = {
+                let bound = self.splat_32(crate::simd::vector::BOUND.to_bits());
+                self.f32_to_i32_by(self.lesser_f32(bound, a), round)
+            };
+        }
+    };
+}
+
 /// Defines the methods whose intrinsics are written as widen, operate, narrow. With an operand that is the same all
 /// through a loop, the optimiser hoists its widening and then no longer finds the one instruction.
 macro_rules! pinned_instructions {

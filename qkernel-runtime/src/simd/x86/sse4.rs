@@ -224,5 +224,6 @@ impl Simd for Sse4 {
         lookup256_8(table: &[u8; 256], index) = lookup256_by_rows(self, table, index);
     }
 
+    capped_conversion!();
     lane_by_lane!(map_64, [u64; 2], u64);
 }

@@ -7,8 +7,9 @@ use core::mem::transmute as cast;
 use super::arch::*;
 use crate::simd::lanes::Lanes;
 use crate::simd::shuffle::blocks::{self, BLOCK, Blocks};
-use crate::simd::shuffle::operations::{Shuffle, read};
+use crate::simd::shuffle::operations::Shuffle;
 use crate::simd::target::Vector256;
+use crate::simd::unaligned::read;
 use crate::simd::vector::Simd;
 
 /// Defines a function that is one instruction, hidden from the optimiser, which would merge it

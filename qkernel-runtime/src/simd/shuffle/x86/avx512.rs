@@ -6,8 +6,9 @@
 use super::arch::*;
 use crate::simd::lanes::Lanes;
 use crate::simd::shuffle::blocks::{self, BLOCK, Blocks, group, ungroup};
-use crate::simd::shuffle::operations::{Shuffle, read};
+use crate::simd::shuffle::operations::Shuffle;
 use crate::simd::target::Vector512;
+use crate::simd::unaligned::read;
 use crate::simd::vector::Simd;
 
 const WORDS: usize = 16;

@@ -1,0 +1,102 @@
+//! Moves a step's worth of one value between memory and its registers, which are its parts.
+//!
+//! A value so narrow that a step fills only `1 / SHARE` of a register has one part. The rest of its
+//! lanes are unspecified.
+
+use crate::simd::{Simd, unaligned};
+
+/// Runs `$body` with each `$part` below `$parts`, a constant of up to 8. It is no loop, since the
+/// optimiser would have to unroll that again in every kernel.
+macro_rules! each_part {
+    ($part:ident in $parts:expr => $body:expr) => {
+        each_part!($part, $parts, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($part:ident, $parts:expr, $body:expr, $($index:literal)*) => {$(
+        if const { $index < $parts } {
+            let $part: usize = $index;
+            $body;
+        }
+    )*};
+}
+pub(super) use each_part;
+
+/// Reads the first `1 / SHARE` of some registers.
+///
+/// # Safety
+/// `start` must be valid for reading that much.
+#[inline(always)]
+pub(super) unsafe fn read<S: Simd, const PARTS: usize, const SHARE: usize>(
+    simd: S,
+    start: *const u8,
+) -> [S::Reg; PARTS] {
+    // SAFETY: these bytes are readable and fit the registers, and any bytes make a register.
+    unsafe {
+        if const { SHARE == 1 } {
+            return unaligned::read(start);
+        }
+        let mut parts = [simd.splat_32(0); PARTS];
+        let bytes = const { PARTS * S::BYTES / SHARE };
+        start.copy_to_nonoverlapping((&raw mut parts).cast(), bytes);
+        parts
+    }
+}
+
+/// Writes the first `1 / SHARE` of some registers.
+///
+/// # Safety
+/// `start` must be valid for writing that much.
+#[inline(always)]
+pub(super) unsafe fn write<S: Simd, const PARTS: usize, const SHARE: usize>(
+    start: *mut u8,
+    parts: [S::Reg; PARTS],
+) {
+    // SAFETY: these bytes are writable, and the registers have at least as many.
+    unsafe {
+        if const { SHARE == 1 } {
+            return unaligned::write(start, parts);
+        }
+        let bytes = const { PARTS * S::BYTES / SHARE };
+        start.copy_from_nonoverlapping((&raw const parts).cast(), bytes);
+    }
+}
+
+/// Writes whole registers, past the caches if `streaming`.
+///
+/// # Safety
+/// `start` must be writable for all the parts. If `streaming`, it must be a multiple of 16, and the
+/// thread must fence its stores before anything else touches those bytes.
+#[inline(always)]
+pub(crate) unsafe fn store_parts<S: Simd, const PARTS: usize>(
+    simd: S,
+    start: *mut u8,
+    parts: [S::Reg; PARTS],
+    streaming: bool,
+) {
+    const { assert!(PARTS <= 8) };
+    // SAFETY: each part lies within what `start` is writable for, and keeps its alignment.
+    unsafe {
+        if !streaming {
+            return unaligned::write(start, parts);
+        }
+        each_part!(part in PARTS => {
+            simd.store_streaming(start.wrapping_add(part * S::BYTES), parts[part])
+        });
+    }
+}
+
+/// One value of `BYTES` in every lane.
+///
+/// # Safety
+/// `value` must be valid for reading `BYTES`, which is 1, 2, 4 or 8.
+#[inline(always)]
+pub(super) unsafe fn splat<S: Simd, const BYTES: usize>(simd: S, value: *const u8) -> S::Reg {
+    // SAFETY: each arm reads as many bytes as are readable.
+    unsafe {
+        match BYTES {
+            1 => simd.splat_8(unaligned::read(value)),
+            2 => simd.splat_16(unaligned::read(value)),
+            4 => simd.splat_32(unaligned::read(value)),
+            _ => simd.splat_64(unaligned::read(value)),
+        }
+    }
+}
