@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, Throughput};
 use qkernel_benches::array::{Array, matrix};
-use qkernel_benches::case::{Case, Expected};
-use qkernel_benches::cases::{COMPARED, EXTRA, Named, linear, plain};
+use qkernel_benches::case::{Case, Expected, Named};
+use qkernel_benches::cases::elementwise::{COMPARED, EXTRA, linear, plain};
 use qkernel_benches::scales::Layout;
 use qkernel_runtime::prelude::*;
 

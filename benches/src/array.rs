@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use qkernel_runtime::Element;
 use qkernel_runtime::prelude::*;
+use qkernel_runtime::{Element, Unpacked};
 
 /// The shape of a nearly square matrix of `elements`.
 pub fn matrix(elements: usize) -> [usize; 2] {
@@ -18,11 +18,13 @@ pub struct Array(Tensor);
 impl Array {
     /// Holds `value(index)`, rounded to `dtype`, at each flat index.
     pub fn from_fn(dtype: DType, shape: &[usize], value: &dyn Fn(usize) -> f64) -> Self {
-        let (len, bits) = (shape.iter().product::<usize>(), dtype.bits());
+        let len = shape.iter().product::<usize>();
+        let bits = dtype.bits();
         let size = (len * bits).div_ceil(8);
         let mut bytes = vec![0_u8; size + 4];
         for index in 0..len {
-            let (code, at) = (encode(dtype, value(index)), index * bits / 8);
+            let code = encode(dtype, value(index));
+            let at = index * bits / 8;
             match bits {
                 4 => bytes[at] |= (code as u8 & 15) << (index % 2 * 4),
                 // The next element overwrites the excess.
@@ -56,6 +58,19 @@ impl Array {
         )
     }
 
+    /// Standard normal values of `f32`, by the method of Box and Muller.
+    pub fn normal(shape: &[usize], seed: u64) -> Self {
+        Self::from_fn(DType::F32, shape, &|index| {
+            let radius = (-2.0 * (1.0 - random(seed, 2 * index)).ln()).sqrt();
+            radius * (std::f64::consts::TAU * random(seed, 2 * index + 1)).cos()
+        })
+    }
+
+    /// Every element, in order.
+    pub fn values(&self) -> Vec<f64> {
+        (0..self.0.len()).map(|index| self.get(index)).collect()
+    }
+
     /// The element at a flat index.
     pub fn get(&self, index: usize) -> f64 {
         decode(self.0.dtype(), self.0.as_bytes(), index)
@@ -80,6 +95,21 @@ impl Array {
     }
 }
 
+/// An output that is yet to be written.
+pub fn blank<T: Element>(shape: &[usize]) -> Tensor<T> {
+    Tensor::zeros(shape).expect("memory for an output")
+}
+
+/// [`Array::noise`] of one axis, typed.
+pub fn noise<T: Unpacked>(len: usize, seed: u64) -> Tensor<T> {
+    Array::noise(T::DTYPE, &[len], seed).typed()
+}
+
+/// [`Array::uniform`] of one axis, typed.
+pub fn uniform<T: Unpacked>(len: usize, range: Range<f64>, seed: u64) -> Tensor<T> {
+    Array::uniform(T::DTYPE, &[len], range, seed).typed()
+}
+
 /// A value in `0..1` that depends only on the seed and the index. The mixer is SplitMix64's.
 fn random(seed: u64, index: usize) -> f64 {
     let mut bits = ((seed << 40) + index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -89,7 +119,7 @@ fn random(seed: u64, index: usize) -> f64 {
 }
 
 /// The least and greatest value of an integer dtype.
-pub(crate) fn limits(dtype: DType) -> Option<(f64, f64)> {
+pub fn limits(dtype: DType) -> Option<(f64, f64)> {
     match dtype {
         DType::Bool => Some((0.0, 1.0)),
         DType::I4 => Some((-8.0, 7.0)),
@@ -99,19 +129,25 @@ pub(crate) fn limits(dtype: DType) -> Option<(f64, f64)> {
         DType::I16 => Some((-32_768.0, 32_767.0)),
         DType::U16 => Some((0.0, 65_535.0)),
         DType::I32 => Some((i32::MIN.into(), i32::MAX.into())),
+        DType::U32 => Some((0.0, u32::MAX.into())),
         _ => None,
     }
 }
 
 /// The nearest value that `dtype` holds, ties to even. Integers and fp8 saturate.
 pub(crate) fn nearest(dtype: DType, value: f64) -> f64 {
-    decode(dtype, &encode(dtype, value).to_le_bytes(), 0)
+    match dtype {
+        DType::F64 => value,
+        DType::I64 | DType::U64 => value.round_ties_even(),
+        _ => decode(dtype, &encode(dtype, value).to_le_bytes(), 0),
+    }
 }
 
 fn encode(dtype: DType, value: f64) -> u32 {
     match dtype {
         DType::F32 => (value as f32).to_bits(),
         DType::F16 => f16::from_f32(value as f32).to_bits().into(),
+        DType::Bf16 => bf16::from_f32(value as f32).to_bits().into(),
         DType::F8E4M3Fn => {
             let size = (value as f32).abs().min(448.0);
             let exponent = (size.to_bits() >> 23).max(121) - 121;
@@ -121,7 +157,7 @@ fn encode(dtype: DType, value: f64) -> u32 {
         }
         _ => {
             let (low, high) = limits(dtype).expect("a dtype that the benchmarks use");
-            value.clamp(low, high).round_ties_even() as i32 as u32
+            value.clamp(low, high).round_ties_even() as i64 as u32
         }
     }
 }
@@ -130,6 +166,7 @@ pub(crate) fn decode(dtype: DType, bytes: &[u8], index: usize) -> f64 {
     let nibble = || bytes[index / 2] >> (index % 2 * 4) & 15;
     let pair = || bytes.as_chunks::<2>().0[index];
     let quad = || bytes.as_chunks::<4>().0[index];
+    let octet = || bytes.as_chunks::<8>().0[index];
     match dtype {
         DType::U4 => nibble().into(),
         DType::I4 => ((nibble() << 4) as i8 >> 4).into(),
@@ -139,7 +176,12 @@ pub(crate) fn decode(dtype: DType, bytes: &[u8], index: usize) -> f64 {
         DType::I16 => i16::from_le_bytes(pair()).into(),
         DType::I32 => i32::from_le_bytes(quad()).into(),
         DType::F16 => f16::from_le_bytes(pair()).to_f32().into(),
+        DType::Bf16 => bf16::from_le_bytes(pair()).to_f32().into(),
         DType::F32 => f32::from_le_bytes(quad()).into(),
+        DType::F64 => f64::from_le_bytes(octet()),
+        // Every such result here is under 2^53, and so exact.
+        DType::I64 => i64::from_le_bytes(octet()) as f64,
+        DType::U64 => u64::from_le_bytes(octet()) as f64,
         DType::F8E4M3Fn => {
             let code = i32::from(bytes[index]);
             let size = match (code >> 3 & 15, code & 7) {

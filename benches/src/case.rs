@@ -1,13 +1,13 @@
 //! A call to time, with the result that it must give.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
 use qkernel_runtime::Element;
 use qkernel_runtime::prelude::*;
 
-use crate::array::{decode, nearest};
+use crate::array::{blank, decode, nearest};
 use crate::scales::Scales;
+
+/// A name, and what builds the case for a number of elements.
+pub type Named = (&'static str, fn(usize) -> Case);
 
 /// What an output must hold.
 pub struct Expected {
@@ -26,6 +26,11 @@ impl Expected {
             relative_error: 0.0,
             absolute_error: 0.0,
         }
+    }
+
+    /// `values`, rounded to the output's dtype and saturated.
+    pub fn listed<R: Copy + Into<f64> + 'static>(values: Vec<R>) -> Self {
+        Self::new(move |index| values[index])
     }
 
     /// The output is quantised with `scales`.
@@ -80,37 +85,58 @@ impl Expected {
     }
 }
 
+/// The tensors that a call fills: one, or a tuple.
+pub trait Outputs {
+    /// The dtype and bytes of each.
+    fn contents(&self) -> Vec<(DType, &[u8])>;
+}
+
+impl<T: Element> Outputs for Tensor<T> {
+    fn contents(&self) -> Vec<(DType, &[u8])> {
+        vec![(T::DTYPE, self.as_bytes())]
+    }
+}
+
+impl<A: Outputs, B: Outputs> Outputs for (A, B) {
+    fn contents(&self) -> Vec<(DType, &[u8])> {
+        [self.0.contents(), self.1.contents()].concat()
+    }
+}
+
+impl<A: Outputs, B: Outputs, C: Outputs> Outputs for (A, B, C) {
+    fn contents(&self) -> Vec<(DType, &[u8])> {
+        [self.0.contents(), self.1.contents(), self.2.contents()].concat()
+    }
+}
+
 /// Keeps the types of a call out of the code that times and checks it.
 trait Call {
     fn run(&mut self, options: &Options) -> Result<(), Error>;
-    fn output(&self) -> (DType, &[u8]);
+    fn outputs(&self) -> Vec<(DType, &[u8])>;
 }
 
-impl<O: Element, F: FnMut(&Options, &mut Tensor<O>) -> Result<(), Error>> Call for (F, Tensor<O>) {
+impl<O: Outputs, F: FnMut(&Options, &mut O) -> Result<(), Error>> Call for (F, O) {
     fn run(&mut self, options: &Options) -> Result<(), Error> {
         self.0(options, &mut self.1)
     }
 
-    fn output(&self) -> (DType, &[u8]) {
-        (O::DTYPE, self.1.as_bytes())
+    fn outputs(&self) -> Vec<(DType, &[u8])> {
+        self.1.contents()
     }
 }
 
 /// A call on prepared data.
 pub struct Case {
-    /// What a time is divided by: the elements of the output, or of a reduction's input.
+    /// What a time is divided by: elements of the output or of the input, or pixels.
     pub elements: usize,
     /// The bytes of data and scales that a call reads.
     pub read: usize,
     /// The bytes that a call writes.
     pub written: usize,
     call: Box<dyn Call>,
-    expected: Expected,
-    second_output: Option<(SharedOutput, Expected)>,
+    /// One for each output.
+    expected: Vec<Expected>,
 }
-
-/// An output that both a call and its check can reach.
-pub type SharedOutput = Rc<RefCell<Tensor<u8>>>;
 
 impl Case {
     /// A `call` that reads `read` bytes of input and fills an output of `shape`.
@@ -120,36 +146,38 @@ impl Case {
         expected: Expected,
         call: impl FnMut(&Options, &mut Tensor<O>) -> Result<(), Error> + 'static,
     ) -> Self {
-        Self::boxed(
-            shape,
-            read,
-            expected,
-            Box::new((call, Tensor::zeros(shape).expect("memory for the output"))),
-        )
+        let elements = shape.iter().product();
+        Self::several(elements, read, blank(shape), vec![expected], call)
     }
 
-    fn boxed(shape: &[usize], read: usize, expected: Expected, call: Box<dyn Call>) -> Self {
-        let read = read + expected.scales.as_ref().map_or(0, Scales::bytes);
-        let (elements, written) = (shape.iter().product(), call.output().1.len());
+    /// A `call` that handles `elements`, reads `read` bytes of input and fills `outputs`.
+    pub fn several<O: Outputs + 'static>(
+        elements: usize,
+        read: usize,
+        outputs: O,
+        expected: Vec<Expected>,
+        call: impl FnMut(&Options, &mut O) -> Result<(), Error> + 'static,
+    ) -> Self {
+        Self::boxed(elements, read, expected, Box::new((call, outputs)))
+    }
+
+    fn boxed(elements: usize, read: usize, expected: Vec<Expected>, call: Box<dyn Call>) -> Self {
+        let outputs = call.outputs();
+        assert_eq!(outputs.len(), expected.len(), "every output is checked");
+        let scales = expected.iter().flat_map(|output| &output.scales);
         Self {
             elements,
-            read,
-            written,
+            read: read + scales.map(Scales::bytes).sum::<usize>(),
+            written: outputs.iter().map(|(_, bytes)| bytes.len()).sum(),
             call,
             expected,
-            second_output: None,
         }
     }
 
-    /// The call fills `output` too.
+    /// Times are to be divided by `elements`.
     #[must_use]
-    pub fn and_output(self, output: SharedOutput, expected: Expected) -> Self {
-        let written = self.written + output.borrow().len();
-        Self {
-            written,
-            second_output: Some((output, expected)),
-            ..self
-        }
+    pub fn per(self, elements: usize) -> Self {
+        Self { elements, ..self }
     }
 
     /// Makes the call once. Panics if it is refused, which [`Self::verify`] reports as an error.
@@ -157,17 +185,17 @@ impl Case {
         self.call.run(options).expect("a benchmark's call is valid");
     }
 
-    /// Makes the call once, and compares every element of the output with scalar arithmetic.
+    /// Makes the call once, and compares every element of the outputs with scalar arithmetic.
     ///
     /// # Errors
     /// If the call is refused, or at the first wrong element.
     pub fn verify(&mut self, options: &Options) -> Result<(), String> {
         self.call.run(options).map_err(|error| error.to_string())?;
-        if let Some((output, expected)) = &self.second_output {
-            expected.check(DType::U8, output.borrow().as_bytes())?;
+        for (index, (dtype, bytes)) in self.call.outputs().into_iter().enumerate() {
+            let checked = self.expected[index].check(dtype, bytes);
+            checked.map_err(|message| format!("in output {index}, {message}"))?;
         }
-        let (dtype, bytes) = self.call.output();
-        self.expected.check(dtype, bytes)
+        Ok(())
     }
 }
 

@@ -1,36 +1,88 @@
-//! What the command lines of the two programs share.
+//! What the command lines of the programs share.
 
+use std::io::Write;
 use std::process::ExitCode;
 use std::str::FromStr;
 
-/// Whether `name` fits `glob`, in which `*` stands for any text and `?` for one character.
-fn fits(glob: &[u8], name: &[u8]) -> bool {
-    match (glob, name) {
-        ([b'*', rest @ ..], _) => (0..=name.len()).any(|skip| fits(rest, &name[skip..])),
-        ([wanted, glob @ ..], [found, name @ ..]) => {
-            (wanted == found || *wanted == b'?') && fits(glob, name)
+use crate::timing::Timer;
+
+/// How a benchmark ends.
+pub type Outcome = Result<(), Box<dyn std::error::Error>>;
+
+/// The command line of a program that prints many named figures.
+pub struct Figures {
+    /// Globs, one of which must fit some part of a figure's name.
+    filters: Vec<String>,
+    /// The time to spend on each figure.
+    pub seconds: f64,
+}
+
+impl Figures {
+    /// Reads the command line and calls `measure`. `about` says what the program does.
+    pub fn main(about: &str, seconds: f64, measure: fn(&Self) -> Outcome) -> ExitCode {
+        let usage = format!(
+            "arguments: [FILTER...] [--seconds S]\n\n{about}\n\
+             A wrong result makes the exit status 1, and a missed target does not.\n\n  \
+             FILTER       a part of the names to measure, in which * is any text (default: all)\n  \
+             --seconds S  the time to spend on each figure (default: {seconds})"
+        );
+        let mut figures = Self {
+            filters: Vec::new(),
+            seconds,
+        };
+        let mut arguments = std::env::args().skip(1);
+        while let Some(argument) = arguments.next() {
+            match argument.as_str() {
+                "--seconds" => match self::seconds(arguments.next()) {
+                    Ok(seconds) => figures.seconds = seconds,
+                    Err(message) => return exit(Err(message)),
+                },
+                "--help" | "-h" => return exit(print(&usage)),
+                flag if flag.starts_with('-') => {
+                    return exit(Err(format!("unknown option {flag}\n\n{usage}")));
+                }
+                filter => figures.filters.push(format!("*{filter}*")),
+            }
         }
-        _ => glob.is_empty() && name.is_empty(),
+        exit(measure(&figures).map_err(|error| error.to_string()))
+    }
+
+    /// Whether the figure of this name is to be measured.
+    pub fn includes(&self, name: &str) -> bool {
+        let matches = |filter: &String| fits(filter, name);
+        self.filters.is_empty() || self.filters.iter().any(matches)
+    }
+
+    /// Times calls on one thread.
+    pub fn timer(&self) -> Timer {
+        Timer {
+            seconds: self.seconds,
+            threads: 1,
+        }
     }
 }
 
-/// The indices of the `names` that fit the globs, each once, in the order of the globs.
+/// Prints a line.
 ///
 /// # Errors
-/// If a glob fits no name.
-pub fn select(globs: &[String], names: &[&str]) -> Result<Vec<usize>, String> {
-    let mut chosen = Vec::new();
-    for glob in globs {
-        let mut found: Vec<_> = (0..names.len())
-            .filter(|&at| fits(glob.as_bytes(), names[at].as_bytes()))
-            .collect();
-        if found.is_empty() {
-            return Err(format!("nothing matches `{glob}`; --list prints the names"));
+/// If a pipe is closed, where `println!` would panic.
+pub fn print(line: &str) -> Result<(), String> {
+    writeln!(std::io::stdout(), "{line}").map_err(|error| error.to_string())
+}
+
+/// Whether `name` fits `glob`, in which `*` stands for any text and `?` for one character.
+pub fn fits(glob: &str, name: &str) -> bool {
+    fits_bytes(glob.as_bytes(), name.as_bytes())
+}
+
+fn fits_bytes(glob: &[u8], name: &[u8]) -> bool {
+    match (glob, name) {
+        ([b'*', rest @ ..], _) => (0..=name.len()).any(|skip| fits_bytes(rest, &name[skip..])),
+        ([wanted, glob @ ..], [found, name @ ..]) => {
+            (wanted == found || *wanted == b'?') && fits_bytes(glob, name)
         }
-        found.retain(|index| !chosen.contains(index));
-        chosen.extend(found);
+        _ => glob.is_empty() && name.is_empty(),
     }
-    Ok(chosen)
 }
 
 /// Reads the value that follows `flag`.
@@ -73,10 +125,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn globs_choose_each_name_once_and_must_match() {
-        let choose =
-            |globs: [&str; 2]| select(&globs.map(String::from), &["dq_u8", "q_u8", "q_i8"]);
-        assert_eq!(choose(["q_?8", "*u8"]), Ok(vec![1, 2, 0]));
-        assert!(choose(["*", "q_"]).unwrap_err().contains("`q_`"));
+    fn a_glob_must_fit_the_whole_name() {
+        let chosen = |glob| ["dq_u8", "q_u8", "q_i8"].map(|name| fits(glob, name));
+        assert_eq!(chosen("q_?8"), [false, true, true]);
+        assert_eq!(chosen("*u8"), [true, true, false]);
+        assert_eq!(chosen("q_"), [false; 3]);
     }
 }

@@ -8,6 +8,12 @@ use crate::array::{Array, limits, matrix, nearest};
 /// The elements in a block.
 pub const BLOCK: usize = 32;
 
+/// The scale and zero point under which `u8` codes span a range that holds 0.
+pub fn fit_u8((low, high): (f32, f32)) -> (f32, u8) {
+    let scale = (high - low) / 255.0;
+    (scale, (-low / scale).round_ties_even() as u8)
+}
+
 /// Which elements of a matrix share a scale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {

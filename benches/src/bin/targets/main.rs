@@ -1,89 +1,55 @@
 //! Measures the speed targets that need no other library, and checks each result.
 
-mod calls;
-mod kernels;
-mod loops;
+#[cfg(feature = "elementwise")]
+mod elementwise;
+#[cfg(feature = "pixels")]
+mod pixels;
+#[cfg(feature = "rows")]
+mod rows;
+#[cfg(feature = "elementwise")]
 mod scaling;
-mod users;
 
 use std::process::ExitCode;
 
-use qkernel_benches::cli;
+use qkernel_benches::cli::{Figures, Outcome};
+use qkernel_benches::contest::{Contest, describe_build, mean_speed_up};
+use qkernel_benches::target::Target;
 
-const USAGE: &str = "\
-usage: targets [GROUP...] [--seconds S] [--list]
+const ABOUT: &str = "\
+Prints each figure beside its target. A name starts with its group:
+`elementwise`, `pixels` and `rows` time users' kernels against plain loops, and
+`threads`, `sizes`, `regions` and `masks` show how time changes with those.";
 
-Prints each figure beside its target. A wrong result makes the exit status 1, and a missed target does not.
+/// Kernels of one kind: their name, the mean speed-up that they should reach, and what enters them.
+type Kind = (&'static str, f64, fn(&mut Contest) -> Outcome);
 
-  GROUP        a name or a glob (default: all)
-  --seconds S  the time to spend on each figure (default: 0.5)
-  --list       print the names of the groups";
-
-type Outcome = Result<(), Box<dyn std::error::Error>>;
-/// Takes the seconds to spend on each figure.
-type Group = fn(f64) -> Outcome;
-
-const GROUPS: [(&str, Group); 5] = [
-    ("calls", calls::measure),
-    ("threads", scaling::threads),
-    ("sizes", scaling::sizes),
-    ("regions", scaling::regions),
-    ("users", users::measure),
+const KINDS: &[Kind] = &[
+    #[cfg(feature = "elementwise")]
+    ("elementwise", 2.0, elementwise::enter),
+    #[cfg(feature = "pixels")]
+    ("pixels", 1.5, pixels::enter),
+    #[cfg(feature = "rows")]
+    ("rows", 1.5, rows::enter),
 ];
 
-#[derive(Clone, Copy)]
-enum Target {
-    AtMost(f64),
-    AtLeast(f64),
-}
-
-impl Target {
-    fn report(self, what: &str, figure: f64, unit: &str, detail: &str) {
-        let (met, sign, bound) = match self {
-            Self::AtMost(bound) => (figure <= bound, "<=", bound),
-            Self::AtLeast(bound) => (figure >= bound, ">=", bound),
-        };
-        let verdict = if met { "met" } else { "MISSED" };
-        let line = format!(
-            "{what:52} {figure:7.2} {unit:2}  target {sign} {bound:<4} {verdict:6}  {detail}"
-        );
-        println!("{}", line.trim_end());
-    }
-}
-
 fn main() -> ExitCode {
-    cli::exit(run().map_err(|error| error.to_string()))
+    Figures::main(ABOUT, 0.2, measure)
 }
 
-fn run() -> Outcome {
-    let (mut globs, mut seconds, mut list) = (Vec::new(), 0.5, false);
-    let mut arguments = std::env::args().skip(1);
-    while let Some(argument) = arguments.next() {
-        match argument.as_str() {
-            "--seconds" => seconds = cli::seconds(arguments.next())?,
-            "--list" => list = true,
-            "--help" | "-h" => {
-                println!("{USAGE}");
-                return Ok(());
-            }
-            flag if flag.starts_with('-') => {
-                return Err(format!("unknown option {flag}\n\n{USAGE}").into());
-            }
-            _ => globs.push(argument),
+fn measure(figures: &Figures) -> Outcome {
+    describe_build()?;
+    for &(name, least_mean, enter) in KINDS {
+        let mut contest = Contest::new(figures, name);
+        enter(&mut contest)?;
+        for score in &contest.scores {
+            score.report()?;
+        }
+        if contest.scores.len() > 1 {
+            let what = format!("{name}: geometric mean");
+            Target::AtLeast(least_mean).report(&what, mean_speed_up(&contest.scores), "x", "")?;
         }
     }
-    if globs.is_empty() {
-        globs.push("*".into());
-    }
-    let isa = qkernel_runtime::Isa::best()?;
-    for index in cli::select(&globs, &GROUPS.map(|group| group.0))? {
-        let (name, measure) = GROUPS[index];
-        if list {
-            println!("{name}");
-        } else {
-            println!("# {name} ({isa})");
-            measure(seconds)?;
-        }
-    }
+    #[cfg(feature = "elementwise")]
+    scaling::measure(figures)?;
     Ok(())
 }

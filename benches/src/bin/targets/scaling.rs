@@ -1,16 +1,17 @@
-//! How time changes with threads, size and strides.
+//! How time changes with threads, size, strides and extreme values.
 
 use std::cell::RefCell;
 
-use qkernel_benches::case::Case;
-use qkernel_benches::cases::region::Region;
-use qkernel_benches::cases::{Named, fused, linear, plain};
+use qkernel_benches::case::{Case, Named};
+use qkernel_benches::cases::elementwise::region::Region;
+use qkernel_benches::cases::elementwise::{fused, linear, plain};
+use qkernel_benches::cli::{Figures, Outcome};
 use qkernel_benches::scales::Layout;
+use qkernel_benches::target::Target;
 use qkernel_benches::timing::{Time, Timer};
 use qkernel_runtime::prelude::*;
 
-use crate::{Outcome, Target};
-
+const KI: usize = 1 << 10;
 const MI: usize = 1 << 20;
 const CHEAP: Named = ("u8 add", plain::add::<u8>);
 const COSTLY: Named = ("add and GELU", fused::gelu);
@@ -18,9 +19,16 @@ const WIDENING: Named = ("dequantize", |elements| {
     linear::dequantize::<u8, f32, f32>(Layout::Tensor, elements)
 });
 
+pub fn measure(figures: &Figures) -> Outcome {
+    threads(figures)?;
+    sizes(figures)?;
+    regions(figures)?;
+    masks(figures)
+}
+
 fn label(name: &str, elements: usize) -> String {
     if elements < MI {
-        format!("{name}, {} Ki", elements >> 10)
+        format!("{name}, {} Ki", elements / KI)
     } else {
         format!("{name}, {} Mi", elements / MI)
     }
@@ -43,96 +51,110 @@ fn with_and_without(
     threads: Threads,
     seconds: f64,
 ) -> Result<[Time; 2], String> {
-    let (with, without) = (Options::new().threads(threads), Options::new());
-    let (elements, case) = (case.elements, RefCell::new(verified(what, case, &with)?));
+    let with = Options::new().threads(threads);
+    let without = Options::new();
+    let elements = case.elements;
+    let case = RefCell::new(verified(what, case, &with)?);
     let run = |options| case.borrow_mut().run(options);
-    let times = Timer {
+    let timer = Timer {
         seconds,
         threads: 2,
-    }
-    .race(elements, [&mut || run(&with), &mut || run(&without)]);
+    };
+    let times = timer.race(elements, [&mut || run(&with), &mut || run(&without)]);
     verified(what, case.into_inner(), &without).map(|_| times)
 }
 
-pub fn threads(seconds: f64) -> Outcome {
+fn threads(figures: &Figures) -> Outcome {
+    let count = rayon::current_num_threads();
     for (name, build) in [CHEAP, COSTLY] {
         for elements in (10..=24).map(|power| 1 << power) {
-            let what = format!(
-                "{}: {} threads over one",
-                label(name, elements),
-                rayon::current_num_threads()
-            );
+            let what = format!("threads: {}, {count} over one", label(name, elements));
+            if !figures.includes(&what) {
+                continue;
+            }
             let [with, without] =
-                with_and_without(&what, build(elements), Threads::Rayon, seconds)?;
+                with_and_without(&what, build(elements), Threads::Rayon, figures.seconds)?;
             // The best round hides a thread that is slow to wake, so the middle one is shown too.
-            let detail = format!(
-                "{}; medians {:.2} x",
-                both(with, without),
-                with.median / without.median
-            );
-            Target::AtMost(1.1).report(&what, with.min / without.min, "x", &detail);
+            let medians = with.median / without.median;
+            let detail = format!("{}; medians {medians:.2} x", both(with, without));
+            Target::AtMost(1.1).report(&what, with.min / without.min, "x", &detail)?;
         }
+    }
+    let (name, build) = COSTLY;
+    let what = format!("threads: {}, speed-up on two", label(name, 16 * MI));
+    if !figures.includes(&what) {
+        return Ok(());
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build()?;
-    let what = format!("{}: speed-up on two threads", label(COSTLY.0, 16 * MI));
-    let [two, one] = with_and_without(&what, COSTLY.1(16 * MI), Threads::Pool(&pool), seconds)?;
-    Target::AtLeast(1.7).report(&what, one.min / two.min, "x", &both(two, one));
-    Ok(())
+    let [two, one] =
+        with_and_without(&what, build(16 * MI), Threads::Pool(&pool), figures.seconds)?;
+    Target::AtLeast(1.7).report(&what, one.min / two.min, "x", &both(two, one))
 }
 
-pub fn sizes(seconds: f64) -> Outcome {
+/// Reports the time of an element in the first case over that in the second, if it was asked for.
+fn compare(figures: &Figures, what: &str, limit: f64, build: &dyn Fn() -> [Case; 2]) -> Outcome {
+    if !figures.includes(what) {
+        return Ok(());
+    }
     let options = Options::new();
+    let [first, second] = build();
+    let mut first = verified(what, first, &options)?;
+    let mut second = verified(what, second, &options)?;
+    let elements = second.elements;
+    let size = first.elements as f64 / elements as f64;
+    let calls: [&mut dyn FnMut(); 2] = [&mut || first.run(&options), &mut || second.run(&options)];
+    let [mut first, second] = figures.timer().race(elements, calls);
+    first.min /= size;
+    Target::AtMost(limit).report(what, first.min / second.min, "x", &both(first, second))
+}
+
+fn sizes(figures: &Figures) -> Outcome {
     for (name, build) in [WIDENING, COSTLY] {
-        let time = |elements| -> Result<Time, String> {
-            let mut case = verified(&label(name, elements), build(elements), &options)?;
-            Ok(Timer {
-                seconds,
-                threads: 1,
-            }
-            .race(elements, [&mut || case.run(&options)])[0])
-        };
-        let smallest = time(16 * MI)?;
         for elements in [64 * MI, 160 * MI] {
-            let (what, time) = (
-                format!("{}: time over that at 16 Mi", label(name, elements)),
-                time(elements)?,
-            );
-            Target::AtMost(1.1).report(&what, time.min / smallest.min, "x", &both(time, smallest));
+            let what = format!("sizes: {} over 16 Mi", label(name, elements));
+            compare(figures, &what, 1.1, &|| [elements, 16 * MI].map(build))?;
         }
     }
     Ok(())
 }
 
-pub fn regions(seconds: f64) -> Outcome {
+fn regions(figures: &Figures) -> Outcome {
     type Build = fn(Region, usize) -> Case;
-    let options = Options::new();
     let ops: [(_, Build); 3] = [
         ("u8 add", Region::saturating_add),
         ("dequantize", Region::dequantize),
         ("quantize", Region::quantize),
     ];
-    for elements in [1 << 16, 16 * MI] {
+    for elements in [64 * KI, 16 * MI] {
         for (name, build) in ops {
             for row in [256, 300, 1000] {
-                let what = format!("{}: rows of {row} over contiguous", label(name, elements));
-                let mut inside = verified(&what, build(Region::inside(row), elements), &options)?;
-                let mut whole = verified(&what, build(Region::whole(row), elements), &options)?;
-                let [inside, whole] = Timer {
-                    seconds,
-                    threads: 1,
-                }
-                .race(
-                    whole.elements,
-                    [&mut || inside.run(&options), &mut || whole.run(&options)],
+                let what = format!(
+                    "regions: {}, rows of {row} over whole",
+                    label(name, elements)
                 );
-                Target::AtMost(1.25).report(
-                    &what,
-                    inside.min / whole.min,
-                    "x",
-                    &both(inside, whole),
-                );
+                let regions = [Region::inside(row), Region::whole(row)];
+                compare(figures, &what, 1.25, &|| {
+                    regions.map(|region| build(region, elements))
+                })?;
             }
         }
+    }
+    Ok(())
+}
+
+/// A masked row has values whose results underflow, which CPUs can be slow to compute.
+fn masks(figures: &Figures) -> Outcome {
+    let sigmoid = |range| {
+        let real = |x: f64| 1.0 / (1.0 + (-x).exp());
+        plain::unary::<f32>(64 * KI, range, real, 3, |options, x, out| {
+            ops::sigmoid_with(options, x, out)
+        })
+    };
+    for masked in [-90.0, -1e9] {
+        let what = format!("masks: sigmoid of {masked} over ordinary values");
+        compare(figures, &what, 2.0, &|| {
+            [masked..masked, -4.0..4.0].map(sigmoid)
+        })?;
     }
     Ok(())
 }

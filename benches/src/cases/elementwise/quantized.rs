@@ -49,11 +49,10 @@ impl Operand {
 }
 
 pub(super) fn requantize<Q: Element>(elements: usize) -> Case {
-    let (input, scales) = (
-        Operand::single(Q::DTYPE, elements),
-        Scales::per_tensor(Q::DTYPE, 0.043, 5),
-    );
-    let (x, params) = (input.typed::<Q>(), scales.typed::<Q, f32>());
+    let input = Operand::single(Q::DTYPE, elements);
+    let scales = Scales::per_tensor(Q::DTYPE, 0.043, 5);
+    let x = input.typed::<Q>();
+    let params = scales.typed::<Q, f32>();
     let expected = dequantized(input.codes, input.scales).quantized(&scales);
     Case::new::<Q>(
         &matrix(elements),
@@ -79,7 +78,9 @@ pub(super) fn binary<Q: Element>(
     call: Binary<Q>,
 ) -> Case {
     let [left, right] = Operand::pair(Q::DTYPE, elements);
-    let (a, b, params) = (left.typed(), right.typed(), scales.typed());
+    let a = left.typed();
+    let b = right.typed();
+    let params = scales.typed();
     let expected = Expected::new(move |index| real(left.real(index), right.real(index)));
     Case::new(
         &matrix(elements),
@@ -112,12 +113,12 @@ pub(super) fn multiply<Q: Element>(elements: usize) -> Case {
 }
 
 pub(super) fn concat<Q: Element>(elements: usize) -> Case {
-    let (half, scales) = (elements / 2, Scales::per_tensor(Q::DTYPE, 0.0431, 5));
-    let ([rows, columns], halves) = (matrix(half), Operand::pair(Q::DTYPE, half));
-    let (inputs, params) = (
-        halves.each_ref().map(Operand::typed::<Q>),
-        scales.typed::<Q, f32>(),
-    );
+    let half = elements / 2;
+    let scales = Scales::per_tensor(Q::DTYPE, 0.0431, 5);
+    let [rows, columns] = matrix(half);
+    let halves = Operand::pair(Q::DTYPE, half);
+    let inputs = halves.each_ref().map(Operand::typed::<Q>);
+    let params = scales.typed::<Q, f32>();
     let expected =
         Expected::new(move |index| halves[index / half].real(index % half)).quantized(&scales);
     Case::new::<Q>(
@@ -135,11 +136,10 @@ fn unary<Q: Element>(
     steps: u8,
     call: Unary<Q>,
 ) -> Case {
-    let (input, scales) = (
-        Operand::single(Q::DTYPE, elements),
-        Scales::per_tensor(Q::DTYPE, scale, -128),
-    );
-    let (x, params) = (input.typed(), scales.typed());
+    let input = Operand::single(Q::DTYPE, elements);
+    let scales = Scales::per_tensor(Q::DTYPE, scale, -128);
+    let x = input.typed();
+    let params = scales.typed();
     let expected = Expected::new(move |index| real(input.real(index).into()))
         .within_steps(steps)
         .quantized(&scales);

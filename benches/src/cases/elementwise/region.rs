@@ -58,9 +58,12 @@ impl Region {
 
     /// Saturating `add` of `u8`.
     pub fn saturating_add(self, elements: usize) -> Case {
-        let (shape, ranges) = (self.parent(elements), self.ranges(elements));
+        let shape = self.parent(elements);
+        let ranges = self.ranges(elements);
         let [left, right] = [0, 1].map(|seed| Array::noise(DType::U8, &shape, seed));
-        let (a, b, read) = (left.typed::<u8>(), right.typed::<u8>(), 2 * left.bytes());
+        let a = left.typed::<u8>();
+        let b = right.typed::<u8>();
+        let read = 2 * left.bytes();
         let expected = Expected::new(move |at| {
             if self.contains(at) {
                 left.get(at) + right.get(at)
@@ -69,7 +72,8 @@ impl Region {
             }
         });
         let case = Case::new::<u8>(&shape, read, expected, move |options, out| {
-            let (a, b) = (a.view().region(&ranges)?, b.view().region(&ranges)?);
+            let a = a.view().region(&ranges)?;
+            let b = b.view().region(&ranges)?;
             ops::add_with(options, a, b, out.view_mut()?.region(&ranges)?)
         });
         self.counted(case, elements)
@@ -77,16 +81,13 @@ impl Region {
 
     /// `dequantize_linear` of `u8` to `f32`.
     pub fn dequantize(self, elements: usize) -> Case {
-        let (shape, ranges) = (self.parent(elements), self.ranges(elements));
-        let (codes, scales) = (
-            Array::noise(DType::U8, &shape, 0),
-            Scales::per_tensor(DType::U8, 0.031, -7),
-        );
-        let (x, params, read) = (
-            codes.typed::<u8>(),
-            scales.typed::<u8, f32>(),
-            codes.bytes(),
-        );
+        let shape = self.parent(elements);
+        let ranges = self.ranges(elements);
+        let codes = Array::noise(DType::U8, &shape, 0);
+        let scales = Scales::per_tensor(DType::U8, 0.031, -7);
+        let x = codes.typed::<u8>();
+        let params = scales.typed::<u8, f32>();
+        let read = codes.bytes();
         let expected = Expected::new(move |at| {
             if self.contains(at) {
                 scales.real(&codes, at)
@@ -106,16 +107,13 @@ impl Region {
 
     /// `quantize_linear` of `f32` to `u8`.
     pub fn quantize(self, elements: usize) -> Case {
-        let (shape, ranges) = (self.parent(elements), self.ranges(elements));
-        let (values, scales) = (
-            Array::noise(DType::F32, &shape, 0),
-            Scales::per_tensor(DType::U8, 0.031, -7),
-        );
-        let (x, params, read) = (
-            values.typed::<f32>(),
-            scales.typed::<u8, f32>(),
-            values.bytes(),
-        );
+        let shape = self.parent(elements);
+        let ranges = self.ranges(elements);
+        let values = Array::noise(DType::F32, &shape, 0);
+        let scales = Scales::per_tensor(DType::U8, 0.031, -7);
+        let x = values.typed::<f32>();
+        let params = scales.typed::<u8, f32>();
+        let read = values.bytes();
         // The margins keep the code 0, which is what the lowest real value gives.
         let expected = Expected::new(move |at| {
             if self.contains(at) {

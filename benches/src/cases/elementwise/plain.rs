@@ -16,7 +16,9 @@ type Unary<T> = fn(&Options, &Tensor<T>, &mut Tensor<T>) -> Result<(), Error>;
 pub fn binary<T: Element>(elements: usize, real: fn(f64, f64) -> f64, call: Binary<T>) -> Case {
     let shape = matrix(elements);
     let [left, right] = [0, 1].map(|seed| Array::noise(T::DTYPE, &shape, seed));
-    let (a, b, read) = (left.typed(), right.typed(), 2 * left.bytes());
+    let a = left.typed();
+    let b = right.typed();
+    let read = 2 * left.bytes();
     Case::new(
         &shape,
         read,
@@ -72,7 +74,8 @@ pub fn unary<T: Element>(
 ) -> Case {
     let shape = matrix(elements);
     let values = Array::uniform(T::DTYPE, &shape, range, 0);
-    let (x, read) = (values.typed(), values.bytes());
+    let x = values.typed();
+    let read = values.bytes();
     Case::new(
         &shape,
         read,

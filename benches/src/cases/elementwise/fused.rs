@@ -1,5 +1,7 @@
 //! Kernels declared as a user would, for what takes the peers several ops.
 
+use std::hint::black_box;
+
 use qkernel_runtime::prelude::*;
 
 use super::{plain, quantized};
@@ -50,7 +52,7 @@ pub(super) fn multiply_by_param_scale(elements: usize) -> Case {
     plain::binary::<u8>(
         elements,
         |a, b| a * b / 255.0,
-        |options, a, b, out| scaled_product_with(options, a, b, 1.0_f32 / 255.0, out),
+        |options, a, b, out| scaled_product_with(options, a, b, black_box(1.0_f32 / 255.0), out),
     )
 }
 
@@ -92,7 +94,9 @@ pub(super) fn image(output: DType, channels: Channels, elements: usize) -> Case 
     let bias = [0, 1, 2].map(|channel| -MEAN[channel] / DEVIATION[channel]);
 
     let height = elements / (3 * WIDTH);
-    let (interleaved, planar, plane) = ([height, WIDTH, 3], [3, height, WIDTH], height * WIDTH);
+    let interleaved = [height, WIDTH, 3];
+    let planar = [3, height, WIDTH];
+    let plane = height * WIDTH;
     let pixels = Array::noise(
         DType::U8,
         if channels == Channels::Planar {
@@ -107,7 +111,8 @@ pub(super) fn image(output: DType, channels: Channels, elements: usize) -> Case 
     } else {
         (planar, 0)
     };
-    let (image, read) = (pixels.typed::<u8>(), pixels.bytes());
+    let image = pixels.typed::<u8>();
+    let read = pixels.bytes();
     let expected = Expected::new(move |index| {
         let (source, channel) = match channels {
             Channels::Interleaved => (index, index % 3),
@@ -119,7 +124,8 @@ pub(super) fn image(output: DType, channels: Channels, elements: usize) -> Case 
 
     if output == DType::F32 {
         return Case::new::<f32>(&shape, read, expected, move |options, out| {
-            let (gain, bias) = (Param::per_axis(&gain, axis), Param::per_axis(&bias, axis));
+            let gain = Param::per_axis(&gain, axis);
+            let bias = Param::per_axis(&bias, axis);
             normalise_with(options, channels.source(&image)?, gain, bias, out)
         });
     }
@@ -130,7 +136,8 @@ pub(super) fn image(output: DType, channels: Channels, elements: usize) -> Case 
         read,
         expected.quantized(&scales),
         move |options, out| {
-            let (gain, bias) = (Param::per_axis(&gain, axis), Param::per_axis(&bias, axis));
+            let gain = Param::per_axis(&gain, axis);
+            let bias = Param::per_axis(&bias, axis);
             normalise_to_i8_with(
                 options,
                 channels.source(&image)?,

@@ -5,7 +5,7 @@ use std::iter::zip;
 
 use qkernel_runtime::f16;
 
-use crate::kernels::{GAMMA, NF4};
+use super::kernels::{GAMMA, NF4};
 
 /// The codes that share a scale.
 pub const NF4_BLOCK: usize = 64;

@@ -10,11 +10,10 @@ use crate::scales::{Layout, Scales};
 /// `dequantize_linear` of `Q`, with scales of `S`, to `O`.
 pub fn dequantize<Q: Element, S: Element, O: Element>(layout: Layout, elements: usize) -> Case {
     let shape = layout.shape(elements);
-    let (codes, scales) = (
-        codes(Q::DTYPE, &shape),
-        Scales::random(Q::DTYPE, S::DTYPE, layout, shape),
-    );
-    let (x, params) = (codes.typed::<Q>(), scales.typed::<Q, S>());
+    let codes = codes(Q::DTYPE, &shape);
+    let scales = Scales::random(Q::DTYPE, S::DTYPE, layout, shape);
+    let x = codes.typed::<Q>();
+    let params = scales.typed::<Q, S>();
     Case::new::<O>(
         &shape,
         codes.bytes() + scales.bytes(),
@@ -44,7 +43,8 @@ pub fn quantize<X: Element, Q: Element>(layout: Layout, scaling: Scaling, elemen
     let shape = layout.shape(elements);
     let values = Array::noise(X::DTYPE, &shape, 0);
     let scales = Scales::random(Q::DTYPE, X::DTYPE, layout, shape).scaling(scaling);
-    let (x, params) = (values.typed::<X>(), scales.typed::<Q, X>());
+    let x = values.typed::<X>();
+    let params = scales.typed::<Q, X>();
     Case::new::<Q>(
         &shape,
         values.bytes(),
