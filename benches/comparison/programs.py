@@ -7,10 +7,15 @@ import os
 import platform
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
-from typing import Any
+
+from .results import Line
 
 BENCHES = Path(__file__).resolve().parent.parent
+# NumPy and `speed` ask for huge pages, and most peers do not. With this, glibc asks for them on everyone's behalf,
+# and keeps freed memory, so that a peer that allocates in each call pays no page faults.
+HEAP = "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4294967296"
 
 
 def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
@@ -23,22 +28,18 @@ def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
     return done.stdout
 
 
-def build_speed() -> str:
-    """The path of an up-to-date `speed`."""
-    log = output("cargo", "build", "--release", "--bin", "speed", "--message-format=json-render-diagnostics")
+def build_speed(family: str | None) -> str:
+    """The path of an up-to-date `speed`, with one family or all."""
+    features = ["--no-default-features", "--features", family] if family else []
+    build = ["cargo", "build", "--release", "--bin", "speed", *features]
+    log = output(*build, "--message-format=json-render-diagnostics")
     return str(next(path for line in log.splitlines() if (path := json.loads(line).get("executable"))))
 
 
+@cache
 def peers_python() -> str:
-    """A Python with the peers, in a virtual environment that is made when first needed."""
-    venv, requirements = BENCHES / ".venv", BENCHES / "requirements.txt"
-    python, installed = venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python"), venv / "installed.txt"
-    if not installed.exists() or installed.read_text() != requirements.read_text():
-        print(f"Installing the peers in {venv}", file=sys.stderr)
-        output(sys.executable, "-m", "venv", venv)
-        output(python, "-m", "pip", "install", "--requirement", requirements)
-        installed.write_text(requirements.read_text())
-    return str(python)
+    """A Python with the peers, in an environment that is made when first needed."""
+    return output("bash", BENCHES / "peers" / "setup.sh", BENCHES / ".venv").strip()
 
 
 def pin(core: int | None) -> str:
@@ -52,12 +53,12 @@ def pin(core: int | None) -> str:
     return "one thread, pinned to one core"
 
 
-def time_case(program: list[str], case: str, elements: int, seconds: float) -> dict[str, Any]:
+def time_case(program: list[str], case: str, elements: int, seconds: float) -> Line:
     # These make NumPy's OpenBLAS run the code for another CPU.
     env = {name: value for name, value in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
-    return dict(
-        json.loads(output(*program, case, "--elements", str(elements), "--seconds", str(seconds), "--json", env=env))
-    )
+    env["GLIBC_TUNABLES"] = HEAP
+    arguments = [case, "--elements", str(elements), "--seconds", str(seconds), "--json"]
+    return dict(json.loads(output(*program, *arguments, env=env)))
 
 
 def cpu_name() -> str:

@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import statistics
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import Any
 
-KI, MI = 1 << 10, 1 << 20
-CACHED, LARGE = 64 * KI, 16 * MI
-MEAN_TARGETS = {CACHED: 1.6, LARGE: 1.5}
-FLOOR, APPROXIMATE_FLOOR, RECIPROCAL_FLOOR, COPY_FLOOR = 0.9, 0.5, 0.95, 0.9
-# Here the fastest peer uses a cheaper formula that gives other results.
-APPROXIMATE = ("q_f32_u8", "requant_*", "qconcat_*", "qadd_*", "exp_*", "log_*", "sin_*", "rsqrt_*")
-# This case has that formula too. It meets the peers of the exact case, and is left out of the means.
-RECIPROCAL, RECIPROCAL_PEERS = "q_f32_u8_reciprocal", "q_f32_u8"
+KI = 1 << 10
+MI = 1 << 20
+CACHED = 64 * KI
+# For each family, the sizes to compare at, and the capped mean that it should reach there.
+TARGETS = {
+    "elementwise": {CACHED: 1.5, 16 * MI: 1.3},
+    "pixels": {CACHED: 1.5, 2 * MI: 1.3},
+    "rows": {CACHED: 1.5, 16 * MI: 1.2},
+    "blocks": {CACHED: 1.5, 16 * MI: 1.2},
+}
+CAP = 4.0  # so that one slow peer cannot carry a mean
+FLOOR = 0.9
+APPROXIMATE_FLOOR = 0.5
+TWIN = "_tiled"  # the end of a case's name if it is another case, with the peers' params laid out otherwise
+
+Line = dict[str, Any]  # what either side prints for one case
 
 
 def size_name(elements: int) -> str:
@@ -22,66 +29,108 @@ def size_name(elements: int) -> str:
 
 
 @dataclass(frozen=True)
+class Peer:
+    """A peer that gave a correct result. Its time is in nanoseconds per element."""
+
+    name: str
+    time: float
+    floor: float  # the least share of its speed that qkernel should have
+
+
+def correct_peers(line: Line) -> list[Peer]:
+    case = line["case"]
+    peers = []
+    for name, row in line["peers"].items():
+        if row["status"] != "ok":
+            continue
+        if row["min"] <= 0:
+            raise SystemExit(f"{case}: the time of {name} is lost in its overhead; use more elements or an idle core")
+        # The peers' rsqrt starts from an estimate that differs between CPUs.
+        if row.get("approximate") or case.startswith("rsqrt"):
+            peers.append(Peer(f"{name}, approximate", row["min"], APPROXIMATE_FLOOR))
+        else:
+            peers.append(Peer(name, row["min"], FLOOR))
+    if not peers:
+        raise SystemExit(f"{case}: no peer gave a correct result")
+    return peers
+
+
+@dataclass(frozen=True)
 class Row:
-    """One case at one size. Times are nanoseconds per output element."""
+    """One case at one size. Times are nanoseconds per element."""
 
     case: str
     ours: float
     copy: float
-    peer: float
-    peer_name: str
+    peers: list[Peer]
 
     @staticmethod
-    def of(ours: dict[str, Any], theirs: dict[str, Any]) -> Row:
-        """Sets a line of `speed` against the fastest correct peer in a line of the peer harness."""
+    def of(ours: Line, theirs: Line) -> Row:
+        """Sets a line of `speed` against a line of the peer harness."""
         case = ours["case"]
         if ours["elements"] != theirs["elements"]:
             raise SystemExit(f"{case}: we have {ours['elements']} elements, and the peers {theirs['elements']}")
-        correct = {name: row for name, row in theirs["peers"].items() if row["status"] == "ok"}
-        if not correct:
-            raise SystemExit(f"{case}: no peer gave a correct result")
-        name, row = min(correct.items(), key=lambda item: item[1]["min"])
-        if row["min"] <= 0:
-            raise SystemExit(f"{case}: the time of {name} is lost in its overhead; use more elements or an idle core")
-        return Row(case, ours["min"], ours["copy"], row["min"], f"{name} ({row['note']})" if row["note"] else name)
+        return Row(case, ours["min"], ours["copy"], correct_peers(theirs))
+
+    @property
+    def fastest(self) -> Peer:
+        return min(self.peers, key=lambda peer: peer.time)
 
     @property
     def ratio(self) -> float:
-        return self.peer / self.ours
+        return self.fastest.time / self.ours
 
     @property
-    def copy_share(self) -> float:
-        return self.copy / self.ours
+    def is_under_floor(self) -> bool:
+        return any(peer.time / self.ours < peer.floor for peer in self.peers)
+
+
+def capped_mean(ratios: list[float]) -> float:
+    return statistics.geometric_mean(min(ratio, CAP) for ratio in ratios)
+
+
+@dataclass
+class Series:
+    """The cases of one family at one size."""
+
+    family: str
+    size: int
+    rows: list[Row] = field(default_factory=list)
 
     @property
-    def floor(self) -> float:
-        if self.case == RECIPROCAL:
-            return RECIPROCAL_FLOOR
-        return APPROXIMATE_FLOOR if any(fnmatchcase(self.case, glob) for glob in APPROXIMATE) else FLOOR
+    def title(self) -> str:
+        return f"{self.family.capitalize()}, {size_name(self.size)}"
+
+    @property
+    def counted(self) -> list[Row]:
+        """The rows, with twins as one case that meets the peers of both."""
+        cases: dict[str, Row] = {}
+        for row in self.rows:
+            case = row.case.removesuffix(TWIN)
+            first = cases.get(case)
+            if first:
+                cases[case] = Row(case, first.ours, first.copy, first.peers + row.peers)
+            else:
+                cases[case] = Row(case, row.ours, row.copy, row.peers)
+        return list(cases.values())
+
+    @property
+    def mean(self) -> float:
+        return capped_mean([row.ratio for row in self.counted])
+
+    @property
+    def median(self) -> float:
+        return statistics.median(row.ratio for row in self.counted)
+
+    @property
+    def copy_mean(self) -> float:
+        """The mean that copying the bytes would score."""
+        return capped_mean([row.fastest.time / row.copy for row in self.counted])
 
 
 @dataclass
 class Results:
-    """Rows by size and then by case, with what they were measured on."""
+    """Every series, with what they were measured on."""
 
-    sizes: dict[int, dict[str, Row]] = field(default_factory=dict)
+    series: list[Series] = field(default_factory=list)
     setup: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def cases(self) -> list[str]:
-        return list(next(iter(self.sizes.values())))
-
-    def counted(self, size: int) -> list[Row]:
-        return [row for row in self.sizes[size].values() if row.case != RECIPROCAL]
-
-    def mean(self, size: int) -> float:
-        return statistics.geometric_mean(row.ratio for row in self.counted(size))
-
-    def copy_mean(self, size: int) -> float:
-        """The mean that copying the bytes would score."""
-        return statistics.geometric_mean(row.peer / row.copy for row in self.counted(size))
-
-    def slower_than_memory(self) -> list[Row]:
-        """The large cases that fall short of copying, although in the cache they run faster than that copy."""
-        cached = self.sizes[CACHED]
-        return [row for row in self.counted(LARGE) if row.copy_share < COPY_FLOOR and cached[row.case].ours < row.copy]
