@@ -133,7 +133,7 @@ fn an_empty_group_has_a_value_or_is_refused() -> Result<(), Error> {
     assert!(values.iter().all(|value| value.is_nan()));
 
     let mut places = [9_i64; 2];
-    assert_refused(ops::argmax(none, &mut places), "empty");
+    assert_refused(ops::argmax(none, &mut places), "no elements");
     assert_eq!(places, [9; 2]);
     Ok(())
 }
