@@ -6,6 +6,9 @@ mod readme {}
 #[doc = include_str!("../../docs/calling.md")]
 mod calling {}
 
+#[doc = include_str!("../../docs/cookbook.md")]
+mod cookbook {}
+
 #[doc = include_str!("../../docs/embedding.md")]
 mod embedding {}
 
