@@ -20,10 +20,8 @@ const COLUMNS: usize = 1024;
 fn main() -> Result<()> {
     let mut random = Random(1);
 
-    let (packed, absmax) = (
-        random.bytes(ROWS * COLUMNS / 2),
-        random.scales(ROWS * COLUMNS / nf4::BLOCK),
-    );
+    let packed = random.bytes(ROWS * COLUMNS / 2);
+    let absmax = random.scales(ROWS * COLUMNS / nf4::BLOCK);
     let weights = nf4::dequantize(&packed, &absmax)?.reshape(&[ROWS, COLUMNS])?;
     compare("NF4", &weights, |index| {
         nf4::weight(&packed, &absmax, index)
@@ -38,11 +36,12 @@ fn main() -> Result<()> {
     compare("ggml Q8_0", &weights, |index| q8_0::weight(&blocks, index))?;
 
     // A row has 9 blocks, so its zero points end in half a byte of padding. Its last block is short.
-    let (n, k, block_size, blocks) = (ROWS, 1100, 128, 9);
-    let (b, scales) = (
-        random.bytes(n * blocks * block_size / 2),
-        random.scales(n * blocks),
-    );
+    let n = ROWS;
+    let k = 1100;
+    let block_size = 128;
+    let blocks = 9;
+    let b = random.bytes(n * blocks * block_size / 2);
+    let scales = random.scales(n * blocks);
     let zero_points = random.bytes(n * blocks.div_ceil(2));
     for (name, zero_points) in [
         ("MatMulNBits", Some(&zero_points[..])),

@@ -19,7 +19,8 @@ pub struct MatMulNBits<'a> {
 
 impl MatMulNBits<'_> {
     pub fn dequantize(&self) -> Result<Tensor<f32>, Error> {
-        let (n, blocks) = (self.n, self.k.div_ceil(self.block_size));
+        let n = self.n;
+        let blocks = self.k.div_ceil(self.block_size);
         // Each view takes in the padding, and a slice then leaves it out.
         let codes =
             View::<u4>::from_bytes(self.b, &[n, blocks * self.block_size])?.slice(1, ..self.k)?;
@@ -34,7 +35,8 @@ impl MatMulNBits<'_> {
 
     /// One weight, in plain Rust.
     pub fn weight(&self, row: usize, column: usize) -> f32 {
-        let (blocks, block) = (self.k.div_ceil(self.block_size), column / self.block_size);
+        let blocks = self.k.div_ceil(self.block_size);
+        let block = column / self.block_size;
         let nibble = |bytes: &[u8], index: usize| bytes[index / 2] >> (index % 2 * 4) & 15;
         let code = nibble(&self.b[row * blocks * self.block_size / 2..], column);
         let zero_point = self.zero_points.map_or(DEFAULT_ZERO_POINT, |all| {

@@ -1,18 +1,18 @@
 //! ggml's Q8_0: blocks of an `f16` scale and 32 `i8` codes.
+//!
+//! The feature `gguf` has this format and eleven more. This shows how to read one that it lacks.
 
 use qkernel_runtime::prelude::*;
 
 pub const BLOCK: usize = 32;
 const BLOCK_BYTES: usize = 2 + BLOCK;
 
-/// Two strided views of the same bytes pick out the scales and the codes.
+/// Each field of the blocks gets a view of its own.
 pub fn dequantize(bytes: &[u8]) -> Result<Tensor<f32>, Error> {
-    let blocks = bytes.len().div_ceil(BLOCK_BYTES);
-    // Strides and offsets count elements, so a block is 17 of `f16` and 34 of `i8`.
-    let scales = View::<f16>::from_bytes_strided(bytes, &[blocks], &[BLOCK_BYTES as isize / 2], 0)?;
-    let codes =
-        View::<i8>::from_bytes_strided(bytes, &[blocks, BLOCK], &[BLOCK_BYTES as isize, 1], 2)?;
-    ops::allocating::dequantize_linear(Quantized::symmetric(codes, scales).per_axis(0))
+    let blocks = View::new(bytes, &[bytes.len() / BLOCK_BYTES, BLOCK_BYTES])?;
+    let (scales, codes) = blocks.split_at(1, size_of::<f16>())?;
+    let weights = Quantized::symmetric(codes.reinterpret::<i8>()?, scales.reinterpret::<f16>()?);
+    ops::allocating::dequantize_linear(weights.per_line(1))
 }
 
 /// One weight, in plain Rust.

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use clap::{Arg, Command, value_parser};
+use clap::{Arg, ArgAction, Command, value_parser};
 
 use crate::Result;
 
@@ -14,6 +14,7 @@ pub struct Arguments {
     pub image: Option<PathBuf>,
     pub region: Option<[usize; 4]>,
     pub output: Option<PathBuf>,
+    pub saves_floats: bool,
 }
 
 impl Arguments {
@@ -33,18 +34,22 @@ impl Arguments {
             .long("output")
             .value_name("FILE")
             .value_parser(value_parser!(PathBuf))
-            .help("Save the codes as raw bytes, of shape [3, HEIGHT, WIDTH]");
+            .help("Save the i8 codes as raw bytes, of shape [3, HEIGHT, WIDTH]");
+        let floats = Arg::new("floats")
+            .long("floats")
+            .action(ArgAction::SetTrue)
+            .requires("output")
+            .help("Save the f32 values in place of the codes");
         let mut matches = Command::new("preprocess_image")
-            .about(
-                "Turns a region of an image into the normalised planar i8 input of a vision model.",
-            )
-            .args([image, region, output])
+            .about("Turns a region of an image into the normalised planar input of a vision model.")
+            .args([image, region, output, floats])
             .args_override_self(true)
             .try_get_matches_from(words)?;
         Ok(Self {
             image: matches.remove_one("image"),
             region: matches.remove_one("region"),
             output: matches.remove_one("output"),
+            saves_floats: matches.get_flag("floats"),
         })
     }
 }

@@ -5,23 +5,27 @@ use image::DynamicImage;
 use crate::arguments::Region;
 use crate::{DEVIATION, MEAN, Result, SCALE, ZERO_POINT};
 
-pub fn check(image: &DynamicImage, region: &Region, codes: &[i8]) -> Result<()> {
+pub fn check(image: &DynamicImage, region: &Region, planes: &[f32], codes: &[i8]) -> Result<()> {
     // Widening multiplies an 8-bit sample by 257, so its fraction of the full range is the same.
-    let (rgb, width, height) = (image.to_rgb16(), region.columns.len(), region.rows.len());
-    for (index, &code) in codes.iter().enumerate() {
+    let rgb = image.to_rgb16();
+    let width = region.columns.len();
+    let height = region.rows.len();
+    for (index, got) in planes
+        .iter()
+        .copied()
+        .zip(codes.iter().copied())
+        .enumerate()
+    {
         let channel = index / (width * height);
-        let (x, y) = (
-            region.columns.start + index % width,
-            region.rows.start + index / width % height,
-        );
-        let value = (f32::from(rgb[(x as u32, y as u32)][channel]) / 65535.0 - MEAN[channel])
-            / DEVIATION[channel];
-        let wanted = ((value / SCALE).round_ties_even() + f32::from(ZERO_POINT)) as i8;
-        if code != wanted {
-            return Err(format!(
-                "channel {channel} at ({x}, {y}) is {code}; plain arithmetic gives {wanted}"
-            )
-            .into());
+        let x = region.columns.start + index % width;
+        let y = region.rows.start + index / width % height;
+        let fraction = f32::from(rgb[(x as u32, y as u32)][channel]) / 65535.0;
+        let value = (fraction - MEAN[channel]) / DEVIATION[channel];
+        let code = ((value / SCALE).round_ties_even() + f32::from(ZERO_POINT)) as i8;
+        let wanted = (value, code);
+        if got != wanted {
+            let difference = format!("{got:?}; plain arithmetic gives {wanted:?}");
+            return Err(format!("channel {channel} at ({x}, {y}) is {difference}").into());
         }
     }
     Ok(())

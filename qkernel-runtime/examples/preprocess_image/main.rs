@@ -1,8 +1,8 @@
-//! Prepares a PNG or JPEG for an int8 vision model: crops it, and turns interleaved samples into normalised planar
-//! `i8`, with one kernel and no copy in between.
+//! Prepares a PNG or JPEG for a vision model: crops it, and turns interleaved samples into normalised
+//! planar floats, in one pass. For an int8 model, it then quantises those.
 //!
 //! ```text
-//! cargo run --release --example preprocess_image [-- IMAGE] [--region X,Y,WIDTH,HEIGHT] [--output FILE]
+//! cargo run --release --example preprocess_image [-- IMAGE] [--region X,Y,WIDTH,HEIGHT] [--output FILE] [--floats]
 //! ```
 
 mod arguments;
@@ -23,17 +23,17 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// ImageNet's statistics for red, green and blue.
 const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
 const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
-/// The quantisation of the model's input, which spans every normalised value.
+/// The quantisation of an int8 model's input, which spans every normalised value.
 const SCALE: f32 = 0.018_658_448;
 const ZERO_POINT: i8 = -14;
 
 #[qkernel(input = [u8, u16])]
-fn normalize(sample: Input, mean: Param<f32>, deviation: Param<f32>) -> Quantized<i8> {
-    (sample as f32 / Input::MAX as f32 - mean) / deviation
+fn normalize(pixel: [Input; 3], mean: Param<[f32; 3]>, deviation: Param<[f32; 3]>) -> [f32; 3] {
+    core::array::from_fn(|c| (pixel[c] as f32 / Input::MAX as f32 - mean[c]) / deviation[c])
 }
 
-/// Returns codes of shape `[3, height, width]`.
-fn preprocess(image: &DynamicImage, region: &Region) -> Result<Tensor<i8>> {
+/// Returns floats of shape `[3, height, width]`.
+fn preprocess(image: &DynamicImage, region: &Region) -> Result<Tensor<f32>> {
     let channels = image.color().channel_count();
     let dtype = match image.color().bytes_per_pixel() / channels {
         1 => DType::U8,
@@ -48,20 +48,21 @@ fn preprocess(image: &DynamicImage, region: &Region) -> Result<Tensor<i8>> {
     ];
     let interleaved = View::from_bytes_dyn(dtype, image.as_bytes(), &shape)?;
 
-    // Alpha is left out. A single grey plane broadcasts to the output's three.
+    // Alpha is left out, and a grey sample stands for all three colours.
     let colors = if channels < 3 { 0..1 } else { 0..3 };
-    let planar = interleaved
+    let height = region.rows.len();
+    let width = region.columns.len();
+    let pixels = interleaved
         .region(&[region.rows.clone(), region.columns.clone(), colors])?
-        .permute(&[2, 0, 1])?;
-    let mut codes = Tensor::<i8>::zeros(&[3, region.rows.len(), region.columns.len()])?;
-    let output = Quantized::new(&mut codes, SCALE, ZERO_POINT);
+        .broadcast(&[height, width, 3])?;
+    let mut planes = Tensor::zeros(&[3, height, width])?;
     normalize(
-        planar,
-        Param::per_axis(&MEAN, 0),
-        Param::per_axis(&DEVIATION, 0),
-        output,
+        pixels,
+        &MEAN,
+        &DEVIATION,
+        planes.view_mut()?.permute(&[1, 2, 0])?,
     )?;
-    Ok(codes)
+    Ok(planes)
 }
 
 fn main() -> ExitCode {
@@ -90,24 +91,32 @@ fn run(arguments: &Arguments) -> Result<()> {
         let width = image.width();
         let height = image.height();
         let region = Region::within(arguments.region, width as usize, height as usize)?;
-        let codes = preprocess(image, &region)?;
-        check::check(image, &region, codes.as_slice())?;
+        let planes = preprocess(image, &region)?;
+        let mut codes = Tensor::<i8>::zeros(planes.shape())?;
+        ops::quantize_linear(&planes, Quantized::new(&mut codes, SCALE, ZERO_POINT))?;
+        check::check(image, &region, planes.as_slice(), codes.as_slice())?;
         println!(
-            "{width}x{height} {:?}, columns {:?}, rows {:?} -> i8 {:?}, equal to plain arithmetic",
+            "{width}x{height} {:?}, columns {:?}, rows {:?} -> f32 and i8 {:?}, equal to plain arithmetic",
             image.color(),
             region.columns,
             region.rows,
             codes.shape()
         );
-        last = Some(codes);
+        last = Some((planes, codes));
     }
-    if let (Some(path), Some(codes)) = (&arguments.output, last) {
-        std::fs::write(path, codes.as_bytes())
+    if let (Some(path), Some((planes, codes))) = (&arguments.output, last) {
+        let (bytes, what, params) = if arguments.saves_floats {
+            (planes.as_bytes(), "floats", String::new())
+        } else {
+            (
+                codes.as_bytes(),
+                "codes",
+                format!(" (scale {SCALE}, zero point {ZERO_POINT})"),
+            )
+        };
+        std::fs::write(path, bytes)
             .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-        println!(
-            "Saved the codes to {} (scale {SCALE}, zero point {ZERO_POINT}).",
-            path.display()
-        );
+        println!("Saved the {what} to {}{params}.", path.display());
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Quantises a model's weights in six ways, and reports the size, error and speed of each.
+//! Quantises a model's weights in several ways, and reports the size, error and speed of each.
 //!
 //! ```text
 //! cargo run --release --example quantize_model [-- MODEL.safetensors] [--output FILE]
@@ -7,7 +7,7 @@
 //! A sharded model is given by its `model.safetensors.index.json`. Tensors are read a band of rows
 //! at a time, so the model need not fit in memory.
 //!
-//! Start with `scheme.rs`, which declares and calls the kernels.
+//! Start with `scheme.rs`, which calls the library. `--features gguf` adds three of its formats.
 
 mod arguments;
 mod check;
@@ -74,7 +74,7 @@ fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let options = Options::new().threads(Threads::Rayon);
     let scheme = &arguments.scheme;
     let measurements = measure::measure_all(&model, &options)?;
-    report::totals(out, &options, &model, &measurements)?;
+    report::totals(out, &model, &measurements)?;
     report::worst(out, &model, &measurements, scheme)?;
 
     if let Some(path) = destination {

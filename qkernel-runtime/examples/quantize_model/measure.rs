@@ -7,7 +7,7 @@ use qkernel_runtime::prelude::*;
 
 use crate::check::check;
 use crate::model::Model;
-use crate::scheme::{Outputs, SCHEMES, Scheme};
+use crate::scheme::{Method, Outputs, SCHEMES, Scheme};
 use crate::weights::Band;
 
 /// What one scheme makes of one matrix.
@@ -17,9 +17,9 @@ pub struct Measurement {
     pub bytes: usize,
     pub squared_error: f64,
     pub squared_weights: f64,
-    /// The times to calibrate, quantise and dequantise.
-    pub vector: [Duration; 3],
-    /// The time for all three on the scalar reference, with the same threads.
+    /// The times to quantise, with calibration, and to dequantise.
+    pub vector: [Duration; 2],
+    /// The time for both on the scalar reference, with the same threads.
     pub scalar: Duration,
 }
 
@@ -38,7 +38,7 @@ pub fn measure_all(
     for weights in &model.weights {
         let name = weights.stored.name.escape_debug();
         progress.set_message(name.to_string());
-        let mut measurements = SCHEMES.map(|_| Measurement::default());
+        let mut measurements = [(); SCHEMES.len()].map(|()| Measurement::default());
         for band in weights.bands() {
             let band = band?;
             let values = band.values();
@@ -62,20 +62,30 @@ impl Measurement {
         band: &Band,
         values: &[f32],
     ) -> crate::Result<()> {
-        let (fast, fast_times) = time(scheme, options, band)?;
-        let (reference, scalar_times) = time(scheme, &options.isa(Isa::Scalar), band)?;
-        let same = fast.scales.as_bytes() == reference.scales.as_bytes()
-            && fast.codes.as_bytes() == reference.codes.as_bytes()
-            && fast.restored.as_bytes() == reference.restored.as_bytes();
-        if !same {
+        let [_, columns] = band.shape;
+        let pitch = columns.next_multiple_of(scheme.row_multiple());
+        let padded = (pitch != columns).then(|| band.padded(pitch));
+        let matrix = padded.as_ref().unwrap_or(band).matrix()?;
+        let (fast, fast_times) = time(scheme, options, matrix)?;
+        let (reference, scalar_times) = time(scheme, &options.isa(Isa::Scalar), matrix)?;
+        if !are_same(&fast, &reference) {
             return Err("the vector code and the scalar reference differ".into());
         }
-        check(scheme, values, band.shape, &fast)?;
+        let restored = fast.restored.as_slice();
+        match scheme.method {
+            Method::Linear(linear) => check(linear, values, columns, restored)?,
+            #[cfg(feature = "gguf")]
+            Method::Gguf(_) => {}
+        }
 
         self.bytes += fast.codes.as_bytes().len() + fast.scales.as_bytes().len();
-        for (&weight, &restored) in values.iter().zip(fast.restored.as_slice()) {
-            self.squared_error += (f64::from(weight) - f64::from(restored)).powi(2);
-            self.squared_weights += f64::from(weight).powi(2);
+        for (weights, restored) in values.chunks(columns).zip(restored.chunks(pitch)) {
+            for (&weight, &restored) in weights.iter().zip(restored) {
+                // An `f16` scale that overflows gives NaN, which counts as an infinite error.
+                let error = (f64::from(weight) - f64::from(restored)).powi(2);
+                self.squared_error += error.min(f64::INFINITY);
+                self.squared_weights += f64::from(weight).powi(2);
+            }
         }
         for (total, time) in self.vector.iter_mut().zip(fast_times) {
             *total += time;
@@ -85,29 +95,27 @@ impl Measurement {
     }
 }
 
+/// Only the bits of a NaN may differ.
+fn are_same(a: &Outputs, b: &Outputs) -> bool {
+    let mut restored = a.restored.as_slice().iter().zip(b.restored.as_slice());
+    a.scales.as_bytes() == b.scales.as_bytes()
+        && a.codes.as_bytes() == b.codes.as_bytes()
+        && restored.all(|(a, b)| a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan())
+}
+
 fn time(
     scheme: &Scheme,
     options: &Options,
-    band: &Band,
-) -> Result<(Outputs, [Duration; 3]), Error> {
-    let matrix = band.matrix()?;
-    let mut out = scheme.allocate(band.shape)?;
+    matrix: View,
+) -> Result<(Outputs, [Duration; 2]), Error> {
+    let mut out = scheme.allocate(matrix.shape())?;
     // The first write to a page costs more than the kernel does, so it is kept out of the times.
-    let warm_up = Options::new().threads(Threads::Rayon);
-    scheme.calibrate(&warm_up, matrix, &mut out)?;
-    scheme.quantize(&warm_up, matrix, &mut out)?;
+    scheme.quantize(&Options::new().threads(Threads::Rayon), matrix, &mut out)?;
     out.restored.as_mut_slice()?.fill(f32::NAN);
 
     let start = Instant::now();
-    scheme.calibrate(options, matrix, &mut out)?;
-    let calibrated = Instant::now();
     scheme.quantize(options, matrix, &mut out)?;
     let quantized = Instant::now();
     scheme.dequantize(options, &mut out)?;
-    let times = [
-        calibrated - start,
-        quantized - calibrated,
-        quantized.elapsed(),
-    ];
-    Ok((out, times))
+    Ok((out, [quantized - start, quantized.elapsed()]))
 }

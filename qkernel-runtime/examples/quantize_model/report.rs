@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
-use qkernel_runtime::Options;
+use qkernel_runtime::Isa;
 
 use crate::Result;
 use crate::measure::Measurement;
@@ -38,16 +38,15 @@ pub fn summary(out: &mut impl Write, source: &str, model: &Model) -> Result<()> 
 /// A row for each scheme, over the whole model.
 pub fn totals(
     out: &mut impl Write,
-    options: &Options,
     model: &Model,
     measurements: &[[Measurement; SCHEMES.len()]],
 ) -> Result<()> {
     writeln!(
         out,
-        "\nscheme             size   error   calibrate    quantise  dequantise  ISA     speed-up"
+        "\nscheme             size   error    quantise  dequantise  ISA     speed-up"
     )?;
     let restored_bytes = model.weight_count() * size_of::<f32>();
-    let step_bytes = [model.weight_bytes(), model.weight_bytes(), restored_bytes];
+    let step_bytes = [model.weight_bytes(), restored_bytes];
     for (index, scheme) in SCHEMES.iter().enumerate() {
         let each = measurements.iter().map(|tensor| &tensor[index]);
         let size = size(each.clone().map(|one| one.bytes).sum());
@@ -62,11 +61,11 @@ pub fn totals(
         }
         let scalar: Duration = each.map(|one| one.scalar).sum();
         let speed_up = scalar.div_duration_f64(vector);
-        writeln!(out, "  {:7} {speed_up:7.1}x", scheme.isa(options)?.name())?;
+        writeln!(out, "  {:7} {speed_up:7.1}x", Isa::best()?.name())?;
     }
     writeln!(
         out,
-        "\nSize includes scales. Error is RMS, relative to the weights. GB/s counts the float side."
+        "\nSize includes scales. Error is RMS, relative to the weights. GB/s counts the float side,\nand quantising includes finding the scales."
     )?;
     let threads = rayon::current_num_threads();
     writeln!(
@@ -102,13 +101,14 @@ pub fn worst(
         "\nThe tensors with the worst error as {}:",
         chosen.name
     )?;
+    let width = |scheme: &Scheme| scheme.name.len().max("100.00%".len());
     for scheme in SCHEMES {
-        write!(out, " {}", scheme.name)?;
+        write!(out, " {:>1$}", scheme.name, width(scheme))?;
     }
     writeln!(out, "  tensor")?;
     for (errors, weights) in rows.iter().take(WORST_SHOWN) {
         for (error, scheme) in errors.iter().zip(SCHEMES) {
-            write!(out, "{error:0$.2}%", scheme.name.len())?;
+            write!(out, "{error:0$.2}%", width(scheme))?;
         }
         writeln!(out, "  {}", weights.stored.name.escape_debug())?;
     }

@@ -7,13 +7,13 @@ use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use qkernel_runtime::{DType, Options};
+use qkernel_runtime::{DType, Granularity, Options};
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 
 use crate::Result;
 use crate::model::{Model, VERSION_KEY};
-use crate::scheme::Scheme;
+use crate::scheme::{Linear, Scheme};
 use crate::shard::LENGTH_BYTES;
 use crate::weights::BAND_WEIGHTS;
 
@@ -67,9 +67,12 @@ pub fn save(path: &Path, model: &Model, scheme: &Scheme, options: &Options) -> R
 }
 
 fn write_model(mut file: File, model: &Model, scheme: &Scheme, options: &Options) -> Result<usize> {
+    let linear = scheme.saved_as().ok_or("this scheme cannot be saved")?;
     let suffix = scale_suffix(model);
-    let metadata = describe(model, scheme, &suffix).into_iter().collect();
-    let header = Metadata::new(Some(metadata), lay_out(model, scheme, &suffix))?;
+    let metadata = describe(model, scheme.name, linear, &suffix)
+        .into_iter()
+        .collect();
+    let header = Metadata::new(Some(metadata), lay_out(model, linear, &suffix)?)?;
     let mut json = serde_json::to_vec(&header)?;
     // Padding aligns the tensors.
     json.resize(json.len().next_multiple_of(LENGTH_BYTES), b' ');
@@ -95,8 +98,7 @@ fn write_model(mut file: File, model: &Model, scheme: &Scheme, options: &Options
         let mut scales_position = start_of(&format!("{name}{suffix}"));
         for band in weights.bands() {
             let band = band?;
-            let mut out = scheme.allocate(band.shape)?;
-            scheme.calibrate(options, band.matrix()?, &mut out)?;
+            let mut out = scheme.allocate(&band.shape)?;
             scheme.quantize(options, band.matrix()?, &mut out)?;
             write_at(&mut file, &mut codes_position, out.codes.as_bytes())?;
             write_at(&mut file, &mut scales_position, out.scales.as_bytes())?;
@@ -114,14 +116,18 @@ fn write_at(file: &mut File, position: &mut u64, bytes: &[u8]) -> io::Result<()>
 }
 
 /// The model's own metadata, and what a reader of the codes needs.
-fn describe(model: &Model, scheme: &Scheme, suffix: &str) -> BTreeMap<String, String> {
+fn describe(model: &Model, name: &str, scheme: Linear, suffix: &str) -> BTreeMap<String, String> {
+    let block_size = match scheme.granularity {
+        Granularity::PerBlock { size, .. } => size,
+        _ => 0,
+    };
     let mut metadata = model.metadata.clone();
     let description = [
         (VERSION_KEY, "1"),
         ("qkernel.layout", LAYOUT),
-        ("qkernel.scheme", scheme.name),
+        ("qkernel.scheme", name),
         ("qkernel.codes", scheme.codes.name()),
-        ("qkernel.block_size", &scheme.block.unwrap_or(0).to_string()),
+        ("qkernel.block_size", &block_size.to_string()),
         ("qkernel.scale_suffix", suffix),
     ];
     metadata.extend(description.map(|(key, value)| (key.into(), value.into())));
@@ -134,7 +140,7 @@ fn describe(model: &Model, scheme: &Scheme, suffix: &str) -> BTreeMap<String, St
 }
 
 /// Every tensor of the file, with its place.
-fn lay_out(model: &Model, scheme: &Scheme, suffix: &str) -> Vec<(String, TensorInfo)> {
+fn lay_out(model: &Model, scheme: Linear, suffix: &str) -> Result<Vec<(String, TensorInfo)>> {
     let mut tensors = Vec::new();
     for kept in &model.kept {
         let info = kept.stored.info;
@@ -148,7 +154,7 @@ fn lay_out(model: &Model, scheme: &Scheme, suffix: &str) -> Vec<(String, TensorI
             DType::I8 => (Dtype::I8, weights.stored.info.shape.clone()),
             _ => (Dtype::F8_E4M3, weights.stored.info.shape.clone()),
         };
-        let scale_shape = scheme.scale_shape(weights.matrix_shape());
+        let scale_shape = scheme.granularity.param_shape(&weights.matrix_shape())?;
         tensors.push((name.clone(), dtype, shape));
         tensors.push((format!("{name}{suffix}"), Dtype::F32, scale_shape));
     }
@@ -169,7 +175,7 @@ fn lay_out(model: &Model, scheme: &Scheme, suffix: &str) -> Vec<(String, TensorI
             },
         )
     };
-    tensors.into_iter().map(place).collect()
+    Ok(tensors.into_iter().map(place).collect())
 }
 
 /// A suffix that gives no scale the name of one of the model's own tensors.

@@ -1,108 +1,127 @@
-//! The kernels, and the ways to quantise a matrix with them.
+//! The ways to quantise a matrix.
 
+use qkernel_runtime::Element;
+#[cfg(feature = "gguf")]
+use qkernel_runtime::gguf::{self, Format};
+use qkernel_runtime::ops::Calibration;
 use qkernel_runtime::prelude::*;
 
-#[qkernel(input = [f32, f16, bf16], output = [i8, i4, f8e4m3fn])]
-fn quantize(x: Input) -> Quantized<Output> {
-    x
-}
+/// The side of a tile.
+pub const TILE: usize = 128;
+
+const CHANNELS: Granularity = Granularity::PerAxis { axis: 0 };
+const BLOCKS: Granularity = Granularity::PerBlock { axis: 1, size: 32 };
+const TILES: Granularity = Granularity::PerTile {
+    rows: TILE,
+    columns: TILE,
+};
 
 #[qkernel(input = [i8, i4, f8e4m3fn])]
 fn dequantize(x: Quantized<Input>) -> f32 {
     x
 }
 
-/// Tiny weights get a denormal scale, which a reader that flushes those would take for 0.
 #[qkernel]
 fn keep_normal(scale: f32) -> f32 {
     scale.max(f32::MIN_POSITIVE)
 }
 
-/// Symmetric quantisation of a matrix, with `f32` scales.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Scheme {
     pub name: &'static str,
-    pub codes: DType,
-    /// How many neighbours in a row share a scale. `None` is all of them: one output channel.
-    pub block: Option<usize>,
+    pub method: Method,
 }
 
-pub const SCHEMES: [Scheme; 6] = [
-    Scheme {
-        name: "int8-channel",
-        codes: DType::I8,
-        block: None,
-    },
-    Scheme {
-        name: "int8-block",
-        codes: DType::I8,
-        block: Some(32),
-    },
-    Scheme {
-        name: "int4-channel",
-        codes: DType::I4,
-        block: None,
-    },
-    Scheme {
-        name: "int4-block",
-        codes: DType::I4,
-        block: Some(32),
-    },
-    Scheme {
-        name: "fp8-channel",
-        codes: DType::F8E4M3Fn,
-        block: None,
-    },
-    Scheme {
-        name: "fp8-block",
-        codes: DType::F8E4M3Fn,
-        block: Some(32),
-    },
+#[derive(Clone, Copy, PartialEq)]
+pub enum Method {
+    Linear(Linear),
+    #[cfg(feature = "gguf")]
+    Gguf(Format),
+}
+
+/// Symmetric quantisation with `f32` scales.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Linear {
+    pub codes: DType,
+    pub granularity: Granularity,
+}
+
+pub const SCHEMES: &[Scheme] = &[
+    Scheme::linear("int8-channel", DType::I8, CHANNELS),
+    Scheme::linear("int8-block", DType::I8, BLOCKS),
+    Scheme::linear("int4-channel", DType::I4, CHANNELS),
+    Scheme::linear("int4-block", DType::I4, BLOCKS),
+    Scheme::linear("fp8-channel", DType::F8E4M3Fn, CHANNELS),
+    Scheme::linear("fp8-block", DType::F8E4M3Fn, BLOCKS),
+    Scheme::linear("fp8-tile", DType::F8E4M3Fn, TILES),
+    #[cfg(feature = "gguf")]
+    Scheme::gguf(Format::Q8_0),
+    #[cfg(feature = "gguf")]
+    Scheme::gguf(Format::Q4_0),
+    #[cfg(feature = "gguf")]
+    Scheme::gguf(Format::Mxfp4),
 ];
 
-/// What the three steps make of one matrix.
+/// What a scheme makes of one matrix. GGUF's blocks are all in `codes`.
 pub struct Outputs {
-    pub scales: Tensor<f32>,
     pub codes: Tensor,
+    pub scales: Tensor<f32>,
+    zero_points: Tensor,
     pub restored: Tensor<f32>,
 }
 
 impl Scheme {
-    fn granularity(&self) -> Granularity {
-        self.block.map_or(Granularity::PerAxis { axis: 0 }, |size| {
-            Granularity::PerBlock { axis: 1, size }
-        })
+    const fn linear(name: &'static str, codes: DType, granularity: Granularity) -> Self {
+        let method = Method::Linear(Linear { codes, granularity });
+        Self { name, method }
     }
 
-    pub fn scale_shape(&self, [rows, columns]: [usize; 2]) -> Vec<usize> {
-        match self.block {
-            Some(size) => vec![rows, columns.div_ceil(size)],
-            None => vec![rows],
+    #[cfg(feature = "gguf")]
+    const fn gguf(format: Format) -> Self {
+        Self {
+            name: format.name(),
+            method: Method::Gguf(format),
         }
     }
 
-    pub fn allocate(&self, shape: [usize; 2]) -> Result<Outputs, Error> {
-        Ok(Outputs {
-            scales: Tensor::zeros(&self.scale_shape(shape))?,
-            codes: Tensor::zeros_dyn(self.codes, &shape)?,
-            restored: Tensor::zeros(&shape)?,
-        })
+    /// Its codes and granularity, if the saved file's layout has a place for them.
+    pub fn saved_as(&self) -> Option<Linear> {
+        match self.method {
+            Method::Linear(linear) if linear.granularity != TILES => Some(linear),
+            _ => None,
+        }
     }
 
-    pub fn calibrate(
-        &self,
-        options: &Options,
-        matrix: View,
-        out: &mut Outputs,
-    ) -> Result<(), Error> {
-        ops::calibrate_symmetric_with(
-            options,
-            matrix,
-            self.granularity(),
-            self.codes,
-            &mut out.scales,
-        )?;
-        keep_normal_with(options, InPlace, &mut out.scales)
+    /// A row must be padded to a multiple of this length.
+    pub fn row_multiple(&self) -> usize {
+        match self.method {
+            Method::Linear(_) => 1,
+            #[cfg(feature = "gguf")]
+            Method::Gguf(format) => format.block_len(),
+        }
+    }
+
+    pub fn allocate(&self, shape: &[usize]) -> Result<Outputs, Error> {
+        let (codes, params) = match self.method {
+            Method::Linear(Linear { codes, granularity }) => (
+                Tensor::zeros_dyn(codes, shape)?,
+                granularity.param_shape(shape)?,
+            ),
+            #[cfg(feature = "gguf")]
+            Method::Gguf(format) => {
+                let blocks = shape.iter().product::<usize>() / format.block_len();
+                (
+                    Tensor::zeros_dyn(DType::U8, &[blocks, format.block_bytes()])?,
+                    vec![0],
+                )
+            }
+        };
+        Ok(Outputs {
+            scales: Tensor::zeros(&params)?,
+            zero_points: Tensor::zeros_dyn(codes.dtype(), &params)?,
+            codes,
+            restored: Tensor::zeros(shape)?,
+        })
     }
 
     pub fn quantize(
@@ -111,24 +130,62 @@ impl Scheme {
         matrix: View,
         out: &mut Outputs,
     ) -> Result<(), Error> {
-        let codes =
-            Quantized::symmetric(&mut out.codes, &out.scales).with_granularity(self.granularity());
-        quantize_with(options, matrix, codes)
+        match self.method {
+            // Naming the codes' type keeps the loops of all the other dtypes out of the build.
+            Method::Linear(Linear { codes, granularity }) => match codes {
+                DType::I8 => quantize_to::<i8>(options, matrix, granularity, out),
+                DType::I4 => quantize_to::<i4>(options, matrix, granularity, out),
+                _ => quantize_to::<f8e4m3fn>(options, matrix, granularity, out),
+            },
+            #[cfg(feature = "gguf")]
+            Method::Gguf(format) => gguf::quantize_with(options, format, matrix, &mut out.codes),
+        }
     }
 
     pub fn dequantize(&self, options: &Options, out: &mut Outputs) -> Result<(), Error> {
-        let codes =
-            Quantized::symmetric(&out.codes, &out.scales).with_granularity(self.granularity());
-        dequantize_with(options, codes, &mut out.restored)
+        match self.method {
+            Method::Linear(Linear { granularity, .. }) => {
+                let codes = Quantized::symmetric(&out.codes, &out.scales);
+                dequantize_with(
+                    options,
+                    codes.with_granularity(granularity),
+                    &mut out.restored,
+                )
+            }
+            #[cfg(feature = "gguf")]
+            Method::Gguf(format) => {
+                gguf::dequantize_with(options, format, &out.codes, &mut out.restored)
+            }
+        }
     }
+}
 
-    /// The instruction set that quantises with these options.
-    pub fn isa(&self, options: &Options) -> Result<Isa, Error> {
-        let combination = quantize_kernel()
-            .combinations()
-            .find(|each| each.dtype("Output") == Some(self.codes));
-        combination
-            .expect("the kernel is declared for every scheme")
-            .isa(options)
+fn quantize_to<Q: Element>(
+    options: &Options,
+    matrix: View,
+    granularity: Granularity,
+    out: &mut Outputs,
+) -> Result<(), Error> {
+    let mut codes = out.codes.view_mut()?.downcast::<Q>()?;
+    let scales = &mut out.scales;
+    let method = Calibration::Symmetric;
+    ops::quantize_with(
+        options,
+        matrix,
+        method,
+        granularity,
+        &mut codes,
+        &mut *scales,
+        &mut out.zero_points,
+    )?;
+
+    // Tiny weights get a denormal scale, which a reader that flushes those would take for 0.
+    let mut least = 0.0_f32;
+    ops::reduce_min(scales.as_slice(), &mut least)?;
+    if least < f32::MIN_POSITIVE {
+        keep_normal(InPlace, &mut *scales)?;
+        let output = Quantized::symmetric(codes, &*scales).with_granularity(granularity);
+        ops::quantize_linear_with(options, matrix, output)?;
     }
+    Ok(())
 }

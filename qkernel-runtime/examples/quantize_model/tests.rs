@@ -167,6 +167,40 @@ fn the_worst_tensor_is_named_first() -> Result<()> {
 }
 
 #[test]
+fn tiles_and_padded_blocks_are_measured() -> Result<()> {
+    let folder = Folder::new("sizes")?;
+    folder.write(
+        "model",
+        &[floats("w", &[130, 5], |index| (index as f32).sin())],
+    )?;
+    let (report, _) = folder.quantize("model", "out", "int8-channel")?;
+    let size_as = |scheme: &str| {
+        let row = report.lines().find_map(|line| line.strip_prefix(scheme))?;
+        row.split_whitespace().next()
+    };
+    // A byte for each weight, and two scales.
+    assert_eq!(size_as("fp8-tile"), Some("658"));
+    // A block of 34 bytes for each row, in kB.
+    assert_eq!(size_as("Q8_0"), cfg!(feature = "gguf").then_some("4.4"));
+    Ok(())
+}
+
+#[test]
+fn tiny_weights_get_a_normal_scale() -> Result<()> {
+    let folder = Folder::new("tiny")?;
+    let weight = |index| f32::MIN_POSITIVE * (index + 1) as f32;
+    folder.write("model", &[floats("w", &[1, 3], weight)])?;
+    let (_, saved) = folder.quantize("model", "out", "int8-channel")?;
+    let saved = SafeTensors::deserialize(&saved)?;
+    assert_eq!(saved.tensor("w")?.data(), [1, 2, 3]);
+    assert_eq!(
+        saved.tensor("w_scale")?.data(),
+        f32::MIN_POSITIVE.to_le_bytes()
+    );
+    Ok(())
+}
+
+#[test]
 fn an_index_joins_its_shards_and_names_a_bad_one() -> Result<()> {
     let folder = Folder::new("index")?;
     let index = folder.0.join("index.json");

@@ -5,9 +5,9 @@ use safetensors::Dtype;
 
 use crate::Result;
 use crate::checkpoint::Stored;
+use crate::scheme::TILE;
 
-/// About how many weights are in memory at once. Rows are quantised independently, so this changes
-/// no result. It is enough work for many threads.
+/// About how many weights are in memory at once. It is enough work for many threads.
 pub const BAND_WEIGHTS: usize = if cfg!(test) { 1 << 8 } else { 1 << 22 };
 
 /// It has at least one axis and one element.
@@ -57,8 +57,14 @@ impl<'a> Weights<'a> {
     pub fn bands(&self) -> impl Iterator<Item = Result<Band>> {
         let [rows, columns] = self.matrix_shape();
         let row_bytes = self.stored.byte_len() / rows;
-        // An even number of rows ends on a whole byte of 4-bit codes.
-        let band_rows = BAND_WEIGHTS.div_ceil(columns).next_multiple_of(2);
+        // An even number of rows ends on a whole byte of 4-bit codes. A band also holds whole tiles,
+        // unless its rows are so long that those would take several times the memory.
+        let multiple = if columns <= 4 * BAND_WEIGHTS / TILE {
+            TILE
+        } else {
+            2
+        };
+        let band_rows = BAND_WEIGHTS.div_ceil(columns).next_multiple_of(multiple);
         (0..rows).step_by(band_rows).map(move |first| {
             let rows = band_rows.min(rows - first);
             Ok(Band {
@@ -74,6 +80,22 @@ impl Band {
     /// The file's own bytes, whatever their alignment.
     pub fn matrix(&self) -> std::result::Result<View<'_>, Error> {
         View::from_bytes_dyn(self.dtype, &self.bytes, &self.shape)
+    }
+
+    /// A copy whose rows are filled up with zeros, to `columns`.
+    pub fn padded(&self, columns: usize) -> Self {
+        let [rows, _] = self.shape;
+        let mut bytes = Vec::new();
+        for row in self.bytes.chunks(self.bytes.len() / rows) {
+            let end = bytes.len() + columns * self.dtype.bits() / 8;
+            bytes.extend(row);
+            bytes.resize(end, 0);
+        }
+        Self {
+            shape: [rows, columns],
+            dtype: self.dtype,
+            bytes,
+        }
     }
 
     /// The weights, read without qkernel, to check its results against.
