@@ -2,7 +2,7 @@
 
 use core::f32::consts::FRAC_1_PI;
 
-use super::blocks::{EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, polynomial, splat, square};
+use super::blocks::{EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, polynomial, scale_add, splat, square};
 use super::coefficients::{PI_PARTS, SIN, TURNS_PER_RADIAN};
 use crate::simd::Lanes;
 
@@ -15,8 +15,9 @@ const QUARTER_TURN: u64 = 1 << 62;
 /// The sine, within 2 steps.
 #[inline(always)]
 pub fn sin_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
-    let rounded = lanes.mul_add_f32(x, splat(lanes, FRAC_1_PI), splat(lanes, ROUNDER));
-    let n = lanes.sub_f32(rounded, splat(lanes, ROUNDER));
+    let rounder = splat(lanes, ROUNDER);
+    let rounded = scale_add(lanes, x, FRAC_1_PI, rounder);
+    let n = lanes.sub_f32(rounded, rounder);
     let result = signed_sine(lanes, add_multiple_of_pi(lanes, x, n, -1.0), rounded);
     if lanes.any_beyond_f32(x, VECTOR_LIMIT) {
         return replace_huge(lanes, x, result, 0);
@@ -31,11 +32,7 @@ pub fn cos_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
     const HALF_ROUNDER: f32 = 8_388_607.5;
 
     let negative = lanes.or(x, lanes.splat_32(SIGN_BIT));
-    let rounded = lanes.mul_add_f32(
-        negative,
-        splat(lanes, -FRAC_1_PI),
-        splat(lanes, HALF_ROUNDER),
-    );
+    let rounded = scale_add(lanes, negative, -FRAC_1_PI, splat(lanes, HALF_ROUNDER));
     let rounded = lanes.greater_f32(rounded, splat(lanes, HALF_ROUNDER + 0.5));
     let n = lanes.sub_f32(rounded, splat(lanes, HALF_ROUNDER));
     let result = signed_sine(lanes, add_multiple_of_pi(lanes, negative, n, 1.0), rounded);
@@ -48,9 +45,9 @@ pub fn cos_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
 /// `x + sign * n * pi`. All parts of pi are positive, so subtracting none of it from -0 leaves -0.
 #[inline(always)]
 fn add_multiple_of_pi<L: Lanes>(lanes: L, x: L::Reg, n: L::Reg, sign: f32) -> L::Reg {
-    let r = lanes.mul_add_f32(n, splat(lanes, sign * PI_PARTS[0]), x);
-    let r = lanes.mul_add_f32(n, splat(lanes, sign * PI_PARTS[1]), r);
-    lanes.mul_add_f32(n, splat(lanes, sign * PI_PARTS[2]), r)
+    let r = scale_add(lanes, n, sign * PI_PARTS[0], x);
+    let r = scale_add(lanes, n, sign * PI_PARTS[1], r);
+    scale_add(lanes, n, sign * PI_PARTS[2], r)
 }
 
 /// `sin(r)` for `|r|` up to a little over pi / 2, negated where the lowest bit of `half_turns` is set.
