@@ -35,8 +35,8 @@ pub(crate) fn is_known_to_have(level: Level) -> bool {
 }
 
 /// Whether streaming stores are the faster way to write a large output. On Skylake Xeons and their
-/// kin, the CPUs that stop at [`Level::Avx512`], plain stores to prefetched lines are 1.3 to 2 times
-/// as fast.
+/// kin, the CPUs that stop at [`Level::Avx512`], plain stores to prefetched lines are 1.3 to 2
+/// times as fast.
 #[inline]
 #[allow(dead_code, reason = "for the planner")]
 pub(crate) fn streaming_pays() -> bool {

@@ -59,7 +59,8 @@ pub fn sigmoid_f32<L: Lanes>(lanes: L, mut x: L::Reg) -> L::Reg {
 /// formula serves all inputs.
 #[inline(always)]
 pub fn tanh_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
-    /// Shifted into the exponent field, the low bits of a sum with this are a negative power of two.
+    /// Shifted into the exponent field, the low bits of a sum with this are a negative power of
+    /// two.
     const NEGATING_ROUNDER: f32 = ROUNDER + (256 + EXPONENT_BIAS) as f32;
 
     // Beyond this the result is 1.

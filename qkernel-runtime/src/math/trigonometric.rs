@@ -2,7 +2,9 @@
 
 use core::f32::consts::FRAC_1_PI;
 
-use super::blocks::{EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, polynomial, scale_add, splat, square};
+use super::blocks::{
+    EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, polynomial, scale_add, splat, square,
+};
 use super::coefficients::{PI_PARTS, SIN, TURNS_PER_RADIAN};
 use crate::simd::Lanes;
 
@@ -28,7 +30,8 @@ pub fn sin_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
 /// The cosine, within 2 steps.
 #[inline(always)]
 pub fn cos_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
-    /// 2^23 - 1/2. From 2^23 up a sum rounds to an integer, so taking this away again leaves an integer and a half.
+    /// 2^23 - 1/2. From 2^23 up a sum rounds to an integer, so taking this away again leaves an
+    /// integer and a half.
     const HALF_ROUNDER: f32 = 8_388_607.5;
 
     let negative = lanes.or(x, lanes.splat_32(SIGN_BIT));
@@ -50,10 +53,12 @@ fn add_multiple_of_pi<L: Lanes>(lanes: L, x: L::Reg, n: L::Reg, sign: f32) -> L:
     scale_add(lanes, n, sign * PI_PARTS[2], r)
 }
 
-/// `sin(r)` for `|r|` up to a little over pi / 2, negated where the lowest bit of `half_turns` is set.
+/// `sin(r)` for `|r|` up to a little over pi / 2, negated where the lowest bit of `half_turns` is
+/// set.
 #[inline(always)]
 fn signed_sine<L: Lanes>(lanes: L, r: L::Reg, half_turns: L::Reg) -> L::Reg {
-    // `SIN` is tuned so that exactly these roundings peak at 1. It is positive at zero, which keeps the sign of -0.
+    // `SIN` is tuned so that exactly these roundings peak at 1. It is positive at zero, which keeps
+    // the sign of -0.
     let correction = polynomial(lanes, square(lanes, r), SIN);
     let r = lanes.xor(r, lanes.shl_32(half_turns, 31));
     lanes.mul_add_f32(correction, r, r)
@@ -93,7 +98,8 @@ fn huge_sine(x: f32, phase: u64) -> f32 {
 fn fraction_of_turn(x: f32) -> u64 {
     let bits = x.abs().to_bits();
     let significand = (bits & ((1 << FRACTION_BITS) - 1)) | (1 << FRACTION_BITS);
-    // `|x|` is `significand * 2^(shift - 32)`. The bits of 1 / (2 pi) above the window make only whole turns.
+    // `|x|` is `significand * 2^(shift - 32)`. The bits of 1 / (2 pi) above the window make only
+    // whole turns.
     let shift = (bits >> FRACTION_BITS) + 32 - EXPONENT_BIAS - FRACTION_BITS;
     let [high, low] = TURNS_PER_RADIAN;
     let window = if shift < 128 {

@@ -1,7 +1,9 @@
-//! The stand-in for a back end on targets without a vector unit, so that generated code needs no `cfg`.
+//! The stand-in for a back end on targets without a vector unit, so that generated code needs no
+//! `cfg`.
 
 use super::backend::Backend;
 use super::lanes::Lanes;
+use super::primitives::Primitives;
 use super::vector::Simd;
 use crate::isa::Isa;
 
@@ -24,6 +26,8 @@ impl Lanes for Absent {
 }
 
 impl super::horizontal::Horizontal for Absent {}
+
+impl Primitives for Absent {}
 
 impl Simd for Absent {
     const BYTES: usize = 16;

@@ -16,7 +16,8 @@ fn lower(table: &[f32; 8], index: usize) -> f32 {
     )
 }
 
-/// Operations on a register of 32-bit lanes: a vector, or the one lane of [`Single`](super::Single).
+/// Operations on a register of 32-bit lanes: a vector, or the one lane of
+/// [`Single`](super::Single).
 ///
 /// Integer arithmetic wraps, and each float operation is one IEEE operation.
 pub trait Lanes: Copy {
@@ -114,7 +115,8 @@ pub trait Lanes: Copy {
 
     ops! { self;
         /// The mask of `a < b`.
-        lt_u32(a, b) = self.lt_i32(self.xor(a, self.splat_32(SIGN_32)), self.xor(b, self.splat_32(SIGN_32)));
+        lt_u32(a, b) =
+            self.lt_i32(self.xor(a, self.splat_32(SIGN_32)), self.xor(b, self.splat_32(SIGN_32)));
         /// `if a < b { a } else { b }`.
         lesser_f32(a, b) = self.select_32(self.lt_f32(a, b), a, b);
         /// `if a > b { a } else { b }`.

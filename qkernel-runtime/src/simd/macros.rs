@@ -1,6 +1,7 @@
 //! Shorthand that lets a back end read as a table, one operation to a line.
 //!
-//! In every macro here, an argument or result without a type is a register, and methods take `self` first.
+//! In every macro here, an argument or result without a type is a register, and methods take `self`
+//! first.
 
 macro_rules! type_or_register {
     () => {
@@ -31,7 +32,8 @@ macro_rules! required {
     )*};
 }
 
-/// Without a vector unit the only back end has no values, so its methods need a body but cannot be called.
+/// Without a vector unit the only back end has no values, so its methods need a body but cannot be
+/// called.
 #[cfg(not(any(
     all(
         any(target_arch = "x86", target_arch = "x86_64"),
@@ -64,15 +66,16 @@ macro_rules! ops {
     )*};
 }
 
-/// Defines methods from expressions that call intrinsics and `cast` between vector types of one size.
+/// Defines methods from expressions that call intrinsics and `cast` between vector types of one
+/// size.
 #[allow(unused_macros, reason = "some targets have no back end")]
 macro_rules! native {
     ($self:ident; $($name:ident($($arg:ident $(: $type:ty)?),*) $(-> $result:ty)? = $body:expr;)*) => {$(
         #[inline(always)]
         #[allow(clippy::missing_transmute_annotations, clippy::useless_transmute, unused_unsafe)]
         fn $name($self, $($arg: type_or_register!($($type)?)),*) -> type_or_register!($($result)?) {
-            // SAFETY: `self` proves that the CPU has the back end's instructions, and every bit pattern is a valid
-            // vector. A body that touches memory says why it may.
+            // SAFETY: `self` proves that the CPU has the back end's instructions, and every bit
+            // pattern is a valid vector. A body that touches memory says why it may.
             unsafe { $body }
         }
     )*};
@@ -93,7 +96,8 @@ macro_rules! widening_loads {
         #[inline(always)]
         #[allow(clippy::missing_transmute_annotations, clippy::useless_transmute)]
         unsafe fn $name($self, ptr: *const u8) -> Self::Reg {
-            // SAFETY: the caller lends these bytes, and `self` proves that the CPU has the instructions.
+            // SAFETY: the caller lends these bytes, and `self` proves that the CPU has the
+            // instructions.
             unsafe {
                 let $bytes = $crate::simd::unaligned::read::<$source>(ptr);
                 $body

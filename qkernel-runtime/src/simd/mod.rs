@@ -18,6 +18,7 @@ mod gather;
 mod horizontal;
 mod lanes;
 mod pair;
+mod primitives;
 mod shuffle;
 mod single;
 #[cfg(test)]

@@ -1,7 +1,7 @@
-//! Two registers as one. A long chain of dependent operations then runs interleaved with its twin, which keeps the
-//! CPU busy, and the two share each branch.
+//! Two registers as one. A long chain of dependent operations then runs interleaved with its twin,
+//! which keeps the CPU busy, and the two share each branch.
 
-use super::Lanes;
+use super::lanes::Lanes;
 
 /// Applies each operation of `L` to both halves of a register.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +44,9 @@ impl<L: Lanes> Lanes for Pair<L> {
             self.0.lookup8_scaled(table, eighths.0, value.0),
             self.0.lookup8_scaled(table, eighths.1, value.1),
         );
-        lookup16_32(table: &[u32; 16], index) = (self.0.lookup16_32(table, index.0), self.0.lookup16_32(table, index.1));
-        map_32(a, b, f: impl Fn(u32, u32) -> u32) = (self.0.map_32(a.0, b.0, &f), self.0.map_32(a.1, b.1, &f));
+        lookup16_32(table: &[u32; 16], index) =
+            (self.0.lookup16_32(table, index.0), self.0.lookup16_32(table, index.1));
+        map_32(a, b, f: impl Fn(u32, u32) -> u32) =
+            (self.0.map_32(a.0, b.0, &f), self.0.map_32(a.1, b.1, &f));
     }
 }

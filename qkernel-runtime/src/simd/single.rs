@@ -2,13 +2,14 @@
 
 use core::cmp::Ordering;
 
-use super::Lanes;
+use super::lanes::Lanes;
 
 /// A register of one 32-bit lane.
 #[derive(Clone, Copy, Debug)]
 pub struct Single;
 
-/// Calls a float method of `std` where there is one, since it may be an instruction, and else its twin in `libm`.
+/// Calls a float method of `std` where there is one, since it may be an instruction, and else its
+/// twin in `libm`.
 macro_rules! float_function {
     ($std:ident, $libm:ident, $a:ident) => {{
         #[cfg(feature = "std")]
@@ -52,15 +53,16 @@ pub(crate) fn opaque_condition(condition: bool) -> bool {
     condition
 }
 
-/// `a * b + c` with one rounding. The software behind `f32::mul_add` rounds some denormal results twice, so that
-/// method is used only where it is an instruction.
+/// `a * b + c` with one rounding. The software behind `f32::mul_add` rounds some denormal results
+/// twice, so that method is used only where it is an instruction.
 #[inline]
 fn mul_add(a: f32, b: f32, c: f32) -> f32 {
     #[cfg(feature = "std")]
     if cfg!(any(target_feature = "fma", target_arch = "aarch64")) {
         return a.mul_add(b, c);
     }
-    let (product, c) = (f64::from(a) * f64::from(b), f64::from(c));
+    let product = f64::from(a) * f64::from(b);
+    let c = f64::from(c);
     let sum = product + c;
     // A second rounding can only go wrong from a tie, and every tie of `f32` ends in 28 zeros.
     if sum.to_bits().trailing_zeros() < 28 {

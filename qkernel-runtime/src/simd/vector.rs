@@ -1,25 +1,17 @@
-//! The operations of the vector back ends, with the formulas that stand in where hardware lacks one.
+//! Loads and stores, and the operations that have a formula to stand in where hardware lacks them.
 
 use super::gather::{Field, bytes_of};
 use super::horizontal::Horizontal;
-use super::lanes::Lanes;
+use super::primitives::{Halves, Primitives, SIGN_64};
 use super::shuffle::Shuffle;
 use super::{emulate, unaligned};
 use crate::policy::Round;
 
-pub(super) const SIGN_64: u64 = 1 << 63;
-
 /// The magnitude up to which `f32_to_i32_bounded` is exact.
 pub(super) const BOUND: f32 = (1 << 30) as f32;
 
-/// The low and the high half of a result that fills two registers.
-pub type Halves<S> = (<S as Lanes>::Reg, <S as Lanes>::Reg);
-
-/// Operations on a vector register, in lanes of any width.
-///
-/// Integer arithmetic wraps unless it is said to saturate. A shift count must be below the lane's width, or the
-/// result is unspecified. Operations that narrow two registers into one put the lanes of `a` first.
-pub trait Simd: Shuffle + Horizontal {
+/// All the operations on a vector register. They follow the conventions of [`Primitives`].
+pub trait Simd: Primitives + Shuffle + Horizontal {
     /// The size of a register.
     const BYTES: usize;
     /// Whether `mul_add_f32` and `mul_add_f64` are single instructions.
@@ -110,184 +102,6 @@ pub trait Simd: Shuffle + Horizontal {
     #[inline(always)]
     fn prefetch(self, _ptr: *const u8) {}
 
-    required! {
-        /// `value` in every lane.
-        splat_8(value: u8);
-        /// `value` in every lane.
-        splat_16(value: u16);
-        /// `value` in every lane.
-        splat_64(value: u64);
-        /// `a` where `mask` is set, else `b`.
-        select_8(mask, a, b);
-        /// `a` where `mask` is set, else `b`.
-        select_16(mask, a, b);
-        /// `a` where `mask` is set, else `b`.
-        select_64(mask, a, b);
-        /// `a + b`.
-        add_8(a, b);
-        /// `a + b`.
-        add_16(a, b);
-        /// `a + b`.
-        add_64(a, b);
-        /// `a - b`.
-        sub_8(a, b);
-        /// `a - b`.
-        sub_16(a, b);
-        /// `a - b`.
-        sub_64(a, b);
-        /// `a * b`.
-        mul_16(a, b);
-        /// The mask of `a == b`.
-        eq_8(a, b);
-        /// The mask of `a == b`.
-        eq_16(a, b);
-        /// The mask of `a == b`.
-        eq_64(a, b);
-        /// The mask of `a < b`.
-        lt_i8(a, b);
-        /// The mask of `a < b`.
-        lt_i16(a, b);
-        /// The mask of `a < b`.
-        lt_i64(a, b);
-        /// The smaller operand.
-        min_i8(a, b);
-        /// The smaller operand.
-        min_u8(a, b);
-        /// The smaller operand.
-        min_i16(a, b);
-        /// The smaller operand.
-        min_u16(a, b);
-        /// The larger operand.
-        max_i8(a, b);
-        /// The larger operand.
-        max_u8(a, b);
-        /// The larger operand.
-        max_i16(a, b);
-        /// The larger operand.
-        max_u16(a, b);
-        /// `|a|`, wrapping.
-        abs_i8(a);
-        /// `|a|`, wrapping.
-        abs_i16(a);
-        /// `a + b`, saturating.
-        add_sat_i8(a, b);
-        /// `a + b`, saturating.
-        add_sat_u8(a, b);
-        /// `a + b`, saturating.
-        add_sat_i16(a, b);
-        /// `a + b`, saturating.
-        add_sat_u16(a, b);
-        /// `a - b`, saturating.
-        sub_sat_i8(a, b);
-        /// `a - b`, saturating.
-        sub_sat_u8(a, b);
-        /// `a - b`, saturating.
-        sub_sat_i16(a, b);
-        /// `a - b`, saturating.
-        sub_sat_u16(a, b);
-        /// `(a + b + 1) >> 1`, without overflow.
-        avg_u8(a, b);
-        /// `(a + b + 1) >> 1`, without overflow.
-        avg_u16(a, b);
-        /// `a << n`.
-        shl_16(a, n: u32);
-        /// `a << n`.
-        shl_64(a, n: u32);
-        /// `a >> n`.
-        shr_i16(a, n: u32);
-        /// `a >> n`.
-        shr_u16(a, n: u32);
-        /// `a >> n`.
-        shr_u64(a, n: u32);
-        /// `a << n`, with a count for each lane.
-        shlv_32(a, n);
-        /// `a << n`, with a count for each lane.
-        shlv_64(a, n);
-        /// `a >> n`, with a count for each lane.
-        shrv_u32(a, n);
-        /// `a >> n`, with a count for each lane.
-        shrv_u64(a, n);
-        /// The high half of the full product.
-        mul_high_i16(a, b);
-        /// The high half of the full product.
-        mul_high_u16(a, b);
-        /// `(a * b + 0x4000) >> 15`. Unspecified for `MIN * MIN`.
-        mul_round_i16(a, b);
-        /// The full product of the low 32 bits of each 64-bit lane.
-        mul_wide_i32(a, b);
-        /// The full product of the low 32 bits of each 64-bit lane.
-        mul_wide_u32(a, b);
-
-        /// Doubles the width of each lane.
-        widen_i8(a) -> Halves<Self>;
-        /// Doubles the width of each lane.
-        widen_u8(a) -> Halves<Self>;
-        /// Doubles the width of each lane.
-        widen_i16(a) -> Halves<Self>;
-        /// Doubles the width of each lane.
-        widen_u16(a) -> Halves<Self>;
-        /// Doubles the width of each lane.
-        widen_i32(a) -> Halves<Self>;
-        /// Doubles the width of each lane.
-        widen_u32(a) -> Halves<Self>;
-        /// Converts to `f64`.
-        widen_f32(a) -> Halves<Self>;
-        /// Converts to `f64`.
-        widen_i32_f64(a) -> Halves<Self>;
-        /// Keeps the low half of each lane.
-        narrow_64(a, b);
-        /// Narrows, saturating.
-        pack_i16_i8(a, b);
-        /// Narrows, saturating.
-        pack_i16_u8(a, b);
-        /// Narrows, saturating.
-        pack_i32_i16(a, b);
-        /// Narrows, saturating.
-        pack_i32_u16(a, b);
-        /// Converts to `f32`, to nearest even.
-        narrow_f64(a, b);
-        /// Converts, toward zero. Unspecified for NaN and out of range.
-        narrow_f64_i32(a, b);
-        /// Interleaves lanes: `a0 b0 a1 b1 ..`.
-        zip_8(a, b) -> Halves<Self>;
-        /// Interleaves lanes: `a0 b0 a1 b1 ..`.
-        zip_16(a, b) -> Halves<Self>;
-
-        /// `a + b`.
-        add_f64(a, b);
-        /// `a - b`.
-        sub_f64(a, b);
-        /// `a * b`.
-        mul_f64(a, b);
-        /// `a / b`.
-        div_f64(a, b);
-        /// The square root.
-        sqrt_f64(a);
-        /// The mask of `a == b`.
-        eq_f64(a, b);
-        /// The mask of `a < b`.
-        lt_f64(a, b);
-        /// The mask of `a <= b`.
-        le_f64(a, b);
-        /// Rounds down.
-        floor_f64(a);
-        /// Rounds up.
-        ceil_f64(a);
-        /// Rounds toward zero.
-        trunc_f64(a);
-        /// Rounds to nearest, ties to even.
-        round_even_f64(a);
-
-        /// `table[index]`. Unspecified for an index over 15.
-        lookup16_8(table: &[u8; 16], index);
-        /// `table[index]`.
-        lookup256_8(table: &[u8; 256], index);
-        /// The smallest lane.
-        reduce_min_i32(a) -> i32;
-        /// `f(a, b)`, lane by lane.
-        map_64(a, b, f: impl Fn(u64, u64) -> u64);
-    }
-
     ops! { self;
         /// `a * b`.
         mul_8(a, b) = emulate::mul_8(self, a, b);
@@ -296,9 +110,11 @@ pub trait Simd: Shuffle + Horizontal {
         /// The mask of `a < b`.
         lt_u8(a, b) = self.lt_i8(self.xor(a, self.splat_8(0x80)), self.xor(b, self.splat_8(0x80)));
         /// The mask of `a < b`.
-        lt_u16(a, b) = self.lt_i16(self.xor(a, self.splat_16(0x8000)), self.xor(b, self.splat_16(0x8000)));
+        lt_u16(a, b) =
+            self.lt_i16(self.xor(a, self.splat_16(0x8000)), self.xor(b, self.splat_16(0x8000)));
         /// The mask of `a < b`.
-        lt_u64(a, b) = self.lt_i64(self.xor(a, self.splat_64(SIGN_64)), self.xor(b, self.splat_64(SIGN_64)));
+        lt_u64(a, b) =
+            self.lt_i64(self.xor(a, self.splat_64(SIGN_64)), self.xor(b, self.splat_64(SIGN_64)));
         /// The smaller operand.
         min_i64(a, b) = self.select_64(self.lt_i64(a, b), a, b);
         /// The larger operand.
@@ -308,7 +124,8 @@ pub trait Simd: Shuffle + Horizontal {
         /// The larger operand.
         max_u64(a, b) = self.select_64(self.lt_u64(a, b), b, a);
         /// `|a|`, wrapping.
-        abs_i64(a) = self.select_64(self.lt_i64(a, self.splat_64(0)), self.sub_64(self.splat_64(0), a), a);
+        abs_i64(a) =
+            self.select_64(self.lt_i64(a, self.splat_64(0)), self.sub_64(self.splat_64(0), a), a);
         /// `a + b`, saturating.
         add_sat_i32(a, b) = {
             let sum = self.add_32(a, b);
@@ -364,26 +181,30 @@ pub trait Simd: Shuffle + Horizontal {
         /// The high half of the full product.
         mul_high_i32(a, b) = {
             let odd = self.mul_wide_i32(self.shr_u64(a, 32), self.shr_u64(b, 32));
-            self.or(self.shr_u64(self.mul_wide_i32(a, b), 32), self.and(odd, self.splat_64(!0 << 32)))
+            emulate::high_halves(self, self.mul_wide_i32(a, b), odd)
         };
         /// The high half of the full product.
         mul_high_u32(a, b) = {
             let odd = self.mul_wide_u32(self.shr_u64(a, 32), self.shr_u64(b, 32));
-            self.or(self.shr_u64(self.mul_wide_u32(a, b), 32), self.and(odd, self.splat_64(!0 << 32)))
+            emulate::high_halves(self, self.mul_wide_u32(a, b), odd)
         };
         /// `a * b` in 32-bit lanes, for `a` in the range of `i16` and `b` in `0..=32767`.
         mul_short_32(a, b) = self.mul_32(a, b);
 
         /// Keeps the low half of each lane.
-        narrow_16(a, b) = self.pack_i16_u8(self.and(a, self.splat_16(0xff)), self.and(b, self.splat_16(0xff)));
+        narrow_16(a, b) =
+            self.pack_i16_u8(self.and(a, self.splat_16(0xff)), self.and(b, self.splat_16(0xff)));
         /// Keeps the low half of each lane.
-        narrow_32(a, b) = self.pack_i32_u16(self.and(a, self.splat_32(0xffff)), self.and(b, self.splat_32(0xffff)));
+        narrow_32(a, b) =
+            self.pack_i32_u16(self.and(a, self.splat_32(0xffff)), self.and(b, self.splat_32(0xffff)));
         /// Narrows, saturating, into whichever lane order is cheapest.
         pack_loose_i32_i16(a, b) = self.pack_i32_i16(a, b);
         /// The high half of each 32-bit lane, in the order of `pack_loose_i32_i16`.
         high_loose_32(a, b) = self.pack_loose_i32_i16(self.shr_i32(a, 16), self.shr_i32(b, 16));
-        /// Whether the low half of any 32-bit lane of `a` is below that lane of `limit`, which is under 65536.
-        any_low_half_below(a, limit) -> bool = self.any(self.lt_i32(self.splat_32(0), self.sub_sat_u16(limit, a)));
+        /// Whether the low half of any 32-bit lane of `a` is below that lane of `limit`, which is
+        /// under 65536.
+        any_low_half_below(a, limit) -> bool =
+            self.any(self.lt_i32(self.splat_32(0), self.sub_sat_u16(limit, a)));
         /// Narrows two results of `pack_loose_i32_i16`, saturating, and restores memory order.
         pack_loose_i16_i8(ab, cd) = self.pack_i16_i8(ab, cd);
         /// Narrows two results of `pack_loose_i32_i16`, saturating, and restores memory order.
@@ -394,12 +215,14 @@ pub trait Simd: Shuffle + Horizontal {
             (emulate::f16_to_f32(self, low), emulate::f16_to_f32(self, high))
         };
         /// Converts to `f16`, to nearest even.
-        narrow_f32(a, b) = self.pack_i32_u16(emulate::f32_to_f16(self, a), emulate::f32_to_f16(self, b));
+        narrow_f32(a, b) =
+            self.pack_i32_u16(emulate::f32_to_f16(self, a), emulate::f32_to_f16(self, b));
         /// Rounds `f32` lanes to the nearest `f16`, and keeps them as `f32`.
         round_to_f16(a) = emulate::round_to_f16(self, a);
         /// Converts with one rounding, to nearest even.
         narrow_i64_f32(a, b) = {
-            let (a, b) = (emulate::fit_f64(self, a, true), emulate::fit_f64(self, b, true));
+            let a = emulate::fit_f64(self, a, true);
+            let b = emulate::fit_f64(self, b, true);
             self.narrow_f64(self.i64_to_f64(a), self.i64_to_f64(b))
         };
         /// Converts, to nearest even.
@@ -408,7 +231,8 @@ pub trait Simd: Shuffle + Horizontal {
         f64_to_i64(a) = emulate::f64_to_integer(self, a);
         /// Converts with one rounding, to nearest even.
         narrow_u64_f32(a, b) = {
-            let (a, b) = (emulate::fit_f64(self, a, false), emulate::fit_f64(self, b, false));
+            let a = emulate::fit_f64(self, a, false);
+            let b = emulate::fit_f64(self, b, false);
             self.narrow_f64(self.u64_to_f64(a), self.u64_to_f64(b))
         };
         /// Converts, to nearest even.
@@ -429,11 +253,10 @@ pub trait Simd: Shuffle + Horizontal {
         f32_to_i32_capped_by(a, round: Round) = self.f32_to_i32_bounded_by(a, round);
         /// [`f32_to_i32_bounded_by`](Self::f32_to_i32_bounded_by), to nearest even.
         f32_to_i32_bounded(a) = self.f32_to_i32_bounded_by(a, Round::NearestEven);
-        /// Rounds to nearest even. NaN and overflow give a multiple of 65536, or overflow saturates.
+        /// Rounds to nearest even. NaN and overflow give a multiple of 65536, or overflow
+        /// saturates.
         f32_to_fixed(a) = self.f32_to_i32_nearest(a);
 
-        /// `a * b + c` with one rounding; lane by lane without FMA hardware.
-        mul_add_f64(a, b, c) = emulate::mul_add_f64(self, a, b, c);
         /// `if a < b { a } else { b }`.
         lesser_f64(a, b) = self.select_64(self.lt_f64(a, b), a, b);
         /// `if a > b { a } else { b }`.

@@ -6,9 +6,11 @@ mod horizontal;
 use core::arch::wasm32::*;
 use core::mem::transmute as cast;
 
+use super::emulate;
 use super::gather::bytes_of_words;
-use super::vector::Halves;
-use super::{Lanes, Simd, emulate};
+use super::lanes::Lanes;
+use super::primitives::{Halves, Primitives};
+use super::vector::Simd;
 use crate::policy::Round;
 
 pub use {Simd128 as Vector128, Simd128 as Vector256, Simd128 as Vector512};
@@ -106,25 +108,14 @@ impl Lanes for Simd128 {
             let high_bytes = v128_xor(bytes, u8x16_splat(16));
             v128_or(u8x16_swizzle(low, bytes), u8x16_swizzle(high, high_bytes))
         };
-        lookup16_32(table: &[u32; 16], index) = lookup_64(cast(*table), bytes_of_words(self, index));
+        lookup16_32(table: &[u32; 16], index) =
+            lookup_64(cast(*table), bytes_of_words(self, index));
     }
 
     lane_by_lane!(map_32, [u32; 4], u32);
 }
 
-impl Simd for Simd128 {
-    const BYTES: usize = 16;
-    const HAS_FMA: bool = false;
-
-    widening_loads! { self;
-        load_i8_16(bytes: u64) = i16x8_extend_low_i8x16(u64x2(bytes, 0));
-        load_u8_16(bytes: u64) = u16x8_extend_low_u8x16(u64x2(bytes, 0));
-        load_i16_32(bytes: u64) = i32x4_extend_low_i16x8(u64x2(bytes, 0));
-        load_u16_32(bytes: u64) = u32x4_extend_low_u16x8(u64x2(bytes, 0));
-        load_i8_32(bytes: u32) = i32x4_extend_low_i16x8(i16x8_extend_low_i8x16(u32x4(bytes, 0, 0, 0)));
-        load_u8_32(bytes: u32) = u32x4_extend_low_u16x8(u16x8_extend_low_u8x16(u32x4(bytes, 0, 0, 0)));
-    }
-
+impl Primitives for Simd128 {
     ops! { self;
         splat_8(value: u8) = u8x16_splat(value);
         select_8(mask, a, b) = v128_bitselect(a, b, mask);
@@ -132,7 +123,6 @@ impl Simd for Simd128 {
         sub_8(a, b) = u8x16_sub(a, b);
         eq_8(a, b) = u8x16_eq(a, b);
         lt_i8(a, b) = i8x16_lt(a, b);
-        lt_u8(a, b) = u8x16_lt(a, b);
         min_i8(a, b) = i8x16_min(a, b);
         max_i8(a, b) = i8x16_max(a, b);
         min_u8(a, b) = u8x16_min(a, b);
@@ -143,9 +133,6 @@ impl Simd for Simd128 {
         sub_sat_u8(a, b) = u8x16_sub_sat(a, b);
         avg_u8(a, b) = u8x16_avgr(a, b);
         abs_i8(a) = i8x16_abs(a);
-        shl_8(a, n: u32) = u8x16_shl(a, n);
-        shr_i8(a, n: u32) = i8x16_shr(a, n);
-        shr_u8(a, n: u32) = u8x16_shr(a, n);
 
         splat_16(value: u16) = u16x8_splat(value);
         select_16(mask, a, b) = v128_bitselect(a, b, mask);
@@ -154,7 +141,6 @@ impl Simd for Simd128 {
         mul_16(a, b) = u16x8_mul(a, b);
         eq_16(a, b) = u16x8_eq(a, b);
         lt_i16(a, b) = i16x8_lt(a, b);
-        lt_u16(a, b) = u16x8_lt(a, b);
         min_i16(a, b) = i16x8_min(a, b);
         max_i16(a, b) = i16x8_max(a, b);
         min_u16(a, b) = u16x8_min(a, b);
@@ -173,32 +159,22 @@ impl Simd for Simd128 {
         select_64(mask, a, b) = v128_bitselect(a, b, mask);
         add_64(a, b) = u64x2_add(a, b);
         sub_64(a, b) = u64x2_sub(a, b);
-        mul_64(a, b) = u64x2_mul(a, b);
         eq_64(a, b) = u64x2_eq(a, b);
         lt_i64(a, b) = i64x2_lt(a, b);
-        abs_i64(a) = i64x2_abs(a);
         shl_64(a, n: u32) = u64x2_shl(a, n);
-        shr_i64(a, n: u32) = i64x2_shr(a, n);
         shr_u64(a, n: u32) = u64x2_shr(a, n);
 
         // There are no shifts with a count for each lane.
         shlv_32(a, n) = self.map_32(a, n, u32::wrapping_shl);
-        shrv_i32(a, n) = self.map_32(a, n, |a, n| (a as i32).wrapping_shr(n) as u32);
         shrv_u32(a, n) = self.map_32(a, n, u32::wrapping_shr);
         shlv_64(a, n) = self.map_64(a, n, |a, n| a.wrapping_shl(n as u32));
-        shrv_i64(a, n) = self.map_64(a, n, |a, n| (a as i64).wrapping_shr(n as u32) as u64);
         shrv_u64(a, n) = self.map_64(a, n, |a, n| a.wrapping_shr(n as u32));
 
         mul_high_i16(a, b) =
             u16x8_shuffle::<1, 3, 5, 7, 9, 11, 13, 15>(i32x4_extmul_low_i16x8(a, b), i32x4_extmul_high_i16x8(a, b));
         mul_high_u16(a, b) =
             u16x8_shuffle::<1, 3, 5, 7, 9, 11, 13, 15>(u32x4_extmul_low_u16x8(a, b), u32x4_extmul_high_u16x8(a, b));
-        mul_high_i32(a, b) =
-            u32x4_shuffle::<1, 3, 5, 7>(i64x2_extmul_low_i32x4(a, b), i64x2_extmul_high_i32x4(a, b));
-        mul_high_u32(a, b) =
-            u32x4_shuffle::<1, 3, 5, 7>(u64x2_extmul_low_u32x4(a, b), u64x2_extmul_high_u32x4(a, b));
         mul_round_i16(a, b) = i16x8_q15mulr_sat(a, b);
-        mul_short_32(a, b) = i32x4_dot_i16x8(a, b);
         mul_wide_i32(a, b) = i64x2_extmul_low_i32x4(self.narrow_64(a, a), self.narrow_64(b, b));
         mul_wide_u32(a, b) = u64x2_extmul_low_u32x4(self.narrow_64(a, a), self.narrow_64(b, b));
 
@@ -208,18 +184,19 @@ impl Simd for Simd128 {
         widen_u16(a) -> Halves<Self> = (u32x4_extend_low_u16x8(a), u32x4_extend_high_u16x8(a));
         widen_i32(a) -> Halves<Self> = (i64x2_extend_low_i32x4(a), i64x2_extend_high_i32x4(a));
         widen_u32(a) -> Halves<Self> = (u64x2_extend_low_u32x4(a), u64x2_extend_high_u32x4(a));
-        widen_f32(a) -> Halves<Self> = (f64x2_promote_low_f32x4(a), f64x2_promote_low_f32x4(high_half(a)));
-        widen_i32_f64(a) -> Halves<Self> = (f64x2_convert_low_i32x4(a), f64x2_convert_low_i32x4(high_half(a)));
-        // Shuffles are not open to the fault described at `opaque`.
-        narrow_16(a, b) = u8x16_shuffle::<0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30>(a, b);
-        narrow_32(a, b) = u16x8_shuffle::<0, 2, 4, 6, 8, 10, 12, 14>(a, b);
+        widen_f32(a) -> Halves<Self> =
+            (f64x2_promote_low_f32x4(a), f64x2_promote_low_f32x4(high_half(a)));
+        widen_i32_f64(a) -> Halves<Self> =
+            (f64x2_convert_low_i32x4(a), f64x2_convert_low_i32x4(high_half(a)));
         narrow_64(a, b) = u32x4_shuffle::<0, 2, 4, 6>(a, b);
         pack_i16_i8(a, b) = i8x16_narrow_i16x8(opaque(a), opaque(b));
         pack_i16_u8(a, b) = u8x16_narrow_i16x8(opaque(a), opaque(b));
         pack_i32_i16(a, b) = i16x8_narrow_i32x4(opaque(a), opaque(b));
         pack_i32_u16(a, b) = u16x8_narrow_i32x4(opaque(a), opaque(b));
-        narrow_f64(a, b) = u64x2_shuffle::<0, 2>(f32x4_demote_f64x2_zero(a), f32x4_demote_f64x2_zero(b));
-        narrow_f64_i32(a, b) = u64x2_shuffle::<0, 2>(i32x4_trunc_sat_f64x2_zero(a), i32x4_trunc_sat_f64x2_zero(b));
+        narrow_f64(a, b) =
+            u64x2_shuffle::<0, 2>(f32x4_demote_f64x2_zero(a), f32x4_demote_f64x2_zero(b));
+        narrow_f64_i32(a, b) =
+            u64x2_shuffle::<0, 2>(i32x4_trunc_sat_f64x2_zero(a), i32x4_trunc_sat_f64x2_zero(b));
         zip_8(a, b) -> Halves<Self> = (
             u8x16_shuffle::<0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23>(a, b),
             u8x16_shuffle::<8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31>(a, b),
@@ -228,8 +205,6 @@ impl Simd for Simd128 {
             u16x8_shuffle::<0, 8, 1, 9, 2, 10, 3, 11>(a, b),
             u16x8_shuffle::<4, 12, 5, 13, 6, 14, 7, 15>(a, b),
         );
-        f32_to_i32_bounded_by(a, round: Round) = self.f32_to_i32_by(a, round);
-        u32_to_f32(a) = f32x4_convert_u32x4(a);
 
         add_f64(a, b) = f64x2_add(a, b);
         sub_f64(a, b) = f64x2_sub(a, b);
@@ -243,11 +218,10 @@ impl Simd for Simd128 {
         ceil_f64(a) = f64x2_ceil(a);
         trunc_f64(a) = f64x2_trunc(a);
         round_even_f64(a) = f64x2_nearest(a);
-        lesser_f64(a, b) = f64x2_pmin(b, a);
-        greater_f64(a, b) = f64x2_pmax(b, a);
     }
 
     native! { self;
+        mul_add_f64(a, b, c) = cast(emulate::mul_add_f64(cast(a), cast(b), cast(c)));
         reduce_min_i32(a) -> i32 = {
             let pair = i32x4_min(a, high_half(a));
             i32x4_extract_lane::<0>(i32x4_min(pair, u64x2_shr(pair, 32)))
@@ -262,4 +236,52 @@ impl Simd for Simd128 {
     }
 
     lane_by_lane!(map_64, [u64; 2], u64);
+}
+
+impl Simd for Simd128 {
+    const BYTES: usize = 16;
+    const HAS_FMA: bool = false;
+
+    widening_loads! { self;
+        load_i8_16(bytes: u64) = i16x8_extend_low_i8x16(u64x2(bytes, 0));
+        load_u8_16(bytes: u64) = u16x8_extend_low_u8x16(u64x2(bytes, 0));
+        load_i16_32(bytes: u64) = i32x4_extend_low_i16x8(u64x2(bytes, 0));
+        load_u16_32(bytes: u64) = u32x4_extend_low_u16x8(u64x2(bytes, 0));
+        load_i8_32(bytes: u32) =
+            i32x4_extend_low_i16x8(i16x8_extend_low_i8x16(u32x4(bytes, 0, 0, 0)));
+        load_u8_32(bytes: u32) =
+            u32x4_extend_low_u16x8(u16x8_extend_low_u8x16(u32x4(bytes, 0, 0, 0)));
+    }
+
+    ops! { self;
+        lt_u8(a, b) = u8x16_lt(a, b);
+        shl_8(a, n: u32) = u8x16_shl(a, n);
+        shr_i8(a, n: u32) = i8x16_shr(a, n);
+        shr_u8(a, n: u32) = u8x16_shr(a, n);
+
+        lt_u16(a, b) = u16x8_lt(a, b);
+
+        mul_64(a, b) = u64x2_mul(a, b);
+        abs_i64(a) = i64x2_abs(a);
+        shr_i64(a, n: u32) = i64x2_shr(a, n);
+
+        shrv_i32(a, n) = self.map_32(a, n, |a, n| (a as i32).wrapping_shr(n) as u32);
+        shrv_i64(a, n) = self.map_64(a, n, |a, n| (a as i64).wrapping_shr(n as u32) as u64);
+
+        mul_high_i32(a, b) =
+            u32x4_shuffle::<1, 3, 5, 7>(i64x2_extmul_low_i32x4(a, b), i64x2_extmul_high_i32x4(a, b));
+        mul_high_u32(a, b) =
+            u32x4_shuffle::<1, 3, 5, 7>(u64x2_extmul_low_u32x4(a, b), u64x2_extmul_high_u32x4(a, b));
+        mul_short_32(a, b) = i32x4_dot_i16x8(a, b);
+
+        // Shuffles are not open to the fault described at `opaque`.
+        narrow_16(a, b) =
+            u8x16_shuffle::<0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30>(a, b);
+        narrow_32(a, b) = u16x8_shuffle::<0, 2, 4, 6, 8, 10, 12, 14>(a, b);
+        f32_to_i32_bounded_by(a, round: Round) = self.f32_to_i32_by(a, round);
+        u32_to_f32(a) = f32x4_convert_u32x4(a);
+
+        lesser_f64(a, b) = f64x2_pmin(b, a);
+        greater_f64(a, b) = f64x2_pmax(b, a);
+    }
 }

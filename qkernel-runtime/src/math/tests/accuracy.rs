@@ -70,8 +70,8 @@ fn sampled_f32_is_within_bounds() {
     }
 }
 
-/// Rounding errors come closest to lifting a result above 1 where the sine is flat. Each peak reduces to other
-/// arguments, so many are tried.
+/// Rounding errors come closest to lifting a result above 1 where the sine is flat. Each peak
+/// reduces to other arguments, so many are tried.
 #[test]
 fn no_peak_exceeds_one() {
     for (function, first_peak) in [(Sin, 0.5), (Cos, 0.0)] {

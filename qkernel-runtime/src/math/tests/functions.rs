@@ -48,7 +48,8 @@ macro_rules! functions {
             /// The result in `f64`, by code that the `f32` functions do not share, and so about 29
             /// bits better than theirs.
             pub fn oracle(self, arguments: Arguments) -> f64 {
-                // C's special values hold only for a quiet NaN, and widening may leave one as it is.
+                // C's special values hold only for a quiet NaN, and widening may leave one as it
+                // is.
                 let widened = arguments.map(|x| if x.is_nan() { f64::NAN } else { x.into() });
                 match self {
                     $(Self::$name => {

@@ -31,8 +31,8 @@ fn between_i32_and_f32() {
 fn to_i32_by_each_rounding() {
     fn test<S: Backend>(s: S) {
         const BOUND: i32 = 1 << 30;
-        let roundings: [(Round, fn(f32) -> f32); _] = [
-            (Round::NearestEven, f32::round_ties_even),
+        let roundings = [
+            (Round::NearestEven, f32::round_ties_even as fn(f32) -> f32),
             (Round::NearestAway, f32::round),
             (Round::TowardZero, f32::trunc),
             (Round::Down, f32::floor),
@@ -184,7 +184,8 @@ fn integer_widths() {
     on_each_backend!(test);
 }
 
-/// The optimiser fuses a clamp and a narrowing into one instruction, and on wasm has picked the wrong one.
+/// The optimiser fuses a clamp and a narrowing into one instruction, and on wasm has picked the
+/// wrong one.
 #[test]
 fn clamp_then_narrow() {
     fn test<S: Backend>(s: S) {

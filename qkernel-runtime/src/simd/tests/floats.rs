@@ -32,7 +32,8 @@ macro_rules! arithmetic {
             map (a, b) $s.$greater(a, b) => greater(a, b);
             map (a, b) $s.$min(a, b) => min(a, b);
             map (a, b) $s.$max(a, b) => max(a, b);
-            // The optimiser turns comparisons with a constant into instructions that may mishandle zeros or NaN.
+            // The optimiser turns comparisons with a constant into instructions that may mishandle
+            // zeros or NaN.
             map (a) $s.$min(a, $s.$splat(0)) => min(a, 0.0);
             map (a) $s.$max($s.$splat(0), a) => max(0.0, a);
             map (a) $s.$min($s.$splat(ONE), a) => min(1.0, a);
@@ -125,7 +126,8 @@ fn a_lane_beyond_a_limit_is_seen_in_any_company() {
     on_each_backend!(test);
 }
 
-/// Operands whose product is `x * y` half steps of the addend, of either sign, for addends in every binade.
+/// Operands whose product is `x * y` half steps of the addend, of either sign, for addends in every
+/// binade.
 fn near_ties(x: f32, y: f32) -> Vec<[f32; 3]> {
     let power = |exponent: i32| f32::from_bits(((127 + exponent) as u32) << 23);
     let mut cases = Vec::new();
@@ -143,7 +145,8 @@ fn near_ties(x: f32, y: f32) -> Vec<[f32; 3]> {
     cases
 }
 
-/// Each sum is so near a tie that `f64` rounds it onto the tie. The answers are known without any FMA.
+/// Each sum is so near a tie that `f64` rounds it onto the tie. The answers are known without any
+/// FMA.
 #[test]
 fn mul_add_rounds_once() {
     fn test<S: Subject>(s: S) {

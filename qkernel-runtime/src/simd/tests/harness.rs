@@ -83,8 +83,9 @@ pub fn lanes<T: Lane>(bytes: &[u8]) -> Vec<T> {
         .collect()
 }
 
-/// `vector` reads a block of each operand and returns the size of its result. `scalar` gives `None` where the result
-/// is unspecified; those operands still run, since they must be safe and must not disturb other lanes.
+/// `vector` reads a block of each operand and returns the size of its result. `scalar` gives `None`
+/// where the result is unspecified; those operands still run, since they must be safe and must not
+/// disturb other lanes.
 pub fn compare<I: Lane, O: Lane>(
     label: [&str; 2],
     cases: &[[I; 3]],
@@ -113,13 +114,14 @@ pub fn compare<I: Lane, O: Lane>(
     assert!(compared > 0, "{label:?} was compared on nothing");
 }
 
-/// Checks rows of the form `shape (operands) vector => scalar;`, where the operands name registers on the left and
-/// lanes on the right. The shapes are:
+/// Checks rows of the form `shape (operands) vector => scalar;`, where the operands name registers
+/// on the left and lanes on the right. The shapes are:
 ///
 /// - `map`: a register of each operand gives one register
 /// - `widen`: one register gives two
 /// - `spread`: one register gives four
-/// - `narrow`: the named registers are consecutive parts of one operand, which the scalar side knows by the first name
+/// - `narrow`: the named registers are consecutive parts of one operand, which the scalar side
+///   knows by the first name
 macro_rules! check {
     ($s:ident, $cases:expr, $output:ty; $($shape:ident ($($arg:ident),*) $vector:expr => $scalar:expr;)*) => {{
         let cases = &$cases;

@@ -19,7 +19,8 @@ fn loads() {
                     [S::ISA.name(), stringify!($load)],
                     &operands(),
                     &|input, output| {
-                        // Misaligned, and at the end of an allocation, where a sanitiser sees any overread.
+                        // Misaligned, and at the end of an allocation, where a sanitiser sees any
+                        // overread.
                         let source = [&[0], &input[0][..S::BYTES / size_of::<$to>() * size_of::<$from>()]].concat();
                         // SAFETY: the bytes of one register's lanes follow the first.
                         s.vectorize(#[inline(always)] || write(s, [unsafe { s.$load(source[1..].as_ptr()) }], output))

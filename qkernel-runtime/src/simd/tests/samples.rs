@@ -51,8 +51,8 @@ macro_rules! float_lanes {
             }
 
             fn edges() -> Vec<Self> {
-                // The neighbours of zero are a denormal and a quiet NaN. Those of infinity are `MAX`
-                // and the least signalling NaN, and the greatest is just below `NAN`.
+                // The neighbours of zero are a denormal and a quiet NaN. Those of infinity are
+                // `MAX` and the least signalling NaN, and the greatest is just below `NAN`.
                 let centres = FLOAT_EDGES.map($from_f64).into_iter().chain([Self::MIN_POSITIVE, Self::INFINITY, Self::NAN]);
                 let words = centres.flat_map(|x| neighbours(x.word()));
                 words.map(Self::from_word).flat_map(|x| [x, -x]).collect()
@@ -111,7 +111,8 @@ pub fn random_words() -> impl FnMut() -> u64 {
 
 /// Operands: every pair of edge values, random bits, and random values of every length.
 pub fn operands<T: Lane>() -> Vec<[T; 3]> {
-    let (edges, mut random) = (T::edges(), random_words());
+    let edges = T::edges();
+    let mut random = random_words();
     let mut cases = Vec::new();
     for &a in &edges {
         cases.extend(

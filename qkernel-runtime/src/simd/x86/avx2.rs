@@ -6,8 +6,9 @@ use super::arch::*;
 use super::tables::{Gathers, gather, lookup256_by_rows};
 use super::{DOWN, NEAREST, TOWARD_ZERO, UP};
 use crate::simd::gather::Field;
-use crate::simd::vector::Halves;
-use crate::simd::{Lanes, Simd};
+use crate::simd::lanes::Lanes;
+use crate::simd::primitives::{Halves, Primitives};
+use crate::simd::vector::Simd;
 
 /// Applies a conversion that reads half a register to each half.
 macro_rules! widen {
@@ -43,7 +44,8 @@ macro_rules! order_quads {
 /// Restores memory order after a pair of unpacks, which work within each 128 bits.
 macro_rules! order_unpacked {
     ($low:expr, $high:expr) => {{
-        let (low, high) = ($low, $high);
+        let low = $low;
+        let high = $high;
         (
             _mm256_permute2x128_si256::<0x20>(low, high),
             _mm256_permute2x128_si256::<0x31>(low, high),
@@ -146,7 +148,8 @@ impl Lanes for Avx2 {
         lookup8_f32(table: &[f32; 8], index) = _mm256_permutevar8x32_epi32(cast(*table), index);
         lookup16_32(table: &[u32; 16], index) = {
             let [low, high]: [__m256i; 2] = cast(*table);
-            let (low, high) = (_mm256_permutevar8x32_epi32(low, index), _mm256_permutevar8x32_epi32(high, index));
+            let low = _mm256_permutevar8x32_epi32(low, index);
+            let high = _mm256_permutevar8x32_epi32(high, index);
             // A blend reads only the top bit of its mask.
             self.select_32(self.shl_32(index, 28), high, low)
         };
@@ -155,23 +158,7 @@ impl Lanes for Avx2 {
     lane_by_lane!(map_32, [u32; 8], u32);
 }
 
-impl Simd for Avx2 {
-    const BYTES: usize = 32;
-    const HAS_FMA: bool = true;
-
-    widening_loads! { self;
-        load_u8_16(bytes: __m128i) = _mm256_cvtepu8_epi16(bytes);
-        load_i8_16(bytes: __m128i) = _mm256_cvtepi8_epi16(bytes);
-        load_u8_32(bytes: i64) = _mm256_cvtepu8_epi32(_mm_set_epi64x(0, bytes));
-        load_i8_32(bytes: i64) = _mm256_cvtepi8_epi32(_mm_set_epi64x(0, bytes));
-        load_u16_32(bytes: __m128i) = _mm256_cvtepu16_epi32(bytes);
-        load_i16_32(bytes: __m128i) = _mm256_cvtepi16_epi32(bytes);
-        load_f16(bytes: __m128i) = cast(_mm256_cvtph_ps(bytes));
-    }
-
-    cache_control!("avx", __m256i, ymm_reg, "vmovntdq", 0 1);
-    pinned_instructions!("avx2", __m256i, ymm_reg, "v", " {}, {}, {}", preserving);
-
+impl Primitives for Avx2 {
     intrinsics! {
         add_8(a, b) = _mm256_add_epi8;
         add_16(a, b) = _mm256_add_epi16;
@@ -199,13 +186,10 @@ impl Simd for Avx2 {
         sub_sat_i16(a, b) = _mm256_subs_epi16;
         sub_sat_u16(a, b) = _mm256_subs_epu16;
         mul_round_i16(a, b) = _mm256_mulhrs_epi16;
-        mul_short_32(a, b) = _mm256_madd_epi16;
         shlv_32(a, n) = _mm256_sllv_epi32;
-        shrv_i32(a, n) = _mm256_srav_epi32;
         shrv_u32(a, n) = _mm256_srlv_epi32;
         shlv_64(a, n) = _mm256_sllv_epi64;
         shrv_u64(a, n) = _mm256_srlv_epi64;
-        pack_loose_i32_i16(a, b) = _mm256_packs_epi32;
 
         add_f64(a, b) = _mm256_add_pd;
         sub_f64(a, b) = _mm256_sub_pd;
@@ -213,8 +197,6 @@ impl Simd for Avx2 {
         div_f64(a, b) = _mm256_div_pd;
         sqrt_f64(a) = _mm256_sqrt_pd;
         mul_add_f64(a, b, c) = _mm256_fmadd_pd;
-        lesser_f64(a, b) = _mm256_min_pd;
-        greater_f64(a, b) = _mm256_max_pd;
         eq_f64(a, b) = _mm256_cmp_pd::<_CMP_EQ_OQ>;
         lt_f64(a, b) = _mm256_cmp_pd::<_CMP_LT_OQ>;
         le_f64(a, b) = _mm256_cmp_pd::<_CMP_LE_OQ>;
@@ -251,33 +233,71 @@ impl Simd for Avx2 {
         widen_u32(a) -> Halves<Self> = widen!(_mm256_cvtepu32_epi64, a);
         widen_f32(a) -> Halves<Self> = widen!(_mm256_cvtps_pd, a);
         widen_i32_f64(a) -> Halves<Self> = widen!(_mm256_cvtepi32_pd, a);
-        widen_f16(a) -> Halves<Self> = widen!(_mm256_cvtph_ps, a);
         pack_i16_i8(a, b) = order_pairs!(_mm256_packs_epi16(a, b));
         pack_i16_u8(a, b) = order_pairs!(_mm256_packus_epi16(a, b));
         pack_i32_i16(a, b) = order_pairs!(_mm256_packs_epi32(a, b));
         pack_i32_u16(a, b) = order_pairs!(_mm256_packus_epi32(a, b));
-        pack_loose_i16_i8(ab, cd) = order_quads!(_mm256_packs_epi16(ab, cd));
-        pack_loose_i16_u8(ab, cd) = order_quads!(_mm256_packus_epi16(ab, cd));
-        narrow_f32(a, b) = narrow!(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>, a, b);
-        round_to_f16(a) = cast(_mm256_cvtph_ps(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(a))));
         narrow_f64(a, b) = narrow!(_mm256_cvtpd_ps, a, b);
         narrow_f64_i32(a, b) = narrow!(_mm256_cvttpd_epi32, a, b);
         narrow_64(a, b) = order_pairs!(cast(_mm256_shuffle_ps::<0b10_00_10_00>(cast(a), cast(b))));
-        zip_8(a, b) -> Halves<Self> = order_unpacked!(_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b));
-        zip_16(a, b) -> Halves<Self> = order_unpacked!(_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b));
+        zip_8(a, b) -> Halves<Self> =
+            order_unpacked!(_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b));
+        zip_16(a, b) -> Halves<Self> =
+            order_unpacked!(_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b));
         reduce_min_i32(a) -> i32 = {
             let four = _mm_min_epi32(_mm256_castsi256_si128(a), _mm256_extracti128_si256::<1>(a));
             let pair = _mm_min_epi32(four, _mm_unpackhi_epi64(four, four));
             _mm_cvtsi128_si32(_mm_min_epi32(pair, _mm_shuffle_epi32::<1>(pair)))
         };
-        lookup16_8(table: &[u8; 16], index) = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(cast(*table)), index);
+        lookup16_8(table: &[u8; 16], index) =
+            _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(cast(*table)), index);
     }
 
     ops! { self;
         lookup256_8(table: &[u8; 256], index) = lookup256_by_rows(self, table, index);
-        gather_field(table: &[u8], index, field: Field) = gather(self, table, index, field);
     }
 
-    capped_conversion!();
+    pinned_instructions!("avx2", __m256i, ymm_reg, "v", " {}, {}, {}", preserving);
+
     lane_by_lane!(map_64, [u64; 4], u64);
+}
+
+impl Simd for Avx2 {
+    const BYTES: usize = 32;
+    const HAS_FMA: bool = true;
+
+    widening_loads! { self;
+        load_u8_16(bytes: __m128i) = _mm256_cvtepu8_epi16(bytes);
+        load_i8_16(bytes: __m128i) = _mm256_cvtepi8_epi16(bytes);
+        load_u8_32(bytes: i64) = _mm256_cvtepu8_epi32(_mm_set_epi64x(0, bytes));
+        load_i8_32(bytes: i64) = _mm256_cvtepi8_epi32(_mm_set_epi64x(0, bytes));
+        load_u16_32(bytes: __m128i) = _mm256_cvtepu16_epi32(bytes);
+        load_i16_32(bytes: __m128i) = _mm256_cvtepi16_epi32(bytes);
+        load_f16(bytes: __m128i) = cast(_mm256_cvtph_ps(bytes));
+    }
+
+    cache_control!("avx", __m256i, ymm_reg, "vmovntdq", 0 1);
+    capped_conversion!();
+
+    intrinsics! {
+        mul_short_32(a, b) = _mm256_madd_epi16;
+        shrv_i32(a, n) = _mm256_srav_epi32;
+        pack_loose_i32_i16(a, b) = _mm256_packs_epi32;
+
+        lesser_f64(a, b) = _mm256_min_pd;
+        greater_f64(a, b) = _mm256_max_pd;
+    }
+
+    native! { self;
+        widen_f16(a) -> Halves<Self> = widen!(_mm256_cvtph_ps, a);
+        pack_loose_i16_i8(ab, cd) = order_quads!(_mm256_packs_epi16(ab, cd));
+        pack_loose_i16_u8(ab, cd) = order_quads!(_mm256_packus_epi16(ab, cd));
+        narrow_f32(a, b) = narrow!(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>, a, b);
+        round_to_f16(a) =
+            cast(_mm256_cvtph_ps(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(a))));
+    }
+
+    ops! { self;
+        gather_field(table: &[u8], index, field: Field) = gather(self, table, index, field);
+    }
 }

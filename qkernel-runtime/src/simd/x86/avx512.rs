@@ -1,6 +1,7 @@
 //! The 512-bit x86 back end.
 //!
-//! Comparisons expand a mask register into a vector, and `select` compresses it again. The optimiser cancels the two.
+//! Comparisons expand a mask register into a vector, and `select` compresses it again. The
+//! optimiser cancels the two.
 
 use core::mem::transmute as cast;
 
@@ -9,9 +10,11 @@ use super::tables::{Gathers, gather, lookup256_by_bytes, lookup256_by_pairs};
 use super::{DOWN, NEAREST, TOWARD_ZERO, UP};
 use crate::isa::cpu::{self, Level};
 use crate::policy::Round;
+use crate::simd::emulate;
 use crate::simd::gather::Field;
-use crate::simd::vector::{BOUND, Halves};
-use crate::simd::{Lanes, Simd, emulate};
+use crate::simd::lanes::Lanes;
+use crate::simd::primitives::{Halves, Primitives};
+use crate::simd::vector::{BOUND, Simd};
 
 /// Modes of `vrange` that pick an operand together with its sign, and put -0 below +0.
 const RANGE_MIN: i32 = 0b0100;
@@ -85,7 +88,8 @@ macro_rules! zip {
 /// Minimum or maximum. `vrange` ignores only a quiet NaN, so masks route around both kinds.
 macro_rules! range {
     ($range:expr, $compare:ident, $blend:ident, $a:ident, $b:ident) => {{
-        let (a, b) = (cast($a), cast($b));
+        let a = cast($a);
+        let b = cast($b);
         cast($blend(
             $compare::<_CMP_ORD_Q>(b, b),
             a,
@@ -218,8 +222,10 @@ impl Lanes for Avx512 {
         shl_32(a, n: u32) = _mm512_sll_epi32(a, _mm_cvtsi32_si128(n as i32));
         shr_i32(a, n: u32) = _mm512_sra_epi32(a, _mm_cvtsi32_si128(n as i32));
         shr_u32(a, n: u32) = _mm512_srl_epi32(a, _mm_cvtsi32_si128(n as i32));
-        min_f32(a, b) = range!(_mm512_mask_range_ps::<RANGE_MIN>, _mm512_cmp_ps_mask, _mm512_mask_blend_ps, a, b);
-        max_f32(a, b) = range!(_mm512_mask_range_ps::<RANGE_MAX>, _mm512_cmp_ps_mask, _mm512_mask_blend_ps, a, b);
+        min_f32(a, b) =
+            range!(_mm512_mask_range_ps::<RANGE_MIN>, _mm512_cmp_ps_mask, _mm512_mask_blend_ps, a, b);
+        max_f32(a, b) =
+            range!(_mm512_mask_range_ps::<RANGE_MAX>, _mm512_cmp_ps_mask, _mm512_mask_blend_ps, a, b);
         any(mask) -> bool = _mm512_test_epi32_mask(mask, mask) != 0;
         lookup8_f32(table: &[f32; 8], index) =
             _mm512_permutexvar_epi32(index, cast([*table, *table]));
@@ -229,6 +235,106 @@ impl Lanes for Avx512 {
     }
 
     lane_by_lane!(map_32, [u32; 16], u32);
+}
+
+impl Primitives for Avx512 {
+    intrinsics! {
+        add_8(a, b) = _mm512_add_epi8;
+        add_16(a, b) = _mm512_add_epi16;
+        add_64(a, b) = _mm512_add_epi64;
+        sub_8(a, b) = _mm512_sub_epi8;
+        sub_16(a, b) = _mm512_sub_epi16;
+        sub_64(a, b) = _mm512_sub_epi64;
+        mul_16(a, b) = _mm512_mullo_epi16;
+        min_i8(a, b) = _mm512_min_epi8;
+        min_u8(a, b) = _mm512_min_epu8;
+        min_i16(a, b) = _mm512_min_epi16;
+        min_u16(a, b) = _mm512_min_epu16;
+        max_i8(a, b) = _mm512_max_epi8;
+        max_u8(a, b) = _mm512_max_epu8;
+        max_i16(a, b) = _mm512_max_epi16;
+        max_u16(a, b) = _mm512_max_epu16;
+        abs_i8(a) = _mm512_abs_epi8;
+        abs_i16(a) = _mm512_abs_epi16;
+        add_sat_i8(a, b) = _mm512_adds_epi8;
+        add_sat_u8(a, b) = _mm512_adds_epu8;
+        add_sat_i16(a, b) = _mm512_adds_epi16;
+        add_sat_u16(a, b) = _mm512_adds_epu16;
+        sub_sat_i8(a, b) = _mm512_subs_epi8;
+        sub_sat_u8(a, b) = _mm512_subs_epu8;
+        sub_sat_i16(a, b) = _mm512_subs_epi16;
+        sub_sat_u16(a, b) = _mm512_subs_epu16;
+        mul_round_i16(a, b) = _mm512_mulhrs_epi16;
+        shlv_32(a, n) = _mm512_sllv_epi32;
+        shrv_u32(a, n) = _mm512_srlv_epi32;
+        shlv_64(a, n) = _mm512_sllv_epi64;
+        shrv_u64(a, n) = _mm512_srlv_epi64;
+
+        add_f64(a, b) = _mm512_add_pd;
+        sub_f64(a, b) = _mm512_sub_pd;
+        mul_f64(a, b) = _mm512_mul_pd;
+        div_f64(a, b) = _mm512_div_pd;
+        sqrt_f64(a) = _mm512_sqrt_pd;
+        mul_add_f64(a, b, c) = _mm512_fmadd_pd;
+        floor_f64(a) = _mm512_roundscale_pd::<DOWN>;
+        ceil_f64(a) = _mm512_roundscale_pd::<UP>;
+        trunc_f64(a) = _mm512_roundscale_pd::<TOWARD_ZERO>;
+        round_even_f64(a) = _mm512_roundscale_pd::<NEAREST>;
+    }
+
+    native! { self;
+        splat_8(value: u8) = _mm512_set1_epi8(value as i8);
+        splat_16(value: u16) = _mm512_set1_epi16(value as i16);
+        splat_64(value: u64) = _mm512_set1_epi64(value as i64);
+        select_8(mask, a, b) = _mm512_mask_blend_epi8(_mm512_movepi8_mask(mask), b, a);
+        eq_8(a, b) = _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b));
+        lt_i8(a, b) = _mm512_movm_epi8(_mm512_cmplt_epi8_mask(a, b));
+        select_16(mask, a, b) = _mm512_mask_blend_epi16(_mm512_movepi16_mask(mask), b, a);
+        eq_16(a, b) = _mm512_movm_epi16(_mm512_cmpeq_epi16_mask(a, b));
+        lt_i16(a, b) = _mm512_movm_epi16(_mm512_cmplt_epi16_mask(a, b));
+        select_64(mask, a, b) = _mm512_mask_blend_epi64(_mm512_movepi64_mask(mask), b, a);
+        eq_64(a, b) = _mm512_movm_epi64(_mm512_cmpeq_epi64_mask(a, b));
+        lt_i64(a, b) = _mm512_movm_epi64(_mm512_cmplt_epi64_mask(a, b));
+        eq_f64(a, b) = _mm512_movm_epi64(_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(cast(a), cast(b)));
+        lt_f64(a, b) = _mm512_movm_epi64(_mm512_cmp_pd_mask::<_CMP_LT_OQ>(cast(a), cast(b)));
+        le_f64(a, b) = _mm512_movm_epi64(_mm512_cmp_pd_mask::<_CMP_LE_OQ>(cast(a), cast(b)));
+        shl_16(a, n: u32) = _mm512_sll_epi16(a, _mm_cvtsi32_si128(n as i32));
+        shr_i16(a, n: u32) = _mm512_sra_epi16(a, _mm_cvtsi32_si128(n as i32));
+        shr_u16(a, n: u32) = _mm512_srl_epi16(a, _mm_cvtsi32_si128(n as i32));
+        shl_64(a, n: u32) = _mm512_sll_epi64(a, _mm_cvtsi32_si128(n as i32));
+        shr_u64(a, n: u32) = _mm512_srl_epi64(a, _mm_cvtsi32_si128(n as i32));
+
+        widen_i8(a) -> Halves<Self> = widen!(_mm512_cvtepi8_epi16, a);
+        widen_u8(a) -> Halves<Self> = widen!(_mm512_cvtepu8_epi16, a);
+        widen_i16(a) -> Halves<Self> = widen!(_mm512_cvtepi16_epi32, a);
+        widen_u16(a) -> Halves<Self> = widen!(_mm512_cvtepu16_epi32, a);
+        widen_i32(a) -> Halves<Self> = widen!(_mm512_cvtepi32_epi64, a);
+        widen_u32(a) -> Halves<Self> = widen!(_mm512_cvtepu32_epi64, a);
+        widen_f32(a) -> Halves<Self> = widen!(_mm512_cvtps_pd, a);
+        widen_i32_f64(a) -> Halves<Self> = widen!(_mm512_cvtepi32_pd, a);
+        pack_i16_i8(a, b) = order_pairs!(_mm512_packs_epi16(a, b));
+        pack_i16_u8(a, b) = order_pairs!(_mm512_packus_epi16(a, b));
+        pack_i32_i16(a, b) = order_pairs!(_mm512_packs_epi32(a, b));
+        pack_i32_u16(a, b) = order_pairs!(_mm512_packus_epi32(a, b));
+        narrow_f64(a, b) = narrow!(_mm512_cvtpd_ps, a, b);
+        narrow_f64_i32(a, b) = narrow!(_mm512_cvttpd_epi32, a, b);
+        narrow_64(a, b) = _mm512_permutex2var_epi32(a, indices!(u32, |lane| 2 * lane), b);
+        zip_8(a, b) -> Halves<Self> = zip!(_mm512_unpacklo_epi8, _mm512_unpackhi_epi8, a, b);
+        zip_16(a, b) -> Halves<Self> = zip!(_mm512_unpacklo_epi16, _mm512_unpackhi_epi16, a, b);
+
+        reduce_min_i32(a) -> i32 = _mm512_reduce_min_epi32(a);
+        lookup16_8(table: &[u8; 16], index) =
+            _mm512_shuffle_epi8(_mm512_broadcast_i32x4(cast(*table)), index);
+        lookup256_8(table: &[u8; 256], index) = if cpu::is_known_to_have(Level::Avx512Vbmi) {
+            lookup256_by_bytes(table, index)
+        } else {
+            lookup256_by_pairs(table, index)
+        };
+    }
+
+    pinned_instructions!("avx512bw", __m512i, zmm_reg, "v", " {}, {}, {}", preserving);
+
+    lane_by_lane!(map_64, [u64; 8], u64);
 }
 
 impl Simd for Avx512 {
@@ -246,46 +352,16 @@ impl Simd for Avx512 {
     }
 
     cache_control!("avx512f", __m512i, zmm_reg, "vmovntdq", 0 1 2 3);
-    pinned_instructions!("avx512bw", __m512i, zmm_reg, "v", " {}, {}, {}", preserving);
+    capped_conversion!();
 
     intrinsics! {
-        add_8(a, b) = _mm512_add_epi8;
-        add_16(a, b) = _mm512_add_epi16;
-        add_64(a, b) = _mm512_add_epi64;
-        sub_8(a, b) = _mm512_sub_epi8;
-        sub_16(a, b) = _mm512_sub_epi16;
-        sub_64(a, b) = _mm512_sub_epi64;
-        mul_16(a, b) = _mm512_mullo_epi16;
-        min_i8(a, b) = _mm512_min_epi8;
-        min_u8(a, b) = _mm512_min_epu8;
-        min_i16(a, b) = _mm512_min_epi16;
-        min_u16(a, b) = _mm512_min_epu16;
         min_i64(a, b) = _mm512_min_epi64;
         min_u64(a, b) = _mm512_min_epu64;
-        max_i8(a, b) = _mm512_max_epi8;
-        max_u8(a, b) = _mm512_max_epu8;
-        max_i16(a, b) = _mm512_max_epi16;
-        max_u16(a, b) = _mm512_max_epu16;
         max_i64(a, b) = _mm512_max_epi64;
         max_u64(a, b) = _mm512_max_epu64;
-        abs_i8(a) = _mm512_abs_epi8;
-        abs_i16(a) = _mm512_abs_epi16;
         abs_i64(a) = _mm512_abs_epi64;
-        add_sat_i8(a, b) = _mm512_adds_epi8;
-        add_sat_u8(a, b) = _mm512_adds_epu8;
-        add_sat_i16(a, b) = _mm512_adds_epi16;
-        add_sat_u16(a, b) = _mm512_adds_epu16;
-        sub_sat_i8(a, b) = _mm512_subs_epi8;
-        sub_sat_u8(a, b) = _mm512_subs_epu8;
-        sub_sat_i16(a, b) = _mm512_subs_epi16;
-        sub_sat_u16(a, b) = _mm512_subs_epu16;
-        mul_round_i16(a, b) = _mm512_mulhrs_epi16;
         mul_short_32(a, b) = _mm512_madd_epi16;
-        shlv_32(a, n) = _mm512_sllv_epi32;
         shrv_i32(a, n) = _mm512_srav_epi32;
-        shrv_u32(a, n) = _mm512_srlv_epi32;
-        shlv_64(a, n) = _mm512_sllv_epi64;
-        shrv_u64(a, n) = _mm512_srlv_epi64;
         shrv_i64(a, n) = _mm512_srav_epi64;
         pack_loose_i32_i16(a, b) = _mm512_packs_epi32;
         mul_64(a, b) = _mm512_mullo_epi64;
@@ -295,74 +371,28 @@ impl Simd for Avx512 {
         f64_to_i64(a) = _mm512_cvttpd_epi64;
         f64_to_u64(a) = _mm512_cvttpd_epu64;
 
-        add_f64(a, b) = _mm512_add_pd;
-        sub_f64(a, b) = _mm512_sub_pd;
-        mul_f64(a, b) = _mm512_mul_pd;
-        div_f64(a, b) = _mm512_div_pd;
-        sqrt_f64(a) = _mm512_sqrt_pd;
-        mul_add_f64(a, b, c) = _mm512_fmadd_pd;
         lesser_f64(a, b) = _mm512_min_pd;
         greater_f64(a, b) = _mm512_max_pd;
-        floor_f64(a) = _mm512_roundscale_pd::<DOWN>;
-        ceil_f64(a) = _mm512_roundscale_pd::<UP>;
-        trunc_f64(a) = _mm512_roundscale_pd::<TOWARD_ZERO>;
-        round_even_f64(a) = _mm512_roundscale_pd::<NEAREST>;
     }
 
     native! { self;
-        splat_8(value: u8) = _mm512_set1_epi8(value as i8);
-        splat_16(value: u16) = _mm512_set1_epi16(value as i16);
-        splat_64(value: u64) = _mm512_set1_epi64(value as i64);
-        select_8(mask, a, b) = _mm512_mask_blend_epi8(_mm512_movepi8_mask(mask), b, a);
-        eq_8(a, b) = _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b));
-        lt_i8(a, b) = _mm512_movm_epi8(_mm512_cmplt_epi8_mask(a, b));
         lt_u8(a, b) = _mm512_movm_epi8(_mm512_cmplt_epu8_mask(a, b));
-        select_16(mask, a, b) = _mm512_mask_blend_epi16(_mm512_movepi16_mask(mask), b, a);
-        eq_16(a, b) = _mm512_movm_epi16(_mm512_cmpeq_epi16_mask(a, b));
-        lt_i16(a, b) = _mm512_movm_epi16(_mm512_cmplt_epi16_mask(a, b));
         lt_u16(a, b) = _mm512_movm_epi16(_mm512_cmplt_epu16_mask(a, b));
-        select_64(mask, a, b) = _mm512_mask_blend_epi64(_mm512_movepi64_mask(mask), b, a);
-        eq_64(a, b) = _mm512_movm_epi64(_mm512_cmpeq_epi64_mask(a, b));
-        lt_i64(a, b) = _mm512_movm_epi64(_mm512_cmplt_epi64_mask(a, b));
         lt_u64(a, b) = _mm512_movm_epi64(_mm512_cmplt_epu64_mask(a, b));
-        eq_f64(a, b) = _mm512_movm_epi64(_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(cast(a), cast(b)));
-        lt_f64(a, b) = _mm512_movm_epi64(_mm512_cmp_pd_mask::<_CMP_LT_OQ>(cast(a), cast(b)));
-        le_f64(a, b) = _mm512_movm_epi64(_mm512_cmp_pd_mask::<_CMP_LE_OQ>(cast(a), cast(b)));
-        shl_16(a, n: u32) = _mm512_sll_epi16(a, _mm_cvtsi32_si128(n as i32));
-        shr_i16(a, n: u32) = _mm512_sra_epi16(a, _mm_cvtsi32_si128(n as i32));
-        shr_u16(a, n: u32) = _mm512_srl_epi16(a, _mm_cvtsi32_si128(n as i32));
-        shl_64(a, n: u32) = _mm512_sll_epi64(a, _mm_cvtsi32_si128(n as i32));
-        shr_u64(a, n: u32) = _mm512_srl_epi64(a, _mm_cvtsi32_si128(n as i32));
         shr_i64(a, n: u32) = _mm512_sra_epi64(a, _mm_cvtsi32_si128(n as i32));
 
-        widen_i8(a) -> Halves<Self> = widen!(_mm512_cvtepi8_epi16, a);
-        widen_u8(a) -> Halves<Self> = widen!(_mm512_cvtepu8_epi16, a);
-        widen_i16(a) -> Halves<Self> = widen!(_mm512_cvtepi16_epi32, a);
-        widen_u16(a) -> Halves<Self> = widen!(_mm512_cvtepu16_epi32, a);
-        widen_i32(a) -> Halves<Self> = widen!(_mm512_cvtepi32_epi64, a);
-        widen_u32(a) -> Halves<Self> = widen!(_mm512_cvtepu32_epi64, a);
-        widen_f32(a) -> Halves<Self> = widen!(_mm512_cvtps_pd, a);
-        widen_i32_f64(a) -> Halves<Self> = widen!(_mm512_cvtepi32_pd, a);
         widen_f16(a) -> Halves<Self> = widen!(_mm512_cvtph_ps, a);
-        pack_i16_i8(a, b) = order_pairs!(_mm512_packs_epi16(a, b));
-        pack_i16_u8(a, b) = order_pairs!(_mm512_packus_epi16(a, b));
-        pack_i32_i16(a, b) = order_pairs!(_mm512_packs_epi32(a, b));
-        pack_i32_u16(a, b) = order_pairs!(_mm512_packus_epi32(a, b));
         pack_loose_i16_i8(ab, cd) = order_quads!(_mm512_packs_epi16(ab, cd));
         pack_loose_i16_u8(ab, cd) = order_quads!(_mm512_packus_epi16(ab, cd));
         narrow_f32(a, b) = narrow!(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>, a, b);
-        round_to_f16(a) = cast(_mm512_cvtph_ps(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(a))));
-        narrow_f64(a, b) = narrow!(_mm512_cvtpd_ps, a, b);
-        narrow_f64_i32(a, b) = narrow!(_mm512_cvttpd_epi32, a, b);
+        round_to_f16(a) =
+            cast(_mm512_cvtph_ps(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(a))));
         narrow_i64_f32(a, b) = narrow!(_mm512_cvtepi64_ps, a, b);
         narrow_u64_f32(a, b) = narrow!(_mm512_cvtepu64_ps, a, b);
         // A permute of 16-bit lanes takes three steps on Intel's CPUs, so these shuffle bytes.
         narrow_32(a, b) = order_pairs!(self.halves_loose(a, b, 0));
         high_loose_32(a, b) = self.halves_loose(a, b, 1);
         any_low_half_below(a, limit) -> bool = _mm512_cmplt_epu16_mask(a, limit) != 0;
-        narrow_64(a, b) = _mm512_permutex2var_epi32(a, indices!(u32, |lane| 2 * lane), b);
-        zip_8(a, b) -> Halves<Self> = zip!(_mm512_unpacklo_epi8, _mm512_unpackhi_epi8, a, b);
-        zip_16(a, b) -> Halves<Self> = zip!(_mm512_unpacklo_epi16, _mm512_unpackhi_epi16, a, b);
         f32_to_i32_by(a, round: Round) = match round {
             Round::Down => _mm512_cvt_roundps_epi32::<DOWN>(cast(a)),
             Round::Up => _mm512_cvt_roundps_epi32::<UP>(cast(a)),
@@ -374,19 +404,11 @@ impl Simd for Avx512 {
             self.f32_to_i32_by(cast(capped), round)
         };
 
-        min_f64(a, b) = range!(_mm512_mask_range_pd::<RANGE_MIN>, _mm512_cmp_pd_mask, _mm512_mask_blend_pd, a, b);
-        max_f64(a, b) = range!(_mm512_mask_range_pd::<RANGE_MAX>, _mm512_cmp_pd_mask, _mm512_mask_blend_pd, a, b);
+        min_f64(a, b) =
+            range!(_mm512_mask_range_pd::<RANGE_MIN>, _mm512_cmp_pd_mask, _mm512_mask_blend_pd, a, b);
+        max_f64(a, b) =
+            range!(_mm512_mask_range_pd::<RANGE_MAX>, _mm512_cmp_pd_mask, _mm512_mask_blend_pd, a, b);
 
-        reduce_min_i32(a) -> i32 = _mm512_reduce_min_epi32(a);
-        lookup16_8(table: &[u8; 16], index) = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(cast(*table)), index);
-        lookup256_8(table: &[u8; 256], index) = if cpu::is_known_to_have(Level::Avx512Vbmi) {
-            lookup256_by_bytes(table, index)
-        } else {
-            lookup256_by_pairs(table, index)
-        };
         gather_field(table: &[u8], index, field: Field) = gather(self, table, index, field);
     }
-
-    capped_conversion!();
-    lane_by_lane!(map_64, [u64; 8], u64);
 }

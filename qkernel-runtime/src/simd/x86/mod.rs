@@ -64,8 +64,9 @@ macro_rules! capped_conversion {
     };
 }
 
-/// Defines the methods whose intrinsics are written as widen, operate, narrow. With an operand that is the same all
-/// through a loop, the optimiser hoists its widening and then no longer finds the one instruction.
+/// Defines the methods whose intrinsics are written as widen, operate, narrow. With an operand that
+/// is the same all through a loop, the optimiser hoists its widening and then no longer finds the
+/// one instruction.
 macro_rules! pinned_instructions {
     ($feature:literal, $register:ty, $class:ident, $prefix:literal, $operands:literal, $direction:ident) => {
         pinned_instructions! {

@@ -5,8 +5,10 @@ use core::mem::transmute as cast;
 use super::arch::*;
 use super::tables::lookup256_by_rows;
 use super::{DOWN, NEAREST, TOWARD_ZERO, UP};
-use crate::simd::vector::Halves;
-use crate::simd::{Lanes, Simd, emulate};
+use crate::simd::emulate;
+use crate::simd::lanes::Lanes;
+use crate::simd::primitives::{Halves, Primitives};
+use crate::simd::vector::Simd;
 
 /// Applies a conversion that reads half a register to each half.
 macro_rules! widen {
@@ -103,22 +105,7 @@ impl Lanes for Sse4 {
     lane_by_lane!(map_32, [u32; 4], u32);
 }
 
-impl Simd for Sse4 {
-    const BYTES: usize = 16;
-    const HAS_FMA: bool = false;
-
-    widening_loads! { self;
-        load_u8_16(bytes: i64) = _mm_cvtepu8_epi16(_mm_set_epi64x(0, bytes));
-        load_i8_16(bytes: i64) = _mm_cvtepi8_epi16(_mm_set_epi64x(0, bytes));
-        load_u8_32(bytes: i32) = _mm_cvtepu8_epi32(_mm_cvtsi32_si128(bytes));
-        load_i8_32(bytes: i32) = _mm_cvtepi8_epi32(_mm_cvtsi32_si128(bytes));
-        load_u16_32(bytes: i64) = _mm_cvtepu16_epi32(_mm_set_epi64x(0, bytes));
-        load_i16_32(bytes: i64) = _mm_cvtepi16_epi32(_mm_set_epi64x(0, bytes));
-    }
-
-    cache_control!("sse2", __m128i, xmm_reg, "movntdq", 0);
-    pinned_instructions!("sse4.1", __m128i, xmm_reg, "", " {}, {}", overwriting);
-
+impl Primitives for Sse4 {
     intrinsics! {
         add_8(a, b) = _mm_add_epi8;
         add_16(a, b) = _mm_add_epi16;
@@ -146,7 +133,6 @@ impl Simd for Sse4 {
         sub_sat_i16(a, b) = _mm_subs_epi16;
         sub_sat_u16(a, b) = _mm_subs_epu16;
         mul_round_i16(a, b) = _mm_mulhrs_epi16;
-        mul_short_32(a, b) = _mm_madd_epi16;
         pack_i16_i8(a, b) = _mm_packs_epi16;
         pack_i16_u8(a, b) = _mm_packus_epi16;
         pack_i32_i16(a, b) = _mm_packs_epi32;
@@ -157,8 +143,6 @@ impl Simd for Sse4 {
         mul_f64(a, b) = _mm_mul_pd;
         div_f64(a, b) = _mm_div_pd;
         sqrt_f64(a) = _mm_sqrt_pd;
-        lesser_f64(a, b) = _mm_min_pd;
-        greater_f64(a, b) = _mm_max_pd;
         eq_f64(a, b) = _mm_cmpeq_pd;
         lt_f64(a, b) = _mm_cmplt_pd;
         le_f64(a, b) = _mm_cmple_pd;
@@ -200,15 +184,19 @@ impl Simd for Sse4 {
         narrow_64(a, b) = cast(_mm_shuffle_ps::<0b10_00_10_00>(cast(a), cast(b)));
         zip_8(a, b) -> Halves<Self> = (_mm_unpacklo_epi8(a, b), _mm_unpackhi_epi8(a, b));
         zip_16(a, b) -> Halves<Self> = (_mm_unpacklo_epi16(a, b), _mm_unpackhi_epi16(a, b));
+        mul_add_f64(a, b, c) = cast(emulate::mul_add_f64(cast(a), cast(b), cast(c)));
         reduce_min_i32(a) -> i32 = {
             let pair = _mm_min_epi32(a, _mm_unpackhi_epi64(a, a));
             _mm_cvtsi128_si32(_mm_min_epi32(pair, _mm_shuffle_epi32::<1>(pair)))
         };
         lookup16_8(table: &[u8; 16], index) = _mm_shuffle_epi8(cast(*table), index);
 
-        // Multiplies by 2^n, built as a float. 2^31 overflows the conversion, which then gives the right bits.
-        shlv_32(a, n) = self.mul_32(a, _mm_cvttps_epi32(cast(self.add_32(self.shl_32(n, 23), self.splat_32(127 << 23)))));
-        // A shift takes one count, from the low 64 bits of a register: shift once for each lane, and blend.
+        // Multiplies by 2^n, built as a float. 2^31 overflows the conversion, which then gives the
+        // right bits.
+        shlv_32(a, n) =
+            self.mul_32(a, _mm_cvttps_epi32(cast(self.add_32(self.shl_32(n, 23), self.splat_32(127 << 23)))));
+        // A shift takes one count, from the low 64 bits of a register: shift once for each lane,
+        // and blend.
         shrv_u32(a, n) = {
             let by_0 = _mm_srl_epi32(a, _mm_cvtepu32_epi64(n));
             let by_1 = _mm_srl_epi32(a, _mm_srli_epi64::<32>(n));
@@ -216,14 +204,41 @@ impl Simd for Sse4 {
             let by_3 = _mm_srl_epi32(a, _mm_srli_si128::<12>(n));
             _mm_blend_epi16::<0xcc>(_mm_blend_epi16::<0xf0>(by_0, by_2), _mm_blend_epi16::<0xf0>(by_1, by_3))
         };
-        shlv_64(a, n) = _mm_blend_epi16::<0xf0>(_mm_sll_epi64(a, n), _mm_sll_epi64(a, _mm_unpackhi_epi64(n, n)));
-        shrv_u64(a, n) = _mm_blend_epi16::<0xf0>(_mm_srl_epi64(a, n), _mm_srl_epi64(a, _mm_unpackhi_epi64(n, n)));
+        shlv_64(a, n) =
+            _mm_blend_epi16::<0xf0>(_mm_sll_epi64(a, n), _mm_sll_epi64(a, _mm_unpackhi_epi64(n, n)));
+        shrv_u64(a, n) =
+            _mm_blend_epi16::<0xf0>(_mm_srl_epi64(a, n), _mm_srl_epi64(a, _mm_unpackhi_epi64(n, n)));
     }
 
     ops! { self;
         lookup256_8(table: &[u8; 256], index) = lookup256_by_rows(self, table, index);
     }
 
-    capped_conversion!();
+    pinned_instructions!("sse4.1", __m128i, xmm_reg, "", " {}, {}", overwriting);
+
     lane_by_lane!(map_64, [u64; 2], u64);
+}
+
+impl Simd for Sse4 {
+    const BYTES: usize = 16;
+    const HAS_FMA: bool = false;
+
+    widening_loads! { self;
+        load_u8_16(bytes: i64) = _mm_cvtepu8_epi16(_mm_set_epi64x(0, bytes));
+        load_i8_16(bytes: i64) = _mm_cvtepi8_epi16(_mm_set_epi64x(0, bytes));
+        load_u8_32(bytes: i32) = _mm_cvtepu8_epi32(_mm_cvtsi32_si128(bytes));
+        load_i8_32(bytes: i32) = _mm_cvtepi8_epi32(_mm_cvtsi32_si128(bytes));
+        load_u16_32(bytes: i64) = _mm_cvtepu16_epi32(_mm_set_epi64x(0, bytes));
+        load_i16_32(bytes: i64) = _mm_cvtepi16_epi32(_mm_set_epi64x(0, bytes));
+    }
+
+    cache_control!("sse2", __m128i, xmm_reg, "movntdq", 0);
+    capped_conversion!();
+
+    intrinsics! {
+        mul_short_32(a, b) = _mm_madd_epi16;
+
+        lesser_f64(a, b) = _mm_min_pd;
+        greater_f64(a, b) = _mm_max_pd;
+    }
 }

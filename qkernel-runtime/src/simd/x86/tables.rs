@@ -44,7 +44,8 @@ pub(super) fn gather<S: Gathers>(s: S, table: &[u8], index: S::Reg, field: Field
         } else {
             s.min_u32(offsets, last_start)
         };
-        // SAFETY: each word is a field or starts by `last_start`, and `entries` is under 2^31 bytes.
+        // SAFETY: each word is a field or starts by `last_start`, and `entries` is under 2^31
+        // bytes.
         words = unsafe { s.gather_words(entries, starts) };
     }
     if is_whole_word {

@@ -6,6 +6,7 @@ use core::mem::transmute as cast;
 
 use super::arch::*;
 use crate::simd::lanes::Lanes;
+use crate::simd::primitives::Primitives;
 use crate::simd::shuffle::blocks::{self, BLOCK, Blocks};
 use crate::simd::shuffle::operations::Shuffle;
 use crate::simd::target::Vector256;

@@ -4,10 +4,10 @@ use core::mem::transmute as cast;
 
 use super::arch::*;
 use crate::simd::lanes::Lanes;
+use crate::simd::primitives::Primitives;
 use crate::simd::shuffle::blocks::Blocks;
 use crate::simd::shuffle::operations::Shuffle;
 use crate::simd::target::Vector128;
-use crate::simd::vector::Simd;
 
 impl Blocks for Vector128 {
     #[inline(always)]
