@@ -134,7 +134,8 @@ pub trait Simd: Primitives + Shuffle + Horizontal {
         /// `a - b`, saturating.
         sub_sat_i32(a, b) = {
             let difference = self.sub_32(a, b);
-            emulate::saturate_i32(self, difference, self.and(self.xor(a, b), self.xor(a, difference)))
+            let overflow = self.and(self.xor(a, b), self.xor(a, difference));
+            emulate::saturate_i32(self, difference, overflow)
         };
         /// `a + b`, saturating.
         add_sat_u32(a, b) = self.add_32(self.min_u32(a, self.xor(b, self.splat_32(!0))), b);
@@ -148,7 +149,8 @@ pub trait Simd: Primitives + Shuffle + Horizontal {
         /// `a - b`, saturating.
         sub_sat_i64(a, b) = {
             let difference = self.sub_64(a, b);
-            emulate::saturate_i64(self, difference, self.and(self.xor(a, b), self.xor(a, difference)))
+            let overflow = self.and(self.xor(a, b), self.xor(a, difference));
+            emulate::saturate_i64(self, difference, overflow)
         };
         /// `a + b`, saturating.
         add_sat_u64(a, b) = self.add_64(self.min_u64(a, self.xor(b, self.splat_64(!0))), b);
@@ -195,8 +197,10 @@ pub trait Simd: Primitives + Shuffle + Horizontal {
         narrow_16(a, b) =
             self.pack_i16_u8(self.and(a, self.splat_16(0xff)), self.and(b, self.splat_16(0xff)));
         /// Keeps the low half of each lane.
-        narrow_32(a, b) =
-            self.pack_i32_u16(self.and(a, self.splat_32(0xffff)), self.and(b, self.splat_32(0xffff)));
+        narrow_32(a, b) = {
+            let low_half = self.splat_32(0xffff);
+            self.pack_i32_u16(self.and(a, low_half), self.and(b, low_half))
+        };
         /// Narrows, saturating, into whichever lane order is cheapest.
         pack_loose_i32_i16(a, b) = self.pack_i32_i16(a, b);
         /// The high half of each 32-bit lane, in the order of `pack_loose_i32_i16`.
@@ -274,7 +278,8 @@ pub trait Simd: Primitives + Shuffle + Horizontal {
         /// Rounds to nearest, ties away from zero.
         round_away_f64(a) = {
             let almost_half = self.splat_64(0.5_f64.to_bits() - 1);
-            self.trunc_f64(self.add_f64(a, self.or(self.and(a, self.splat_64(SIGN_64)), almost_half)))
+            let sign = self.and(a, self.splat_64(SIGN_64));
+            self.trunc_f64(self.add_f64(a, self.or(sign, almost_half)))
         };
 
         /// One field of the entry that each 32-bit lane names, extended with zeros. The table may

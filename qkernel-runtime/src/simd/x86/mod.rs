@@ -93,13 +93,28 @@ macro_rules! pinned_instructions {
     (overwriting $text:expr, $class:ident, $a:ident, $b:ident) => {{
         let result;
         // SAFETY: the instruction touches only these registers.
-        unsafe { core::arch::asm!($text, inout($class) $a => result, in($class) $b, options(pure, nomem, nostack, preserves_flags)) };
+        unsafe {
+            core::arch::asm!(
+                $text,
+                inout($class) $a => result,
+                in($class) $b,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
         result
     }};
     (preserving $text:expr, $class:ident, $a:ident, $b:ident) => {{
         let result;
         // SAFETY: the instruction touches only these registers.
-        unsafe { core::arch::asm!($text, lateout($class) result, in($class) $a, in($class) $b, options(pure, nomem, nostack, preserves_flags)) };
+        unsafe {
+            core::arch::asm!(
+                $text,
+                lateout($class) result,
+                in($class) $a,
+                in($class) $b,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
         result
     }};
 }

@@ -193,8 +193,10 @@ impl Primitives for Sse4 {
 
         // Multiplies by 2^n, built as a float. 2^31 overflows the conversion, which then gives the
         // right bits.
-        shlv_32(a, n) =
-            self.mul_32(a, _mm_cvttps_epi32(cast(self.add_32(self.shl_32(n, 23), self.splat_32(127 << 23)))));
+        shlv_32(a, n) = {
+            let power = self.add_32(self.shl_32(n, 23), self.splat_32(127 << 23));
+            self.mul_32(a, _mm_cvttps_epi32(cast(power)))
+        };
         // A shift takes one count, from the low 64 bits of a register: shift once for each lane,
         // and blend.
         shrv_u32(a, n) = {
@@ -202,12 +204,18 @@ impl Primitives for Sse4 {
             let by_1 = _mm_srl_epi32(a, _mm_srli_epi64::<32>(n));
             let by_2 = _mm_srl_epi32(a, _mm_unpackhi_epi32(n, _mm_setzero_si128()));
             let by_3 = _mm_srl_epi32(a, _mm_srli_si128::<12>(n));
-            _mm_blend_epi16::<0xcc>(_mm_blend_epi16::<0xf0>(by_0, by_2), _mm_blend_epi16::<0xf0>(by_1, by_3))
+            let even = _mm_blend_epi16::<0xf0>(by_0, by_2);
+            let odd = _mm_blend_epi16::<0xf0>(by_1, by_3);
+            _mm_blend_epi16::<0xcc>(even, odd)
         };
-        shlv_64(a, n) =
-            _mm_blend_epi16::<0xf0>(_mm_sll_epi64(a, n), _mm_sll_epi64(a, _mm_unpackhi_epi64(n, n)));
-        shrv_u64(a, n) =
-            _mm_blend_epi16::<0xf0>(_mm_srl_epi64(a, n), _mm_srl_epi64(a, _mm_unpackhi_epi64(n, n)));
+        shlv_64(a, n) = {
+            let by_high = _mm_sll_epi64(a, _mm_unpackhi_epi64(n, n));
+            _mm_blend_epi16::<0xf0>(_mm_sll_epi64(a, n), by_high)
+        };
+        shrv_u64(a, n) = {
+            let by_high = _mm_srl_epi64(a, _mm_unpackhi_epi64(n, n));
+            _mm_blend_epi16::<0xf0>(_mm_srl_epi64(a, n), by_high)
+        };
     }
 
     ops! { self;
