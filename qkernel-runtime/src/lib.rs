@@ -19,6 +19,7 @@
 //! |---|---|
 //! | declare a kernel | [`qkernel`] |
 //! | call one | [`operand`], [`Quantized`], [`Param`], [`InPlace`], [`Options`] |
+//! | call one from generic code | [`dispatch!`] |
 //! | hold or borrow elements | [`Tensor`], [`View`], [`ViewMut`], [`DType`] |
 //! | quantise, cast, join or do arithmetic | [`ops`] |
 //! | inspect or test generated code | [`Kernel`] |
@@ -85,9 +86,11 @@ pub use policy::{Clamp, Round, Scaling};
 /// | `input`, `scale`, `output` | a dtype or a list; declares `Input`, `Scale` or `Output` | not declared |
 /// | `types(Name = [..], ..)` | more type variables | none |
 /// | `except = [(Input = i32, Output = f16), ..]` | combinations to leave out | none |
-/// | `round` | `nearest_even`, `nearest_away`, `toward_zero`, `down`, `up`, or a list | `nearest_even` |
-/// | `clamp` | `saturate`, `wrap`, a range such as `-127..=127`, or a list | `saturate` |
+/// | `round` | `nearest_even`, `nearest_away`, `toward_zero`, `down`, `up`, `any`, or a list | `nearest_even` |
+/// | `clamp` | `saturate`, `wrap`, a range such as `-127..=127`, `any_range`, or a list | `saturate` |
 /// | `scaling` | `divide`, `reciprocal`, or a list | `divide` |
+/// | `output_scale = name` | the body gets its `Quantized` result's scale, and divides by it | the store does |
+/// | `widen` | dtypes of inputs that are widened first, to share the 32-bit loops | none |
 /// | `group` | a block size, or `all`; fixes the groups of reductions | the caller's choice |
 /// | `simd` | `auto`, `scalar`, or widths in bits: `128`, `[128, 256]`, `512` | `auto` |
 /// | `crate = path` | where this crate is, if it is renamed or re-exported | `::qkernel_runtime` |
@@ -148,6 +151,11 @@ pub mod __private {
     /// The tabled math functions.
     pub mod math {
         pub use crate::math::*;
+    }
+
+    /// Rounding by a policy that is only known at run time.
+    pub mod rounding {
+        pub use crate::abi::rounding::*;
     }
 
     /// The scalar operations that plain Rust lacks.

@@ -4,22 +4,27 @@ mod channels;
 mod code;
 mod constant_rows;
 
+use std::collections::HashMap;
+
 pub use code::Code;
 
+use crate::dtype::{DType, F32};
 use crate::errors::Errors;
 use crate::interner::Interner;
 use crate::ir::Program;
 use crate::limits::KERNEL_OPERATIONS;
 use crate::lower::{self, Body, OuterConstant};
 use crate::phases::{self, Map, Routine};
-use crate::spec::{Combination, Spec};
+use crate::spec::{Combination, Port, PortRole, Spec};
 
 pub struct Kernel {
     /// The code of each map that the routines name.
     pub maps: Vec<Code>,
     pub routines: Vec<Routine>,
-    /// For each combination and each choice of policies, the index of its routine.
-    pub table: Vec<Vec<usize>>,
+    /// A row has the index of the routine for each choice of policies.
+    pub rows: Vec<Vec<usize>>,
+    /// For each combination, the index of its row.
+    pub table: Vec<usize>,
     pub outers: Vec<OuterConstant>,
 }
 
@@ -32,14 +37,44 @@ struct Collected {
     operations: usize,
 }
 
+/// All that lowering sees of a combination. Those with the same are lowered once.
+#[derive(PartialEq, Eq, Hash)]
+struct Essence {
+    ports: Vec<Port>,
+    /// The dtypes of the variables that the body names.
+    named: Vec<DType>,
+}
+
+impl Essence {
+    fn of(spec: &Spec, combination: &Combination, named: &[usize]) -> Self {
+        let mut ports = spec.ports(combination);
+        for port in &mut ports {
+            if port.role == PortRole::Scale && port.lane() == F32.lane() {
+                port.dtype = F32;
+            }
+        }
+        let named = named.iter().map(|&index| combination.0[index]).collect();
+        Self { ports, named }
+    }
+}
+
 /// `None` if the spec has an error.
 pub fn kernel(spec: &Spec, errors: &mut Errors) -> Option<Kernel> {
     check_ranges(spec, errors);
     let mut collected = Collected::default();
+    let mut rows = Vec::new();
     let mut table = Vec::new();
+    let named = spec.variables_in_body();
+    let mut row_of = HashMap::new();
     // After an error the other bodies are still lowered, for their own errors.
     for combination in &spec.combinations {
-        table.extend(collected.routines_of(spec, combination, errors));
+        let row = row_of
+            .entry(Essence::of(spec, combination, &named))
+            .or_insert_with(|| {
+                rows.push(collected.routines_of(spec, combination, errors)?);
+                Some(rows.len() - 1)
+            });
+        table.extend(*row);
         if errors.is_over_a_limit() {
             break;
         }
@@ -51,6 +86,7 @@ pub fn kernel(spec: &Spec, errors: &mut Errors) -> Option<Kernel> {
     Some(Kernel {
         maps: maps.into_iter().map(Code::new).collect(),
         routines: collected.routines.into_items(),
+        rows,
         table,
         outers: collected.outers,
     })
@@ -65,6 +101,7 @@ impl Collected {
         errors: &mut Errors,
     ) -> Option<Vec<usize>> {
         let mut row = Vec::new();
+        let mut policies = Vec::new();
         let mut lowered: Option<Body> = None;
         for policy in spec.keys.policies.choices() {
             let serves = |body: &Body| body.rounding.is_none_or(|round| round == policy.round);
@@ -72,23 +109,33 @@ impl Collected {
                 lowered = lower::body(spec, combination, policy.round, &mut self.outers, errors);
             }
             let body = lowered.as_ref().filter(|_| errors.is_empty())?;
-            let program = body.stored(policy)?;
-            match self.add_routine(program, body) {
+            let policy = body.essence(policy);
+            let routine = match policies.iter().position(|&earlier| earlier == policy) {
+                Some(earlier) => Ok(row[earlier]),
+                None => self.add_routine(body.stored(policy)?, &body.ports_under(policy), body),
+            };
+            match routine {
                 Ok(routine) => row.push(routine),
                 Err(message) => {
                     errors.over_a_limit(&spec.function.sig.ident, message);
                     return None;
                 }
             }
+            policies.push(policy);
         }
         Some(row)
     }
 
     /// The number of the routine, or which limit the kernel is over.
-    fn add_routine(&mut self, program: Program, body: &Body) -> Result<usize, String> {
+    fn add_routine(
+        &mut self,
+        program: Program,
+        ports: &[Port],
+        body: &Body,
+    ) -> Result<usize, String> {
         let operations = program.graph.operations();
         let known_maps = self.maps.len();
-        let routine = phases::cut(program, &body.ports, body.grouping, &mut self.maps);
+        let routine = phases::cut(program, ports, body.grouping, &mut self.maps);
         let routine = routine.map_err(|excess| excess.to_string())?;
         if self.maps.len() > known_maps {
             self.operations += operations;

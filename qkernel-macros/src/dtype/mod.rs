@@ -132,6 +132,15 @@ impl DType {
         }
     }
 
+    /// The integer dtype of 8 to 64 bits.
+    pub fn integer(bits: u32, signed: bool) -> Self {
+        let is_it = |dtype: &&Self| dtype.class == Class::Int { bits, signed };
+        *DTYPES
+            .iter()
+            .find(is_it)
+            .expect("there is a dtype for each lane")
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self.class, Class::F32 | Class::F64 | Class::Mini(_))
     }

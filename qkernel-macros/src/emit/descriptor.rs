@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 
 use super::names::Names;
 use super::notes::note;
-use super::text::{put, slice};
+use super::text::{Constants, put, slice};
 use crate::compile::Kernel;
 use crate::dtype::{Class, DType};
 use crate::lower::OuterConstant;
@@ -24,15 +24,24 @@ pub fn outer_constant(index: usize, outer: &OuterConstant) -> TokenStream {
     }
 }
 
-pub fn definition(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
+pub fn definition(
+    spec: &Spec,
+    kernel: &Kernel,
+    names: &Names,
+    constants: &mut Constants,
+) -> String {
     let mut text = String::new();
     for (index, routine) in kernel.routines.iter().enumerate() {
         let note = note(spec, routine, &kernel.maps);
         put!(text, "const __NOTE{index}: &str = {note:?};");
     }
-    let table = |prefix: &str| {
-        let row = |row: &Vec<usize>| slice(row.iter().map(|index| format!("{prefix}{index}")));
-        slice(kernel.table.iter().map(row))
+    let mut table = |prefix: &str, ty: &str| {
+        let mut rows = Vec::new();
+        for row in &kernel.rows {
+            let entries = slice(row.iter().map(|index| format!("{prefix}{index}")));
+            rows.push(constants.name(ty, &entries));
+        }
+        slice(kernel.table.iter().map(|&row| &rows[row]))
     };
     put!(
         text,
@@ -43,8 +52,8 @@ pub fn definition(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
         }}",
         names.definition,
         signature(spec),
-        table("__ROUTINE"),
-        table("__NOTE"),
+        table("__ROUTINE", "&[&__qk::Routine]"),
+        table("__NOTE", "&[&str]"),
     );
     text
 }
@@ -63,6 +72,7 @@ fn signature(spec: &Spec) -> String {
     let rounds = policies.rounds.iter();
     let rounds = slice(rounds.map(|round| format!("__qk::Round::{round:?}")));
     let clamps = slice(policies.clamps.iter().map(clamp));
+    let takes_any_range = policies.takes_any_range;
     let scalings = policies.scalings.iter();
     let scalings = slice(scalings.map(|scaling| format!("__qk::Scaling::{scaling:?}")));
     format!(
@@ -70,6 +80,7 @@ fn signature(spec: &Spec) -> String {
             name: {name:?}, names: {names}, operands: {operands}, results: {results},
             group: ::core::option::Option::{group}, variables: {variables},
             combinations: {combinations}, rounds: {rounds}, clamps: {clamps}, scalings: {scalings},
+            takes_any_range: {takes_any_range},
         }}"
     )
 }

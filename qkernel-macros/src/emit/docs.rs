@@ -84,7 +84,7 @@ fn combinations(spec: &Spec) -> String {
     }
     let policies = &spec.keys.policies;
     let rounds = commas(policies.rounds.iter().map(snake_case));
-    let clamps = commas(&policies.clamps);
+    let clamps = commas(policies.clamp_names());
     let scalings = commas(policies.scalings.iter().map(snake_case));
     put!(
         text,

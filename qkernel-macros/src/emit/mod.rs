@@ -66,7 +66,7 @@ fn items(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
     for (index, routine) in kernel.routines.iter().enumerate() {
         text += &routine::routine(index, routine, &mut constants);
     }
-    text += &descriptor::definition(spec, kernel, names);
+    text += &descriptor::definition(spec, kernel, names, &mut constants);
     text += &bounds::declared_types(spec, names);
     text + &constants.into_text()
 }

@@ -136,6 +136,10 @@ impl Notes<'_> {
         match port.role {
             PortRole::Scale => format!("scale of {name}"),
             PortRole::ZeroPoint => format!("zero point of {name}"),
+            PortRole::Round => "rounding".to_owned(),
+            PortRole::Min => format!("least {name}"),
+            PortRole::Max => format!("greatest {name}"),
+            _ if port.is_staged => format!("{name}, widened in a buffer"),
             _ => name.clone(),
         }
     }

@@ -54,7 +54,7 @@ fn node_cost(node: &Node) -> u32 {
     match node.op {
         Op::Constant(_) => 0,
         Op::Div | Op::Sqrt | Op::Min | Op::Max | Op::Clamp(_) => 4,
-        Op::MulAdd | Op::Round(_) | Op::Decode(_) => 10,
+        Op::MulAdd | Op::Round(_) | Op::RoundBy | Op::Decode(_) => 10,
         Op::ToInt(..) => 20,
         Op::Quotient(_) | Op::Rem | Op::Encode { .. } => 30,
         // Its multiply-adds are done in software.
@@ -173,6 +173,9 @@ fn expression(graph: &Graph, id: Id, args: &[String], constants: &mut Constants)
                 _ => ("minifloat::encode", " as f64"),
             };
             format!("__qk::{function}(__qk::DType::{dtype}, {a}{conversion}, {saturate}) as {ty}")
+        }
+        (Op::RoundBy, [rounding, a]) => {
+            format!("__qk::scalar::round_{ty}({a}, __qk::rounding::policy({rounding} as u32))")
         }
         (Op::Not, [a]) => format!("!{a}"),
         _ if operand_type == Some(Type::Int) => integer(graph, id, args, ty),

@@ -20,12 +20,13 @@ fn port(port: &PortShape) -> String {
     format!(
         "__qk::Port {{
             role: __qk::Role::{:?}, operand: {}, bytes: {}, width: {},
-            convert: ::core::option::Option::None,
+            is_staged: {},
         }}",
         port.role,
         port.operand,
         port.bytes,
         port.width.unwrap_or(0),
+        port.is_staged,
     )
 }
 

@@ -268,6 +268,9 @@ impl Writer<'_> {
             Kind::Call(method) => return self.call(*method, value, statement),
             Kind::Math(function) => return self.math(function, value, statement.parts.clone()),
             Kind::Doubt => return self.doubt(value, statement.parts.clone()),
+            Kind::ByRounding(rounded) => {
+                return self.by_rounding(&rounded.name(*bytes), value, statement.parts.clone());
+            }
             Kind::Load(place, load) => return self.load(value, *place, *load),
             Kind::Param(place) if schedule.is_splat(value) => self.entry(*place),
             Kind::Param(place) => return self.param(value, *place),
@@ -375,6 +378,15 @@ impl Writer<'_> {
         self.end(format!(
             "let [{results}] = __at.doubt([{fixed}], {window});"
         ));
+    }
+
+    fn by_rounding(&mut self, function: &str, value: Value, parts: Range<u32>) {
+        let args = &self.schedule.instructions[value].args;
+        let floats = self.read_parts(args[0], parts.clone());
+        let rounding = self.read(args[1], 0);
+        let results = self.define_parts(value, parts);
+        let call = format!("{function}(__s, [{floats}], {rounding})");
+        self.end(format!("let [{results}] = __qk::rounding::{call};"));
     }
 
     /// Calls a math function on several registers at once, as pairs of pairs.

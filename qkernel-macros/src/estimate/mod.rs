@@ -50,6 +50,16 @@ pub fn estimate(program: &Program) -> Option<Program> {
 }
 
 fn estimate_code(graph: &mut Graph, result: Id) -> Option<Id> {
+    if let (Op::Min | Op::Max, &[a, b]) = (&graph[result].op, &graph[result].args[..]) {
+        // A bound that is a param applies to the estimate as it does to the exact code.
+        let op = graph[result].op.clone();
+        let (code, bound) = if graph.is_varying(a) { (a, b) } else { (b, a) };
+        if graph.is_varying(bound) || graph.range(code).bytes() != 1 {
+            return None;
+        }
+        let estimate = estimate_code(graph, code)?;
+        return Some(graph.op(op, &[estimate, bound]));
+    }
     let (real, zero_point) = rounded_value(graph, result)?;
     let codes = graph.range(result);
     let expansion = terms::expand(graph, real);
@@ -115,7 +125,8 @@ fn rounded_value(graph: &mut Graph, result: Id) -> Option<(Id, Id)> {
     let only_saturates =
         reach.lo.checked_add(zeros.hi)? <= codes.lo && reach.hi.checked_add(zeros.lo)? >= codes.hi;
     let fits = graph[real].ty == Type::F32 && !graph.is_varying(zero_point) && zeros.bytes() == 1;
-    (only_saturates && fits).then_some((real, zero_point))
+    let is_nearest = graph[real].op != Op::RoundBy;
+    (only_saturates && fits && is_nearest).then_some((real, zero_point))
 }
 
 /// A term's factor as a varying float plus an invariant one. A zero point goes into the second.

@@ -1,6 +1,6 @@
 //! Evaluates one operation on constants.
 
-use super::{Constant, Fused, Int, Lane, Op, Type};
+use super::{Constant, Fused, Int, Lane, Op, Round, Type};
 
 /// `None` where only the runtime can give the result, or an integer outgrows 128 bits.
 pub fn evaluate(op: &Op, ty: Type, args: &[Constant]) -> Option<Constant> {
@@ -16,6 +16,10 @@ pub fn evaluate(op: &Op, ty: Type, args: &[Constant]) -> Option<Constant> {
         (Op::Xor, &[C::Bool(a), C::Bool(b)]) => Some(C::Bool(a ^ b)),
         (Op::Convert, &[C::Bool(a)]) if ty == Type::Int => Some(C::Int(i128::from(a).into())),
         (Op::Convert, &[C::Bool(a)]) => Some(C::from_float(a.into())),
+        (Op::RoundBy, &[C::Int(rounding), value]) => {
+            let round = *Round::ALL.get(rounding.low_bits() as usize)?;
+            float_unary(&Op::Round(round), ty, value.float()?)
+        }
         (_, &[C::Int(a)]) => integer_unary(op, ty, a),
         (_, &[C::Int(a), C::Int(b)]) => integer_binary(op, a, b),
         (_, &[a]) => float_unary(op, ty, a.float()?),

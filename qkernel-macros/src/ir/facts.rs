@@ -232,6 +232,11 @@ fn float_interval(op: &Op, ty: Type, args: &[Facts]) -> Option<Interval> {
             })
         }
         Op::Convert | Op::Neg | Op::Round(_) => ends(),
+        Op::RoundBy => Some(Interval {
+            lo: arg(1).lo.floor(),
+            hi: arg(1).hi.ceil(),
+            nan,
+        }),
         Op::Sqrt if arg(0).lo >= 0.0 => ends(),
         Op::Abs if arg(0).has_zero() => Some(Interval { lo: 0.0, ..ends()? }),
         Op::Abs => ends(),

@@ -64,6 +64,15 @@ pub enum Round {
 }
 
 impl Round {
+    /// In the order of the runtime's.
+    pub const ALL: [Self; 5] = [
+        Self::NearestEven,
+        Self::NearestAway,
+        Self::TowardZero,
+        Self::Down,
+        Self::Up,
+    ];
+
     pub fn apply(self, value: f64) -> f64 {
         match self {
             Self::NearestEven => value.round_ties_even(),
@@ -199,6 +208,8 @@ pub enum Op {
     CopySign,
     /// A float rounded to a whole float.
     Round(Round),
+    /// Of `[rounding, value]`: the same, by the policy that has this position in [`Round::ALL`].
+    RoundBy,
     Math(&'static Function),
     Lookup(Rc<[Constant]>),
     /// To a higher type, or from `f64` to `f32`, rounding to nearest even.

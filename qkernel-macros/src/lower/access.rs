@@ -1,4 +1,4 @@
-//! The load and store rules, and `as`, which is a store followed by a load.
+//! The load rules, and `as`, which is a store followed by a load.
 
 use quote::ToTokens;
 use syn::Expr;
@@ -7,7 +7,7 @@ use super::bits;
 use super::value::Scalar;
 use crate::dtype::{Class, DType};
 use crate::ir::{Graph, Id, Level, Op, Origin, Range, Round, Type};
-use crate::spec::{Clamp, Policy, Port, PortRole, Scaling};
+use crate::spec::{Port, PortRole};
 
 /// A constant from outside the kernel. Only the compiler that follows knows its value.
 pub struct OuterConstant {
@@ -52,7 +52,7 @@ fn decode(graph: &mut Graph, raw: Id, dtype: DType) -> Id {
 }
 
 /// The value in one channel of the port at `index`.
-fn read(graph: &mut Graph, ports: &[Port], index: usize, channel: usize) -> Id {
+pub fn read(graph: &mut Graph, ports: &[Port], index: usize, channel: usize) -> Id {
     let port = ports[index];
     let (ty, range) = if port.is_widened() {
         widened_form(port.dtype)
@@ -73,7 +73,7 @@ fn read(graph: &mut Graph, ports: &[Port], index: usize, channel: usize) -> Id {
 }
 
 /// The scale as `f32` and the zero point, of a port that has a scale.
-fn quantization(graph: &mut Graph, ports: &[Port], index: usize) -> Option<(Id, Option<Id>)> {
+pub fn quantization(graph: &mut Graph, ports: &[Port], index: usize) -> Option<(Id, Option<Id>)> {
     let find = |role| {
         let is_it = |port: &Port| port.operand == ports[index].operand && port.role == role;
         ports.iter().position(is_it)
@@ -154,78 +154,4 @@ pub fn cast(graph: &mut Graph, value: Scalar, dtype: DType) -> Id {
             graph.op(Op::Decode(dtype), &[code])
         }
     }
-}
-
-/// The codes that a saturating store may give. `None` if the policy's range misses the dtype.
-fn allowed_codes(dtype: DType, clamp: Clamp) -> Option<Range> {
-    match clamp {
-        Clamp::Range(lo, hi) => dtype.range()?.intersect(Range::new(lo, hi)),
-        Clamp::Saturate | Clamp::Wrap => dtype.range(),
-    }
-}
-
-fn store_plain(graph: &mut Graph, value: Scalar, dtype: DType, policy: Policy) -> Option<Id> {
-    Some(match dtype.class {
-        Class::Bool => {
-            let truth = graph.is_nonzero(value.id);
-            graph.convert(truth, Type::Int)
-        }
-        Class::Int { .. } if graph[value.id].ty.is_float() => graph.op(
-            Op::ToInt(policy.round, allowed_codes(dtype, policy.clamp)?),
-            &[value.id],
-        ),
-        Class::Int { .. } => {
-            let integer = graph.convert(value.id, Type::Int);
-            let codes = allowed_codes(dtype, policy.clamp)?;
-            match policy.clamp {
-                _ if graph.range(integer).within(codes) => integer,
-                Clamp::Wrap => cast(graph, value, dtype),
-                _ => graph.op(Op::Clamp(codes), &[integer]),
-            }
-        }
-        Class::F32 | Class::F64 => cast(graph, value, dtype),
-        Class::Mini(_) => {
-            let saturate = policy.clamp != Clamp::Wrap;
-            bits::encode(graph, value.id, dtype, policy.round, saturate)
-        }
-    })
-}
-
-/// What the written port at `index` stores for `value`. `None` if the policy's range misses it.
-pub fn store(
-    graph: &mut Graph,
-    ports: &[Port],
-    index: usize,
-    value: Scalar,
-    policy: Policy,
-) -> Option<Id> {
-    let dtype = ports[index].dtype;
-    let Some((scale, zero)) = quantization(graph, ports, index) else {
-        return store_plain(graph, value, dtype, policy);
-    };
-    let value = value.id;
-    let (op, factor) = match policy.scaling {
-        Scaling::Divide => (Op::Div, scale),
-        Scaling::Reciprocal => {
-            let one = graph.float(Type::F32, 1.0);
-            (Op::Mul, graph.op(Op::Div, &[one, scale]))
-        }
-    };
-    let ty = graph[value].ty.max(Type::F32);
-    let operands = [graph.convert(value, ty), graph.convert(factor, ty)];
-    let scaled = graph.op(op, &operands);
-    let Some(zero) = zero else {
-        return store_plain(graph, scaled.into(), dtype, policy);
-    };
-
-    // Past this reach the sum saturates whatever the zero point is.
-    let codes = allowed_codes(dtype, policy.clamp)?;
-    let zeros = graph.range(zero);
-    let reach = Range {
-        lo: codes.lo.checked_add(-zeros.hi)?,
-        hi: codes.hi.checked_add(-zeros.lo)?,
-    };
-    let rounded = graph.op(Op::ToInt(policy.round, reach), &[scaled]);
-    let sum = graph.op(Op::Add, &[rounded, zero]);
-    Some(graph.op(Op::Clamp(codes), &[sum]))
 }

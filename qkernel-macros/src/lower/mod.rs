@@ -6,6 +6,7 @@
 mod access;
 mod array;
 mod bits;
+mod body;
 mod branch;
 mod call;
 mod constants;
@@ -25,6 +26,7 @@ mod scope;
 mod sequence;
 mod state;
 mod stmt;
+mod store;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -32,28 +34,16 @@ mod unknown;
 mod value;
 
 pub use access::OuterConstant;
+pub use body::Body;
 pub use group::Grouping;
 
 use inference::Conclusions;
 use state::Lowering;
-use value::Scalar;
 
 use crate::errors::Errors;
-use crate::ir::{Graph, Program, Round};
+use crate::ir::Round;
 use crate::limits;
-use crate::spec::{Clamp, Combination, Policy, Port, Spec};
-
-/// A lowered body, before its results are stored.
-pub struct Body {
-    graph: Graph,
-    /// One for each channel of each written port.
-    results: Vec<Scalar>,
-    pub ports: Vec<Port>,
-    /// `None` if the kernel uses no group.
-    pub grouping: Option<Grouping>,
-    /// The `round` policy, if the body itself, and not only the store, depends on it.
-    pub rounding: Option<Round>,
-}
+use crate::spec::{Combination, Spec};
 
 /// Lowers the body, reporting its mistakes. Outer constants that it names are added to `outers`.
 ///
@@ -92,32 +82,10 @@ pub fn body(
         return Some(Body {
             graph: lowering.graph,
             results: results?,
+            is_scaled: spec.keys.output_scale.is_some(),
             ports: lowering.ports,
             grouping,
             rounding: lowering.uses_round.then_some(round),
         });
-    }
-}
-
-impl Body {
-    /// The whole program: the body, and the stores under `policy`.
-    pub fn stored(&self, mut policy: Policy) -> Option<Program> {
-        let mut graph = self.graph.clone();
-        let mut values = self.results.iter();
-        let mut results = Vec::new();
-        for (index, port) in self.ports.iter().enumerate() {
-            if !port.is_written() {
-                continue;
-            }
-            for &value in values.by_ref().take(port.channels()) {
-                let stored = access::store(&mut graph, &self.ports, index, value, policy);
-                results.push(stored?);
-            }
-            // A range applies only to the first result.
-            if let Clamp::Range(..) = policy.clamp {
-                policy.clamp = Clamp::Saturate;
-            }
-        }
-        Some(Program { graph, results }.pruned())
     }
 }

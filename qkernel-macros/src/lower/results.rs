@@ -23,6 +23,7 @@ impl<'a> Lowering<'a> {
                 self.bind(&typed.pat, value);
             }
         }
+        self.bind_output_scale();
         let block = &*function.block;
         let value = self.block(block);
         let value = match (value, tail(block)) {
@@ -47,6 +48,21 @@ impl<'a> Lowering<'a> {
             (_, Some(width)) => Value::Array((0..width).map(load).collect()),
             (_, None) => load(0),
         })
+    }
+
+    fn bind_output_scale(&mut self) {
+        let Some(name) = &self.spec.keys.output_scale else {
+            return;
+        };
+        let result = self.ports.iter().position(|port| port.is_written());
+        let params =
+            result.and_then(|port| access::quantization(&mut self.graph, &self.ports, port));
+        if result.is_some() && params.is_none() {
+            let message = "the first result has no scale; declare it as `Quantized<..>`, or remove \
+                           `output_scale`";
+            self.errors.blame(name, message);
+        }
+        self.bind(name, params.map(|(scale, _)| Value::Scalar(scale.into())));
     }
 
     fn no_value(&mut self, block: &Block) -> Option<Value> {

@@ -1,11 +1,11 @@
 //! Conversions between integers and floats. Hardware differs on NaN and overflow, so neither may
 //! reach it.
 
-use super::instruction::Value;
+use super::instruction::{Kind, Rounded, Value};
 use super::method::{FloatMethod, Method, Sign};
 use super::selector::{Selector, TooWide};
 use crate::dtype::power_of_two;
-use crate::ir::{Id, Lane, Range, Round, Type};
+use crate::ir::{Id, Lane, Op, Range, Round, Type};
 
 /// [`Method::F32ToI32Bounded`] is exact up to this magnitude.
 const BOUNDED: u128 = 1 << 30;
@@ -78,6 +78,18 @@ impl Selector<'_> {
         round: Round,
         raises_negatives: bool,
     ) -> (Value, Range) {
+        if self.graph[source].op == Op::RoundBy {
+            let args = self.fetch_args(source, 4);
+            let kind = Kind::ByRounding(if raises_negatives {
+                Rounded::Capped
+            } else {
+                Rounded::Bounded
+            });
+            return (
+                self.code.push(kind, &[args[1], args[0]], 4),
+                Lane::I32.range(),
+            );
+        }
         let known = self.graph.interval(source);
         let value = self.fetch(source, 4);
         if !known.nan && known.magnitude() < BOUNDED as f64 {
@@ -101,7 +113,7 @@ impl Selector<'_> {
             let ordered = self.code.float(FloatMethod::Eq, &[value, value]);
             value = self.code.call(Method::And, &[ordered, value]);
         }
-        if round != Round::TowardZero {
+        if round != Round::TowardZero && self.graph[source].op != Op::RoundBy {
             value = self.code.float(FloatMethod::Round(round), &[value]);
         }
         if source_bytes < bytes {

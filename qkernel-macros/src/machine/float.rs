@@ -1,6 +1,6 @@
 //! Float instructions.
 
-use super::instruction::{Kind, Load, PerLane, Value};
+use super::instruction::{Kind, Load, PerLane, Rounded, Value};
 use super::method::{FloatMethod, Method};
 use super::selector::Selector;
 use crate::ir::{Id, Op};
@@ -18,6 +18,10 @@ impl Selector<'_> {
         let sign = self.code.splat_float(-0.0, bytes);
         match node.op {
             Op::FromBits(_) => args[0],
+            Op::RoundBy => {
+                self.code
+                    .push(Kind::ByRounding(Rounded::Float), &[args[1], args[0]], bytes)
+            }
             Op::Neg => self.code.call(Method::Xor, &[args[0], sign]),
             Op::Abs => self.code.call(Method::AndNot, &[args[0], sign]),
             Op::CopySign => {

@@ -37,7 +37,20 @@ pub enum Kind {
     /// Passes a fixed-point value through, and puts the step in doubt if a fraction is below the
     /// second argument.
     Doubt,
+    /// Rounds floats by the policy in the second argument, which is the same in every lane. It
+    /// branches once for all of a step's registers.
+    ByRounding(Rounded),
     PerLane(PerLane),
+}
+
+/// What rounding by a run-time policy gives.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Rounded {
+    Float,
+    /// As [`Method::F32ToI32Bounded`].
+    Bounded,
+    /// As [`Method::F32ToI32Capped`].
+    Capped,
 }
 
 /// One channel of a link, or one entry of a table.
@@ -102,6 +115,7 @@ impl Instruction {
             Kind::Table(entries) if entries.len() <= SHUFFLED_ENTRIES => 2,
             Kind::Gather(_, Gather::Shuffle16) => 2,
             Kind::Table(_) | Kind::Gather(..) => 24,
+            Kind::ByRounding(_) => 4,
             Kind::Math(function) => function.cost,
             Kind::PerLane(_) => 200,
         }
@@ -114,6 +128,17 @@ impl Instruction {
             (1, _) => "lookup256_8",
             (_, ..=SHUFFLED_ENTRIES) => "lookup16_32",
             _ => "gather_32",
+        }
+    }
+}
+
+impl Rounded {
+    /// The runtime's method, for floats of `bytes`.
+    pub fn name(self, bytes: u32) -> String {
+        match self {
+            Self::Float => format!("round_f{}_by", bytes * 8),
+            Self::Bounded => "to_i32_bounded_by".to_owned(),
+            Self::Capped => "to_i32_capped_by".to_owned(),
         }
     }
 }

@@ -20,6 +20,8 @@ mod selector;
 mod shift;
 mod widths;
 
+#[cfg(test)]
+pub use instruction::Rounded;
 pub use instruction::{Gather, Instruction, Kind, Load, PerLane, Place, Value};
 #[cfg(test)]
 pub use method::FloatMethod;

@@ -82,7 +82,7 @@ impl Schedule {
                 match instruction.kind {
                     Kind::Load(place, _) if self.links[place.link].interleaves() => 1,
                     _ if self.operands(task).is_empty() => parts,
-                    Kind::Doubt => parts,
+                    Kind::Doubt | Kind::ByRounding(_) => parts,
                     Kind::Math(_) => parts.min(MATH_REGISTERS),
                     // A widening gives several registers for one.
                     Kind::Call(_) => parts.div_ceil(self.parts(instruction.args[0])),

@@ -31,6 +31,7 @@ impl Schedule {
             }
             Kind::Gather(link, gather) => format!("{}<port {link}>", gather.name()),
             Kind::Math(function) => format!("{}_f32", function.name),
+            Kind::ByRounding(rounded) => rounded.name(*bytes),
             Kind::Doubt => "doubt_near_tie".to_owned(),
             Kind::PerLane(operation) => format!("<lane by lane: {}>", reason(*operation)),
         }

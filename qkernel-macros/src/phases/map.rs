@@ -47,7 +47,7 @@ impl Link {
             PortRole::Input => Access::Load,
             PortRole::Output | PortRole::Reduced => Access::Store,
             PortRole::Table => Access::Table,
-            PortRole::Param | PortRole::Scale | PortRole::ZeroPoint => Access::Param,
+            _ => Access::Param,
         };
         Self {
             access,

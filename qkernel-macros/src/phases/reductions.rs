@@ -82,7 +82,8 @@ impl Operand {
         else {
             return None;
         };
-        let is_in_memory = ports[port].role == PortRole::Input && !ports[port].dtype.is_packed();
+        let own = ports[port];
+        let is_in_memory = own.role == PortRole::Input && !own.dtype.is_packed() && !own.is_staged;
         (is_in_memory && lane == self.number.lane()).then_some(Values::Channel { port, channel })
     }
 }

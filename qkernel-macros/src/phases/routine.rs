@@ -25,6 +25,7 @@ pub struct PortShape {
     pub operand: usize,
     pub bytes: u32,
     pub width: Option<usize>,
+    pub is_staged: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -121,6 +122,7 @@ impl PortShape {
             operand: port.operand,
             bytes: port.lane().bytes,
             width: port.width,
+            is_staged: port.is_staged,
         }
     }
 }

@@ -12,7 +12,18 @@ use crate::errors::{Errors, nearest, remedy};
 use crate::limits;
 
 const KEYS: &[&str] = &[
-    "input", "scale", "output", "types", "except", "round", "clamp", "scaling", "group", "simd",
+    "input",
+    "scale",
+    "output",
+    "types",
+    "except",
+    "round",
+    "clamp",
+    "scaling",
+    "output_scale",
+    "widen",
+    "group",
+    "simd",
     "crate",
 ];
 const WIDTHS: [u32; 3] = [128, 256, 512];
@@ -23,6 +34,8 @@ pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Keys {
         broken: Vec::new(),
         exceptions: Vec::new(),
         policies: Policies::default(),
+        output_scale: None,
+        widened: Vec::new(),
         group: None,
         widths: WIDTHS.to_vec(),
         runtime: syn::parse_quote!(::qkernel_runtime),
@@ -43,6 +56,7 @@ pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Keys {
             }
             "types" => declare_more(&mut keys, &key, rest, errors),
             "group" => keys.group = errors.keep(group(&key, rest)),
+            "output_scale" => keys.output_scale = errors.keep(output_scale(&key, rest)),
             "crate" => {
                 let path = after_equals(&key, rest).and_then(|value| {
                     let message =
@@ -53,7 +67,7 @@ pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Keys {
                 });
                 keys.runtime = errors.keep(path).unwrap_or(keys.runtime);
             }
-            "except" | "round" | "clamp" | "scaling" | "simd" => {
+            "except" | "round" | "clamp" | "scaling" | "widen" | "simd" => {
                 let Some(items) = errors.keep(list(&key, rest)) else {
                     continue;
                 };
@@ -64,6 +78,7 @@ pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Keys {
                             .filter_map(|item| exception(item, errors))
                             .collect()
                     }
+                    "widen" => keys.widened = widened(&items, errors),
                     "simd" => keys.widths = widths(&items, errors),
                     _ => policies::parse(&mut keys.policies, &name, &items, errors),
                 }
@@ -289,6 +304,26 @@ fn group(key: &Ident, rest: TokenStream) -> syn::Result<Group> {
         limits::BLOCK
     );
     Err(syn::Error::new_spanned(value, message))
+}
+
+fn output_scale(key: &Ident, rest: TokenStream) -> syn::Result<syn::Pat> {
+    let value = after_equals(key, rest)?;
+    let message = "expected a name for the body to use, as in `output_scale = scale`";
+    let name: Ident =
+        syn::parse2(value.clone()).map_err(|_| syn::Error::new_spanned(value, message))?;
+    Ok(syn::parse_quote!(#name))
+}
+
+fn widened(items: &[Expr], errors: &mut Errors) -> Vec<DType> {
+    for item in items {
+        if DType::named(&word(item)).is_some_and(|dtype| dtype.lane().bytes >= 4) {
+            errors.add(
+                item,
+                "only a dtype of under 32 bits can be widened; remove this one",
+            );
+        }
+    }
+    dtypes(items, errors)
 }
 
 fn widths(items: &[Expr], errors: &mut Errors) -> Vec<u32> {

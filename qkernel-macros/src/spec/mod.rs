@@ -13,7 +13,7 @@ use syn::{Expr, Ident, Item, ItemFn, Lit, Path, ReturnType, Type, UnOp, Visibili
 
 pub use combinations::Combination;
 pub use conditions::{check_helper, is_conditional};
-pub use policies::{Clamp, Policies, Policy, Scaling};
+pub use policies::{Bounds, Clamp, Policies, Policy, Scaling};
 pub use ports::{Port, PortRole};
 
 use crate::dtype::{DTYPES, DType};
@@ -37,6 +37,10 @@ pub struct Keys {
     pub broken: Vec<String>,
     pub exceptions: Vec<Exception>,
     pub policies: Policies,
+    /// The name under which the body gets its first result's scale, to divide by it itself.
+    pub output_scale: Option<syn::Pat>,
+    /// The dtypes of inputs that the runtime widens to 32 bits.
+    pub widened: Vec<DType>,
     pub group: Option<Group>,
     /// Vector widths to emit, in bits.
     pub widths: Vec<u32>,
@@ -118,6 +122,23 @@ impl<'a> Spec<'a> {
     /// The variables that have more than one dtype to choose from.
     pub fn chosen_variables(&self) -> impl Iterator<Item = usize> {
         (0..self.keys.variables.len()).filter(|&index| self.keys.variables[index].dtypes.len() > 1)
+    }
+
+    /// The variables that the body or its module may name. A longer word that holds a name counts.
+    pub fn variables_in_body(&self) -> Vec<usize> {
+        if self.combinations.len() == 1 {
+            return Vec::new();
+        }
+        let block = &self.function.block;
+        let module = self
+            .module
+            .iter()
+            .filter(|item| !matches!(item, Item::Fn(function) if !is_helper(function)));
+        let text = quote::quote!(#block #(#module)*).to_string();
+        let variables = &self.keys.variables;
+        (0..variables.len())
+            .filter(|&index| text.contains(&variables[index].name))
+            .collect()
     }
 
     pub fn inputs(&self) -> &[Operand] {

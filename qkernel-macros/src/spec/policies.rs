@@ -25,25 +25,49 @@ pub enum Scaling {
 /// The entries of each list; the first is the default.
 pub struct Policies {
     pub rounds: Vec<Round>,
+    /// How many of them are listed by name. The rest are those that `any` stands for.
+    named_rounds: usize,
     pub clamps: Vec<Clamp>,
+    /// Whether `clamps` ends with a range that stands for any.
+    pub takes_any_range: bool,
+    /// Whether `saturate` is in `clamps` only as one such range.
+    saturates_by_range: bool,
     pub scalings: Vec<Scaling>,
     /// The tokens of each range in `clamps`.
     pub ranges: Vec<(Range, Expr)>,
 }
 
 /// One choice from each list.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Policy {
     pub round: Round,
+    /// Whether stores to integers take the rounding at run time.
+    pub round_is_param: bool,
     pub clamp: Clamp,
+    pub bounds: Bounds,
     pub scaling: Scaling,
 }
+
+/// Where an integer first result that saturates gets its least and greatest value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bounds {
+    Fixed,
+    /// Packing costs more than the bounds do, so such a result never needs code of its own.
+    ParamsIfPacked,
+    Params,
+}
+
+/// The range that `any_range` is listed as.
+const ANY_RANGE: Clamp = Clamp::Range(i128::MIN, i128::MAX);
 
 impl Default for Policies {
     fn default() -> Self {
         Self {
             rounds: vec![Round::NearestEven],
+            named_rounds: 1,
             clamps: vec![Clamp::Saturate],
+            takes_any_range: false,
+            saturates_by_range: false,
             scalings: vec![Scaling::Divide],
             ranges: Vec::new(),
         }
@@ -57,16 +81,88 @@ impl Policies {
 
     /// Every choice, in the order that the runtime indexes them: `scaling` varies fastest.
     pub fn choices(&self) -> impl Iterator<Item = Policy> {
-        self.rounds.iter().flat_map(move |&round| {
-            let with_clamp = move |&clamp| {
-                self.scalings.iter().map(move |&scaling| Policy {
+        let mut choices = Vec::new();
+        for (position, &round) in self.rounds.iter().enumerate() {
+            for (clamp, bounds) in (0..self.clamps.len()).map(|index| self.clamp(index)) {
+                choices.extend(self.scalings.iter().map(|&scaling| Policy {
                     round,
+                    round_is_param: position >= self.named_rounds,
                     clamp,
+                    bounds,
                     scaling,
-                })
+                }));
+            }
+        }
+        choices.into_iter()
+    }
+
+    /// The entries of `clamp`, as a spec spells them.
+    pub fn clamp_names(&self) -> Vec<String> {
+        let mut names: Vec<String> = self.clamps.iter().map(Clamp::to_string).collect();
+        if let Some(last) = names.last_mut().filter(|_| self.takes_any_range) {
+            "any_range".clone_into(last);
+        }
+        names
+    }
+
+    fn clamp(&self, index: usize) -> (Clamp, Bounds) {
+        match self.clamps[index] {
+            clamp if !self.takes_any_range => (clamp, Bounds::Fixed),
+            _ if index == self.clamps.len() - 1 => (Clamp::Saturate, Bounds::Params),
+            range @ Clamp::Range(..) => (range, Bounds::Fixed),
+            clamp if self.saturates_by_range => (clamp, Bounds::Params),
+            clamp => (clamp, Bounds::ParamsIfPacked),
+        }
+    }
+
+    fn parse_rounds(&mut self, items: &[Expr], errors: &mut Errors) {
+        let takes_any = items.last().is_some_and(|item| word(item) == "any");
+        if takes_any {
+            self.rounds.clear();
+        }
+        let by_name = &items[..items.len() - usize::from(takes_any)];
+        fill(&mut self.rounds, by_name, errors, |item| {
+            named(
+                item,
+                "round",
+                &Round::ALL,
+                ". The last entry may also be `any`",
+            )
+        });
+        self.named_rounds = self.rounds.len();
+        for round in Round::ALL {
+            if takes_any && !self.rounds.contains(&round) {
+                self.rounds.push(round);
+            }
+        }
+    }
+
+    fn parse_clamps(&mut self, items: &[Expr], errors: &mut Errors) {
+        fill(&mut self.clamps, items, errors, |item| {
+            if word(item) == "any_range" {
+                self.takes_any_range = true;
+                return Ok(ANY_RANGE);
+            }
+            let Expr::Range(range) = ungrouped(item) else {
+                let more = ". It may also be a range such as `-127..=127`, or `any_range`";
+                return named(item, "clamp", &[Clamp::Saturate, Clamp::Wrap], more);
             };
-            self.clamps.iter().flat_map(with_clamp)
-        })
+            let (lo, hi) =
+                bounds(range).map_err(|message| syn::Error::new_spanned(item, message))?;
+            self.ranges.push((Range::new(lo, hi), item.clone()));
+            Ok(Clamp::Range(lo, hi))
+        });
+        let position = self.clamps.iter().position(|&clamp| clamp == ANY_RANGE);
+        let Some(position) = position.filter(|_| self.takes_any_range) else {
+            return;
+        };
+        self.saturates_by_range = !self.clamps.contains(&Clamp::Saturate);
+        if self.saturates_by_range {
+            self.clamps[position] = Clamp::Saturate;
+        } else {
+            self.clamps.remove(position);
+        }
+        self.clamps.push(ANY_RANGE);
     }
 }
 
@@ -80,33 +176,11 @@ impl fmt::Display for Clamp {
 }
 
 pub fn parse(policies: &mut Policies, key: &str, items: &[Expr], errors: &mut Errors) {
-    use Round::{Down, NearestAway, NearestEven, TowardZero, Up};
     match key {
-        "round" => {
-            let all = [NearestEven, NearestAway, TowardZero, Down, Up];
-            fill(&mut policies.rounds, items, errors, |item| {
-                named(item, key, &all, "")
-            });
-        }
-        "scaling" => {
-            let all = [Scaling::Divide, Scaling::Reciprocal];
-            fill(&mut policies.scalings, items, errors, |item| {
-                named(item, key, &all, "")
-            });
-        }
-        _ => fill(&mut policies.clamps, items, errors, |item| {
-            let Expr::Range(range) = ungrouped(item) else {
-                return named(
-                    item,
-                    key,
-                    &[Clamp::Saturate, Clamp::Wrap],
-                    ". It may also be a range such as `-127..=127`",
-                );
-            };
-            let (lo, hi) =
-                bounds(range).map_err(|message| syn::Error::new_spanned(item, message))?;
-            policies.ranges.push((Range::new(lo, hi), item.clone()));
-            Ok(Clamp::Range(lo, hi))
+        "round" => policies.parse_rounds(items, errors),
+        "clamp" => policies.parse_clamps(items, errors),
+        _ => fill(&mut policies.scalings, items, errors, |item| {
+            named(item, key, &[Scaling::Divide, Scaling::Reciprocal], "")
         }),
     }
 }

@@ -1,7 +1,7 @@
 //! The ports of a combination: the one table of what its loops read and write, and in which order.
 
 use super::{Combination, Operand, Role, Spec};
-use crate::dtype::DType;
+use crate::dtype::{DType, F32};
 use crate::ir::{Lane, Level};
 
 /// One stream of values between a call and its loops.
@@ -13,6 +13,8 @@ pub struct Port {
     pub dtype: DType,
     /// The length of an array. One element of the array is a channel.
     pub width: Option<usize>,
+    /// Whether it is an input whose own dtype is narrower than this one, which a buffer holds.
+    pub is_staged: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +26,11 @@ pub enum PortRole {
     Table,
     Scale,
     ZeroPoint,
+    /// The `round` policy of the call.
+    Round,
+    /// The ends of the call's `clamp` range, cut to the first result's dtype.
+    Min,
+    Max,
 }
 
 impl Port {
@@ -38,10 +45,7 @@ impl Port {
 
     /// Whether the runtime widens its values, so that one loop serves many dtypes.
     pub fn is_widened(self) -> bool {
-        matches!(
-            self.role,
-            PortRole::Param | PortRole::Scale | PortRole::ZeroPoint
-        )
+        self.level() == Level::Param && self.role != PortRole::Table
     }
 
     /// How a loop sees one channel.
@@ -75,8 +79,22 @@ impl Spec<'_> {
                 operand: index,
                 dtype,
                 width: operand.width,
+                is_staged: false,
             };
             let is_result = index >= self.inputs().len();
+            let is_plain = operand.role == Role::Tensor && operand.width.is_none();
+            if is_plain && !is_result && self.keys.widened.contains(&dtype) {
+                let wide = if dtype.is_float() {
+                    F32
+                } else {
+                    DType::integer(32, true)
+                };
+                ports.push(Port {
+                    is_staged: true,
+                    ..port(PortRole::Input, wide)
+                });
+                continue;
+            }
             ports.push(port(own_role(operand, is_result), dtype));
             if let Role::Quantized { scale } = operand.role {
                 ports.push(port(PortRole::Scale, combination.dtype(scale)));

@@ -86,6 +86,14 @@ pub fn run(schedule: &Schedule, operands: &Operands) -> Option<Vec<u64>> {
                 let args: Vec<f64> = args.iter().map(|arg| arg.float()).collect();
                 float_bits(stand_in(function, &args), width)
             }
+            Kind::ByRounding(rounded) => {
+                let round = Op::Round(Round::ALL[args[1].raw as usize]);
+                let whole = float(&round, &args[..1]);
+                match rounded {
+                    Rounded::Float => whole,
+                    _ => Bits::new(whole, 32).float() as i32 as i128,
+                }
+            }
             Kind::Doubt if args[0].raw & 0xffff < args[1].raw => return None,
             Kind::Doubt => args[0].raw.into(),
             Kind::PerLane(PerLane::FloatRemainder) => float(&Op::Rem, &args),

@@ -13,6 +13,7 @@ pub(crate) mod loops;
 pub(crate) mod parts;
 pub(crate) mod position;
 pub(crate) mod program;
+pub(crate) mod rounding;
 pub(crate) mod routine;
 pub(crate) mod scalar;
 pub(crate) mod step;

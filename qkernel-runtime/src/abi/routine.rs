@@ -25,9 +25,9 @@ pub struct Port {
     pub bytes: u8,
     /// The length of an array or a table, or 0 if it is neither.
     pub width: u32,
-    /// Code with one `Load` and one `Store` link that an `Input` passes through before any map sees
-    /// it, or an `Output` afterwards. It lets many combinations share one map.
-    pub convert: Option<&'static Code>,
+    /// Whether it is an `Input` of under 32 bits that is widened in a buffer, as a param is. That
+    /// lets many combinations share one map.
+    pub is_staged: bool,
 }
 
 /// The kind of a port.
@@ -47,6 +47,13 @@ pub enum Role {
     Output,
     /// A result with a value for each group.
     Reduced,
+    /// The number of the call's `round` policy. This and the next two come after the operands'
+    /// ports, are widened as a `Param` is, and have the first result as their operand.
+    Round,
+    /// The least value that the call's `clamp` policy lets an integer result have.
+    Min,
+    /// The greatest.
+    Max,
 }
 
 /// The work of a routine.
@@ -124,7 +131,7 @@ pub enum Source {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Values {
     /// A channel of an `Input` port as it is stored, with no map between. Its dtype has whole
-    /// bytes, and it has no `convert`.
+    /// bytes, and it is not staged.
     Channel {
         /// The port.
         port: u8,

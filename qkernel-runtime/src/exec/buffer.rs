@@ -3,8 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::scratch::Scratch;
-use crate::abi::code::Code;
-use crate::abi::frame::{Frame, Strip};
+use crate::abi::frame::Strip;
 use crate::abi::interface::{Access, Link};
 use crate::isa::Isa;
 use crate::moves::{self, Axis, MAX_AXES};
@@ -168,9 +167,6 @@ impl Transfer<'_> {
                     buffer.values,
                     count,
                 ),
-                Conversion::Code(code) => {
-                    convert(self.isa, code, unconverted, buffer.values, count)
-                }
             }
         }
         if self.feed == Feed::Columns {
@@ -339,13 +335,6 @@ impl Transfer<'_> {
         let (mut axes, _) = self.axes(buffer);
         // SAFETY: the axes cover the tile in the operand, and its place in the buffer.
         unsafe {
-            if let Conversion::Code(code) = track.conversion {
-                let count = self.height() * self.width();
-                if self.is_converted_in_place(&axes) {
-                    return convert(self.isa, code, buffer.values, track.address(offset), count);
-                }
-                convert(self.isa, code, buffer.values, buffer.unconverted, count);
-            }
             for axis in &mut axes {
                 core::mem::swap(&mut axis.from, &mut axis.to);
             }
@@ -390,22 +379,5 @@ impl Transfer<'_> {
         let to = operand.at(0, self.columns() - step).ptr;
         // SAFETY: the axes cover the buffer, and the last step of the tile's rows in the operand.
         unsafe { moves::copy(self.isa, bytes as usize, buffer.values, to, &mut axes) };
-    }
-}
-
-/// Runs a port's own code on `count` adjacent values.
-///
-/// # Safety
-/// The CPU has `isa`, and the two places hold that many values of the code's two links.
-unsafe fn convert(isa: Isa, code: &Code, from: *const u8, to: *mut u8, count: usize) {
-    let links = code.interface.links;
-    let strips = [
-        Strip::line(from.cast_mut(), links[0].bytes.into()),
-        Strip::line(to, links[1].bytes.into()),
-    ];
-    let mut loops = code.loops_within(isa.vector_bits());
-    if let Some(loops) = loops.find(|loops| loops.step <= count) {
-        // SAFETY: the strips are the code's, and hold at least its step.
-        unsafe { (loops.uniform)(&Frame::new(1, count, &strips)) };
     }
 }

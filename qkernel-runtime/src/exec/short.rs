@@ -10,6 +10,7 @@ use crate::abi::routine::{Port, Role};
 use crate::moves::widen_one;
 use crate::operand::argument::Argument;
 use crate::options::Options;
+use crate::plan::policy;
 use crate::tensor::{Layout, Raw};
 
 /// Up to this many elements, nothing beats one call to the plain loop.
@@ -59,6 +60,12 @@ pub(crate) unsafe fn run<const N: usize>(
         )*};
     }
     add!(0 1 2 3 4 5);
+    for port in &ports[links.len..] {
+        let Some(value) = policy::value(port.role, options, output.dtype) else {
+            return false;
+        };
+        links.add_value(value);
+    }
     // SAFETY: there is a strip for each port. Every tensor is at least a step of adjacent elements,
     // and an output that is read is whole steps.
     unsafe {
@@ -68,18 +75,19 @@ pub(crate) unsafe fn run<const N: usize>(
     true
 }
 
-/// What the frame of `N` arguments points to. Each has at most three ports.
+/// What the frame of `N` arguments points to. Each has at most three ports, and the policies
+/// have three more.
 struct Room<const N: usize> {
-    strips: [[MaybeUninit<Strip>; 3]; N],
-    values: [[MaybeUninit<u64>; 3]; N],
+    strips: [[MaybeUninit<Strip>; 6]; N],
+    values: [[MaybeUninit<u64>; 6]; N],
 }
 
 impl<const N: usize> Room<N> {
     #[inline(always)]
     fn new() -> Self {
         Self {
-            strips: [[MaybeUninit::uninit(); 3]; N],
-            values: [[MaybeUninit::uninit(); 3]; N],
+            strips: [[MaybeUninit::uninit(); 6]; N],
+            values: [[MaybeUninit::uninit(); 6]; N],
         }
     }
 }
@@ -106,7 +114,7 @@ impl Links<'_> {
             None if output.uninit || output.len & (self.step - 1) != 0 => return false,
             None => output,
         };
-        if port.width != 0 || port.convert.is_some() {
+        if port.width != 0 || port.is_staged {
             return false;
         }
         if port.role == Role::Param {

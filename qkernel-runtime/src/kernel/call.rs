@@ -75,96 +75,19 @@ impl Selection {
         matches!(self.reach, Reach::Nothing)
     }
 
-    /// The combinations of `K` whose first variables may be `known`, where `None` is any dtype.
-    pub(crate) const fn by_variables<K: Definition>(known: &[Option<DType>]) -> Self {
-        let (mut selection, mut index) = (Self::none::<K>(), 0);
-        while index < K::ROUTINES.len() {
-            let mut variable = 0;
-            while variable < known.len()
-                && allows(known[variable], K::SIGNATURE.combinations[index][variable])
-            {
-                variable += 1;
-            }
-            if variable == known.len() {
-                selection = selection.with::<K>(index);
-            }
-            index += 1;
-        }
-        selection
-    }
-
-    const fn none<K: Definition>() -> Self {
-        Self {
-            signature: K::SIGNATURE,
-            reach: Reach::Nothing,
-        }
-    }
-
-    const fn with<K: Definition>(self, index: usize) -> Self {
-        let reach = match self.reach {
-            Reach::Nothing => Reach::One(K::SIGNATURE.combinations[index], K::ROUTINES[index]),
-            _ => Reach::All(K::ROUTINES),
-        };
-        Self { reach, ..self }
-    }
-
-    /// Drops all the code, unless it is `used`.
-    pub(crate) const fn only_if(self, used: bool) -> Self {
-        if used {
-            self
-        } else {
-            Self {
-                reach: Reach::Nothing,
-                ..self
-            }
-        }
-    }
-
-    /// The code for these `dtypes` of the variables, for each choice of policies.
-    #[inline]
-    pub(crate) fn for_dtypes(&self, dtypes: &[DType]) -> Option<&'static [&'static Routine]> {
-        let same = |combination: &[DType]| combination.iter().zip(dtypes).all(|(a, b)| a == b);
-        match self.reach {
-            Reach::Nothing | Reach::Default(..) => None,
-            Reach::One(combination, code) => same(combination).then_some(code),
-            Reach::All(code) => self
-                .signature
-                .combinations
-                .iter()
-                .position(|c| same(c))
-                .map(|index| code[index]),
-        }
-    }
-
-    /// Runs a short call with the default policies here, if the types leave one combination. Any
-    /// other goes to `full`.
-    #[inline(always)]
-    pub(crate) fn run_short_or<'a, const N: usize>(
-        &self,
-        options: &Options,
-        arguments: [Argument<'a>; N],
-        full: impl FnOnce(&[Argument<'a>; N]) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        // With the default policies the routine is a constant, and the checks on its ports fold away.
-        if !options.names_a_policy() && self.run_short(options, arguments) {
-            return Ok(());
-        }
-        // Only this copy has to be in memory.
-        full(&core::array::from_fn(|index| arguments[index]))
-    }
-
     /// Runs the call if it is short and valid, and the types leave one combination. Otherwise does
-    /// nothing, and returns `false`.
+    /// nothing, and returns `false`. `policies` is their position among the kernel's choices.
     #[inline(always)]
     pub(super) fn run_short<const N: usize>(
         &self,
+        policies: usize,
         options: &Options,
         arguments: [Argument; N],
     ) -> bool {
         let signature = self.signature;
-        let (combination, routine) = match (self.reach, signature.policy_position(options)) {
-            (Reach::Default(combination, routine), _) => (combination, routine),
-            (Reach::One(combination, routines), Some(index)) => (combination, routines[index]),
+        let (combination, routine) = match self.reach {
+            Reach::Default(combination, routine) => (combination, routine),
+            Reach::One(combination, routines) => (combination, routines[policies]),
             _ => return false,
         };
         let (Body::Elementwise(code), true) = (&routine.body, signature.operands.len() == N) else {
@@ -224,9 +147,13 @@ pub fn call<const N: usize>(
     options: &Options,
     arguments: [Argument; N],
 ) -> Result<(), Error> {
-    selection.run_short_or(options, arguments, |arguments| {
-        call_in_full(selection, options, arguments)
-    })
+    // With the default policies the routine is a constant, and the checks on its ports fold away.
+    if !options.names_a_policy() && selection.run_short(0, options, arguments) {
+        return Ok(());
+    }
+    // Only this copy has to be in memory.
+    let arguments: [Argument; N] = core::array::from_fn(|index| arguments[index]);
+    call_in_full(selection, options, &arguments)
 }
 
 fn call_in_full(

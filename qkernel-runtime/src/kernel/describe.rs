@@ -87,6 +87,7 @@ impl Kernel {
                 .zip(*notes);
             for (((round, clamp, scaling), routine), note) in choices {
                 let name = self.name();
+                let clamp = self.signature.clamp_name(clamp);
                 let widths: String = routine.codes().map(widths).collect();
                 text += &format!(
                     "{name}({combination}), round = {round}, clamp = {clamp}, scaling = {scaling}\n"

@@ -113,7 +113,10 @@ pub enum Passed {
 #[derive(Debug)]
 pub struct Choice<const K: usize> {
     name: &'static str,
+    signatures: [&'static Signature; K],
+    /// Only the first `reached` are not empty.
     selections: [Selection; K],
+    reached: usize,
 }
 
 impl<const K: usize> Choice<K> {
@@ -128,28 +131,32 @@ impl<const K: usize> Choice<K> {
         known: &[Known],
         has_options: bool,
     ) -> Self {
-        let mut selections = [Selection::nothing(kernels[0].signature); K];
-        let mut is_declared = false;
+        let mut choice = Self {
+            name,
+            signatures: [kernels[0].signature; K],
+            selections: [Selection::nothing(kernels[0].signature); K],
+            reached: 0,
+        };
+        let first_suffices = !has_options && Known::are_all_static(known);
         let mut index = 0;
         while index < K {
             let kernel = &kernels[index];
             check_kinds(kernel.signature, passed);
-            let is_settled = is_declared && !has_options && Known::are_all_static(known);
-            selections[index] = if is_settled {
-                Selection::nothing(kernel.signature)
-            } else {
-                Selection::of(kernel.signature, kernel.routines, known)
-            };
-            if !has_options {
-                selections[index] = selections[index].for_default_policies();
+            choice.signatures[index] = kernel.signature;
+            if choice.reached == 0 || !first_suffices {
+                let selection = Selection::of(kernel.signature, kernel.routines, known);
+                choice.selections[choice.reached] = match has_options {
+                    true => selection,
+                    false => selection.for_default_policies(),
+                };
+                choice.reached += !selection.is_empty() as usize;
             }
-            is_declared |= !selections[index].is_empty();
             index += 1;
         }
-        if !is_declared {
+        if choice.reached == 0 {
             refuse(name, &kernels);
         }
-        Self { name, selections }
+        choice
     }
 
     /// Runs the first kernel that takes the arguments, which were passed as `new` was told.
@@ -159,17 +166,19 @@ impl<const K: usize> Choice<K> {
         options: &Options,
         arguments: [Argument; N],
     ) -> Result<(), Error> {
-        let may_run = |selection: &&Selection| {
-            !selection.is_empty() && selection.signature.policy_position(options).is_some()
-        };
-        if let Some(first) = self.selections.iter().find(may_run)
-            && first.run_short(options, arguments)
-        {
-            return Ok(());
+        let mut selections = &self.selections[..self.reached];
+        // Where the policies are constants, this leaves one routine while compiling.
+        while let [first, later @ ..] = selections {
+            match first.signature.policy_position(options) {
+                Some(policies) if first.run_short(policies, options, arguments) => return Ok(()),
+                Some(_) => break,
+                None => selections = later,
+            }
         }
         // Only this copy has to be in memory.
         let arguments: [Argument; N] = core::array::from_fn(|index| arguments[index]);
-        call_in_full(self.name, &self.selections, options, &arguments)
+        run_first(selections, options, &arguments)
+            .unwrap_or_else(|| Err(refusal(self.name, &self.signatures, options, &arguments)))
     }
 }
 
@@ -209,36 +218,43 @@ const fn refuse(name: &str, kernels: &[Kernel]) -> ! {
     panic!("{}", text.as_str());
 }
 
-fn call_in_full(
-    name: &'static str,
+/// `None` if no kernel declares both the dtypes and the policies.
+fn run_first(
     selections: &[Selection],
     options: &Options,
     arguments: &[Argument],
-) -> Result<(), Error> {
-    let mut lacks_policy = None;
-    for selection in selections {
+) -> Option<Result<(), Error>> {
+    selections.iter().find_map(|selection| {
         let signature = selection.signature;
-        let Some(routines) = selection.routines(arguments) else {
-            continue;
-        };
-        match signature.policy_position(options) {
-            // SAFETY: the routine is for the arguments' dtypes, and the results came through
-            // `Output`, which lends its memory exclusively.
-            Some(index) => return unsafe { signature.run(routines[index], options, arguments) },
-            None => lacks_policy = Some(signature),
-        }
-    }
-    Err(match lacks_policy {
-        // The last kernel is taken for the most general.
-        Some(signature) => signature.undeclared_policy(name, options),
-        None => undeclared_types(name, selections, arguments),
+        let routine = selection.routines(arguments)?[signature.policy_position(options)?];
+        // SAFETY: the routine is for the arguments' dtypes, and the results came through `Output`,
+        // which lends its memory exclusively.
+        Some(unsafe { signature.run(routine, options, arguments) })
     })
 }
 
 #[cold]
-fn undeclared_types(name: &'static str, selections: &[Selection], arguments: &[Argument]) -> Error {
-    let signatures = selections.iter().map(|selection| selection.signature);
-    let first = selections[0].signature;
-    let declared = forms::of_all(&signatures.collect::<alloc::vec::Vec<_>>());
-    undeclared(name, first.names, arguments, first.first_result(), declared)
+fn refusal(
+    name: &'static str,
+    signatures: &[&Signature],
+    options: &Options,
+    arguments: &[Argument],
+) -> Error {
+    // The last kernel that has the dtypes is taken for the most general.
+    match signatures
+        .iter()
+        .rfind(|signature| signature.find(arguments).is_some())
+    {
+        Some(signature) => signature.undeclared_policy(name, options),
+        None => {
+            let first = signatures[0];
+            undeclared(
+                name,
+                first.names,
+                arguments,
+                first.first_result(),
+                forms::of_all(signatures),
+            )
+        }
+    }
 }

@@ -48,6 +48,8 @@ pub struct Signature {
     pub clamps: &'static [Clamp],
     /// The `scaling` policies.
     pub scalings: &'static [Scaling],
+    /// Whether the last of `clamps` stands for any range.
+    pub takes_any_range: bool,
 }
 
 /// An operand as declared.
@@ -151,6 +153,7 @@ impl Signature {
             arguments,
             first_result: self.first_result(),
             group: self.group.or(options.group),
+            options,
         };
         if let (Some(fixed), Some(chosen), Body::Grouped(_)) =
             (self.group, options.group, &routine.body)
@@ -192,9 +195,15 @@ impl Signature {
     #[inline(always)]
     pub(super) fn policy_position(&self, options: &Options) -> Option<usize> {
         let round = position(self.rounds, options.round)?;
-        let clamp = position(self.clamps, options.clamp)?;
+        let clamp = self.clamp_position(options)?;
         let scaling = position(self.scalings, options.scaling)?;
         Some((round * self.clamps.len() + clamp) * self.scalings.len() + scaling)
+    }
+
+    #[inline(always)]
+    fn clamp_position(&self, options: &Options) -> Option<usize> {
+        let is_any = self.takes_any_range && matches!(options.clamp, Some(Clamp::Range { .. }));
+        position(self.clamps, options.clamp).or(is_any.then(|| self.clamps.len() - 1))
     }
 
     /// The error for options that have no [`Self::policy_position`].
@@ -202,10 +211,33 @@ impl Signature {
     pub(super) fn undeclared_policy(&self, kernel: &'static str, options: &Options) -> Error {
         if position(self.rounds, options.round).is_none() {
             undeclared_policy(kernel, "round", self.rounds, options.round)
-        } else if position(self.clamps, options.clamp).is_none() {
-            undeclared_policy(kernel, "clamp", self.clamps, options.clamp)
+        } else if self.clamp_position(options).is_none() {
+            let names: Vec<String> = self
+                .clamps
+                .iter()
+                .map(|&own| self.clamp_name(own))
+                .collect();
+            undeclared_policy(
+                kernel,
+                "clamp",
+                &names,
+                options.clamp.map(|own| own.to_string()),
+            )
         } else {
             undeclared_policy(kernel, "scaling", self.scalings, options.scaling)
+        }
+    }
+
+    /// Whether `clamp` is the entry that stands for any range.
+    pub(super) fn is_any_range(&self, clamp: Clamp) -> bool {
+        self.takes_any_range && self.clamps.last() == Some(&clamp)
+    }
+
+    /// One of `clamps`, as the spec spells it.
+    pub(super) fn clamp_name(&self, clamp: Clamp) -> String {
+        match self.is_any_range(clamp) {
+            true => "any_range".into(),
+            false => clamp.to_string(),
         }
     }
 

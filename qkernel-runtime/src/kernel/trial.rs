@@ -195,9 +195,10 @@ impl Trial {
     pub(super) fn first_difference(
         &self,
         routine: &Routine,
+        policies: &Options,
         isas: &[Isa],
     ) -> Result<Option<String>, Error> {
-        let expected = match self.run(routine, &Options::new().isa(Isa::Scalar)) {
+        let expected = match self.run(routine, &policies.isa(Isa::Scalar)) {
             // This kernel takes no such layout of params.
             Err(Error::ParamVariesInGroup { .. }) => return Ok(None),
             other => other?,
@@ -207,7 +208,7 @@ impl Trial {
             for forced in [None].into_iter().chain(forced.clone()) {
                 let options = Options {
                     forced,
-                    ..Options::new().isa(isa)
+                    ..policies.isa(isa)
                 };
                 let actual = self.run(routine, &options)?;
                 if let Some(difference) = self.compare(&expected, &actual)? {

@@ -9,6 +9,11 @@ use super::setups::setups;
 use super::trial::Trial;
 use crate::error::Error;
 use crate::isa::Isa;
+use crate::options::Options;
+use crate::policy::Clamp;
+
+/// What `any_range` is tried with. It meets every integer dtype, and cuts most at both ends.
+const SOME_RANGE: Clamp = Clamp::Range { min: 1, max: 100 };
 
 impl Kernel {
     /// Checks that every combination and policy stores the same bits on every
@@ -45,7 +50,12 @@ impl Kernel {
                 let trial = Trial::new(self.signature, combination.dtypes, setup, &mut samples)?;
                 let choices = self.signature.policy_choices().zip(combination.routines);
                 for ((round, clamp, scaling), routine) in choices {
-                    let Some(difference) = trial.first_difference(routine, &isas)? else {
+                    let clamp = match self.signature.is_any_range(clamp) {
+                        true => SOME_RANGE,
+                        false => clamp,
+                    };
+                    let options = Options::new().round(round).clamp(clamp);
+                    let Some(difference) = trial.first_difference(routine, &options, &isas)? else {
                         continue;
                     };
                     let policies = format!("round = {round}, clamp = {clamp}, scaling = {scaling}");

@@ -86,20 +86,7 @@ impl Granularity {
 
     #[inline]
     pub(crate) fn resolve(self, operand: &'static str, rank: usize) -> Result<Grouping, Error> {
-        let from_first = |axis: isize| {
-            let counted = match axis {
-                ..0 => rank.checked_add_signed(axis),
-                _ => Some(axis as usize),
-            };
-            match counted {
-                Some(counted) if counted < rank => Ok(counted),
-                _ => Err(Error::OperandAxis {
-                    operand,
-                    axis,
-                    rank,
-                }),
-            }
-        };
+        let from_first = |axis: isize| resolve_axis(operand, axis, rank);
         let block = |axis: isize, size: usize| match size {
             0 => Err(Error::ZeroBlockSize { operand }),
             // No axis is this long, so the blocks are the same.
@@ -144,6 +131,27 @@ impl Granularity {
             shape: own.into(),
             expected: expected.to_vec(),
         })
+    }
+}
+
+/// An operand's axis, counted from the first.
+#[inline]
+pub(crate) fn resolve_axis(
+    operand: &'static str,
+    axis: isize,
+    rank: usize,
+) -> Result<usize, Error> {
+    let counted = match axis {
+        ..0 => rank.checked_add_signed(axis),
+        _ => Some(axis as usize),
+    };
+    match counted {
+        Some(counted) if counted < rank => Ok(counted),
+        _ => Err(Error::OperandAxis {
+            operand,
+            axis,
+            rank,
+        }),
     }
 }
 

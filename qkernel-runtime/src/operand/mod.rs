@@ -16,6 +16,7 @@ pub(crate) mod erased;
 pub(crate) mod granularity;
 pub(crate) mod in_place;
 pub(crate) mod param;
+pub(crate) mod parts;
 pub(crate) mod quantized;
 mod values;
 

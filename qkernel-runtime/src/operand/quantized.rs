@@ -1,6 +1,6 @@
 //! Codes together with their scale and zero point.
 
-use super::argument::{Argument, Kind};
+use super::argument::Argument;
 use super::checks::Matches;
 use super::granularity::Granularity;
 use super::{Input, Output, Unquantized, Values, ValuesMut, sealed};
@@ -154,7 +154,6 @@ fn argument<'a>(
         scale: Some(scale.__raw()),
         zero_point,
         granularity,
-        kind: Kind::Tensor,
     }
 }
 

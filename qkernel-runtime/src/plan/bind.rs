@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use arrayvec::ArrayVec;
 
 use super::axes::{Axes, TwoAxes};
+use super::policy;
 use super::space::Space;
 use super::track::{Block, Conversion, Dims, MAX_DIMS, Track};
 use crate::abi::routine::{Port, Role};
@@ -12,6 +13,7 @@ use crate::dtype::DType;
 use crate::error::Error;
 use crate::operand::argument::Argument;
 use crate::operand::granularity::{Granularity, Grouping, WHOLE};
+use crate::options::Options;
 use crate::tensor::{MAX_RANK, Raw};
 
 /// A call's operands, with what the kernel makes of them.
@@ -24,6 +26,8 @@ pub(crate) struct Operands<'a> {
     pub(crate) first_result: usize,
     /// Which elements make a group.
     pub(crate) group: Option<Granularity>,
+    /// The policies that the call names, for the ports that take them.
+    pub(crate) options: &'a Options<'a>,
 }
 
 /// The lengths of a call's dimensions, the innermost first.
@@ -153,6 +157,13 @@ impl Operands<'_> {
             Role::Input | Role::Output => return self.tensor(port, shape, track),
             Role::Reduced => return self.reduced(port, shape, track),
             Role::Table => return self.table(port, track),
+            Role::Round | Role::Min | Role::Max => {
+                let value = policy::value(port.role, self.options, self.data(port).dtype);
+                let value = value
+                    .ok_or_else(|| policy::empty_range(self.options, self.data(port).dtype))?;
+                *track = Track::single(value, port.bytes);
+                return Ok(());
+            }
             Role::Param => (Some(self.data(port)), "value"),
             Role::Scale => {
                 argument.check_zero_point(self.name(port), self.data(port).dtype)?;
@@ -178,8 +189,8 @@ impl Operands<'_> {
         *track = Track::of(self.data(port));
         track.channel = channel;
         track.is_result = is_result;
-        if let Some(code) = port.convert {
-            track.conversion = Conversion::Code(code);
+        if port.is_staged {
+            track.conversion = Conversion::Widen;
         }
         if is_result && usize::from(port.operand) == self.first_result {
             track.is_reread = self.arguments.iter().any(Argument::is_in_place);

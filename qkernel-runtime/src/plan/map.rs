@@ -8,7 +8,6 @@ use super::feed::{Feed, Params, Rows, is_constant};
 use super::shortcut::{ENTRIES, ESTIMATE_FROM_COLUMNS, Lookup, Shortcut};
 use super::space::Space;
 use super::tiling::{Tiling, transposes_along};
-use super::track::Conversion;
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::MAX_STEP;
 use crate::abi::interface::{Access, Interface};
@@ -290,9 +289,8 @@ impl Request<'_> {
     fn lookup(&self, plan: &Plan, feeds: &[Feed]) -> Option<Lookup> {
         let lookup = Lookup::new(plan.interface, |link| self.space.tracks[link].dtype)?;
         let input = usize::from(lookup.input);
-        let is_converted = matches!(self.space.tracks[input].conversion, Conversion::Code(_));
         let is_vector = plan.loops.isa != Isa::Scalar;
-        (is_vector && !is_converted && feeds[input] != Feed::Copies).then_some(lookup)
+        (is_vector && feeds[input] != Feed::Copies).then_some(lookup)
     }
 
     /// How many elements in a run have the same params.

@@ -12,6 +12,7 @@ pub(crate) mod feed;
 pub(crate) mod groups;
 pub(crate) mod map;
 pub(crate) mod pieces;
+pub(crate) mod policy;
 pub(crate) mod regions;
 pub(crate) mod shortcut;
 pub(crate) mod space;

@@ -1,6 +1,5 @@
 //! Where one port's value lies for each index of a space.
 
-use crate::abi::code::Code;
 use crate::dtype::DType;
 use crate::tensor::{MAX_RANK, Raw};
 
@@ -57,10 +56,8 @@ impl Block {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Conversion {
     None,
-    /// A narrow param becomes 32 bits.
+    /// A narrow param or staged input becomes 32 bits.
     Widen,
-    /// A port's own code runs.
-    Code(&'static Code),
 }
 
 impl Track {

@@ -299,6 +299,14 @@ impl<'a, T: ElementType> ViewMut<'a, T> {
         self
     }
 
+    /// The same view, marked as never written. It can then not be read, and gets no streaming
+    /// stores, which lose on untouched pages.
+    #[inline]
+    pub(crate) fn untouched(mut self) -> Self {
+        self.window.uninit = true;
+        self
+    }
+
     /// The elements before `index` along `axis`, and the rest. The two may be written at once, from two threads.
     ///
     /// # Errors

@@ -235,10 +235,7 @@ fn pairs(first: &[DType], second: &[DType]) -> Vec<(DType, DType)> {
 fn cast() {
     let random = &mut Random(2);
     for op in variants("cast") {
-        for (from, to) in pairs(DType::ALL, DType::ALL)
-            .into_iter()
-            .filter(|&(_, to)| to != F8E8M0)
-        {
+        for (from, to) in pairs(DType::ALL, DType::ALL) {
             assert_all_agree(&op, &[plain(random, from)], &plain(random, to));
         }
         for (from, to) in pairs(&[U8, I8], &[F32, F16, I32, U32]) {

@@ -89,13 +89,6 @@ fn undeclared_dtypes_list_the_declared_ones() {
     }
     refused(
         "cast",
-        &[plain(F32)],
-        plain(F8E8M0),
-        "output: f8e8m0",
-        "f4e2m1",
-    );
-    refused(
-        "cast",
         &[quantized(U8, F32)],
         plain(F64),
         "output: f64",

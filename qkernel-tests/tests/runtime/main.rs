@@ -14,5 +14,6 @@ mod memory;
 mod model;
 mod random_calls;
 mod scenario;
+mod sharing;
 mod shortcuts;
 mod threads;

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "elementwise")]
 mod elementwise;
+#[cfg(feature = "elementwise")]
+mod ops;
 #[cfg(feature = "pixels")]
 mod pixels;
 #[cfg(feature = "rows")]
@@ -17,7 +19,8 @@ use qkernel_benches::target::Target;
 
 const ABOUT: &str = "\
 Prints each figure beside its target. A name starts with its group:
-`elementwise`, `pixels` and `rows` time users' kernels against plain loops, and
+`elementwise`, `pixels` and `rows` time users' kernels against plain loops,
+`ops` times the built-in ops against one-line specs, and
 `threads`, `sizes`, `regions` and `masks` show how time changes with those.";
 
 /// Kernels of one kind: their name, the mean speed-up that they should reach, and what enters them.
@@ -51,5 +54,7 @@ fn measure(figures: &Figures) -> Outcome {
     }
     #[cfg(feature = "elementwise")]
     scaling::measure(figures)?;
+    #[cfg(feature = "elementwise")]
+    ops::measure(figures)?;
     Ok(())
 }

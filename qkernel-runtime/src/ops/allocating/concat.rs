@@ -3,9 +3,10 @@
 use arrayvec::ArrayVec;
 
 use super::{DEFAULTS, allocate, fresh};
+use crate::operand::granularity::resolve_axis;
+use crate::operand::parts::Source;
 use crate::operand::{Input, Unquantized};
 use crate::ops::Rescale;
-use crate::ops::concat::{data_of, resolve_axis};
 use crate::{DType, Element, Error, MAX_RANK, Options, Quantized, QuantizedTensor, Tensor, ops};
 
 /// [`ops::concat()`] of plain tensors to a new one.
@@ -97,17 +98,12 @@ fn joined(inputs: &[impl Input], axis: isize) -> Result<(DType, ArrayVec<usize, 
             expected: "one or more".into(),
         });
     };
-    let first = *data_of(&first.__argument())?;
+    let first = Source::of(first)?;
     let mut shape: ArrayVec<usize, MAX_RANK> = first.shape().iter().copied().collect();
     let axis = resolve_axis("inputs", axis, shape.len())?;
     for input in rest {
-        shape[axis] = shape[axis].saturating_add(
-            data_of(&input.__argument())?
-                .shape()
-                .get(axis)
-                .copied()
-                .unwrap_or(0),
-        );
+        let len = Source::of(input)?.shape().get(axis).copied();
+        shape[axis] = shape[axis].saturating_add(len.unwrap_or(0));
     }
-    Ok((first.dtype, shape))
+    Ok((first.dtype(), shape))
 }

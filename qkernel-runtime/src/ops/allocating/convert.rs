@@ -2,7 +2,7 @@
 
 use super::{DEFAULTS, allocate, fresh};
 use crate::operand::Input;
-use crate::ops::concat::data_of;
+use crate::operand::parts::Source;
 use crate::{Clamp, DType, Element, ElementType, Error, Options, Round, Tensor, ops};
 
 /// [`ops::dequantize_linear`] to a new tensor of `T`.
@@ -41,7 +41,7 @@ fn dequantize_to<T: ElementType>(
     x: impl Input<T>,
     dtype: DType,
 ) -> Result<Tensor<T>, Error> {
-    let mut output = allocate(dtype, data_of(&x.__argument())?.shape())?;
+    let mut output = allocate(dtype, Source::of(&x)?.shape())?;
     ops::dequantize_linear_with(options, x, fresh(&mut output)?)?;
     Ok(output)
 }
@@ -95,7 +95,7 @@ fn cast_to<T: ElementType>(
     (round, clamp): (Round, Clamp),
     dtype: DType,
 ) -> Result<Tensor<T>, Error> {
-    let mut output = allocate(dtype, data_of(&x.__argument())?.shape())?;
+    let mut output = allocate(dtype, Source::of(&x)?.shape())?;
     ops::cast_with(options, x, round, clamp, fresh(&mut output)?)?;
     Ok(output)
 }

@@ -31,7 +31,6 @@ pub use self::quantize::*;
 #[cfg(doc)]
 use crate::Dyn;
 use crate::operand::erased::view;
-use crate::tensor::Raw;
 use crate::{DType, ElementType, Error, Options, Tensor, ViewMut};
 
 const DEFAULTS: &Options = &Options::new();
@@ -40,14 +39,7 @@ fn allocate<T: ElementType>(dtype: DType, shape: &[usize]) -> Result<Tensor<T>, 
     Tensor::zeros_dyn(dtype, shape)?.downcast()
 }
 
-/// A new tensor as an output. Marked as uninitialised, it gets no streaming stores, which lose on untouched pages.
+/// A new tensor as an output.
 fn fresh<T: ElementType>(tensor: &mut Tensor<T>) -> Result<ViewMut<'_, T>, Error> {
-    // SAFETY: the tensor is borrowed exclusively for as long as the view.
-    unsafe {
-        ViewMut::from_raw(Raw {
-            uninit: true,
-            ..tensor.raw_mut()?
-        })
-    }
-    .downcast()
+    Ok(tensor.view_mut()?.untouched())
 }
