@@ -4,9 +4,9 @@
 
 use super::interpreter::{Operands, encode, stand_in};
 use crate::dtype::F16;
-use crate::ir::{Constant, Int, Lane, Op, Origin, Type, evaluate};
+use crate::ir::{Constant, Int, Lane, Op, Origin, Round, Type, evaluate};
 use crate::machine::{
-    FloatMethod, Gather, Instruction, Kind, Load, Method, PerLane, Place, Schedule, Sign,
+    FloatMethod, Gather, Instruction, Kind, Load, Method, PerLane, Place, Rounded, Schedule, Sign,
 };
 
 const JUNK: i128 = 0x5a3c_96e1_47d2_b869;

@@ -29,7 +29,7 @@ const fn port(role: Role, operand: u8) -> Port {
         operand,
         bytes: 4,
         width: 0,
-        convert: None,
+        is_staged: false,
     }
 }
 
@@ -122,6 +122,7 @@ impl<const FAULT: u8> Definition for Scale<FAULT> {
         rounds: &[Round::NearestEven, Round::Up],
         clamps: &[Clamp::Saturate],
         scalings: &[Scaling::Divide],
+        takes_any_range: false,
     };
     const ROUTINES: &'static [&'static [&'static Routine]] =
         &[&[Scale::<NO_FAULT>::ROUTINE, Self::ROUTINE]];
