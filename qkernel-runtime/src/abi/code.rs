@@ -112,10 +112,26 @@ impl Code {
         all.filter(move |loops| loops.isa.vector_bits() <= bits)
     }
 
+    /// The vector loops, from the widest to the narrowest.
+    #[inline(always)]
+    pub(crate) fn vector_loops(&self) -> &[Option<Loops>; 3] {
+        &self.vector
+    }
+
+    #[inline(always)]
+    pub(crate) fn reference(&self) -> Option<&Loops> {
+        self.reference.as_ref()
+    }
+
     /// The widest loops of at most `bits`. Not for code for constant rows.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn loops(&self, bits: u32) -> &Loops {
-        let widest = self.loops_within(bits).next();
+        let widest = match &self.vector {
+            [Some(loops), ..] if bits >= 512 => Some(loops),
+            [_, Some(loops), _] if bits >= 256 => Some(loops),
+            [.., Some(loops)] if bits >= 128 => Some(loops),
+            _ => self.reference(),
+        };
         widest.expect("only code for constant rows has no reference")
     }
 }

@@ -225,10 +225,9 @@ impl Role {
 }
 
 impl Passes {
-    /// Every map, with those that run again.
+    /// Every map, once.
     pub(crate) fn maps(&self) -> impl Iterator<Item = &'static Map> + use<> {
-        let maps_of =
-            |pass: &'static Pass| pass.groups.iter().chain(pass.again).chain(pass.elements);
+        let maps_of = |pass: &'static Pass| pass.groups.iter().chain(pass.elements);
         self.passes.iter().flat_map(maps_of)
     }
 }

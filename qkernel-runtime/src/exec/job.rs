@@ -74,6 +74,7 @@ impl<'a> Job<'a> {
             let is_fresh = operands.arguments.iter().any(Argument::is_uninit);
             let pays = bytes >= STREAMING_FROM_BYTES
                 && !is_fresh
+                && cpu::streaming_pays()
                 && self.waits_for_memory(body, operands.ports);
             self.streaming = (pays || is_forced) && !is_reread;
         }

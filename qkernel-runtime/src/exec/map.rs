@@ -16,7 +16,11 @@ use crate::plan::track::Track;
 
 /// The scratch that a map takes besides its buffers.
 pub(super) const fn bookkeeping(links: usize) -> usize {
-    bytes_for::<Feed>(links) + bytes_for::<Strip>(2 * links) + bytes_for::<Buffer>(links)
+    bytes_for::<Feed>(links) + walk_bytes(links)
+}
+
+const fn walk_bytes(links: usize) -> usize {
+    bytes_for::<Strip>(2 * links) + bytes_for::<Buffer>(links)
 }
 
 /// Calls `run` with a copy of the space for each piece, on the job's threads.
@@ -46,46 +50,74 @@ pub(super) fn for_each_piece(
 /// # Safety
 /// The space is simplified and not empty, its tracks are valid for the code's links, and no other
 /// thread touches the bytes that it stores.
-#[inline(always)]
 pub(super) unsafe fn run(job: &Job, code: &'static Code, space: &Space, scratch: &mut Scratch) {
-    // SAFETY: this function's preconditions are those of the other.
-    scratch.reserve(bookkeeping(space.tracks.len()), |scratch| unsafe {
-        plan_and_run(job, code, space, scratch);
+    scratch.reserve(bookkeeping(space.tracks.len()), |scratch| {
+        let feeds = scratch.collect(space.tracks.len(), |_| Feed::Direct);
+        let plan = plan(job, code, space, feeds, scratch);
+        // SAFETY: the plan and the feeds were just made for this space.
+        unsafe { follow(job, space, &plan, feeds, scratch) };
     });
 }
 
-/// # Safety
-/// As for [`run`].
+/// Plans how the code covers a space within what is left of `scratch`, and fills `feeds`.
 #[inline(never)]
-unsafe fn plan_and_run(job: &Job, code: &'static Code, space: &Space, scratch: &mut Scratch) {
-    let links = space.tracks.len();
-    let feeds = scratch.collect(links, |_| Feed::Direct);
-    let strips = scratch.collect(2 * links, |_| Strip::line(core::ptr::null_mut(), 0));
-    let buffers = scratch.collect(links, |_| Buffer::NONE);
+pub(super) fn plan(
+    job: &Job,
+    code: &'static Code,
+    space: &Space,
+    feeds: &mut [Feed],
+    scratch: &Scratch,
+) -> Plan {
     let request = Request {
         code,
         space,
         isa: job.isa,
-        room: scratch.room(),
+        room: scratch.room().saturating_sub(walk_bytes(feeds.len())),
         forced: job.forced,
     };
-    let plan = Plan::new(&request, feeds);
+    Plan::new(&request, feeds)
+}
+
+/// # Safety
+/// As for [`run`], with a plan and feeds that were made for the space.
+#[inline(always)]
+pub(super) unsafe fn follow(
+    job: &Job,
+    space: &Space,
+    plan: &Plan,
+    feeds: &[Feed],
+    scratch: &mut Scratch,
+) {
+    // SAFETY: the plan's bytes are reserved.
+    scratch.reserve(
+        walk_bytes(feeds.len()) + plan.tiling.bytes,
+        |scratch| unsafe {
+            walk(job, space, plan, feeds, scratch);
+        },
+    );
+}
+
+/// # Safety
+/// As for [`follow`], with the bytes of the walk and its buffers free in `scratch`.
+#[inline(never)]
+unsafe fn walk(job: &Job, space: &Space, plan: &Plan, feeds: &[Feed], scratch: &mut Scratch) {
+    let links = feeds.len();
+    let strips = scratch.collect(2 * links, |_| Strip::line(core::ptr::null_mut(), 0));
     let (strips, spare) = strips.split_at_mut(links);
+    let buffered = if plan.tiling.bytes == 0 { 0 } else { links };
     let mut walk = Walk {
         job,
         space,
-        plan: &plan,
+        plan,
         feeds,
         strips,
-        buffers,
+        buffers: scratch.collect(buffered, |_| Buffer::NONE),
         hoisted: Hoisted::NONE,
         hoisted_extent: (0, 0),
         params_move: false,
     };
-    // SAFETY: the plan is for this space, and its buffers' bytes are reserved.
-    scratch.reserve(plan.tiling.bytes, |scratch| unsafe {
-        walk.run(spare, scratch)
-    });
+    // SAFETY: the walk is the plan's.
+    unsafe { walk.run(spare, scratch) };
 }
 
 /// A plan under way.
@@ -107,7 +139,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     /// # Safety
     /// As for [`run`], with the plan's bytes free in `scratch`.
-    #[inline(never)]
+    #[inline(always)]
     unsafe fn run(&mut self, spare: &mut [Strip], scratch: &mut Scratch) {
         let Plan { rows, tiling, .. } = self.plan;
         let stores_in_place = self.lay_out(scratch);
@@ -200,7 +232,9 @@ impl Walk<'_> {
     /// The tile is within the space and the tiling.
     #[inline(always)]
     unsafe fn place(&mut self, tile: &Tile) {
-        let origin = &tile.origin[..if tile.moved == 0 { 0 } else { self.space.rank }];
+        // Only the first tile has not moved, and it lies at the origin.
+        let moved_dims = if tile.moved == 0 { 0 } else { self.space.rank };
+        let origin = &tile.origin[..moved_dims];
         for (index, track) in self.space.tracks.iter().enumerate() {
             if matches!(self.feeds[index], Feed::Direct | Feed::Tail) {
                 self.strips[index].ptr = track.address(track.offset_at(origin));

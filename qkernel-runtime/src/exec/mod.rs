@@ -1,6 +1,7 @@
-//! Runs plans: pointers, buffers and threads. Only `short` is generic, so the rest is compiled once.
+//! Runs plans: pointers, buffers and threads. Only `sheet` is generic, so the rest is compiled once.
 //!
-//! `short` takes the simplest calls straight to a loop. For the others, `call` binds the operands
+//! `sheet` takes most small calls straight to a loop. For the
+//! rest, `call` binds the operands
 //! and shares the `job` among threads. A `map` is run tile by tile: `buffer` carries what a loop
 //! cannot use in place, and `runner` calls the loop, or the `table`, `line` or `estimate` that
 //! stands in for it, on each `part`. `grouped` runs the passes of a kernel that reduces, each of
@@ -16,5 +17,5 @@ mod map;
 mod part;
 mod runner;
 mod scratch;
-pub(crate) mod short;
+pub(crate) mod sheet;
 mod table;

@@ -52,6 +52,10 @@ impl<'a> Scratch<'a> {
         Allowance(self.growth)
     }
 
+    pub(super) fn free_bytes(&self) -> usize {
+        self.free.len()
+    }
+
     /// The most that can be reserved without allocating.
     #[inline]
     pub(super) fn room(&self) -> usize {
@@ -80,7 +84,7 @@ impl<'a> Scratch<'a> {
 
     /// Calls `work` with the first of a call's memory, of at least `bytes`.
     #[inline(always)]
-    pub(super) fn first<R>(bytes: usize, work: impl Fn(&mut Scratch) -> R) -> R {
+    pub(super) fn first<R>(bytes: usize, work: impl FnOnce(&mut Scratch) -> R) -> R {
         if bytes > SMALL {
             return Allowance::WHOLE.scratch().reserve(bytes, work);
         }
@@ -138,9 +142,19 @@ impl<'a> Scratch<'a> {
         self.cut(bytes, CACHE_LINE)
     }
 
-    /// `len` values, each made from its index.
+    /// The next `bytes`, to hand out apart from the rest.
+    pub(super) fn split_off(&mut self, bytes: usize) -> Self {
+        let (taken, free) = core::mem::take(&mut self.free).split_at_mut(bytes);
+        self.free = free;
+        Self {
+            free: taken,
+            growth: 0,
+        }
+    }
+
+    /// `len` values, each made from its index. They are never dropped.
     #[inline(always)]
-    pub(super) fn collect<T: Copy>(
+    pub(super) fn collect<T>(
         &mut self,
         len: usize,
         mut make: impl FnMut(usize) -> T,

@@ -38,7 +38,6 @@ pub(crate) fn is_known_to_have(level: Level) -> bool {
 /// kin, the CPUs that stop at [`Level::Avx512`], plain stores to prefetched lines are 1.3 to 2
 /// times as fast.
 #[inline]
-#[allow(dead_code, reason = "for the planner")]
 pub(crate) fn streaming_pays() -> bool {
     !has(Level::Avx512) || has(Level::Avx512Vbmi)
 }

@@ -4,7 +4,6 @@ use super::signature::{Definition, Signature};
 use crate::abi::routine::{Body, Routine};
 use crate::dtype::DType;
 use crate::error::Error;
-use crate::exec::short;
 use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
 use crate::options::Options;
@@ -93,15 +92,17 @@ impl Selection {
         let (Body::Elementwise(code), true) = (&routine.body, signature.operands.len() == N) else {
             return false;
         };
-        let first_result = signature.first_result();
-        let result = arguments[first_result];
-        let is_declared = |index: usize| {
-            signature.operands[index].dtypes(combination) == arguments[index].dtypes_or(&result)
+        let small = signature.small(code, routine, options);
+        // SAFETY: the code is the routine's, which is for this combination, and an `Output` lends
+        // its memory exclusively.
+        let done = unsafe {
+            small.run_typed(
+                arguments,
+                #[inline(always)]
+                |index| signature.operands[index].dtypes(combination),
+            )
         };
-        let ports = routine.ports;
-        // SAFETY: the code is the routine's, which is for the dtypes that are checked, and an
-        // `Output` lends its memory exclusively.
-        unsafe { short::run(code, ports, options, arguments, first_result, is_declared) }
+        done.is_some()
     }
 
     /// The routine for each choice of policies, if the arguments have one of the combinations.

@@ -5,10 +5,12 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::Display;
 
+use crate::abi::code::Code;
 use crate::abi::routine::{Body, Routine};
 use crate::dtype::DType;
 use crate::error::Error;
 use crate::exec;
+use crate::exec::sheet::Small;
 use crate::operand::argument::Argument;
 use crate::operand::granularity::Granularity;
 use crate::options::Options;
@@ -147,6 +149,12 @@ impl Signature {
         options: &Options,
         arguments: &[Argument],
     ) -> Result<(), Error> {
+        if let Body::Elementwise(code) = routine.body {
+            // SAFETY: the code is the routine's, which was compiled for the arguments' dtypes.
+            if unsafe { self.small(code, routine, options).run(arguments) }.is_some() {
+                return Ok(());
+            }
+        }
         let operands = Operands {
             ports: routine.ports,
             names: self.names,
@@ -162,6 +170,23 @@ impl Signature {
         }
         // SAFETY: the ports are the routine's, which was compiled for the arguments' dtypes.
         unsafe { exec::call::run(&routine.body, &operands, options) }
+    }
+
+    /// What a small call needs to know of a routine whose one map is `code`.
+    #[inline(always)]
+    pub(crate) fn small<'a>(
+        &self,
+        code: &'static Code,
+        routine: &Routine,
+        options: &'a Options,
+    ) -> Small<'a> {
+        Small {
+            code,
+            ports: routine.ports,
+            options,
+            first_result: self.first_result(),
+            width: self.operands[self.first_result()].width,
+        }
     }
 
     /// The options may name the groups that the spec fixes, by any axis that means the same.

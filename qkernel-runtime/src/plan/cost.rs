@@ -28,6 +28,12 @@ const ELEMENT_ALONE: f32 = 1.2;
 const MOST_WITHOUT_EMULATION: u32 = 48;
 const EMULATION: f32 = 5.0;
 
+/// Whether the loop is likely to spend most of its time on emulated instructions.
+#[inline]
+pub(super) fn emulates(interface: &Interface, loops: &Loops) -> bool {
+    loops.isa == Isa::Sse4 && interface.cost > MOST_WITHOUT_EMULATION
+}
+
 /// The cycles that an element takes in whole steps of a loop.
 #[inline]
 pub(super) fn per_element(interface: &Interface, loops: &Loops) -> f32 {
@@ -36,8 +42,11 @@ pub(super) fn per_element(interface: &Interface, loops: &Loops) -> f32 {
     }
     let register_bytes = (loops.isa.vector_bits() / 8) as f32;
     let instructions = interface.cost as f32 + 2.0 * interface.links.len() as f32;
-    let emulates = loops.isa == Isa::Sse4 && interface.cost > MOST_WITHOUT_EMULATION;
-    let slowdown = if emulates { EMULATION } else { 1.0 };
+    let slowdown = if emulates(interface, loops) {
+        EMULATION
+    } else {
+        1.0
+    };
     instructions * slowdown * VECTOR_INSTRUCTION / register_bytes
 }
 

@@ -22,7 +22,7 @@ pub(crate) enum Feed {
     Direct,
     /// The row's one value.
     One,
-    /// A step of copies of the row's one value.
+    /// A step of copies of the row's one value, for a param beside others that vary.
     Copies,
     /// Every column, in a plane for each channel.
     Columns,
@@ -50,7 +50,7 @@ pub(crate) struct Rows {
 /// Whether a track has one value for a whole row of `joined` dimensions.
 #[inline(always)]
 pub(crate) fn is_constant(track: &Track, joined: usize) -> bool {
-    track.strides[..joined].iter().all(|&stride| stride == 0)
+    track.strides[0] == 0 && track.strides[1..joined].iter().all(|&stride| stride == 0)
 }
 
 impl Rows {
@@ -81,17 +81,15 @@ impl Rows {
 
     #[inline(always)]
     fn feed_of_constant(&self, track: &Track, link: Link, is_usable: bool) -> Feed {
-        let takes_one = link.access == Access::Param && self.params != Params::Varying;
-        if !takes_one && self.step > 1 {
-            return Feed::Copies;
+        let one = if is_usable { Feed::Direct } else { Feed::One };
+        if link.access != Access::Param || self.step == 1 {
+            return one;
         }
         // To prepare many rows at once, a loop takes the rows' values as its columns.
         match (self.params, track.strides[self.dim]) {
-            (Params::Prepared, 0) => Feed::Copies,
-            (Params::Prepared, 1) | (Params::Uniform | Params::Varying, _) if is_usable => {
-                Feed::Direct
-            }
-            _ => Feed::One,
+            (Params::Varying, _) | (Params::Prepared, 0) => Feed::Copies,
+            (Params::Uniform, _) | (Params::Prepared, 1) => one,
+            (Params::Prepared, _) => Feed::One,
         }
     }
 

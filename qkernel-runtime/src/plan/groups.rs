@@ -73,7 +73,7 @@ impl Grouped {
         space.rank = space.rank.max(position_dims + 1);
         Self {
             position_dims,
-            len: space.lens[..position_dims].iter().product(),
+            len: space.elements_within(position_dims),
         }
     }
 

@@ -60,16 +60,24 @@ struct Way {
     joined: usize,
 }
 
+/// The cheapest way so far.
+struct Best {
+    /// The cycles at which the search stops.
+    good_enough: f32,
+    cycles: f32,
+    way: Way,
+}
+
 impl Plan {
     /// Also fills `feeds`, which has one for each link.
     #[inline]
     pub(crate) fn new(request: &Request, feeds: &mut [Feed]) -> Self {
-        let way = request
+        let forced = request
             .forced_way(feeds)
-            .unwrap_or_else(|| request.cheapest_way(feeds));
-        let mut plan = request.lay_out(way, feeds).expect("the way was tried");
+            .and_then(|way| request.lay_out(way, feeds));
+        let mut plan = forced.unwrap_or_else(|| request.cheapest(feeds));
         if plan.rows.len >= MAX_STEP && plan.rows.params == Params::Uniform {
-            plan.shortcut = request.shortcut(&plan, feeds);
+            plan.shortcut = request.shortcut(&plan);
         }
         plan
     }
@@ -112,39 +120,46 @@ impl Request<'_> {
             }
             _ => self.way(widest, 1),
         };
-        self.lay_out(way, feeds).map(|_| way)
+        Some(way)
     }
 
-    #[inline]
-    fn cheapest_way(&self, feeds: &mut [Feed]) -> Way {
+    fn cheapest(&self, feeds: &mut [Feed]) -> Plan {
         let bits = self.isa.vector_bits();
         let widest = self.code.loops(bits);
         let ideal = cost::per_element(&self.code.interface, widest) * self.space.elements() as f32;
-        let good_enough = ideal * NEAR_IDEAL + SEARCH_CYCLES;
-
+        let mut best = Best {
+            good_enough: ideal * NEAR_IDEAL + SEARCH_CYCLES,
+            cycles: f32::INFINITY,
+            way: self.way(self.code.loops(0), 1),
+        };
         let single_rows = self.code.loops_within(bits).map(|loops| self.way(loops, 1));
-        let fits_row = |way: &Way| way.loops.step <= self.space.lens[0];
-        let joined = core::iter::once_with(|| self.way(widest, self.dims_to_join(widest)));
-
-        let mut best = (f32::INFINITY, self.way(self.code.loops(0), 1));
-        for way in self
-            .constant_row_ways()
-            .chain(single_rows)
-            .filter(fits_row)
-            .chain(joined)
-        {
-            let Some(rows) = self.rows(way, feeds) else {
-                continue;
-            };
-            let cycles = cost::total(self.space, way.interface, way.loops, &rows, feeds);
-            if cycles < best.0 && self.tiling(way, &rows, feeds).bytes <= self.room {
-                best = (cycles, way);
-            }
-            if best.0 <= good_enough {
-                break;
+        for way in self.constant_row_ways().chain(single_rows) {
+            if way.loops.step <= self.space.lens[0]
+                && let Some(plan) = self.weigh(way, &mut best, feeds)
+            {
+                return plan;
             }
         }
-        best.1
+        let joined = self.way(widest, self.dims_to_join(widest));
+        let plan = self.weigh(joined, &mut best, feeds);
+        let plan = plan.or_else(|| self.lay_out(best.way, feeds));
+        plan.expect("the scalar loop takes any space")
+    }
+
+    /// Notes a way if it is the best so far, and returns its plan if it is good enough.
+    fn weigh(&self, way: Way, best: &mut Best, feeds: &mut [Feed]) -> Option<Plan> {
+        let rows = self.rows(way, feeds)?;
+        let cycles = cost::total(self.space, way.interface, way.loops, &rows, feeds);
+        if cycles >= best.cycles {
+            return None;
+        }
+        let plan = self.with_rows(way, rows, feeds);
+        if plan.tiling.bytes > self.room {
+            return None;
+        }
+        best.cycles = cycles;
+        best.way = way;
+        (cycles <= best.good_enough).then_some(plan)
     }
 
     fn dims_to_join(&self, loops: &Loops) -> usize {
@@ -158,27 +173,25 @@ impl Request<'_> {
         joined
     }
 
-    #[inline]
     fn lay_out(&self, way: Way, feeds: &mut [Feed]) -> Option<Plan> {
         let rows = self.rows(way, feeds)?;
-        Some(Plan {
-            interface: way.interface,
-            loops: way.loops,
-            rows,
-            tiling: self.tiling(way, &rows, feeds),
-            shortcut: Shortcut::None,
-            rereads: self.space.tracks.iter().any(|track| track.is_reread),
-        })
+        Some(self.with_rows(way, rows, feeds))
     }
 
-    #[inline]
-    fn tiling(&self, way: Way, rows: &Rows, feeds: &[Feed]) -> Tiling {
+    fn with_rows(&self, way: Way, rows: Rows, feeds: &[Feed]) -> Plan {
         let room = if rows.buffers_all {
             FORCED_ROOM
         } else {
             self.room
         };
-        Tiling::new(self.space, way.interface, rows, feeds, room)
+        Plan {
+            interface: way.interface,
+            loops: way.loops,
+            rows,
+            tiling: Tiling::new(self.space, way.interface, &rows, feeds, room),
+            shortcut: Shortcut::None,
+            rereads: self.space.tracks.iter().any(|track| track.is_reread),
+        }
     }
 
     /// The rows of a way, and each link's feed. `None` if its params vary and it has no such loop.
@@ -187,7 +200,7 @@ impl Request<'_> {
         let space = self.space;
         let links = || space.tracks.iter().zip(way.interface.links);
         let params = || links().filter(|(_, link)| link.access == Access::Param);
-        let len = space.lens[..way.joined].iter().product();
+        let len = space.elements_within(way.joined);
         let mut rows = Rows {
             joined: way.joined,
             len,
@@ -258,9 +271,9 @@ impl Request<'_> {
         long.or_else(longest).unwrap_or(joined)
     }
 
-    fn shortcut(&self, plan: &Plan, feeds: &[Feed]) -> Shortcut {
+    fn shortcut(&self, plan: &Plan) -> Shortcut {
         let can_estimate = plan.loops.estimate.is_some() && !plan.rereads;
-        let lookup = || self.lookup(plan, feeds);
+        let lookup = || self.lookup(plan);
         let shortcut = match self.forced {
             Some(Strategy::Table) => lookup().map(Shortcut::Table),
             Some(Strategy::Line) => lookup().map(|lookup| {
@@ -286,11 +299,11 @@ impl Request<'_> {
         shortcut.unwrap_or(Shortcut::None)
     }
 
-    fn lookup(&self, plan: &Plan, feeds: &[Feed]) -> Option<Lookup> {
+    fn lookup(&self, plan: &Plan) -> Option<Lookup> {
         let lookup = Lookup::new(plan.interface, |link| self.space.tracks[link].dtype)?;
         let input = usize::from(lookup.input);
         let is_vector = plan.loops.isa != Isa::Scalar;
-        (is_vector && feeds[input] != Feed::Copies).then_some(lookup)
+        (is_vector && !is_constant(&self.space.tracks[input], plan.rows.joined)).then_some(lookup)
     }
 
     /// How many elements in a run have the same params.

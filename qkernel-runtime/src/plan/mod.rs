@@ -3,7 +3,8 @@
 //! `bind` checks a call's operands and lines them up as the tracks of one `space`, which `regions`
 //! cuts where blocks are ragged. `map` then plans how a program covers a space, from each link's
 //! `feed`, a `cost` for each way, and a `tiling`; a `shortcut` may stand in for the loop. `groups`
-//! plans the passes of a kernel that reduces. `pieces` shares either among threads.
+//! plans the passes of a kernel that reduces. `pieces` shares either among threads. A small
+//! call that is a `sheet` of rows and columns skips all of that, and needs only each `walk`.
 
 mod axes;
 pub(crate) mod bind;
@@ -14,7 +15,9 @@ pub(crate) mod map;
 pub(crate) mod pieces;
 pub(crate) mod policy;
 pub(crate) mod regions;
+pub(crate) mod sheet;
 pub(crate) mod shortcut;
 pub(crate) mod space;
 pub(crate) mod tiling;
 pub(crate) mod track;
+mod walk;

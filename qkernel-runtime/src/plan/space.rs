@@ -16,7 +16,13 @@ pub(crate) struct Space<'a> {
 impl Space<'_> {
     #[inline]
     pub(crate) fn elements(&self) -> usize {
-        self.lens[..self.rank].iter().product()
+        self.elements_within(self.rank)
+    }
+
+    /// The elements of the first `dims` dimensions.
+    #[inline(always)]
+    pub(crate) fn elements_within(&self, dims: usize) -> usize {
+        product(&self.lens[..dims])
     }
 
     #[inline]
@@ -205,4 +211,20 @@ impl Space<'_> {
         self.tracks.iter().all(continues)
             && !(has_blocks && (is_blocked(inner) || is_blocked(outer)))
     }
+}
+
+/// The product of a few lengths. As a plain loop it would be vectorised, at a cost to the usual two.
+#[inline(always)]
+pub(crate) fn product(lens: &[usize]) -> usize {
+    match *lens {
+        [] => 1,
+        [only] => only,
+        [first, second] => first * second,
+        _ => product_of_many(lens),
+    }
+}
+
+#[inline(never)]
+fn product_of_many(lens: &[usize]) -> usize {
+    lens.iter().product()
 }

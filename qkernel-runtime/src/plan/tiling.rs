@@ -92,7 +92,6 @@ impl Tiling {
         feeds: &[Feed],
         room: usize,
     ) -> Self {
-        let needs = Needs::new(space, interface, rows, feeds);
         let room = room.min(BUFFER_BYTES);
         let outer = rows.joined - 1;
         let height = if rows.dim == outer {
@@ -102,11 +101,17 @@ impl Tiling {
         };
         let whole = Self {
             chunk: space.lens[outer],
-            inner: space.lens[..outer].iter().product(),
+            inner: space.elements_within(outer),
             rows: height,
             bytes: 0,
         };
         let skips_dims = rows.dim > rows.joined;
+        let is_direct =
+            rows.params == Params::Uniform && feeds.iter().all(|&feed| feed == Feed::Direct);
+        if is_direct && !skips_dims {
+            return whole;
+        }
+        let needs = Needs::new(space, interface, rows, feeds);
         if needs.fixed == 0 && !skips_dims {
             return whole;
         }

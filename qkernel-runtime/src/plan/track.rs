@@ -142,10 +142,11 @@ impl Track {
     pub(crate) fn offset_at(&self, index: &[usize]) -> isize {
         let mut offset = self.offset;
         for (dim, (&index, &stride)) in index.iter().zip(&self.strides).enumerate() {
-            let moves = match self.has_blocks().then(|| self.block_along(dim)) {
-                Some(Some(block)) => (block.phase + index) / block.size,
-                _ => index,
-            };
+            if index == 0 {
+                continue;
+            }
+            let block = self.has_blocks().then(|| self.block_along(dim)).flatten();
+            let moves = block.map_or(index, |block| (block.phase + index) / block.size);
             offset += stride * moves as isize;
         }
         offset

@@ -1,9 +1,11 @@
 //! Runs the passes of a kernel that reduces.
 //!
 //! Threads share whole groups where there are enough. Otherwise `shared` cuts each group's
-//! positions. Either way a `worker` takes a tile through its passes, with `folding` for the folds.
+//! positions. Either way a `worker` takes a tile through its passes, with `folding` for the folds
+//! and `maps` for the maps.
 
 mod folding;
+mod maps;
 mod shared;
 mod worker;
 
@@ -81,13 +83,13 @@ impl Work<'_> {
             space,
             &plan,
             scratch,
-            &mut |worker, scratch| {
+            &mut |worker, maps| {
                 loop {
                     for pass in self.passes.passes {
                         // SAFETY: the tile is within the space, and the passes run in their order.
                         unsafe {
-                            worker.map_groups(&tile, pass, scratch);
-                            worker.sweep(&tile, pass, 0..plan.grouped.len, scratch);
+                            worker.map_groups(&tile, pass, maps);
+                            worker.sweep(&tile, pass, 0..plan.grouped.len, maps);
                         }
                     }
                     if !tile.advance(space, &plan) {

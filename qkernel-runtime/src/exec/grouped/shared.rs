@@ -4,7 +4,9 @@
 //! pairing the pieces' sums completes that tree.
 
 use super::Work;
+use super::maps::Maps;
 use super::worker::Worker;
+use crate::abi::frame::CACHE_LINE;
 use crate::abi::routine::Pass;
 use crate::exec::scratch::Scratch;
 use crate::fold::NOT_FOUND;
@@ -85,13 +87,13 @@ pub(super) unsafe fn run(work: &Work, space: &Space, size: usize, scratch: &mut 
         groups: group_lens.iter().product::<usize>().min(MOST_SHARED_GROUPS),
     };
     let bytes = (1 + pieces) * ledger.copy_bytes();
-    scratch.reserve(bytes + crate::abi::frame::CACHE_LINE, |scratch| {
+    scratch.reserve(bytes + CACHE_LINE, |scratch| {
         ledger.start = scratch.take(bytes);
         let allowance = scratch.allowance();
         let plan = work
             .plan(space, &allowance.scratch())
             .for_sharing(ledger.groups, size);
-        let with_worker = |run: &mut dyn FnMut(&mut Worker, &mut Scratch)| {
+        let with_worker = |run: &mut dyn FnMut(&mut Worker, &mut Maps)| {
             Worker::with(
                 work.job,
                 work.passes,
@@ -107,9 +109,9 @@ pub(super) unsafe fn run(work: &Work, space: &Space, size: usize, scratch: &mut 
                 // SAFETY: the shared copy holds the totals of the earlier passes, and is written
                 // only between the pieces' turns. Each piece has its own copy and positions.
                 unsafe {
-                    with_worker(&mut |worker, scratch| {
+                    with_worker(&mut |worker, maps| {
                         ledger.load(worker, tile.groups);
-                        worker.map_groups(&tile, pass, scratch);
+                        worker.map_groups(&tile, pass, maps);
                         ledger.save(worker, tile.groups, SHARED);
                     });
                     if !visits_elements(pass) {
@@ -118,9 +120,9 @@ pub(super) unsafe fn run(work: &Work, space: &Space, size: usize, scratch: &mut 
                     let ledger = &ledger;
                     work.job.threads.for_each(pieces, &|piece| {
                         let positions = piece * size..plan.grouped.len.min((piece + 1) * size);
-                        with_worker(&mut |worker, scratch| {
+                        with_worker(&mut |worker, maps| {
                             ledger.load(worker, tile.groups);
-                            worker.sweep(&tile, pass, positions.clone(), scratch);
+                            worker.sweep(&tile, pass, positions.clone(), maps);
                             ledger.save(worker, tile.groups, 1 + piece);
                         });
                         work.job.finish();

@@ -3,15 +3,15 @@
 use core::ops::Range;
 
 use super::folding::Folding;
+use super::maps::{Extent, Maps};
 use crate::abi::routine::{Map, Pass, Passes, Search, Source, Values};
 use crate::exec::job::Job;
-use crate::exec::map;
-use crate::exec::scratch::{Scratch, bytes_for};
+use crate::exec::scratch::Scratch;
 use crate::fold::{self, NOT_FOUND, Terms};
 use crate::moves::{self, Axis, MAX_AXES};
 use crate::plan::groups::{Arrangement, GroupPlan, GroupTile, PositionBox, visits_elements};
 use crate::plan::space::Space;
-use crate::plan::track::Track;
+use crate::plan::track::{Dims, Track};
 
 /// The least that maps get for their own buffers: a few steps of several links.
 const LEAST_MAP_BUFFERS: usize = 2 << 10;
@@ -36,33 +36,29 @@ pub(super) struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    /// The scratch that the largest map needs.
+    /// The least scratch that the maps need.
     pub(super) fn room_for_maps(passes: &Passes) -> usize {
-        let links = passes
-            .maps()
-            .map(|map| map.sources.len())
-            .max()
-            .unwrap_or(0);
-        bytes_for::<Track>(links) + map::bookkeeping(links) + LEAST_MAP_BUFFERS
+        Maps::bytes(passes) + LEAST_MAP_BUFFERS
     }
 
-    /// Calls `work` with a worker, and the scratch that is left for its maps.
+    /// Calls `work` with a worker and its maps.
     pub(super) fn with(
         job: &Job,
         passes: &'static Passes,
         space: &Space,
         plan: &GroupPlan,
         scratch: &mut Scratch,
-        work: &mut dyn FnMut(&mut Worker, &mut Scratch),
+        work: &mut dyn FnMut(&mut Worker, &mut Maps),
     ) {
-        let needed = plan.bytes(passes) + Self::room_for_maps(passes);
-        let wanted = (needed + AMPLE_MAP_BUFFERS).min(scratch.room()).max(needed);
-        // A short call takes only what its own buffers need, since its maps can still grow.
-        let bytes = if space.elements() < fold::RUN {
-            plan.bytes(passes)
+        let needed = plan.bytes(passes) + Maps::bytes(passes);
+        // A short call takes only what it needs, since its maps can still grow the scratch.
+        let is_short = needed <= scratch.free_bytes() && space.elements() < fold::RUN;
+        let wanted = if is_short {
+            needed
         } else {
-            wanted
+            needed + AMPLE_MAP_BUFFERS
         };
+        let bytes = wanted.min(scratch.room()).max(needed);
         scratch.reserve(bytes, |scratch| {
             let elements = plan.groups * plan.stretch;
             let terms = scratch.collect(passes.terms.len(), |_| core::ptr::null_mut());
@@ -86,7 +82,7 @@ impl Worker<'_> {
                 index: scratch.take(positions * size_of::<u32>()).cast(),
                 indexed: 0..0,
             };
-            work(&mut worker, scratch);
+            work(&mut worker, &mut Maps::new(passes, scratch));
         });
     }
 
@@ -104,14 +100,14 @@ impl Worker<'_> {
     ///
     /// # Safety
     /// The tile is within the space, and the totals of earlier passes are its own.
-    pub(super) unsafe fn map_groups(&self, tile: &GroupTile, pass: &Pass, scratch: &mut Scratch) {
+    pub(super) unsafe fn map_groups(&self, tile: &GroupTile, pass: &Pass, maps: &mut Maps) {
         let job = Job {
             streaming: false,
             ..*self.job
         };
         for map in pass.groups {
             // SAFETY: such a map has links only for what is the same all through a group.
-            unsafe { self.run_map(&job, map, tile, &PositionBox::FIRST, 0, scratch) };
+            unsafe { self.run_map(&job, map, tile, &PositionBox::FIRST, 0, maps) };
         }
     }
 
@@ -125,7 +121,7 @@ impl Worker<'_> {
         tile: &GroupTile,
         pass: &Pass,
         positions: Range<usize>,
-        scratch: &mut Scratch,
+        maps: &mut Maps,
     ) {
         if !visits_elements(pass) {
             return;
@@ -143,11 +139,11 @@ impl Worker<'_> {
                 let stretch = start..positions.end.min(start + self.plan.stretch);
                 self.fill_index(&stretch);
                 for map in again {
-                    self.map_elements(map, false, tile, &stretch, scratch);
+                    self.map_elements(map, false, tile, &stretch, maps);
                 }
                 let stores_outputs = pass.folds.is_empty() && pass.searches.is_empty();
                 for map in pass.elements {
-                    self.map_elements(map, stores_outputs, tile, &stretch, scratch);
+                    self.map_elements(map, stores_outputs, tile, &stretch, maps);
                 }
                 self.fold(tile, pass, &stretch, &positions);
                 let mut all_found = pass.folds.is_empty() && !pass.searches.is_empty();
@@ -214,11 +210,11 @@ impl Worker<'_> {
     /// As for [`Self::sweep`], and what the map reads of the stretch has been written.
     unsafe fn map_elements(
         &self,
-        map: &Map,
+        map: &'static Map,
         may_stream: bool,
         tile: &GroupTile,
         stretch: &Range<usize>,
-        scratch: &mut Scratch,
+        maps: &mut Maps,
     ) {
         let streaming = self.job.streaming && may_stream && !map.stores_terms();
         let job = Job {
@@ -227,7 +223,7 @@ impl Worker<'_> {
         };
         self.for_each_box(stretch, |positions, before| {
             // SAFETY: the box is within the stretch.
-            unsafe { self.run_map(&job, map, tile, positions, before, scratch) };
+            unsafe { self.run_map(&job, map, tile, positions, before, maps) };
         });
     }
 
@@ -243,67 +239,32 @@ impl Worker<'_> {
         track
     }
 
-    /// A port's track, from the first element of a box of the tile.
-    fn port_at(&self, port: u8, tile: &GroupTile, positions: &PositionBox) -> Track {
-        let mut track = self.space.tracks[usize::from(port)];
-        for dim in 0..self.space.rank {
-            let start = tile.origin[dim] + positions.origin[dim];
-            if start != 0 {
-                track.skip(dim, start);
-            }
-        }
-        track
-    }
-
     /// # Safety
     /// The box is within a stretch, after `before` of its positions, and what the map reads of it
     /// has been written.
     unsafe fn run_map(
         &self,
         job: &Job,
-        map: &Map,
+        map: &'static Map,
         tile: &GroupTile,
         positions: &PositionBox,
         before: usize,
-        scratch: &mut Scratch,
+        maps: &mut Maps,
     ) {
-        let interface = &map.code.interface;
-        let (position_stride, group_stride) = self.term_strides(tile);
-        let track_of = |link: usize| {
-            let bytes = interface.links[link].bytes;
-            let (mut track, across_groups) = match map.sources[link] {
-                Source::Port(port) => return self.port_at(port, tile, positions),
-                Source::Length => return Track::single(self.plan.grouped.len as u64, bytes),
-                Source::Index => return self.along_positions(self.index.cast(), bytes, 1, before),
-                Source::Total(total) => (Track::buffer(self.total(total), bytes), 1),
-                Source::Term(term) => {
-                    let base = self.terms[usize::from(term)];
-                    (
-                        self.along_positions(base, bytes, position_stride, before),
-                        group_stride,
-                    )
-                }
-            };
-            if tile.groups > 1 {
-                track.strides[self.plan.dim] = across_groups as isize;
-            }
-            track
+        let mut extent = MapExtent {
+            worker: self,
+            map,
+            tile,
+            origin: tile.origin,
+            lens: positions.lens,
+            before,
         };
-        let links = map.sources.len();
-        scratch.reserve(
-            bytes_for::<Track>(links) + map::bookkeeping(links),
-            |scratch| {
-                let mut space = Space {
-                    rank: self.space.rank,
-                    lens: positions.lens,
-                    tracks: scratch.collect(links, track_of),
-                };
-                space.lens[self.plan.dim] = tile.groups;
-                space.simplify(interface.first_store());
-                // SAFETY: each track is its source's over the box, and the buffers are this thread's.
-                unsafe { map::run(job, map.code, &space, scratch) };
-            },
-        );
+        extent.lens[self.plan.dim] = tile.groups;
+        for dim in 0..self.plan.grouped.position_dims {
+            extent.origin[dim] = positions.origin[dim];
+        }
+        // SAFETY: each track is its source's over the box, and the buffers are this thread's.
+        unsafe { maps.run(job, map, &extent) };
     }
 
     /// A stretch of values as folds take them, copied to staging buffer `spare` if need be.
@@ -483,6 +444,70 @@ impl Worker<'_> {
                         .copy_from_nonoverlapping(values.ptr.offset(distance), BYTES)
                 };
             }
+        }
+    }
+}
+
+/// A box of a tile, as one map sees it.
+struct MapExtent<'a> {
+    worker: &'a Worker<'a>,
+    map: &'static Map,
+    tile: &'a GroupTile,
+    origin: Dims<usize>,
+    lens: Dims<usize>,
+    /// The positions of the stretch that come before the box.
+    before: usize,
+}
+
+impl Extent for MapExtent<'_> {
+    fn rank(&self) -> usize {
+        self.worker.space.rank
+    }
+
+    fn lens(&self) -> &Dims<usize> {
+        &self.lens
+    }
+
+    fn track(&self, link: usize) -> Track {
+        let worker = self.worker;
+        let bytes = self.map.code.interface.links[link].bytes;
+        let (position_stride, group_stride) = worker.term_strides(self.tile);
+        let (mut track, across_groups) = match self.map.sources[link] {
+            Source::Port(port) => {
+                let mut track = worker.space.tracks[usize::from(port)];
+                for (dim, &start) in self.origin[..self.rank()].iter().enumerate() {
+                    track.skip(dim, start);
+                }
+                return track;
+            }
+            Source::Length => return Track::single(worker.plan.grouped.len as u64, bytes),
+            Source::Index => {
+                return worker.along_positions(worker.index.cast(), bytes, 1, self.before);
+            }
+            Source::Total(total) => (Track::buffer(worker.total(total), bytes), 1),
+            Source::Term(term) => {
+                let base = worker.terms[usize::from(term)];
+                (
+                    worker.along_positions(base, bytes, position_stride, self.before),
+                    group_stride,
+                )
+            }
+        };
+        if self.tile.groups > 1 {
+            track.strides[worker.plan.dim] = across_groups as isize;
+        }
+        track
+    }
+
+    fn offset(&self, link: usize) -> isize {
+        let worker = self.worker;
+        match self.map.sources[link] {
+            Source::Port(port) => {
+                worker.space.tracks[usize::from(port)].offset_at(&self.origin[..self.rank()])
+            }
+            Source::Length | Source::Total(_) => 0,
+            Source::Index => self.before as isize,
+            Source::Term(_) => (self.before * worker.term_strides(self.tile).0) as isize,
         }
     }
 }
