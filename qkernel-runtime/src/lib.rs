@@ -63,6 +63,7 @@ pub use operand::granularity::Granularity;
 pub use operand::in_place::InPlace;
 pub use operand::param::Param;
 pub use operand::quantized::{Quantized, QuantizedTensor};
+pub use operand::reduced::Reduced;
 pub use options::Options;
 pub use policy::{Clamp, Round, Scaling};
 /// A function of one element becomes `k(inputs.., output)`, `k_with(&options, inputs.., output)` and `k_kernel()`.
@@ -97,7 +98,7 @@ pub use policy::{Clamp, Round, Scaling};
 ///
 /// An operand is a tensor `T` or `[T; N]`, a `Param<T>`, a table `Param<[T; N]>`, or a
 /// `Quantized<Q, S = f32>`, which arrives as its real value. The result may be a tuple, and a
-/// `Reduced<T>` has one value for each group. On a module, the attribute lets its kernels share
+/// [`Reduced<T>`] has one value for each group. On a module, the attribute lets its kernels share
 /// private helpers.
 ///
 /// Integers never overflow, each float operation is one IEEE operation, and a result is rounded and
@@ -112,7 +113,8 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         Clamp, DType, Dyn, Error, Granularity, InPlace, Isa, Options, Param, Quantized,
-        QuantizedTensor, Round, Scaling, Tensor, Threads, View, ViewMut, bf16, f16, ops, qkernel,
+        QuantizedTensor, Reduced, Round, Scaling, Tensor, Threads, View, ViewMut, bf16, f16, ops,
+        qkernel,
     };
 
     dtype_table!(export_narrow_types);

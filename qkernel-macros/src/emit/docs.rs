@@ -143,7 +143,8 @@ fn find_imported(tokens: TokenStream, found: &mut BTreeSet<String>) {
             TokenTree::Ident(ident) if colons < 2 => {
                 let name = ident.to_string();
                 let is_dtype = DType::named(&name).is_some_and(|dtype| !dtype.is_primitive());
-                if is_dtype || ["Quantized", "Param", "qkernel"].contains(&name.as_str()) {
+                if is_dtype || ["Quantized", "Param", "Reduced", "qkernel"].contains(&name.as_str())
+                {
                     found.insert(name);
                 }
             }

@@ -18,6 +18,7 @@ pub(crate) mod in_place;
 pub(crate) mod param;
 pub(crate) mod parts;
 pub(crate) mod quantized;
+pub(crate) mod reduced;
 mod values;
 
 use argument::Argument;
