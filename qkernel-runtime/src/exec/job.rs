@@ -3,7 +3,7 @@
 use crate::abi::code::Code;
 use crate::abi::routine::{Body, Port, Role};
 use crate::error::Error;
-use crate::isa::Isa;
+use crate::isa::{Isa, cpu};
 use crate::operand::argument::Argument;
 use crate::options::{Options, Strategy};
 use crate::plan::bind::Operands;
