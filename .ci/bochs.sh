@@ -61,7 +61,18 @@ log: /dev/null
 END
 # Debian's build starts in its debugger: continue, and quit at power-off.
 printf 'c\nq\n' >debugger
-TERM=xterm timeout -s KILL "${BOCHS_TIMEOUT:-3600}" bochs -q -f bochsrc -rc debugger </dev/null >bochs.log 2>&1 || true
+: >bochs.log
+TERM=xterm timeout -s KILL "${BOCHS_TIMEOUT:-3600}" bochs -q -f bochsrc -rc debugger </dev/null >bochs.log 2>&1 &
+emulator=$!
+# Bochs draws its screen on a terminal of its own, and stalls in a long run unless something reads it.
+while kill -0 "$emulator" 2>/dev/null; do
+    if screen=$(grep -o -m 1 '/dev/pts/[0-9]*' bochs.log); then
+        { stty -F "$screen" raw -echo && cat "$screen"; } >/dev/null 2>&1 || true
+        break
+    fi
+    sleep 1
+done
+wait "$emulator" || true
 [[ -f serial.txt ]] || fail "the guest printed nothing: $(tail -n 5 bochs.log)"
 tr -d '\r' <serial.txt
 grep -q '^guest status 0\b' serial.txt
