@@ -1,6 +1,10 @@
 //! Evaluates one operation on constants.
 
-use super::{Constant, Fused, Int, Lane, Op, Round, Type};
+use super::int::Int;
+use super::op::{Fused, Op};
+use super::range::Lane;
+use super::round::Round;
+use super::types::{Constant, Type};
 
 /// `None` where only the runtime can give the result, or an integer outgrows 128 bits.
 pub fn evaluate(op: &Op, ty: Type, args: &[Constant]) -> Option<Constant> {

@@ -1,7 +1,10 @@
 //! Interval arithmetic: what is known of a value, from what is known of its arguments.
 
 use super::eval::evaluate;
-use super::{Constant, Int, Op, Range, Reduction, Type};
+use super::int::Int;
+use super::op::{Op, Reduction};
+use super::range::Range;
+use super::types::{Constant, Type};
 use crate::dtype::Specials;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,7 +2,12 @@
 
 use std::ops::Index;
 
-use super::{Constant, Facts, Id, Int, Interval, Level, Node, Op, Range, Type, eval, facts};
+use super::facts::{Facts, Interval};
+use super::int::Int;
+use super::op::{Id, Level, Node, Op};
+use super::range::Range;
+use super::types::{Constant, Type};
+use super::{eval, facts};
 use crate::hash::HashMap;
 
 #[derive(Clone, Default)]

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Neg;
 
-use super::Round;
+use super::round::Round;
 
 /// Sign and magnitude. Zero is never negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

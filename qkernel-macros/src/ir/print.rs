@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{Constant, Id, Op, Origin, Program, Type};
+use super::op::{Id, Op, Origin};
+use super::program::Program;
+use super::types::{Constant, Type};
 
 /// Longer tables are cut short.
 const ENTRIES_SHOWN: usize = 16;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Int;
+use super::int::Int;
 
 /// Every integer from `lo` to `hi`, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -67,7 +67,8 @@ pub fn body(
         *outers = std::mem::take(&mut lowering.outers);
         attempts += 1;
 
-        let may_retry = attempts < limits::ATTEMPTS && !lowering.errors.is_over_a_limit();
+        let waits_too_long = attempts >= limits::ATTEMPTS && !lowering.evidence.lengths.is_empty();
+        let may_retry = !waits_too_long && !lowering.errors.is_over_a_limit();
         if may_retry && lowering.evidence.conclude(&mut lowering.known) {
             known = lowering.known;
             continue;

@@ -6,7 +6,10 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Ident, Path, Token};
 
-use super::{Exception, Group, Keys, Policies, Variable, integer_literal, policies, ungrouped};
+use super::keys::{Exception, Group, Keys, Variable};
+use super::policies;
+use super::policies::Policies;
+use super::syntax::{integer_literal, ungrouped, word};
 use crate::dtype::{DTYPES, DType};
 use crate::errors::{Errors, nearest, remedy};
 use crate::limits;
@@ -170,18 +173,6 @@ fn items(expr: &Expr) -> Vec<Expr> {
     match ungrouped(expr) {
         Expr::Array(array) => array.elems.iter().cloned().collect(),
         _ => vec![expr.clone()],
-    }
-}
-
-/// The last word of a path.
-pub fn word(expr: &Expr) -> String {
-    match ungrouped(expr) {
-        Expr::Path(path) => path
-            .path
-            .segments
-            .last()
-            .map_or_else(String::new, |last| last.ident.to_string()),
-        other => other.to_token_stream().to_string(),
     }
 }
 

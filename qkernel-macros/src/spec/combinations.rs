@@ -2,7 +2,8 @@
 
 use syn::Ident;
 
-use super::{Exception, Keys, Operand, TypeRef};
+use super::keys::{Exception, Keys, TypeRef};
+use super::operand::Operand;
 use crate::dtype::DType;
 use crate::errors::{Errors, remedy};
 use crate::limits;

@@ -4,8 +4,8 @@ use std::fmt::{self, Debug};
 
 use syn::{Expr, RangeLimits};
 
-use super::attribute::word;
-use super::{integer_literal, ungrouped};
+use super::syntax::word;
+use super::syntax::{integer_literal, ungrouped};
 use crate::errors::{Errors, remedy};
 use crate::ir::{Range, Round, snake_case};
 

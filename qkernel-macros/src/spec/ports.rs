@@ -1,6 +1,8 @@
 //! The ports of a combination: the one table of what its loops read and write, and in which order.
 
-use super::{Combination, Operand, Role, Spec};
+use super::combinations::Combination;
+use super::kernel::Spec;
+use super::operand::{Operand, Role};
 use crate::dtype::{DType, F32};
 use crate::ir::{Lane, Level};
 

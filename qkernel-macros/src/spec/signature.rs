@@ -5,9 +5,10 @@ use syn::{
     FnArg, GenericArgument, ItemFn, Pat, PathArguments, ReturnType, Signature, Type, TypeArray,
 };
 
-use super::{
-    Keys, Operand, Role, TypeRef, bare_type, conditions, integer_literal, last_segment, plain_name,
-};
+use super::conditions;
+use super::keys::{Keys, TypeRef};
+use super::operand::{Operand, Role};
+use super::syntax::{bare_type, integer_literal, last_segment, plain_name};
 use crate::dtype::{self, Class, DType};
 use crate::errors::{Errors, remedy};
 use crate::limits;
