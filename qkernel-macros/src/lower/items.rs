@@ -10,7 +10,7 @@ use syn::{Block, Ident, Item, ItemConst, Stmt};
 
 use super::access;
 use super::inference::Site;
-use super::scope::{Binding, Flow, Items};
+use super::scope::{Binding, Items};
 use super::state::Lowering;
 use super::value::Value;
 use crate::spec::is_conditional;
@@ -125,7 +125,7 @@ impl<'a> Lowering<'a> {
         if let Some(value) = self.constants.get(&Site::of(constant)) {
             return value.clone();
         }
-        let flow = mem::replace(&mut self.flow, Flow::default());
+        let flow = mem::take(&mut self.flow);
         let value = if items.is_module {
             self.module_constant(constant, items)
         } else {

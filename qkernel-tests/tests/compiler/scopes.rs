@@ -1,4 +1,5 @@
 //! Scopes, guards and inferred types. Only their lowering is in question, so scalar code is enough.
+#![allow(clippy::needless_late_init, reason = "a deferred `let` is under test")]
 
 use qkernel_runtime::prelude::*;
 

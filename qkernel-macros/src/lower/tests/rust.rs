@@ -1,4 +1,5 @@
 //! Scopes, evaluation order and inference, where a reading other than Rust's would be easy.
+#![allow(clippy::needless_late_init, reason = "a deferred `let` is under test")]
 
 use super::machine::assert_kernel;
 
