@@ -13,6 +13,7 @@ macro_rules! case {
         fn $name() {
             use $crate::lower::tests::machine::{Flat, Sample, assert_gives, program};
 
+            #[allow(clippy::needless_late_init, reason = "a case may test that form")]
             fn plain($($arg: $ty),*) -> $out {
                 $expected
             }

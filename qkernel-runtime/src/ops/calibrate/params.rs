@@ -233,7 +233,7 @@ pub(super) fn conform<'a, T: ElementType>(
         .iter()
         .filter(is_long)
         .eq(shape.iter().filter(is_long));
-    if has_same_axes || output.shape() == [shape.iter().product()] {
+    if has_same_axes || output.shape() == [shape.iter().product::<usize>()] {
         return output.reshape(shape);
     }
     Err(Error::OutputShape {
