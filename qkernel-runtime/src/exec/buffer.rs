@@ -118,7 +118,8 @@ impl Transfer<'_> {
     }
 
     fn offset(&self) -> isize {
-        self.track.offset_at(&self.tile.origin[..self.space.rank])
+        let origin = &self.tile.origin[..self.space.rank];
+        self.track.offset_at(origin.iter().copied())
     }
 
     /// The buffer as a loop takes it.

@@ -6,7 +6,7 @@ use super::runner::Runner;
 use super::scratch::{Scratch, bytes_for};
 use crate::abi::code::Code;
 use crate::abi::frame::{Frame, Hoisted, Strip};
-use crate::abi::interface::Access;
+use crate::abi::interface::{Access, Link};
 use crate::plan::feed::{Feed, Params};
 use crate::plan::map::{Plan, Request};
 use crate::plan::pieces::Pieces;
@@ -120,6 +120,24 @@ unsafe fn walk(job: &Job, space: &Space, plan: &Plan, feeds: &[Feed], scratch: &
     unsafe { walk.run(spare, scratch) };
 }
 
+/// The distances of a link that is taken where it lies.
+#[inline(always)]
+pub(super) fn unplaced_strip(job: &Job, plan: &Plan, track: &Track, link: Link) -> Strip {
+    let bytes = isize::from(link.bytes);
+    let row_stride = plan.tiling.row_stride(&plan.rows, track);
+    let strip = Strip {
+        column: track.strides[0].wrapping_mul(bytes),
+        row: row_stride.wrapping_mul(bytes),
+        channel: track.channel.wrapping_mul(bytes),
+        ..Strip::line(core::ptr::null_mut(), 0)
+    };
+    if job.large {
+        strip.fetching_by_rows()
+    } else {
+        strip
+    }
+}
+
 /// A plan under way.
 struct Walk<'a> {
     job: &'a Job<'a>,
@@ -186,17 +204,9 @@ impl Walk<'_> {
         let mut stores_in_place = true;
         for (index, (track, link)) in self.space.tracks.iter().zip(interface.links).enumerate() {
             let feed = self.feeds[index];
-            let bytes = isize::from(link.bytes);
-            let row_stride = tiling.row_stride(rows, track);
-            self.params_move |= link.access == Access::Param && row_stride != 0;
+            self.strips[index] = unplaced_strip(self.job, self.plan, track, *link);
+            self.params_move |= link.access == Access::Param && self.strips[index].row != 0;
             stores_in_place &= link.access != Access::Store || feed == Feed::Direct;
-            let strip = &mut self.strips[index];
-            strip.column = track.strides[0].wrapping_mul(bytes);
-            strip.row = row_stride.wrapping_mul(bytes);
-            strip.channel = track.channel.wrapping_mul(bytes);
-            if self.job.large {
-                *strip = strip.fetching_by_rows();
-            }
             if feed != Feed::Direct {
                 self.buffers[index] = Buffer::new(self.plan, track, *link, feed, scratch);
             }
@@ -237,7 +247,7 @@ impl Walk<'_> {
         let origin = &tile.origin[..moved_dims];
         for (index, track) in self.space.tracks.iter().enumerate() {
             if matches!(self.feeds[index], Feed::Direct | Feed::Tail) {
-                self.strips[index].ptr = track.address(track.offset_at(origin));
+                self.strips[index].ptr = track.address(track.offset_at(origin.iter().copied()));
                 continue;
             }
             let mut buffer = self.buffers[index];

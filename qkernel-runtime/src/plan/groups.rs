@@ -78,6 +78,7 @@ impl Grouped {
     }
 
     /// The box of positions that starts `range`, and is as long as that allows.
+    #[inline(always)]
     pub(crate) fn first_box(&self, space: &Space, range: &Range<usize>) -> PositionBox {
         let mut positions = PositionBox::FIRST;
         if self.position_dims == 1 {
@@ -321,7 +322,14 @@ impl GroupPlan {
     /// The partials that each group needs for a fold, or 0 if it is folded a line at a time.
     pub(crate) fn partials(&self, fold: &Fold) -> usize {
         let is_ordered = fold.folder.is_ordered;
-        let needed = self.grouped.len.min(PARTIALS).next_power_of_two();
+        // A short group gives each partial one value at most. Half as many partials then do the
+        // first halving as they add.
+        let needed = self
+            .grouped
+            .len
+            .div_ceil(2)
+            .min(PARTIALS)
+            .next_power_of_two();
         match self.arrangement {
             Arrangement::Lines if is_ordered && self.stretch < RUN.min(self.grouped.len) => {
                 PARTIALS

@@ -81,6 +81,15 @@ impl Plan {
         }
         plan
     }
+
+    /// Whether the whole space is one frame, whose links are all taken where they lie.
+    pub(crate) fn is_one_frame(&self, space: &Space, feeds: &[Feed]) -> bool {
+        let are_direct = feeds.iter().all(|&feed| feed == Feed::Direct);
+        are_direct
+            && space.rank <= 2
+            && self.rows.joined == 1
+            && self.rows.params == Params::Uniform
+    }
 }
 
 impl Request<'_> {

@@ -100,7 +100,7 @@ mod tests {
                 flat / lens[0] % lens[1],
                 flat / lens[0] / lens[1],
             ];
-            let byte = output.offset_at(&index) * isize::from(output.bits) / 8;
+            let byte = output.offset_at(index.into_iter()) * isize::from(output.bits) / 8;
             let piece = index[pieces.dim] / pieces.size;
             let owner = *owners.entry(byte).or_insert(piece);
             assert_eq!(owner, piece, "{lens:?} {:?}", output.strides);

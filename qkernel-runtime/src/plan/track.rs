@@ -137,11 +137,11 @@ impl Track {
         self.blocks.into_iter().find(is_along)
     }
 
-    /// The offset of the element at `index` along the first `index.len()` dimensions.
+    /// The offset of the element at `index`, which is 0 along the dimensions that it lacks.
     #[inline]
-    pub(crate) fn offset_at(&self, index: &[usize]) -> isize {
+    pub(crate) fn offset_at(&self, index: impl Iterator<Item = usize>) -> isize {
         let mut offset = self.offset;
-        for (dim, (&index, &stride)) in index.iter().zip(&self.strides).enumerate() {
+        for (dim, (index, &stride)) in index.zip(&self.strides).enumerate() {
             if index == 0 {
                 continue;
             }

@@ -1,8 +1,11 @@
 //! Runs the maps of a tile, and keeps their plans, since most tiles have the shape of the last.
 
+use crate::abi::frame::{Frame, Strip};
+use crate::abi::interface::Access;
 use crate::abi::routine::{Map, Passes};
 use crate::exec::job::Job;
 use crate::exec::map;
+use crate::exec::runner::Runner;
 use crate::exec::scratch::{Scratch, bytes_for};
 use crate::plan::feed::Feed;
 use crate::plan::map::Plan;
@@ -10,14 +13,14 @@ use crate::plan::space::Space;
 use crate::plan::track::{Dims, MAX_DIMS, Track};
 
 /// Plans are kept only while they leave the tile most of the stack.
-const MOST_KEPT_BYTES: usize = 4 << 10;
+const MOST_KEPT_BYTES: usize = 6 << 10;
 
 /// A box of a tile, over which a map runs.
 pub(super) trait Extent {
     /// The number of its dimensions.
     fn rank(&self) -> usize;
-    /// Their lengths.
-    fn lens(&self) -> &Dims<usize>;
+    /// The length of one.
+    fn len(&self, dim: usize) -> usize;
     /// A link's track over it.
     fn track(&self, link: usize) -> Track;
     /// That track's offset alone.
@@ -34,11 +37,16 @@ struct Kept<'a> {
     feeds: &'a mut [Feed],
     /// What simplifying the space added to each track's offset.
     shifts: &'a mut [isize],
+    /// If the plan is one frame: its strips, and as many spare ones.
+    strips: &'a mut [Strip],
+    is_one_frame: bool,
+    params_move: bool,
 }
 
 impl<'a> Kept<'a> {
     const fn bytes(links: usize) -> usize {
-        bytes_for::<Track>(links) + bytes_for::<Feed>(links) + bytes_for::<isize>(links)
+        let planning = bytes_for::<Track>(links) + bytes_for::<Feed>(links);
+        planning + bytes_for::<isize>(links) + bytes_for::<Strip>(2 * links)
     }
 
     fn new(map: &'static Map, scratch: &mut Scratch<'a>) -> Self {
@@ -54,33 +62,50 @@ impl<'a> Kept<'a> {
             },
             feeds: scratch.collect(links, |_| Feed::Direct),
             shifts: scratch.collect(links, |_| 0),
+            strips: scratch.collect(2 * links, |_| Strip::line(core::ptr::null_mut(), 0)),
+            is_one_frame: false,
+            params_move: false,
         }
     }
 
     /// # Safety
     /// As for [`Maps::run`].
     unsafe fn run(&mut self, job: &Job, extent: &impl Extent, scratch: &mut Scratch) {
-        let rank = extent.rank();
-        let plan = match &self.plan {
-            Some(plan) if self.lens[..rank].iter().eq(&extent.lens()[..rank]) => {
-                for (link, track) in self.space.tracks.iter_mut().enumerate() {
-                    track.offset = extent.offset(link) + self.shifts[link];
-                }
-                plan
+        if (0..extent.rank()).all(|dim| self.lens[dim] == extent.len(dim)) {
+            for (link, track) in self.space.tracks.iter_mut().enumerate() {
+                track.offset = extent.offset(link) + self.shifts[link];
             }
-            _ => {
-                let plan = self.plan_anew(job, extent, scratch);
-                &*self.plan.insert(plan)
-            }
+        } else {
+            self.plan_anew(job, extent, scratch);
+        }
+        let plan = self.plan.as_ref().expect("no extent is empty");
+        if !self.is_one_frame {
+            // SAFETY: the plan is for a space of these lengths and strides, now at the extent's
+            // offsets.
+            return unsafe { map::follow(job, &self.space, plan, self.feeds, scratch) };
+        }
+        let (strips, spare) = self.strips.split_at_mut(self.feeds.len());
+        for (strip, track) in strips.iter_mut().zip(&*self.space.tracks) {
+            strip.ptr = track.address(track.offset);
+        }
+        let frame = Frame {
+            params_move: self.params_move,
+            large: job.large,
+            streaming: job.streaming,
+            ..Frame::new(plan.tiling.rows, plan.rows.len, strips)
         };
-        // SAFETY: the plan is for a space of these lengths and strides, now at the extent's offsets.
-        unsafe { map::follow(job, &self.space, plan, self.feeds, scratch) };
+        // SAFETY: the frame is all of that space, and the plan takes each link where it lies.
+        unsafe { Runner::new(plan, spare).run(&frame) };
     }
 
-    fn plan_anew(&mut self, job: &Job, extent: &impl Extent, scratch: &Scratch) -> Plan {
+    #[inline(never)]
+    fn plan_anew(&mut self, job: &Job, extent: &impl Extent, scratch: &Scratch) {
         let space = &mut self.space;
         space.rank = extent.rank();
-        space.lens = *extent.lens();
+        space.lens = [1; MAX_DIMS];
+        for dim in 0..space.rank {
+            space.lens[dim] = extent.len(dim);
+        }
         for (link, track) in space.tracks.iter_mut().enumerate() {
             *track = extent.track(link);
             self.shifts[link] = -track.offset;
@@ -95,7 +120,15 @@ impl<'a> Kept<'a> {
         for (shift, track) in self.shifts.iter_mut().zip(&*space.tracks) {
             *shift += track.offset;
         }
-        map::plan(job, self.map.code, space, self.feeds, scratch)
+        let plan = map::plan(job, self.map.code, space, self.feeds, scratch);
+        self.is_one_frame = plan.is_one_frame(space, self.feeds);
+        self.params_move = false;
+        let links = space.tracks.iter().zip(plan.interface.links);
+        for (strip, (track, &link)) in self.strips.iter_mut().zip(links) {
+            *strip = map::unplaced_strip(job, &plan, track, link);
+            self.params_move |= link.access == Access::Param && strip.row != 0;
+        }
+        self.plan = Some(plan);
     }
 }
 
@@ -137,7 +170,8 @@ impl<'a, 's> Maps<'a, 's> {
     /// phases of its blocks.
     pub(super) unsafe fn run(&mut self, job: &Job, map: &'static Map, extent: &impl Extent) {
         let is_for_map = |kept: &&mut Kept| {
-            core::ptr::eq(kept.map.code, map.code) && kept.map.sources == map.sources
+            let has_sources = || core::ptr::eq(kept.map, map) || kept.map.sources == map.sources;
+            core::ptr::eq(kept.map.code, map.code) && has_sources()
         };
         // SAFETY: a kept plan is for this map.
         unsafe {

@@ -11,7 +11,7 @@ use crate::fold::{self, NOT_FOUND, Terms};
 use crate::moves::{self, Axis, MAX_AXES};
 use crate::plan::groups::{Arrangement, GroupPlan, GroupTile, PositionBox, visits_elements};
 use crate::plan::space::Space;
-use crate::plan::track::{Dims, Track};
+use crate::plan::track::Track;
 
 /// The least that maps get for their own buffers: a few steps of several links.
 const LEAST_MAP_BUFFERS: usize = 2 << 10;
@@ -197,6 +197,7 @@ impl Worker<'_> {
     }
 
     /// Calls `visit` with each box of a stretch, and how many positions come before it.
+    #[inline(always)]
     fn for_each_box(&self, stretch: &Range<usize>, mut visit: impl FnMut(&PositionBox, usize)) {
         let mut left = stretch.clone();
         while !left.is_empty() {
@@ -251,18 +252,13 @@ impl Worker<'_> {
         before: usize,
         maps: &mut Maps,
     ) {
-        let mut extent = MapExtent {
+        let extent = MapExtent {
             worker: self,
             map,
             tile,
-            origin: tile.origin,
-            lens: positions.lens,
+            positions,
             before,
         };
-        extent.lens[self.plan.dim] = tile.groups;
-        for dim in 0..self.plan.grouped.position_dims {
-            extent.origin[dim] = positions.origin[dim];
-        }
         // SAFETY: each track is its source's over the box, and the buffers are this thread's.
         unsafe { maps.run(job, map, &extent) };
     }
@@ -292,7 +288,8 @@ impl Worker<'_> {
         };
         let whole = &self.space.tracks[usize::from(port)];
         let bytes = whole.bytes();
-        let first = whole.offset_at(&tile.origin[..self.space.rank]) + channel * whole.channel;
+        let origin = tile.origin[..self.space.rank].iter().copied();
+        let first = whole.offset_at(origin) + channel * whole.channel;
         if self.plan.reads_in_place(whole) {
             let pitch = self
                 .plan
@@ -453,10 +450,16 @@ struct MapExtent<'a> {
     worker: &'a Worker<'a>,
     map: &'static Map,
     tile: &'a GroupTile,
-    origin: Dims<usize>,
-    lens: Dims<usize>,
+    positions: &'a PositionBox,
     /// The positions of the stretch that come before the box.
     before: usize,
+}
+
+impl MapExtent<'_> {
+    fn origin(&self, dim: usize) -> usize {
+        // Each is 0 along the other's dimensions.
+        self.tile.origin[dim] + self.positions.origin[dim]
+    }
 }
 
 impl Extent for MapExtent<'_> {
@@ -464,8 +467,12 @@ impl Extent for MapExtent<'_> {
         self.worker.space.rank
     }
 
-    fn lens(&self) -> &Dims<usize> {
-        &self.lens
+    fn len(&self, dim: usize) -> usize {
+        if dim == self.worker.plan.dim {
+            self.tile.groups
+        } else {
+            self.positions.lens[dim]
+        }
     }
 
     fn track(&self, link: usize) -> Track {
@@ -475,8 +482,8 @@ impl Extent for MapExtent<'_> {
         let (mut track, across_groups) = match self.map.sources[link] {
             Source::Port(port) => {
                 let mut track = worker.space.tracks[usize::from(port)];
-                for (dim, &start) in self.origin[..self.rank()].iter().enumerate() {
-                    track.skip(dim, start);
+                for dim in 0..self.rank() {
+                    track.skip(dim, self.origin(dim));
                 }
                 return track;
             }
@@ -499,11 +506,13 @@ impl Extent for MapExtent<'_> {
         track
     }
 
+    #[inline(always)]
     fn offset(&self, link: usize) -> isize {
         let worker = self.worker;
         match self.map.sources[link] {
             Source::Port(port) => {
-                worker.space.tracks[usize::from(port)].offset_at(&self.origin[..self.rank()])
+                let track = &worker.space.tracks[usize::from(port)];
+                track.offset_at((0..self.rank()).map(|dim| self.origin(dim)))
             }
             Source::Length | Source::Total(_) => 0,
             Source::Index => self.before as isize,
