@@ -60,7 +60,7 @@ fn quantize_by<Q: ElementType, S: ElementType>(
     (scale, zero_point): (Tensor<S>, Option<Tensor<Q>>),
     granularity: Granularity,
 ) -> Result<QuantizedTensor<Q, S>, Error> {
-    let mut codes = allocate(target, x.__raw().shape())?;
+    let mut codes = allocate(target, view(&x)?.shape())?;
     let output = Quantized::from_parts(
         fresh::<Q>(&mut codes)?,
         &scale,
@@ -87,7 +87,7 @@ pub fn dynamic_quantize_linear_with(
     options: &Options<'_>,
     x: impl Values,
 ) -> Result<QuantizedTensor<u8, f32>, Error> {
-    let mut codes = Tensor::zeros(x.__raw().shape())?;
+    let mut codes = Tensor::zeros(view(&x)?.shape())?;
     let (scale, zero_point) = ops::dynamic_quantize_linear_with(options, x, fresh(&mut codes)?)?;
     Ok(Quantized::new(
         codes,
