@@ -197,25 +197,27 @@ unsafe fn run_rows<S: Simd, P: Program, M: Mode, const HELD: usize, const WORK: 
             }
         }
         for_each_step!(column in columns, step, {
-            at.column = column as isize;
-            at.index = first_index.wrapping_add(column);
-            if const { WORK == work::PREPARE } {
-                P::prepare(simd, &mut at);
-            } else {
-                P::step(simd, &at);
-                if large {
-                    fetch_ahead::<S, P, M>(&at);
-                }
-            }
-            if const { WORK == work::ESTIMATE } {
-                // Every step is written down and only those in doubt are kept, so there is no
-                // branch to mispredict.
-                // SAFETY: fewer steps are in doubt than have been taken.
-                unsafe { doubts.get_unchecked_mut(doubted).write(steps) };
-                doubted = doubted.wrapping_add(at.in_doubt.replace(false).into());
-                steps = steps.wrapping_add(1);
-            }
-        });
+                    at.column = column as isize;
+                    at.index = first_index.wrapping_add(column);
+                    if const { WORK == work::PREPARE } {
+                        P::prepare(simd, &mut at);
+                    } else {
+                        P::step(simd, &at);
+                        if large {
+        // Memory limits such a loop, and only the others notice a jump.
+        crate::math::rarely();
+                            fetch_ahead::<S, P, M>(&at);
+                        }
+                    }
+                    if const { WORK == work::ESTIMATE } {
+                        // Every step is written down and only those in doubt are kept, so there is no
+                        // branch to mispredict.
+                        // SAFETY: fewer steps are in doubt than have been taken.
+                        unsafe { doubts.get_unchecked_mut(doubted).write(steps) };
+                        doubted = doubted.wrapping_add(at.in_doubt.replace(false).into());
+                        steps = steps.wrapping_add(1);
+                    }
+                });
         at.row += 1;
         if at.row as usize == rows {
             return doubted;

@@ -3,6 +3,7 @@
 //! A value so narrow that a step fills only `1 / SHARE` of a register has one part. The rest of its
 //! lanes are unspecified.
 
+use crate::math::rarely;
 use crate::simd::{Simd, unaligned};
 
 /// Runs `$body` with each `$part` below `$parts`, a constant of up to 8. It is no loop, since the
@@ -78,6 +79,8 @@ pub(crate) unsafe fn store_parts<S: Simd, const PARTS: usize>(
         if !streaming {
             return unaligned::write(start, parts);
         }
+        // Memory limits a loop that streams, so its stores may lie out of the way.
+        rarely();
         each_part!(part in PARTS => {
             simd.store_streaming(start.wrapping_add(part * S::BYTES), parts[part])
         });

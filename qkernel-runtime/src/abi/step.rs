@@ -2,12 +2,14 @@
 //!
 //! These methods are inlined into every loop, so each takes all parts of a value at once, and gets
 //! what it needs from the macro as constants. [`parts`] says what `PARTS` and `SHARE` mean.
+//! Repeated loads and streamed stores are marked rare, so that the usual step takes no jump.
 
 use core::cell::Cell;
 use core::marker::PhantomData;
 
 use super::frame::{Hoisted, Strip};
 use super::parts::{self, each_part, store_parts};
+use crate::math::rarely;
 use crate::simd::{Simd, unaligned};
 
 /// Where a loop keeps its slots and hoisted values.
@@ -61,6 +63,7 @@ macro_rules! widening_loads {
             // SAFETY: the row has one value that repeats, or else a whole step from this column.
             unsafe {
                 if self.strips[link].column == 0 {
+rarely();
                     return [self.$repeat(unaligned::read::<$stored>(row) as $lane); PARTS];
                 }
                 let start = self.along(row, BYTES);
@@ -105,6 +108,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         // SAFETY: the row has one value that repeats, or else a whole step from this column.
         unsafe {
             if self.strips[link].column == 0 {
+                rarely();
                 return [parts::splat::<S, BYTES>(self.simd, row); PARTS];
             }
             parts::read::<S, PARTS, SHARE>(self.simd, self.along(row, BYTES))
@@ -201,6 +205,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
             };
             let mut channels = [simd.splat_32(0); N];
             if self.strips[link].column == 0 {
+                rarely();
                 each_part!(channel in N => {
                     let value = start.wrapping_offset(plane.wrapping_mul(channel as isize));
                     channels[channel] = parts::splat::<S, BYTES>(simd, value)
@@ -242,6 +247,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
                 }
             }
             if const { SHARE == 1 } && self.streaming {
+                rarely();
                 each_part!(index in N => {
                     let target = first.wrapping_offset(distance.wrapping_mul(index as isize));
                     simd.store_streaming(target, registers[index])

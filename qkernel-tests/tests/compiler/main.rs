@@ -13,5 +13,6 @@ mod groups;
 mod integers;
 mod limits;
 mod load_store;
+mod long_bodies;
 mod scopes;
 mod verify;

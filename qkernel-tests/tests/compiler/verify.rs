@@ -140,11 +140,11 @@ fn planted_faults_are_reported_with_their_operands() {
     let faults = [
         (
             describe::<Scale<DROPS_NAN>>(),
-            "gives 0.0 and the reference NaN, for x = ",
+            "gives 0.0 and the reference NaN in `output`, for x = ",
         ),
         (
             describe::<Scale<LOSES_THE_SIGN_OF_ZERO>>(),
-            "gives 0.0 and the reference -0.0, for x = ",
+            "gives 0.0 and the reference -0.0 in `output`, for x = ",
         ),
         (describe::<Scale<FLUSHES_DENORMAL_PARAMS>>(), ", gain = "),
     ];
