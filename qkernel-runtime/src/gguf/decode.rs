@@ -65,8 +65,8 @@ pub(super) mod specs {
     }
 
     #[qkernel(crate = crate, output = [f32, f16, bf16])]
-    pub fn q8_0(q: u8, shared: [u8; 2]) -> Output {
-        (q as i8) * half(shared[0], shared[1])
+    pub fn q8_0(q: i8, shared: [u8; 2]) -> Output {
+        q * half(shared[0], shared[1])
     }
 
     #[qkernel(crate = crate, output = [f32, f16, bf16])]

@@ -38,13 +38,19 @@ pub(super) mod specs {
 
     /// Whether the first of the block's chosen values has its sign bit set.
     ///
-    /// The least rank is that of the first, and carries the sign in its lowest bit.
+    /// The least rank is that of the first, and carries the sign in its lowest bit. The place is
+    /// shifted so far that the ranks need lanes as wide as the values', and no packing.
     fn first_is_negative(x: [f32; 2], is_chosen: [bool; 2]) -> bool {
-        let [first, second] = core::array::from_fn(|line| {
-            let rank = 2 * (16 * line + group_index()) | f32::to_bits(x[line]) >> 31;
-            if is_chosen[line] { rank } else { 64 }
-        });
-        first.min(second).reduce_min() & 1 == 1
+        let value = if is_chosen[0] { x[0] } else { x[1] };
+        let line = if is_chosen[0] {
+            0
+        } else if is_chosen[1] {
+            1 << 20
+        } else {
+            2 << 20
+        };
+        let rank = line | group_index() << 16 | f32::to_bits(value) >> 31;
+        rank.reduce_min() & 1 == 1
     }
 
     /// Codes in `0..2 * zero_point` and their scale, which gives code 0 to the first value of the
@@ -86,9 +92,9 @@ pub(super) mod specs {
     }
 
     #[qkernel(crate = crate, input = [f32, f16, bf16], group = 32)]
-    pub fn q8_0(x: Input) -> (u8, Reduced<[u8; 2]>) {
+    pub fn q8_0(x: Input) -> (i8, Reduced<[u8; 2]>) {
         let scale = x.abs().reduce_max() / 127.0;
-        ((x * inverse(scale)).round() as i8 & 255, half(scale))
+        ((x * inverse(scale)).round(), half(scale))
     }
 
     #[qkernel(crate = crate, input = [f32, f16, bf16], group = 16)]

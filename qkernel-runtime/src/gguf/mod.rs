@@ -128,7 +128,7 @@ fn read<B: ElementType, O: ElementType>(
         };
     }
     match format {
-        Format::Q8_0 => run!(q8_0_kernel, q, before()?),
+        Format::Q8_0 => run!(q8_0_kernel, q.reinterpret::<i8>()?, before()?),
         Format::Q4_0 => run!(q4_0_kernel, q, before()?),
         Format::Q4_1 => run!(q4_1_kernel, q, before()?),
         Format::Q5_0 => run!(q5_0_kernel, q, &decode::COLUMN_BITS, before()?),
@@ -158,26 +158,26 @@ fn write<X: ElementType, B: ElementType>(
         group: None,
         ..*options
     };
+    let q = || grid.columns_mut(codes, format.codes().len());
 
     macro_rules! run {
-        ($kernel:ident) => {{
-            let q = grid.columns_mut(codes, format.codes().len())?;
+        ($kernel:ident, $q:expr) => {
             crate::dispatch_with!(
                 "gguf::quantize",
                 [encode::specs::$kernel()],
                 options,
                 x,
-                (q, shared)
+                ($q, shared)
             )
-        }};
+        };
     }
     match format {
-        Format::Q8_0 => run!(q8_0_kernel),
-        Format::Q4_0 => run!(q4_0_kernel),
-        Format::Q4_1 => run!(q4_1_kernel),
-        Format::Q5_0 => run!(q5_0_kernel),
-        Format::Q5_1 => run!(q5_1_kernel),
-        Format::Mxfp4 => run!(mxfp4_kernel),
+        Format::Q8_0 => run!(q8_0_kernel, q()?.reinterpret::<i8>()?),
+        Format::Q4_0 => run!(q4_0_kernel, q()?),
+        Format::Q4_1 => run!(q4_1_kernel, q()?),
+        Format::Q5_0 => run!(q5_0_kernel, q()?),
+        Format::Q5_1 => run!(q5_1_kernel, q()?),
+        Format::Mxfp4 => run!(mxfp4_kernel, q()?),
         _ => Err(Error::InvalidValue {
             operand: "format",
             value: format.to_string(),
