@@ -22,6 +22,7 @@
 //! | call one from generic code | [`dispatch!`] |
 //! | hold or borrow elements | [`Tensor`], [`View`], [`ViewMut`], [`DType`] |
 //! | quantise, cast, join or do arithmetic | [`ops`] |
+//! | read or write the blocks of GGUF files | `gguf`, under the feature of that name |
 //! | inspect or test generated code | [`Kernel`] |
 //!
 //! The manual is in the repository's `docs` folder. Set `opt-level = 1` under `[profile.dev]`, since unoptimised

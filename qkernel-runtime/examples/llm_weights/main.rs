@@ -35,7 +35,8 @@ fn main() -> Result<()> {
     let weights = q8_0::dequantize(&blocks)?.reshape(&[ROWS, COLUMNS])?;
     compare("ggml Q8_0", &weights, |index| q8_0::weight(&blocks, index))?;
 
-    // A row has 9 blocks, so its zero points end in half a byte of padding. Its last block is short.
+    // A row has 9 blocks, so its zero points end in half a byte of padding. Its last block is
+    // short.
     let n = ROWS;
     let k = 1100;
     let block_size = 128;

@@ -1,8 +1,9 @@
-//! Prepares a PNG or JPEG for a vision model: crops it, and turns interleaved samples into normalised
-//! planar floats, in one pass. For an int8 model, it then quantises those.
+//! Prepares a PNG or JPEG for a vision model: crops it, and turns interleaved samples into
+//! normalised planar floats, in one pass. For an int8 model, it then quantises those.
 //!
 //! ```text
-//! cargo run --release --example preprocess_image [-- IMAGE] [--region X,Y,WIDTH,HEIGHT] [--output FILE] [--floats]
+//! cargo run --release --example preprocess_image \
+//!     [-- IMAGE] [--region X,Y,WIDTH,HEIGHT] [--output FILE] [--floats]
 //! ```
 
 mod arguments;

@@ -7,7 +7,8 @@
 //! A sharded model is given by its `model.safetensors.index.json`. Tensors are read a band of rows
 //! at a time, so the model need not fit in memory.
 //!
-//! Start with `scheme.rs`, which calls the library. `--features gguf` adds three of its formats.
+//! Start with `scheme.rs`, which calls the library. GGUF's formats need the feature `gguf`, which
+//! this workspace turns on.
 
 mod arguments;
 mod check;

@@ -57,8 +57,8 @@ impl<'a> Weights<'a> {
     pub fn bands(&self) -> impl Iterator<Item = Result<Band>> {
         let [rows, columns] = self.matrix_shape();
         let row_bytes = self.stored.byte_len() / rows;
-        // An even number of rows ends on a whole byte of 4-bit codes. A band also holds whole tiles,
-        // unless its rows are so long that those would take several times the memory.
+        // An even number of rows ends on a whole byte of 4-bit codes. A band also holds whole
+        // tiles, unless its rows are so long that those would take several times the memory.
         let multiple = if columns <= 4 * BAND_WEIGHTS / TILE {
             TILE
         } else {

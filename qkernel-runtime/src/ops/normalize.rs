@@ -1,5 +1,6 @@
 //! `softmax`, `rms_norm` and `layer_norm`.
 
+use super::define::define_op;
 use crate::error::Error;
 use crate::operand::checks::Matches;
 use crate::operand::{Input, Output, Parameter};
@@ -23,38 +24,22 @@ fn by_deviation(x: Input, weight: Input, bias: Input, epsilon: Param<f32>) -> In
     c * ((c * c).reduce_mean() + epsilon).rsqrt() * weight + bias
 }
 
-/// `e = exp(x - max(x))`, then `e * (1 / sum(e))`, along the last axis.
-///
-/// Both operands are `f32`, `f16` or `bf16`, and the arithmetic is in `f32`. A line that holds NaN
-/// or +infinity, or nothing but -infinity, becomes NaN.
-///
-/// ```
-/// use qkernel_runtime::prelude::*;
-///
-/// let mut scores = [f32::NEG_INFINITY, 1000.0, 1000.0];
-/// ops::softmax(InPlace, &mut scores)?;
-/// assert_eq!(scores, [0.0, 0.5, 0.5]);
-/// # Ok::<(), Error>(())
-/// ```
-///
-/// # Errors
-/// If the operands' dtypes or shapes do not fit. Nothing is written then.
-#[inline]
-pub fn softmax<X: Input<O::Element>, O: Output>(x: X, output: O) -> Result<(), Error> {
-    crate::dispatch!("softmax", [shares_kernel()], x, output)
-}
-
-/// [`softmax`] with [`Options`], which may name another [`group`](Options::group).
-///
-/// # Errors
-/// As for the plain form, or if the options ask for what the op or the CPU lacks.
-#[inline]
-pub fn softmax_with<X: Input<O::Element>, O: Output>(
-    options: &Options<'_>,
-    x: X,
-    output: O,
-) -> Result<(), Error> {
-    crate::dispatch_with!("softmax", [shares_kernel()], options, x, output)
+define_op! {
+    /// `e = exp(x - max(x))`, then `e * (1 / sum(e))`, along the last axis or in the
+    /// [`group`](Options::group) that the options name.
+    ///
+    /// Both operands are `f32`, `f16` or `bf16`, and the arithmetic is in `f32`. A line that holds
+    /// NaN or +infinity, or nothing but -infinity, becomes NaN.
+    ///
+    /// ```
+    /// use qkernel_runtime::prelude::*;
+    ///
+    /// let mut scores = [f32::NEG_INFINITY, 1000.0, 1000.0];
+    /// ops::softmax(InPlace, &mut scores)?;
+    /// assert_eq!(scores, [0.0, 0.5, 0.5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    softmax, softmax_with(x: X) = [shares_kernel()]
 }
 
 /// `x * rsqrt(mean(x * x) + epsilon) * weight`, along the last axis.

@@ -1,8 +1,6 @@
 //! The reductions, which write one value for each group.
 
-use crate::error::Error;
-use crate::operand::{Input, Output};
-use crate::options::Options;
+use super::define::define_op;
 use crate::qkernel;
 
 #[qkernel(crate = crate, input = [u8, i8, u16, i16, u32, i32, u64, i64], output = [u64, i64])]
@@ -50,43 +48,15 @@ fn place_of_greatest(x: Input) -> Reduced<i64> {
     x.argmax()
 }
 
-/// Declares an op's two functions.
-macro_rules! reductions {
-    ($($(#[$doc:meta])* $plain:ident, $with:ident = $kernels:expr;)*) => {$(
-        $(#[$doc])*
-        ///
-        /// `x` holds 8- to 64-bit integers, `f16`, `bf16`, `f32` or `f64`. A group is a line along
-        /// its last axis, and `output` has a value for each.
-        ///
-        /// # Errors
-        /// If the operands' dtypes or shapes do not fit. Nothing is written then.
-        #[inline]
-        pub fn $plain<X: Input<O::Element>, O: Output>(x: X, output: O) -> Result<(), Error> {
-            crate::dispatch!(stringify!($plain), $kernels, x, output)
-        }
-
-        #[doc = concat!("[`", stringify!($plain), "`] with [`Options`], which may name another")]
-        /// [`group`](Options::group).
-        ///
-        /// # Errors
-        /// As for the plain form, or if the options ask for what the op or the CPU lacks.
-        #[inline]
-        pub fn $with<X: Input<O::Element>, O: Output>(
-            options: &Options<'_>,
-            x: X,
-            output: O,
-        ) -> Result<(), Error> {
-            crate::dispatch_with!(stringify!($plain), $kernels, options, x, output)
-        }
-    )*};
-}
-
-reductions! {
+define_op! {
     /// The sum of each group, or 0 if it is empty.
     ///
+    /// `x` holds 8- to 64-bit integers, `f16`, `bf16`, `f32` or `f64`. A group is a line along its
+    /// last axis, unless the options name another [`group`](crate::Options::group).
+    ///
     /// Integers are summed exactly, and saturate to `u64` or `i64`. Floats keep their dtype, and
-    /// `f16` and `bf16` may also give `f32`. They are added in `f32` or `f64` in a fixed order, so a
-    /// row has the same sum alone, in any batch and on any threads.
+    /// `f16` and `bf16` may also give `f32`. They are added in `f32` or `f64` in a fixed order, so
+    /// a row has the same sum alone, in any batch and on any threads.
     ///
     /// ```
     /// use qkernel_runtime::prelude::*;
@@ -102,32 +72,57 @@ reductions! {
     /// assert_eq!(columns, [251, 252, 253]);
     /// # Ok::<(), Error>(())
     /// ```
-    reduce_sum, reduce_sum_with = [integer_sum_kernel(), float_sum_kernel(), sum_as_f32_kernel()];
+    reduce_sum, reduce_sum_with(x: X) = [integer_sum_kernel(), float_sum_kernel(), sum_as_f32_kernel()]
+}
 
+define_op! {
     /// The sum of each group over its length, both first rounded to `f32`, or to `f64` if `x` is.
+    ///
+    /// `x` holds 8- to 64-bit integers, `f16`, `bf16`, `f32` or `f64`. A group is a line along its
+    /// last axis, unless the options name another [`group`](crate::Options::group).
     ///
     /// Integers give `f32`. Floats keep their dtype, and `f16` and `bf16` may also give `f32`. An
     /// empty group gives NaN for floats, and is an error for integers.
-    reduce_mean, reduce_mean_with = [float_mean_kernel(), mean_as_f32_kernel()];
+    reduce_mean, reduce_mean_with(x: X) = [float_mean_kernel(), mean_as_f32_kernel()]
+}
 
+define_op! {
     /// The least value of each group, in the dtype of `x`.
+    ///
+    /// `x` holds 8- to 64-bit integers, `f16`, `bf16`, `f32` or `f64`. A group is a line along its
+    /// last axis, unless the options name another [`group`](crate::Options::group).
     ///
     /// NaN is ignored unless all are NaN, and -0 is below +0. An empty group gives NaN for floats,
     /// and is an error for integers.
-    reduce_min, reduce_min_with = [least_kernel()];
+    reduce_min, reduce_min_with(x: X) = [least_kernel()]
+}
 
+define_op! {
     /// The greatest value of each group, in the dtype of `x`.
+    ///
+    /// `x` holds 8- to 64-bit integers, `f16`, `bf16`, `f32` or `f64`. A group is a line along its
+    /// last axis, unless the options name another [`group`](crate::Options::group).
     ///
     /// NaN is ignored unless all are NaN, and +0 is above -0. An empty group gives NaN for floats,
     /// and is an error for integers.
-    reduce_max, reduce_max_with = [greatest_kernel()];
+    reduce_max, reduce_max_with(x: X) = [greatest_kernel()]
+}
 
+define_op! {
     /// The first position of each group's least value, as `i64`.
     ///
+    /// `x` holds 8- to 64-bit integers, `f16`, `bf16`, `f32` or `f64`. A group is a line along its
+    /// last axis, unless the options name another [`group`](crate::Options::group).
+    ///
     /// NaN is ignored, and a group of nothing else gives 0. An empty group is an error.
-    argmin, argmin_with = [place_of_least_kernel()];
+    argmin, argmin_with(x: X) = [place_of_least_kernel()]
+}
 
+define_op! {
     /// The first position of each group's greatest value, as `i64`.
+    ///
+    /// `x` holds 8- to 64-bit integers, `f16`, `bf16`, `f32` or `f64`. A group is a line along its
+    /// last axis, unless the options name another [`group`](crate::Options::group).
     ///
     /// NaN is ignored, and a group of nothing else gives 0. An empty group is an error.
     ///
@@ -137,5 +132,5 @@ reductions! {
     /// assert_eq!(token, 1);
     /// # Ok::<(), qkernel_runtime::Error>(())
     /// ```
-    argmax, argmax_with = [place_of_greatest_kernel()];
+    argmax, argmax_with(x: X) = [place_of_greatest_kernel()]
 }

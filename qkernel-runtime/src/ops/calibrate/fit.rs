@@ -25,15 +25,17 @@ const TARGETS: [DType; 13] = [
     DType::F4E2M1,
 ];
 
-/// How [`calibrate`](super::calibrate) fits the values that share a scale to the codes `qmin..=qmax`.
+/// How [`calibrate`](super::calibrate) fits the values that share a scale to the codes
+/// `qmin..=qmax`.
 ///
 /// The arithmetic is in `f32`, and NaN is ignored. Values that are all 0, or none at all, get a
 /// scale of 1. [`calibrate`](super::calibrate) lists the few cases in which a scale is corrected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Calibration {
-    /// With `lo = min(0, xs)` and `hi = max(0, xs)`, the scale is `(hi - lo) / (qmax - qmin)`. The zero point is
-    /// `qmin - lo / scale`, rounded to nearest even and kept within the codes. For integer codes only.
+    /// With `lo = min(0, xs)` and `hi = max(0, xs)`, the scale is `(hi - lo) / (qmax - qmin)`. The
+    /// zero point is `qmin - lo / scale`, rounded to nearest even and kept within the codes. For
+    /// integer codes only.
     MinMax,
     /// The scale is `max(abs(xs)) / qmax`, and the zero point 0. With unsigned codes it cannot
     /// hold a negative value.

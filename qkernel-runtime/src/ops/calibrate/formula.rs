@@ -6,10 +6,12 @@
 //!
 //! A zero point is written as the unsigned integer of its size, so that fewer loops serve.
 
+#![allow(clippy::too_many_arguments, reason = "each constant is a param")]
+
 use crate::qkernel;
 
-/// Rounding at most doubles a value, so only a magnitude over 2^126 can dequantise to infinity. With
-/// at most 2^16 steps, its scale is above this, 2^109.
+/// Rounding at most doubles a value, so only a magnitude over 2^126 can dequantise to infinity.
+/// With at most 2^16 steps, its scale is above this, 2^109.
 pub(super) const ALWAYS_FINITE: f32 = (1_u128 << 109) as f32;
 
 #[qkernel]
@@ -65,11 +67,6 @@ pub(super) mod specs {
         let code = first - dividend / divisor;
         let code = if code.is_nan() { 0.0 } else { code };
         code.clamp(first, last).round_ties_even()
-    }
-
-    #[qkernel(crate = crate, input = [u8, u16, u4, u2])]
-    pub fn fill(x: Input) -> Input {
-        x
     }
 
     /// The scale for a fixed zero point.

@@ -2,15 +2,16 @@
 
 use super::fit::{Calibration, Fit};
 use super::formula::specs;
-use super::params::{Params, Request, conform, may_be};
+use super::params::{Params, Request, conform};
 use crate::dtype::narrow::{f8e4m3fn, i4, u4};
 use crate::dtype::{DType, Element, ElementType};
 use crate::error::Error;
 use crate::operand::erased::{view, view_mut};
 use crate::operand::granularity::Granularity;
+use crate::operand::parts::may_be;
 use crate::operand::quantized::Quantized;
 use crate::operand::{Values, ValuesMut};
-use crate::ops::quantize::quantize_linear_with_precision;
+use crate::ops::quantize::quantize_in_f32;
 use crate::options::Options;
 use crate::tensor::{View, ViewMut};
 
@@ -60,8 +61,8 @@ pub fn quantize<X: Values, Q: ValuesMut, S: ValuesMut, Z: ValuesMut>(
     )
 }
 
-/// [`quantize`] with [`Options`]. A [`Clamp::Range`](crate::Clamp::Range) applies to both steps, and
-/// the other policies to the second.
+/// [`quantize`] with [`Options`]. A [`Clamp::Range`](crate::Clamp::Range) applies to both steps,
+/// and the other policies to the second.
 ///
 /// # Errors
 /// As for the plain form, if the range is too narrow, or if the CPU lacks the instruction set.
@@ -122,7 +123,7 @@ pub(in crate::ops) fn quantize_views<'a, X: ElementType, Q: ElementType, S: Elem
         _ => None,
     };
     let output = Quantized::from_parts(codes, params.scale.view()?, zero_point, granularity);
-    quantize_linear_with_precision(options, x, DType::F32, output)
+    quantize_in_f32(options, x, output)
 }
 
 /// Writes all the outputs if a spec does that for their dtypes, and returns whether one does.

@@ -9,28 +9,27 @@ mod formula;
 pub(super) mod fused;
 mod params;
 
-use alloc::string::ToString;
-use core::fmt::Display;
-
 use self::fit::Calibration;
 use self::params::{Params, Request};
+use super::copy::refuse_policies;
 use crate::dtype::DType;
 use crate::error::Error;
 use crate::operand::erased::{view, view_mut};
 use crate::operand::granularity::Granularity;
 use crate::operand::{Values, ValuesMut};
 use crate::options::Options;
-use crate::policy::{Clamp, Round, Scaling};
+use crate::policy::Clamp;
 
-/// Finds the scales and zero points with which [`quantize_linear`](super::quantize_linear) fits `x` to `target`.
+/// Finds the scales and zero points with which [`quantize_linear`](super::quantize_linear) fits `x`
+/// to `target`.
 ///
-/// `x` is `f16`, `bf16`, `f32` or `f64`. The target is a 2- to 16-bit integer, fp8 or `f4e2m1`, and is the dtype of the
-/// zero point. Both outputs have the shape that `granularity` gives params. Axes of length 1 may be
-/// added or left out, and a slice of as many elements serves too.
+/// `x` is `f16`, `bf16`, `f32` or `f64`. The target is a 2- to 16-bit integer, fp8 or `f4e2m1`, and
+/// is the dtype of the zero point. Both outputs have the shape that `granularity` gives params.
+/// Axes of length 1 may be added or left out, and a slice of as many elements serves too.
 ///
-/// The scale is `f32`, `f16` or `bf16`. It is a `width` over a number of `steps`, as [`Calibration`]
-/// says, rounded to that dtype, and the zero point is computed from the scale as stored. So that
-/// finite data is never destroyed, these cases are corrected:
+/// The scale is `f32`, `f16` or `bf16`. It is a `width` over a number of `steps`, as
+/// [`Calibration`] says, rounded to that dtype, and the zero point is computed from the scale as
+/// stored. So that finite data is never destroyed, these cases are corrected:
 ///
 /// | Where | The scale is |
 /// |---|---|
@@ -64,7 +63,8 @@ use crate::policy::{Clamp, Round, Scaling};
 /// ```
 ///
 /// # Errors
-/// If the dtypes, shapes or granularity do not fit, or the method does not suit the target. Nothing is written then.
+/// If the dtypes, shapes or granularity do not fit, or the method does not suit the target. Nothing
+/// is written then.
 #[inline]
 pub fn calibrate<X: Values, S: ValuesMut, Z: ValuesMut>(
     x: X,
@@ -85,10 +85,12 @@ pub fn calibrate<X: Values, S: ValuesMut, Z: ValuesMut>(
     )
 }
 
-/// [`calibrate`] with [`Options`]. A [`Clamp::Range`] there, cut to the target, takes the place of its full range.
+/// [`calibrate`] with [`Options`]. A [`Clamp::Range`] there, cut to the target, takes the place of
+/// its full range.
 ///
 /// # Errors
-/// As for the plain form, if the range is too narrow, or if the options ask for what the op or the CPU lacks.
+/// As for the plain form, if the range is too narrow, or if the options ask for what the op or the
+/// CPU lacks.
 #[inline]
 pub fn calibrate_with<X: Values, S: ValuesMut, Z: ValuesMut>(
     options: &Options<'_>,
@@ -153,29 +155,15 @@ fn request<'a>(
     granularity: Granularity,
     target: DType,
 ) -> Result<Request<'a>, Error> {
-    let refuse = |key, policy: &dyn Display, declared: &dyn Display| {
-        Err(Error::UndeclaredPolicy {
-            kernel: "calibrate",
-            key,
-            policy: policy.to_string(),
-            declared: [declared.to_string()].into(),
-        })
-    };
-    match (options.round, options.clamp, options.scaling) {
-        (Some(round), ..) if round != Round::NearestEven => {
-            refuse("round", &round, &Round::NearestEven)
-        }
-        (_, Some(Clamp::Wrap), _) => refuse("clamp", &Clamp::Wrap, &Clamp::Saturate),
-        (.., Some(scaling)) if scaling != Scaling::Divide => {
-            refuse("scaling", &scaling, &Scaling::Divide)
-        }
-        _ => Ok(Request {
-            op: "calibrate",
-            inputs: &[DType::F32, DType::F16, DType::Bf16, DType::F64],
-            options,
-            method,
-            granularity,
-            target,
-        }),
-    }
+    let is_range = |clamp: &Clamp| matches!(clamp, Clamp::Range { .. });
+    let clamp = options.clamp.filter(|clamp| !is_range(clamp));
+    refuse_policies("calibrate", &Options { clamp, ..*options })?;
+    Ok(Request {
+        op: "calibrate",
+        inputs: &[DType::F32, DType::F16, DType::Bf16, DType::F64],
+        options,
+        method,
+        granularity,
+        target,
+    })
 }

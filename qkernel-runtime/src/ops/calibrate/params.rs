@@ -9,7 +9,8 @@ use crate::dtype::{DType, ElementType, bf16};
 use crate::error::Error;
 use crate::operand::granularity::Granularity;
 use crate::operand::param::Param;
-use crate::ops::reduce;
+use crate::operand::parts::may_be;
+use crate::ops::{copy, reduce};
 use crate::options::Options;
 use crate::tensor::{View, ViewMut};
 
@@ -150,12 +151,7 @@ impl<'a, S: ElementType> Params<'a, S> {
             &narrow
         };
         let zero = View::from_bytes_dyn(output.dtype(), bytes, &[])?;
-        let unsigned = as_unsigned(output)?;
-        specs::fill_with(
-            &self.options,
-            zero.reinterpret_dyn(unsigned.dtype())?,
-            unsigned,
-        )
+        copy::copy_with(&self.options, zero, output)
     }
 
     /// Calibrates again, with care, if the scales say that a value could dequantise to infinity.
@@ -211,11 +207,6 @@ impl<'a, S: ElementType> Params<'a, S> {
             _ => Ok(0.0),
         }
     }
-}
-
-/// Whether elements of type `T` can have `dtype`. Code behind this is compiled only if so.
-pub(super) const fn may_be<T: ElementType>(dtype: DType) -> bool {
-    !matches!(T::STATIC_DTYPE, Some(own) if own as u8 != dtype as u8)
 }
 
 /// Gives an output `shape`, if it has that but for axes of length 1, or is flat and as long.
