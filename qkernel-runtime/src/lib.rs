@@ -141,6 +141,7 @@ pub mod __private {
     pub use crate::kernel::dispatch::{Choice, Passed};
     pub use crate::kernel::mention;
     pub use crate::kernel::signature::{Definition, Formal, Kind, Signature, TypeRef};
+    pub use crate::kernel::verify::checksum;
     pub use crate::operand::checks::{IsPlain, Known, Matches};
     pub use crate::options::{Strategy, forcing};
     pub use crate::simd::{Lanes, Pair, Simd, Single};

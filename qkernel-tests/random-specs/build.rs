@@ -21,7 +21,7 @@ fn verified(seed: u64) -> String {
     format!(
         "{text}
         #[test]
-        fn seed_{seed}() {{ check(kernel{seed}_kernel(), {text:?}); }}\n"
+        fn seed_{seed}() {{ check(kernel{seed}_kernel(), {seed}, {text:?}); }}\n"
     )
 }
 

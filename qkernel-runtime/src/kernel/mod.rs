@@ -8,7 +8,7 @@ mod samples;
 mod setups;
 pub(crate) mod signature;
 mod trial;
-mod verify;
+pub(crate) mod verify;
 
 /// Uses the imports of these names, if the caller has any. Only `$crate` reaches the runtime from inside the module,
 /// since a kernel's `crate` path may be relative.

@@ -192,16 +192,39 @@ impl Trial {
         Ok(results)
     }
 
+    /// The reference's results, unless the kernel takes no such layout of params.
+    fn expected(
+        &self,
+        routine: &Routine,
+        policies: &Options,
+    ) -> Result<Option<Vec<Tensor>>, Error> {
+        match self.run(routine, &policies.isa(Isa::Scalar)) {
+            Err(Error::ParamVariesInGroup { .. }) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    /// Visits the bits of each value that the reference stores.
+    pub(super) fn for_each_expected(
+        &self,
+        routine: &Routine,
+        policies: &Options,
+        visit: &mut dyn FnMut(u64),
+    ) -> Result<(), Error> {
+        for result in self.expected(routine, policies)?.iter().flatten() {
+            result.raw().for_each_value(|value| visit(bits(value)));
+        }
+        Ok(())
+    }
+
     pub(super) fn first_difference(
         &self,
         routine: &Routine,
         policies: &Options,
         isas: &[Isa],
     ) -> Result<Option<String>, Error> {
-        let expected = match self.run(routine, &policies.isa(Isa::Scalar)) {
-            // This kernel takes no such layout of params.
-            Err(Error::ParamVariesInGroup { .. }) => return Ok(None),
-            other => other?,
+        let Some(expected) = self.expected(routine, policies)? else {
+            return Ok(None);
         };
         let forced = self.setup.strategies.iter().copied().map(Some);
         for &isa in isas.iter().filter(|&&isa| isa != Isa::Scalar) {
@@ -232,7 +255,7 @@ impl Trial {
             let Some(index) = expected
                 .iter()
                 .zip(&actual)
-                .position(|(&a, &b)| !same(a, b))
+                .position(|(&a, &b)| bits(a) != bits(b))
             else {
                 continue;
             };
@@ -294,10 +317,13 @@ fn values(tensor: &Tensor, operand: &Operand) -> Result<Vec<Value>, Error> {
     Ok(values)
 }
 
-fn same(a: Value, b: Value) -> bool {
-    match (a, b) {
-        (Value::F32(a), Value::F32(b)) => a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan()),
-        (Value::F64(a), Value::F64(b)) => a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan()),
-        _ => a == b,
+/// The same for every NaN, and otherwise different for each value of a dtype.
+fn bits(value: Value) -> u64 {
+    match value {
+        Value::Bool(value) => value.into(),
+        Value::Integer(value) => value as u64,
+        Value::F32(value) if !value.is_nan() => value.to_bits().into(),
+        Value::F64(value) if !value.is_nan() => value.to_bits(),
+        Value::F32(_) | Value::F64(_) => u64::MAX,
     }
 }

@@ -1,12 +1,14 @@
 //! Runs a kernel's vector code against its scalar reference.
 
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::describe::Kernel;
 use super::samples::Samples;
 use super::setups::setups;
 use super::trial::Trial;
+use crate::abi::routine::Routine;
 use crate::error::Error;
 use crate::isa::Isa;
 use crate::options::Options;
@@ -14,6 +16,8 @@ use crate::policy::Clamp;
 
 /// What `any_range` is tried with. It meets every integer dtype, and cuts most at both ends.
 const SOME_RANGE: Clamp = Clamp::Range { min: 1, max: 100 };
+
+type Check<'a> = dyn FnMut(&Trial, &Routine, &Options) -> Result<Option<String>, Error> + 'a;
 
 impl Kernel {
     /// Checks that every combination and policy stores the same bits on every
@@ -44,6 +48,13 @@ impl Kernel {
     /// not valid, or an allocation fails.
     pub fn verify(&self) -> Result<(), Error> {
         let isas: Vec<Isa> = Isa::available()?;
+        self.for_each_trial(&mut |trial, routine, options| {
+            trial.first_difference(routine, options, &isas)
+        })
+    }
+
+    /// Tries every combination, setup and policy, until `check` describes a difference.
+    fn for_each_trial(&self, check: &mut Check) -> Result<(), Error> {
         for combination in self.combinations() {
             let mut samples = Samples::new();
             for setup in setups(self.signature, &combination) {
@@ -55,7 +66,7 @@ impl Kernel {
                         false => clamp,
                     };
                     let options = Options::new().round(round).clamp(clamp);
-                    let Some(difference) = trial.first_difference(routine, &options, &isas)? else {
+                    let Some(difference) = check(&trial, routine, &options)? else {
                         continue;
                     };
                     let policies = format!("round = {round}, clamp = {clamp}, scaling = {scaling}");
@@ -68,4 +79,18 @@ impl Kernel {
         }
         Ok(())
     }
+}
+
+/// A hash of all that the reference stores for the operands of [`Kernel::verify`]. It is the same on
+/// every architecture, which shows what `verify` cannot: a reference that is itself miscompiled.
+pub fn checksum(kernel: &Kernel) -> Result<u64, Error> {
+    let mut hash = 0_u64;
+    kernel.for_each_trial(&mut |trial, routine, options| {
+        trial.for_each_expected(routine, options, &mut |bits| {
+            // The rotation brings high bits down, where the next product spreads them.
+            hash = (hash.rotate_left(23) ^ bits).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        })?;
+        Ok(None)
+    })?;
+    Ok(hash)
 }

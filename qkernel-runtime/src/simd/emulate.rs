@@ -201,12 +201,3 @@ fn add_to_odd<S: Primitives>(s: S, a: S::Reg, b: S::Reg) -> S::Reg {
 pub fn mul_add_f64(a: [f64; 2], b: [f64; 2], c: [f64; 2]) -> [f64; 2] {
     [libm::fma(a[0], b[0], c[0]), libm::fma(a[1], b[1], c[1])]
 }
-
-/// Reduces over integers that sort as the floats do, so that the sign of a zero does not depend on
-/// lane order. A `flip` of all ones reverses that order, and so finds the largest lane.
-#[inline(always)]
-pub fn reduce_f32<S: Primitives>(s: S, a: S::Reg, flip: u32) -> f32 {
-    let keys = s.xor(a, s.shr_u32(s.shr_i32(a, 31), 1));
-    let key = s.reduce_min_i32(s.xor(keys, s.splat_32(flip))) ^ flip as i32;
-    f32::from_bits(key as u32 ^ ((key >> 31) as u32 >> 1))
-}

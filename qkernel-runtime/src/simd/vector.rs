@@ -298,9 +298,5 @@ pub trait Simd: Primitives + Shuffle + Horizontal {
         gather_64_low(table: &[u8], index) = self.gather_field(table, index, Field::LOW_WORD);
         /// [`gather_field`](Self::gather_field) of the high halves of 64-bit entries.
         gather_64_high(table: &[u8], index) = self.gather_field(table, index, Field::HIGH_WORD);
-        /// The smallest lane, with -0 below +0. Unspecified if one is NaN.
-        reduce_lesser_f32(a) -> f32 = emulate::reduce_f32(self, a, 0);
-        /// The largest lane, with -0 below +0. Unspecified if one is NaN.
-        reduce_greater_f32(a) -> f32 = emulate::reduce_f32(self, a, !0);
     }
 }

@@ -1,13 +1,25 @@
 //! Random kernels store the same bits on every instruction set as their unoptimised references, and
-//! random twins store what their text gives as plain Rust.
+//! those the same on every architecture. Random twins store what their text gives as plain Rust.
 
 use qkernel_random_specs::Random;
+use qkernel_runtime::__private::checksum;
 use qkernel_runtime::Kernel;
 use qkernel_runtime::prelude::*;
 
-fn check(kernel: Kernel, source: &str) {
+/// A line for each of the default seeds, recorded on x86-64. They change when the generator, the
+/// samples of `verify` or a math function does.
+const CHECKSUMS: &str = include_str!("checksums.txt");
+
+fn check(kernel: Kernel, seed: usize, source: &str) {
     if let Err(error) = kernel.verify() {
         panic!("{error}\n\n{source}\n\n{}", kernel.explain());
+    }
+    if let Some(recorded) = CHECKSUMS.lines().nth(seed) {
+        let line = format!("{seed} {:016x}", checksum(&kernel).unwrap());
+        assert!(
+            line == recorded,
+            "checksum: {line}\nrecorded: {recorded}\n\n{source}"
+        );
     }
 }
 

@@ -8,7 +8,9 @@ fn quarters() -> Vec<f32> {
     (-800..801).map(|count| count as f32 / 4.0).collect()
 }
 
-const ROUNDINGS: [(Round, fn(f32) -> f32); 5] = [
+type Rounding = (Round, fn(f32) -> f32);
+
+const ROUNDINGS: [Rounding; 5] = [
     (Round::NearestEven, f32::round_ties_even),
     (Round::NearestAway, f32::round),
     (Round::TowardZero, f32::trunc),

@@ -79,7 +79,8 @@ fn views(clock: &mut Clock, a: &[f32], b: &[f32]) -> Outcome {
     }
 
     let left = View::new(a, MATRIX)?;
-    let strided: [(_, _, fn(usize) -> usize); 3] = [
+    type Place = fn(usize) -> usize;
+    let strided: [(_, _, Place); 3] = [
         ("a region", [32, 1], |at| at / 16 * 32 + at % 16),
         ("a transpose", [1, 4], |at| at % 16 * 4 + at / 16),
         ("a channel", [48, 3], |at| at * 3),

@@ -15,6 +15,7 @@ use crate::qkernel;
 pub(super) const ALWAYS_FINITE: f32 = (1_u128 << 109) as f32;
 
 #[qkernel]
+#[allow(clippy::too_many_arguments, reason = "each is an operand")]
 pub(super) mod specs {
     /// The least and the greatest of 0 and the group's values.
     fn extremes(x: f32) -> (f32, f32) {

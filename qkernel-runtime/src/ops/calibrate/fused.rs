@@ -111,7 +111,8 @@ pub(in crate::ops) fn quantize_views<'a, X: ElementType, Q: ElementType, S: Elem
     let mut codes = conform("codes", codes, x.shape())?;
     let mut params = Params::new(&request, &x, scale, zero_point)?;
 
-    if !(!options.names_a_policy() && in_one_pass(&mut params, x, &mut codes)?) {
+    let is_fused = !options.names_a_policy() && in_one_pass(&mut params, x, &mut codes)?;
+    if !is_fused {
         params.calibrate(x)?;
     } else if !params.keep_finite(x.into_dyn())? {
         return Ok(());

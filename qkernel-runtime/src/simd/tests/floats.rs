@@ -175,35 +175,3 @@ fn mul_add_keeps_the_low_bits_of_an_f64_product() {
     }
     on_each_backend!(test);
 }
-
-#[test]
-fn reductions() {
-    fn test<S: Backend>(s: S) {
-        let edges: Vec<f32> = f32::edges().into_iter().filter(|x| !x.is_nan()).collect();
-        let mut random = random_words();
-        for values in [
-            &edges[..],
-            &[0.0, -0.0],
-            &[-1.0, -2.0, f32::NEG_INFINITY],
-            &[1.0, 2.0, f32::INFINITY],
-        ] {
-            for _ in 0..500 {
-                let lanes: Vec<f32> = (0..S::BYTES / 4)
-                    .map(|_| values[random() as usize % values.len()])
-                    .collect();
-                let [a] = registers(s, &block(lanes.iter().copied()));
-                let (least, greatest) =
-                    s.vectorize(|| (s.reduce_lesser_f32(a), s.reduce_greater_f32(a)));
-                assert!(
-                    least.same(lanes.iter().copied().min_by(f32::total_cmp).unwrap()),
-                    "{lanes:?}"
-                );
-                assert!(
-                    greatest.same(lanes.iter().copied().max_by(f32::total_cmp).unwrap()),
-                    "{lanes:?}"
-                );
-            }
-        }
-    }
-    on_each_backend!(test);
-}
