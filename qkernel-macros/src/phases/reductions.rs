@@ -84,7 +84,11 @@ impl Operand {
         };
         let own = ports[port];
         let is_in_memory = own.role == PortRole::Input && !own.dtype.is_packed() && !own.is_staged;
-        (is_in_memory && lane == self.number.lane()).then_some(Values::Channel { port, channel })
+        // Pixels are mostly interleaved. A map splits them once, where each fold would pick its
+        // channel out again.
+        let is_pixel = matches!(own.width, Some(3 | 4));
+        let is_direct = is_in_memory && !is_pixel && lane == self.number.lane();
+        is_direct.then_some(Values::Channel { port, channel })
     }
 }
 
