@@ -82,12 +82,6 @@ pub(super) fn transpose<T: Element>(pixels: usize) -> Case {
     let read = array.bytes();
     let expected = Expected::new(move |index| array.get(index % rows * columns + index / rows));
     Case::new::<T>(&[columns, rows], read, expected, move |options, out| {
-        ops::cast_with(
-            options,
-            x.view().transpose(0, 1)?,
-            Round::NearestEven,
-            Clamp::Saturate,
-            out,
-        )
+        ops::copy_with(options, x.view().transpose(0, 1)?, out)
     })
 }
