@@ -20,7 +20,7 @@ use crate::phases::Access;
 /// More entries of tables than this fit no CPU's registers, so each is read where it is used.
 const HELD_ENTRIES: usize = 32;
 /// The most channels that a link interleaves.
-const INTERLEAVED: usize = 4;
+const INTERLEAVED: usize = 6;
 
 /// The functions of a `Program`.
 #[derive(Default)]

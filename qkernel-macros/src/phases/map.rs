@@ -69,7 +69,7 @@ impl Link {
 
     /// Whether vector code takes all its channels at once, so that they may be interleaved.
     pub fn interleaves(self) -> bool {
-        matches!(self.access, Access::Load | Access::Store) && matches!(self.channels, 2..=4)
+        matches!(self.access, Access::Load | Access::Store) && matches!(self.channels, 2..=4 | 6)
     }
 
     pub fn has_shape_of(self, other: Self) -> bool {

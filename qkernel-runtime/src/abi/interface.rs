@@ -68,7 +68,7 @@ impl Link {
     /// takes it interleaved as well as in planes.
     #[inline(always)]
     pub(crate) const fn interleaves(self) -> bool {
-        matches!(self.access, Access::Load | Access::Store) && matches!(self.channels, 2..=4)
+        matches!(self.access, Access::Load | Access::Store) && matches!(self.channels, 2..=4 | 6)
     }
 
     /// The bytes of all of one element's channels.
@@ -102,7 +102,9 @@ impl Interface {
         let mut index = 0;
         while index < self.links.len() && found < STREAMS {
             let link = self.links[index];
-            if matches!(link.access, Access::Load | Access::Store) && link.channels <= 4 {
+            if matches!(link.access, Access::Load | Access::Store)
+                && (link.channels == 1 || link.interleaves())
+            {
                 streams[found] = Stream {
                     link: index,
                     bytes: link.element_bytes(),

@@ -155,7 +155,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         unsafe { store_parts(self.simd, start, parts, self.streaming) }
     }
 
-    /// Writes a channel that is never streamed: one of over 4, or one that fills no register.
+    /// Writes a channel that is never streamed: one that does not interleave, or fills no register.
     #[inline(always)]
     pub fn store_cached<const BYTES: usize, const PARTS: usize, const SHARE: usize>(
         &self,
@@ -182,7 +182,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         }
     }
 
-    /// Reads one part of each channel of a link of 2 to 4 channels, whose values have `BYTES`.
+    /// Reads one part of each channel of a link that interleaves, whose values have `BYTES`.
     #[inline(always)]
     pub fn load_channels<const N: usize, const BYTES: usize, const SHARE: usize>(
         &self,
@@ -221,7 +221,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         }
     }
 
-    /// Writes one part of each channel of a link of 2 to 4 channels, whose values have `BYTES`.
+    /// Writes one part of each channel of a link that interleaves, whose values have `BYTES`.
     #[inline(always)]
     pub fn store_channels<const N: usize, const BYTES: usize, const SHARE: usize>(
         &self,

@@ -37,6 +37,21 @@ fn channels_are_assigned_in_a_loop() {
 }
 
 #[test]
+fn six_channels_are_split_and_merged() {
+    #[qkernel]
+    fn rotate(p: [u8; 6]) -> [u16; 6] {
+        core::array::from_fn(|c| p[(c + 1) % 6] + 256 * c)
+    }
+
+    let pairs = bytes(6 * LEN);
+    let plain = |i: usize| u16::from(pairs[i / 6 * 6 + (i + 1) % 6]) + 256 * (i % 6) as u16;
+    let expected: Vec<u16> = (0..pairs.len()).map(plain).collect();
+    assert_on_every_isa(&expected, &position, &|options, out| {
+        rotate_with(options, &pairs, out)
+    });
+}
+
+#[test]
 fn closures_patterns_and_sums() {
     /// Declares the kernel, and the same body as plain Rust.
     macro_rules! both {

@@ -6,7 +6,7 @@ use crate::simd::unaligned::read;
 
 /// Shuffles of whole registers.
 ///
-/// `N` is 2, 3 or 4, and a lane has 1, 2, 4 or 8 `BYTES`. `PIECES` is 1, 2 or 4, and a piece has at
+/// `N` is 2, 3, 4 or 6, and a lane has 1, 2, 4 or 8 `BYTES`. `PIECES` is 1, 2 or 4, and a piece has at
 /// least 16 bytes. Other values compile, so that generic code can branch around them, but must
 /// not be run.
 pub trait Shuffle: Blocks {
@@ -55,6 +55,9 @@ pub trait Shuffle: Blocks {
     ) -> [Self::Reg; N] {
         // SAFETY: each arm reads the `N` registers that the caller lends.
         unsafe {
+            if const { N == 6 } {
+                return same_length(load_6::<Self, BYTES>(self, ptr));
+            }
             match N {
                 2 => same_length(self.load_2::<BYTES>(ptr)),
                 3 => same_length(self.load_3::<BYTES>(ptr)),
@@ -70,6 +73,9 @@ pub trait Shuffle: Blocks {
         self,
         channels: [Self::Reg; N],
     ) -> [Self::Reg; N] {
+        if const { N == 6 } {
+            return same_length(interleave_6::<Self, BYTES>(self, same_length(channels)));
+        }
         match N {
             2 => same_length(self.interleave_2::<BYTES>(same_length(channels))),
             3 => same_length(self.interleave_3::<BYTES>(same_length(channels))),
@@ -166,6 +172,39 @@ pub trait Shuffle: Blocks {
     fn interleave_4<const BYTES: usize>(self, channels: [Self::Reg; 4]) -> [Self::Reg; 4] {
         blocks::merge_4::<Self, BYTES>(self, channels)
     }
+}
+
+/// The even lanes of six interleaved channels are three interleaved channels, and so are the odd.
+///
+/// # Safety
+/// `ptr` must be valid for reading six registers.
+#[inline(always)]
+unsafe fn load_6<S: Shuffle, const BYTES: usize>(s: S, ptr: *const u8) -> [S::Reg; 6] {
+    let pair = 2 * size_of::<S::Reg>();
+    // SAFETY: these are the three pairs of registers that the caller lends, and then two arrays of
+    // three registers.
+    unsafe {
+        let first = s.load_2::<BYTES>(ptr);
+        let second = s.load_2::<BYTES>(ptr.add(pair));
+        let third = s.load_2::<BYTES>(ptr.add(2 * pair));
+        let even = [first[0], second[0], third[0]];
+        let odd = [first[1], second[1], third[1]];
+        let [a, c, e] = s.load_3::<BYTES>(even.as_ptr().cast());
+        let [b, d, f] = s.load_3::<BYTES>(odd.as_ptr().cast());
+        [a, b, c, d, e, f]
+    }
+}
+
+/// The reverse of [`load_6`].
+#[inline(always)]
+fn interleave_6<S: Shuffle, const BYTES: usize>(s: S, channels: [S::Reg; 6]) -> [S::Reg; 6] {
+    let [a, b, c, d, e, f] = channels;
+    let even = s.interleave_3::<BYTES>([a, c, e]);
+    let odd = s.interleave_3::<BYTES>([b, d, f]);
+    let [first, second] = s.interleave_2::<BYTES>([even[0], odd[0]]);
+    let [third, fourth] = s.interleave_2::<BYTES>([even[1], odd[1]]);
+    let [fifth, sixth] = s.interleave_2::<BYTES>([even[2], odd[2]]);
+    [first, second, third, fourth, fifth, sixth]
 }
 
 /// Restates the length of an array, in a branch where the two are equal.

@@ -5,14 +5,14 @@ use core::hint::black_box;
 use crate::isa::Isa;
 use crate::simd::{Simd, VectorTask, dispatch};
 
-/// Four of the widest registers, from an odd address, with no two bytes alike.
-fn distinct_bytes() -> [u8; 257] {
-    black_box(core::array::from_fn(|index| index as u8))
+/// Six of the widest registers, from an odd address. Bytes repeat only at a prime distance.
+fn distinct_bytes() -> [u8; 385] {
+    black_box(core::array::from_fn(|index| (index % 251) as u8))
 }
 
 #[inline(always)]
-fn bytes_of<S: Simd, const N: usize>(s: S, registers: [S::Reg; N]) -> [u8; 256] {
-    let mut bytes = [0; 256];
+fn bytes_of<S: Simd, const N: usize>(s: S, registers: [S::Reg; N]) -> [u8; 384] {
+    let mut bytes = [0; 384];
     for (chunk, register) in bytes.chunks_mut(S::BYTES).zip(registers) {
         // SAFETY: the chunk is as long as a register.
         unsafe { s.store(chunk.as_mut_ptr(), register) };
@@ -85,6 +85,7 @@ impl VectorTask for CheckAll {
         check_each_size::<S, 2>(s);
         check_each_size::<S, 3>(s);
         check_each_size::<S, 4>(s);
+        check_each_size::<S, 6>(s);
         check_pieces::<S, 1>(s);
         check_pieces::<S, 2>(s);
         check_pieces::<S, 4>(s);
