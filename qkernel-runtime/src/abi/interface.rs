@@ -64,11 +64,18 @@ pub(crate) struct Stream {
 }
 
 impl Link {
+    /// Whether vector code can split and merge so many interleaved channels.
+    #[inline(always)]
+    pub(crate) const fn shuffles(channels: usize) -> bool {
+        matches!(channels, 2..=4 | 6)
+    }
+
     /// Whether the vector code reaches it only through `load_channels` or `store_channels`, and so
     /// takes it interleaved as well as in planes.
     #[inline(always)]
     pub(crate) const fn interleaves(self) -> bool {
-        matches!(self.access, Access::Load | Access::Store) && matches!(self.channels, 2..=4 | 6)
+        matches!(self.access, Access::Load | Access::Store)
+            && Self::shuffles(self.channels as usize)
     }
 
     /// The bytes of all of one element's channels.

@@ -13,6 +13,7 @@ use super::shortcut::ENTRIES;
 use super::walk::Walk;
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::Strip;
+use crate::abi::interface::Link;
 use crate::abi::routine::{Port, Role};
 use crate::dtype::DType;
 use crate::isa::Isa;
@@ -159,7 +160,7 @@ impl<'a> Binder<'a> {
             )?
         };
         let is_interleaved =
-            matches!(channels, 2..=4) && walk.channel == 1 && walk.column == channels as isize;
+            Link::shuffles(channels) && walk.channel == 1 && walk.column == channels as isize;
         self.sheet.are_adjacent &=
             walk.column == 1 || is_interleaved || (is_input && walk.column == 0);
         self.place(port, data.ptr, walk, None, places);
