@@ -181,11 +181,11 @@ fn rows_may_have_gaps_and_any_strides() -> Result<(), Error> {
 #[cfg(feature = "rayon")]
 fn threads_give_the_same_bits() {
     let threads = Options::new().threads(Threads::Rayon);
-    let values = values(600).repeat(100);
+    let values = values(600).repeat(300);
     let bytes = written(&threads, Format::Q5_0, &values);
-    assert!(bytes == written(&Options::new(), Format::Q5_0, &values[..600 * 32]).repeat(100));
+    assert!(bytes == written(&Options::new(), Format::Q5_0, &values[..600 * 32]).repeat(300));
     let first = read(&Options::new(), Format::Q5_0, &bytes[..600 * 22]);
-    assert!(bits(&read(&threads, Format::Q5_0, &bytes)) == bits(&first).repeat(100));
+    assert!(bits(&read(&threads, Format::Q5_0, &bytes)) == bits(&first).repeat(300));
 }
 
 #[test]

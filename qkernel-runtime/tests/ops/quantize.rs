@@ -91,10 +91,10 @@ fn it_equals_calibrating_and_then_quantising() -> Result<(), Error> {
 
 #[test]
 fn threads_give_the_same_codes() -> Result<(), Error> {
-    let values = Random(2).floats(1500 * 2048);
+    let values = Random(2).floats(2700 * 2048);
     for granularity in [ALL, TILES] {
         let trio = Trio::default();
-        let x = View::new(&values, &[1500, 2048])?;
+        let x = View::new(&values, &[2700, 2048])?;
         check(&trio.options(), x, (MinMax, DType::U4), granularity)?;
         assert!(trio.was_used());
     }
