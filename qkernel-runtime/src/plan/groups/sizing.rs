@@ -1,23 +1,15 @@
-//! Chooses how the passes of a kernel that reduces cover a space.
-//!
-//! A tile is a few groups. All passes run on it before the next, while it is in the caches. A group
-//! whose terms do not fit the buffers is taken a stretch of positions at a time.
+//! Chooses how a tile's groups lie, how many it has, and how many positions it takes at once.
 
-use core::ops::Range;
-
-use super::pieces::cuts_between_bytes;
-use super::space::Space;
-use super::track::{Dims, MAX_DIMS, Track};
+use super::check::uses_index;
+use super::numbering::Grouped;
 use crate::abi::frame::CACHE_LINE;
-use crate::abi::routine::{Fold, Pass, Passes, Port, Source, Values};
-use crate::error::Error;
+use crate::abi::routine::{Fold, Pass, Passes, Port, Values};
 use crate::fold::{MAX_TERMS, PARTIALS, RUN};
-use crate::operand::granularity::{Grouping, WHOLE};
 use crate::options::Strategy;
+use crate::plan::pieces::cuts_between_bytes;
+use crate::plan::space::Space;
+use crate::plan::track::Track;
 
-/// The longest group, and the longest of a kernel that uses its positions.
-const LONGEST: u64 = 1 << 40;
-const LONGEST_INDEXED: u64 = (1 << 31) - 1;
 /// The most positions that one call to a fold takes.
 pub(crate) const LONGEST_STRETCH: usize = MAX_TERMS;
 /// A tile that is read in several passes should stay in half of a small first-level cache.
@@ -35,175 +27,6 @@ const SIDE_BY_SIDE_STRETCH: usize = 8 * PARTIALS;
 pub(crate) const MOST_SHARED_GROUPS: usize = WIDE_ENOUGH;
 /// The room for all of their pieces' totals, which leaves the stack enough for a tile.
 const SHARED_TOTAL_BYTES: usize = 16 << 10;
-
-/// A space whose first dimensions are a group's positions, in row-major order. The rest, at least
-/// one, lead from group to group.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Grouped {
-    /// How many dimensions the positions have.
-    pub(crate) position_dims: usize,
-    /// The positions in a group.
-    pub(crate) len: usize,
-}
-
-impl Grouped {
-    /// Renumbers a space in which all groups have one shape. `lead` is the track that is read most.
-    pub(crate) fn new(space: &mut Space, grouping: Grouping, lead: usize) -> Self {
-        space.drop_idle_blocks();
-        let rank = space.rank;
-        let mut is_position: Dims<bool> = [false; MAX_DIMS];
-        for dim in (0..rank).rev() {
-            let size = grouping.span(rank - 1 - dim);
-            if (2..space.lens[dim]).contains(&size) {
-                space.split(dim, size);
-                is_position.copy_within(dim..MAX_DIMS - 1, dim + 1);
-            }
-            is_position[dim] = size > 1;
-        }
-        let mut position_dims = 0;
-        for dim in (0..space.rank).filter(|&dim| is_position[dim]) {
-            for lower in (position_dims..dim).rev() {
-                space.swap(lower, lower + 1);
-            }
-            position_dims += 1;
-        }
-        let position_dims = space.merge(0..position_dims);
-        space.sort(position_dims..space.rank, lead);
-        space.merge(position_dims..space.rank);
-        space.rank = space.rank.max(position_dims + 1);
-        Self {
-            position_dims,
-            len: space.elements_within(position_dims),
-        }
-    }
-
-    /// The box of positions that starts `range`, and is as long as that allows.
-    #[inline(always)]
-    pub(crate) fn first_box(&self, space: &Space, range: &Range<usize>) -> PositionBox {
-        let mut positions = PositionBox::FIRST;
-        if self.position_dims == 1 {
-            positions.origin[0] = range.start;
-            positions.lens[0] = range.len();
-            positions.count = range.len();
-            return positions;
-        }
-        let mut rest = range.start;
-        let mut is_whole = true;
-        for (dim, &len) in space.lens[..self.position_dims].iter().enumerate() {
-            positions.origin[dim] = rest % len;
-            rest /= len;
-            if is_whole {
-                let taken = (len - positions.origin[dim]).min(range.len() / positions.count);
-                positions.lens[dim] = taken;
-                positions.count *= taken;
-                is_whole = taken == len;
-            }
-        }
-        positions
-    }
-}
-
-/// Positions that follow each other in a group, and make a box of its dimensions.
-pub(crate) struct PositionBox {
-    pub(crate) origin: Dims<usize>,
-    pub(crate) lens: Dims<usize>,
-    pub(crate) count: usize,
-}
-
-impl PositionBox {
-    pub(crate) const FIRST: Self = Self {
-        origin: [0; MAX_DIMS],
-        lens: [1; MAX_DIMS],
-        count: 1,
-    };
-}
-
-/// The groups that are worked on together.
-pub(crate) struct GroupTile {
-    /// 0 along the dimensions of positions.
-    pub(crate) origin: Dims<usize>,
-    pub(crate) groups: usize,
-}
-
-impl GroupTile {
-    pub(crate) fn first(space: &Space, plan: &GroupPlan) -> Self {
-        Self {
-            origin: [0; MAX_DIMS],
-            groups: plan.groups.min(space.lens[plan.dim]),
-        }
-    }
-
-    /// Moves to the next tile in the order of the dimensions, if there is one.
-    pub(crate) fn advance(&mut self, space: &Space, plan: &GroupPlan) -> bool {
-        for dim in plan.grouped.position_dims..space.rank {
-            self.origin[dim] += if dim == plan.dim { self.groups } else { 1 };
-            if self.origin[dim] < space.lens[dim] {
-                self.groups = plan
-                    .groups
-                    .min(space.lens[plan.dim] - self.origin[plan.dim]);
-                return true;
-            }
-            self.origin[dim] = 0;
-        }
-        false
-    }
-}
-
-/// The tensor whose layout matters most: the first that has the most distinct elements.
-pub(crate) fn lead(ports: &[Port], space: &Space) -> usize {
-    let tensors = (0..ports.len())
-        .rev()
-        .filter(|&port| ports[port].role.is_tensor());
-    let distinct = |&port: &usize| {
-        let moving = (0..space.rank).filter(|&dim| space.tracks[port].strides[dim] != 0);
-        moving.map(|dim| space.lens[dim]).product::<usize>()
-    };
-    tensors.max_by_key(distinct).unwrap_or(0)
-}
-
-/// Checks that a call's groups suit its kernel, and returns whether it has any.
-pub(crate) fn check(
-    space: &Space,
-    grouping: Grouping,
-    passes: &Passes,
-    name_of: impl Fn(usize) -> &'static str,
-) -> Result<bool, Error> {
-    let span = |dim: usize| grouping.span(space.rank - 1 - dim);
-    let group_len = |dim: usize| span(dim).min(space.lens[dim]);
-    let has_groups = |dim: usize| space.lens[dim] > 0 || span(dim) == WHOLE;
-
-    let is_group_param = |&(port, _): &(usize, &Track)| passes.group_params >> port & 1 == 1;
-    for (port, track) in space.tracks.iter().enumerate().filter(is_group_param) {
-        let varies_along = |dim: usize| {
-            let block = track.block_along(dim);
-            let holds_groups = block.is_some_and(|block| block.size.is_multiple_of(span(dim)));
-            track.strides[dim] != 0 && group_len(dim) > 1 && !holds_groups
-        };
-        if (0..space.rank).any(varies_along) {
-            let operand = name_of(port);
-            return Err(Error::ParamVariesInGroup { operand });
-        }
-    }
-    if !(0..space.rank).all(has_groups) {
-        return Ok(false);
-    }
-    let len: usize = (0..space.rank).map(group_len).product();
-    let max = if len as u64 > LONGEST_INDEXED && uses_index(passes) {
-        LONGEST_INDEXED
-    } else {
-        LONGEST
-    };
-    if len as u64 > max {
-        return Err(Error::GroupTooLong { len, max });
-    }
-    Ok(true)
-}
-
-fn uses_index(passes: &Passes) -> bool {
-    passes
-        .maps()
-        .any(|map| map.sources.contains(&Source::Index))
-}
 
 /// How a tile lies in the buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
