@@ -17,6 +17,7 @@ mod ir;
 mod limits;
 mod lower;
 mod machine;
+mod manual;
 mod module;
 mod passes;
 mod phases;
@@ -52,6 +53,14 @@ pub fn define_dtype_table(_: proc_macro::TokenStream) -> proc_macro::TokenStream
 #[proc_macro]
 pub fn expand_dispatch(call: proc_macro::TokenStream) -> proc_macro::TokenStream {
     dispatch::expand(call.into()).into()
+}
+
+/// The text of a page of the runtime's manual, for rustdoc.
+#[doc(hidden)]
+#[proc_macro]
+pub fn manual_page(name: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let text = manual::page(&name.to_string());
+    quote!(#text).into()
 }
 
 fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {

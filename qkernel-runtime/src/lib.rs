@@ -1,5 +1,5 @@
-//! Quantised and elementwise tensor kernels, written once as scalar Rust and vectorised for every instruction set,
-//! with the same bits on all of them.
+//! Tensor kernels over elements, pixels, rows and blocks, written once as scalar Rust and vectorised
+//! for every instruction set, with the same bits on all of them.
 //!
 //! ```
 //! use qkernel_runtime::prelude::*;
@@ -25,9 +25,10 @@
 //! | read or write the blocks of GGUF files | `gguf`, under the feature of that name |
 //! | inspect or test generated code | [`Kernel`] |
 //!
-//! The manual is in the repository's `docs` folder. Set `opt-level = 1` under `[profile.dev]`, since unoptimised
-//! vector code is slow.
+//! The [`manual`] has a tutorial, a cookbook and the exact rules. Set `opt-level = 1` under
+//! `[profile.dev]`, since unoptimised vector code is slow.
 #![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
 #[cfg(any(feature = "std", test))]
@@ -44,6 +45,9 @@ pub mod gguf;
 mod interop;
 mod isa;
 mod kernel;
+// The tests of the workspace run its snippets.
+#[cfg(all(doc, not(doctest)))]
+pub mod manual;
 mod math;
 mod moves;
 pub mod operand;
@@ -103,7 +107,7 @@ pub use policy::{Clamp, Round, Scaling};
 /// private helpers.
 ///
 /// Integers never overflow, each float operation is one IEEE operation, and a result is rounded and
-/// clamped once, when it is stored. `docs/language.md` and `docs/numerics.md` have the full rules.
+/// clamped once, when it is stored. [`manual::language`] and [`manual::numerics`] have the rules.
 ///
 pub use qkernel_macros::qkernel;
 pub use tensor::{MAX_RANK, Tensor, View, ViewMut, broadcast_shapes, signed_strides};
