@@ -47,9 +47,9 @@ PANIC = re.compile(r"panic|_fail")
 
 
 def loops(assembly: str, kernel: str, back_end: str) -> list[str]:
-    """The bodies of a kernel's vector loops. On x86 each is inside `vectorize`, which enables the instruction set."""
+    """The bodies of a kernel's vector loops. On x86 each is inside `vectorize_over`, which enables its features."""
     # A symbol spells each name after its length.
-    names = ["loops", "vector", kernel, back_end, *([] if back_end == "Neon" else ["vectorize"])]
+    names = ["loops", "vector", kernel, back_end, *([] if back_end == "Neon" else ["vectorize_over"])]
     return [body for symbol, body in FUNCTION.findall(assembly) if all(f"{len(n)}{n}" in symbol for n in names)]
 
 

@@ -4,7 +4,7 @@ use core::hint::black_box;
 use std::vec::Vec;
 
 use super::harness::{Subject, block, mask, registers};
-use super::samples::{Lane, operands, random_words};
+use super::samples::operands;
 use crate::simd::{Backend, Lanes, Pair, Single};
 
 macro_rules! arithmetic {
