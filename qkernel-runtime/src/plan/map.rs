@@ -74,7 +74,8 @@ impl Plan {
     pub(crate) fn new(request: &Request, feeds: &mut [Feed]) -> Self {
         let forced = request
             .forced_way(feeds)
-            .and_then(|way| request.lay_out(way, feeds));
+            .and_then(|way| request.lay_out(way, feeds))
+            .filter(|plan| plan.tiling.bytes <= request.room);
         let mut plan = forced.unwrap_or_else(|| request.cheapest(feeds));
         if plan.rows.len >= MAX_STEP && plan.rows.params == Params::Uniform {
             plan.shortcut = request.shortcut(&plan);
@@ -189,7 +190,7 @@ impl Request<'_> {
 
     fn with_rows(&self, way: Way, rows: Rows, feeds: &[Feed]) -> Plan {
         let room = if rows.buffers_all {
-            FORCED_ROOM
+            FORCED_ROOM.min(self.room)
         } else {
             self.room
         };
