@@ -51,6 +51,8 @@ class Crate:
 
     def describe(self, name: str, item: Json) -> list[str]:
         kind, inner = tagged(item["inner"])
+        if kind == "macro":
+            return [f"macro {name}!"]
         head = "#[non_exhaustive] " * ("non_exhaustive" in item["attrs"]) + self.declaration(name, kind, inner)
         members = [] if kind == "function" else self.members(kind, inner)
         return [head, *(f"    {line}" for block in sorted(members) for line in block)]

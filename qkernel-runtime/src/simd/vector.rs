@@ -10,7 +10,7 @@ use crate::policy::Round;
 /// The magnitude up to which `f32_to_i32_bounded` is exact.
 pub(super) const BOUND: f32 = (1 << 30) as f32;
 
-/// All the operations on a vector register. They follow the conventions of [`Primitives`].
+/// All the operations on a vector register. They follow the conventions of `Primitives`.
 pub trait Simd: Primitives + Shuffle + Horizontal {
     /// The size of a register.
     const BYTES: usize;
