@@ -128,15 +128,16 @@ impl Space<'_> {
             self.split_blocks();
         }
         if self.rank > 1 || self.tracks[lead].strides[0] < 0 {
-            self.walk_forwards(lead);
+            self.walk_forwards(0..self.rank, lead);
             self.sort(0..self.rank, lead);
             self.merge(0..self.rank);
         }
         self.rank = self.rank.max(1);
     }
 
-    fn walk_forwards(&mut self, lead: usize) {
-        for dim in 0..self.rank {
+    /// Reverses those of `dims` along which track `lead` goes backwards.
+    pub(crate) fn walk_forwards(&mut self, dims: Range<usize>, lead: usize) {
+        for dim in dims {
             if self.tracks[lead].strides[dim] < 0 && self.blocks_along(dim).next().is_none() {
                 for track in self.tracks.iter_mut() {
                     track.offset += track.strides[dim] * (self.lens[dim] - 1) as isize;

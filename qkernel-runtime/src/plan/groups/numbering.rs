@@ -5,7 +5,7 @@ use core::ops::Range;
 use crate::abi::routine::Port;
 use crate::operand::granularity::Grouping;
 use crate::plan::space::Space;
-use crate::plan::track::{Dims, MAX_DIMS};
+use crate::plan::track::{Dims, MAX_DIMS, Track};
 
 /// A space whose first dimensions are a group's positions, in row-major order. The rest, at least
 /// one, lead from group to group.
@@ -39,6 +39,11 @@ impl Grouped {
             position_dims += 1;
         }
         let position_dims = space.merge(0..position_dims);
+        // Threads can cut a packed result only where it runs forwards.
+        let is_packed_result = |track: &Track| track.is_result && track.is_packed();
+        if let Some(packed) = space.tracks.iter().position(is_packed_result) {
+            space.walk_forwards(position_dims..space.rank, packed);
+        }
         space.sort(position_dims..space.rank, lead);
         space.merge(position_dims..space.rank);
         space.rank = space.rank.max(position_dims + 1);
