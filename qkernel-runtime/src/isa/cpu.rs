@@ -51,6 +51,7 @@ fn remember() -> u8 {
 
 /// The features here must cover those that each back end in `simd/x86` enables.
 #[cfg(target_feature = "sse2")]
+#[allow(clippy::ifs_same_cond, reason = "without `std`, each is a constant")]
 fn detect() -> Level {
     #[cfg(feature = "std")]
     macro_rules! has_all {
@@ -75,6 +76,7 @@ fn detect() -> Level {
 }
 
 #[cfg(not(target_feature = "sse2"))]
+#[allow(clippy::ifs_same_cond, reason = "without `std`, each is a constant")]
 fn detect() -> Level {
     Level::Baseline
 }
