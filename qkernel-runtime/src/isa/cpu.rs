@@ -76,7 +76,6 @@ fn detect() -> Level {
 }
 
 #[cfg(not(target_feature = "sse2"))]
-#[allow(clippy::ifs_same_cond, reason = "without `std`, each is a constant")]
 fn detect() -> Level {
     Level::Baseline
 }
