@@ -131,7 +131,7 @@ pub mod __private {
     pub use qkernel_macros::expand_dispatch;
 
     pub use crate::abi::code::Code;
-    pub use crate::abi::interface::{Access, Interface, Link};
+    pub use crate::abi::interface::{Access, Interface, Link, Moved};
     pub use crate::abi::position::Position;
     pub use crate::abi::program::{Program, Reference};
     pub use crate::abi::routine::{
@@ -140,6 +140,7 @@ pub mod __private {
     pub use crate::abi::step::{Mode, Step};
     pub use crate::abi::tape::Tape;
     pub use crate::dtype::minifloat;
+    pub use crate::exec::table::TABLER;
     pub use crate::kernel::call::{Selection, call};
     pub use crate::kernel::describe::describe;
     pub use crate::kernel::dispatch::{Choice, Passed};

@@ -4,7 +4,7 @@ use crate::error::Error;
 use crate::isa::Isa;
 use crate::operand::granularity::Granularity;
 use crate::policy::{Clamp, Round, Scaling};
-use crate::threads::Threads;
+use crate::threads::{Crew, Threads};
 
 /// The threads, instruction set and policies of a call to a kernel's `_with` function.
 ///
@@ -28,7 +28,7 @@ use crate::threads::Threads;
 #[non_exhaustive]
 #[must_use]
 pub struct Options<'a> {
-    pub(crate) threads: Threads<'a>,
+    pub(crate) threads: Crew<'a>,
     pub(crate) isa: Option<Isa>,
     pub(crate) round: Option<Round>,
     pub(crate) clamp: Option<Clamp>,
@@ -57,6 +57,8 @@ pub enum Strategy {
     Line,
     /// A cheaper formula runs first.
     Estimate,
+    /// Channels are moved by one shuffle.
+    Shuffle,
     /// Inputs are fetched ahead, and outputs stored past the caches.
     Streaming,
     /// The work is cut as it is for threads.
@@ -71,7 +73,7 @@ pub enum Strategy {
 
 impl Strategy {
     /// Every strategy.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::SingleRows,
         Self::JoinedRows,
         Self::Buffered,
@@ -80,6 +82,7 @@ impl Strategy {
         Self::Table,
         Self::Line,
         Self::Estimate,
+        Self::Shuffle,
         Self::Streaming,
         Self::Pieces,
         Self::Lines,
@@ -100,7 +103,7 @@ impl<'a> Options<'a> {
     /// The defaults, with which a plain call runs.
     pub const fn new() -> Self {
         Self {
-            threads: Threads::Caller,
+            threads: Crew::CALLER,
             isa: None,
             round: None,
             clamp: None,
@@ -111,8 +114,12 @@ impl<'a> Options<'a> {
     }
 
     /// Lets the call use more threads. It does so only where there is enough work to gain by it.
+    #[inline]
     pub const fn threads(self, threads: Threads<'a>) -> Self {
-        Self { threads, ..self }
+        Self {
+            threads: Crew::new(threads),
+            ..self
+        }
     }
 
     /// Runs with `isa`. The call is an [`Error::UnsupportedIsa`] if the CPU lacks it.

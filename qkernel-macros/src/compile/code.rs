@@ -1,9 +1,10 @@
 //! Compiles one map.
 
+use super::moves::{self, Moved};
 use super::{channels, constant_rows};
 use crate::ir::Program;
 use crate::machine::{self, Schedule, TooWide};
-use crate::phases::Map;
+use crate::phases::{Access, Map};
 use crate::{estimate, passes};
 
 /// The loops of one map.
@@ -17,6 +18,8 @@ pub struct Code {
     /// The same map with some inputs as params, for rows along which those are constant.
     pub constant_rows: Option<Schedule>,
     pub treats_channels_alike: bool,
+    /// The source of each byte of a result, if it only moves them. Else empty.
+    pub moves: Vec<Moved>,
 }
 
 impl Code {
@@ -31,6 +34,7 @@ impl Code {
         }
         Self {
             treats_channels_alike: channels::are_alike(&reference),
+            moves: moves::of(&optimised).unwrap_or_default(),
             reference,
             optimised: optimised.program,
             exact,
@@ -38,6 +42,25 @@ impl Code {
             constant_rows,
         }
     }
+
+    /// Whether the runtime could run something in place of the exact loop.
+    pub fn has_shortcut(&self) -> bool {
+        self.exact.as_ref().is_ok_and(loads_one_byte)
+            || self.estimate.is_some()
+            || !self.moves.is_empty()
+    }
+}
+
+/// Whether the runtime may make a table of a map.
+pub fn loads_one_byte(schedule: &Schedule) -> bool {
+    let loads = schedule
+        .links
+        .iter()
+        .filter(|link| link.access == Access::Load);
+    loads
+        .map(|link| link.bytes as usize * link.channels)
+        .sum::<usize>()
+        == 1
 }
 
 fn cheaper_estimate(reference: &Map, exact: &Schedule) -> Option<Schedule> {

@@ -3,10 +3,12 @@
 mod channels;
 mod code;
 mod constant_rows;
+mod moves;
 
 use std::collections::HashMap;
 
-pub use code::Code;
+pub use code::{Code, loads_one_byte};
+pub use moves::Moved;
 
 use crate::dtype::{DType, F32};
 use crate::errors::Errors;

@@ -3,14 +3,14 @@
 use super::roll::Budget;
 use super::text::{Constants, put, slice};
 use super::{reference, vector};
-use crate::compile::Code;
+use crate::compile::{Code, Moved, loads_one_byte};
 use crate::machine::Schedule;
-use crate::phases::Link;
+use crate::phases::{Access, Link};
 
 /// The cost that stands for having no vector code.
 const SCALAR_ONLY_COST: u32 = 1000;
 
-/// Defines `__CODE{index}`. `widths` are those of the vectors to write code for, in bits.
+/// Defines `__Exact{index}::CODE`. `widths` are those of the vectors to write code for, in bits.
 pub fn code(
     index: usize,
     code: &Code,
@@ -25,13 +25,16 @@ pub fn code(
         budget,
         scalar_cost: reference::cost(&code.reference),
         treats_channels_alike: code.treats_channels_alike,
+        moves: &code.moves,
+        has_shortcut: code.has_shortcut(),
     };
     let name = format!("__Exact{index}");
     let exact = code.exact.as_ref().ok().filter(|_| !widths.is_empty());
     let arguments = programs.define(&name, &code.reference.links, exact);
     let mut value = format!("__qk::Code::new::<{arguments}>()");
 
-    if exact.is_some() {
+    if let Some(exact) = exact {
+        value += with_table(exact);
         if let Some(estimate) = &code.estimate {
             let name = format!("__Estimate{index}");
             let arguments = programs.define(&name, &estimate.links, Some(estimate));
@@ -42,7 +45,8 @@ pub fn code(
             programs.treats_channels_alike = false;
             let name = format!("__Rows{index}");
             let arguments = programs.define(&name, &schedule.links, Some(schedule));
-            let rows = format!("&const {{ __qk::Code::constant_rows::<{arguments}>() }}");
+            let table = with_table(schedule);
+            let rows = format!("&const {{ __qk::Code::constant_rows::<{arguments}>(){table} }}");
             put!(value, ".with_constant_rows({rows})");
         }
     }
@@ -54,9 +58,17 @@ pub fn code(
         "unsafe impl __qk::Reference for {name} {{
             #[inline(always)] fn element(__at: &__qk::Position<'_>) {{ {element} }}
         }}
-        const __CODE{index}: &__qk::Code = &{value};"
+        impl {name} {{ const CODE: &'static __qk::Code = &{value}; }}"
     );
     text
+}
+
+fn with_table(schedule: &Schedule) -> &'static str {
+    if loads_one_byte(schedule) {
+        ".with_table(__qk::TABLER)"
+    } else {
+        ""
+    }
 }
 
 struct Programs<'a> {
@@ -66,6 +78,8 @@ struct Programs<'a> {
     budget: Budget,
     scalar_cost: u32,
     treats_channels_alike: bool,
+    moves: &'a [Moved],
+    has_shortcut: bool,
 }
 
 impl Programs<'_> {
@@ -86,6 +100,10 @@ impl Programs<'_> {
         let hoisted_cost = schedule.map_or(0, |schedule| schedule.cost_of(&schedule.prepare));
         let scalar_cost = self.scalar_cost;
         let is_alike = self.treats_channels_alike;
+        let moves = self.moves.iter();
+        let moves = slice(moves.map(|moved| format!("__qk::Moved::{moved:?}")));
+        let has_shortcut = self.has_shortcut;
+        let heaviest = heaviest(links);
         let widths = [128, 256, 512].map(|bits| schedule.is_some() && self.widths.contains(&bits));
         put!(
             self.text,
@@ -94,7 +112,9 @@ impl Programs<'_> {
                 const INTERFACE: __qk::Interface = __qk::Interface {{
                     links: {listed}, hoisted: &{hoisted:?}, unit: {unit},
                     cost: {cost}, hoisted_cost: {hoisted_cost}, scalar_cost: {scalar_cost},
-                    treats_channels_alike: {is_alike}, widths: {widths:?},
+                    treats_channels_alike: {is_alike}, moves: {moves},
+                    heaviest: {heaviest}, has_shortcut: {has_shortcut},
+                    widths: {widths:?},
                 }};
                 {}
             }}",
@@ -102,6 +122,19 @@ impl Programs<'_> {
         );
         format!("{name}, {}, {}", links.len(), written.held)
     }
+}
+
+/// A store that crosses cache lines costs about twice what a load does.
+fn heaviest(links: &[Link]) -> usize {
+    let weight = |&index: &usize| {
+        let bytes = links[index].bytes as usize * links[index].channels;
+        match links[index].access {
+            Access::Store => 2 * bytes,
+            Access::Load => bytes,
+            Access::Param | Access::Table => 0,
+        }
+    };
+    (0..links.len()).max_by_key(weight).unwrap_or(0)
 }
 
 fn link(link: &Link) -> String {

@@ -5,10 +5,11 @@ use quote::{format_ident, quote};
 
 use super::names::Names;
 use super::notes::note;
-use super::text::{Constants, put, slice};
+use super::text::{put, slice};
 use crate::compile::Kernel;
 use crate::dtype::{Class, DType};
 use crate::lower::OuterConstant;
+use crate::phases::Body;
 use crate::spec::{Clamp, Combination, Group, Operand, Role, Spec, TypeRef};
 
 pub fn outer_constant(index: usize, outer: &OuterConstant) -> TokenStream {
@@ -24,41 +25,38 @@ pub fn outer_constant(index: usize, outer: &OuterConstant) -> TokenStream {
     }
 }
 
-pub fn definition(
-    spec: &Spec,
-    kernel: &Kernel,
-    names: &Names,
-    constants: &mut Constants,
-) -> String {
+pub fn definition(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
     let mut text = String::new();
-    for (index, routine) in kernel.routines.iter().enumerate() {
-        let note = note(spec, routine, &kernel.maps);
-        put!(text, "const __NOTE{index}: &str = {note:?};");
+    for (index, row) in kernel.rows.iter().enumerate() {
+        let routines = slice(row.iter().map(|routine| format!("Self::ROUTINE{routine}")));
+        put!(
+            text,
+            "const ROW{index}: &'static [&'static __qk::Routine] = {routines};"
+        );
     }
-    let mut table = |prefix: &str, ty: &str| {
-        let mut rows = Vec::new();
-        for row in &kernel.rows {
-            let entries = slice(row.iter().map(|index| format!("{prefix}{index}")));
-            rows.push(constants.name(ty, &entries));
-        }
-        slice(kernel.table.iter().map(|&row| &rows[row]))
-    };
-    put!(
-        text,
-        "impl __qk::Definition for {} {{
+    let rows = slice(kernel.table.iter().map(|row| format!("__Tables::ROW{row}")));
+    let notes = kernel
+        .routines
+        .iter()
+        .map(|routine| note(spec, routine, &kernel.maps));
+    let notes = slice(notes.map(|note| format!("{note:?}")));
+    let reduces = kernel
+        .routines
+        .iter()
+        .any(|routine| matches!(routine.body, Body::Grouped(_)));
+    format!(
+        "impl __Tables {{ {text} }}
+        impl __qk::Definition for {} {{
             const SIGNATURE: &'static __qk::Signature = &{};
-            const ROUTINES: &'static [&'static [&'static __qk::Routine]] = {};
-            const NOTES: &'static [&'static [&'static str]] = {};
+            const ROUTINES: &'static [&'static [&'static __qk::Routine]] = {rows};
+            const NOTES: &'static [&'static str] = {notes};
         }}",
         names.definition,
-        signature(spec),
-        table("__ROUTINE", "&[&__qk::Routine]"),
-        table("__NOTE", "&[&str]"),
-    );
-    text
+        signature(spec, reduces),
+    )
 }
 
-fn signature(spec: &Spec) -> String {
+fn signature(spec: &Spec, reduces: bool) -> String {
     let name = spec.name();
     let names = slice(spec.operands.iter().map(|each| format!("{:?}", each.name)));
     let operands = slice(spec.operands.iter().map(formal));
@@ -78,6 +76,7 @@ fn signature(spec: &Spec) -> String {
     format!(
         "__qk::Signature {{
             name: {name:?}, names: {names}, operands: {operands}, results: {results},
+            reduces: {reduces},
             group: ::core::option::Option::{group}, variables: {variables},
             combinations: {combinations}, rounds: {rounds}, clamps: {clamps}, scalings: {scalings},
             takes_any_range: {takes_any_range},

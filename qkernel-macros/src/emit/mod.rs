@@ -59,14 +59,17 @@ pub fn kernel(spec: &Spec, kernel: &Kernel) -> TokenStream {
 fn items(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
     let mut constants = Constants::default();
     let budget = Budget::for_maps(kernel.maps.len());
-    let mut text = String::new();
+    // Its constants are evaluated only if a call reaches them, where free ones all would be.
+    let mut text = String::from("enum __Tables {}");
     for (index, map) in kernel.maps.iter().enumerate() {
         text += &code::code(index, map, &spec.keys.widths, budget, &mut constants);
     }
+    text += "impl __Tables {";
     for (index, routine) in kernel.routines.iter().enumerate() {
         text += &routine::routine(index, routine, &mut constants);
     }
-    text += &descriptor::definition(spec, kernel, names, &mut constants);
+    text += "}";
+    text += &descriptor::definition(spec, kernel, names);
     text += &bounds::declared_types(spec, names);
     text + &constants.into_text()
 }

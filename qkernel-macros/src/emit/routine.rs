@@ -1,18 +1,18 @@
 //! A routine, as a constant of the runtime's.
 
 use super::text::{Constants, slice};
-use crate::phases::{Body, Fold, Pass, Passes, PortShape, Routine, Rule, Search, Tied};
+use crate::phases::{Body, Fold, Pass, Passes, PortShape, Routine, Rule, Search, Source, Tied};
 
-/// Defines `__ROUTINE{index}`.
+/// Defines the associated constant `ROUTINE{index}`.
 pub fn routine(index: usize, routine: &Routine, constants: &mut Constants) -> String {
     let ports = constants.name("&[__qk::Port]", &slice(routine.ports.iter().map(port)));
     let body = match &routine.body {
-        Body::Elementwise(map) => format!("Elementwise(__CODE{map})"),
+        Body::Elementwise(map) => format!("Elementwise(__Exact{map}::CODE)"),
         Body::Grouped(grouped) => format!("Grouped(&{})", passes(grouped)),
     };
     format!(
-        "const __ROUTINE{index}: &__qk::Routine =
-            &__qk::Routine {{ ports: {ports}, body: __qk::Body::{body} }};"
+        "const ROUTINE{index}: &'static __qk::Routine =
+            &__qk::Routine {{ ports: {ports}, number: {index}, body: __qk::Body::{body} }};"
     )
 }
 
@@ -33,14 +33,33 @@ fn port(port: &PortShape) -> String {
 fn passes(passes: &Passes) -> String {
     format!(
         "__qk::Passes {{
-            passes: {}, terms: &{:?}, totals: &{:?}, takes_empty_groups: {}, group_params: {},
+            passes: {}, terms: &{:?}, totals: &{:?}, term_starts: &{:?}, total_starts: &{:?},
+            takes_empty_groups: {}, group_params: {},
+            folded_ports: {}, has_index: {}, most_links: {},
         }}",
         slice(passes.passes.iter().map(pass)),
         passes.terms,
         passes.totals,
+        starts(&passes.terms),
+        starts(&passes.totals),
         passes.takes_empty_groups,
         passes.group_params,
+        passes.folded_ports(),
+        passes
+            .maps()
+            .any(|map| map.sources.contains(&Source::Index)),
+        passes
+            .maps()
+            .map(|map| map.sources.len())
+            .max()
+            .unwrap_or(0),
     )
+}
+
+/// The sum of the sizes before each, and last of all of them.
+fn starts(sizes: &[u32]) -> Vec<u32> {
+    let before = |count: usize| sizes[..count].iter().sum();
+    (0..=sizes.len()).map(before).collect()
 }
 
 fn pass(pass: &Pass) -> String {
@@ -58,7 +77,7 @@ fn map(tied: &Tied) -> String {
     let sources = tied.sources.iter();
     let sources = slice(sources.map(|source| format!("__qk::Source::{source:?}")));
     format!(
-        "__qk::Map {{ code: __CODE{}, sources: {sources} }}",
+        "__qk::Map {{ code: __Exact{}::CODE, sources: {sources} }}",
         tied.map
     )
 }

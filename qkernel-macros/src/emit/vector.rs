@@ -225,10 +225,23 @@ impl Writer<'_> {
     fn store(&mut self, index: usize, parts: Range<u32>) {
         let store = &self.schedule.stores[index];
         let link = self.schedule.links[store.link];
+        let is_whole = link.channels == 1 && self.share(link.bytes) == 1;
+        let stored = &self.schedule.instructions[store.values[0]];
+        let is_in_step = self
+            .schedule
+            .hoisted
+            .binary_search(&store.values[0])
+            .is_err();
+        if is_whole && is_in_step && matches!(stored.kind, Kind::Call(Method::F32ToF16)) {
+            // Converting to memory is one instruction. The narrowed value is then left unused.
+            let floats = stored.args[0];
+            let registers = self.read_parts(floats, 0..self.schedule.parts(floats));
+            return self.end(format!("__at.store_f16({}, [{registers}]);", store.link));
+        }
         let call = if link.interleaves() {
             let shape = self.channels_shape(store.link);
             format!("store_channels::<{shape}>({}, {}", store.link, parts.start)
-        } else if link.channels == 1 && self.share(link.bytes) == 1 {
+        } else if is_whole {
             format!("store({}, {}", store.link, link.bytes)
         } else {
             let shape = self.shape(link.bytes);
@@ -373,10 +386,10 @@ impl Writer<'_> {
     fn doubt(&mut self, value: Value, parts: Range<u32>) {
         let args = &self.schedule.instructions[value].args;
         let fixed = self.read_parts(args[0], parts.clone());
-        let window = self.read(args[1], 0);
+        let windows = self.read_parts(args[1], parts.clone());
         let results = self.define_parts(value, parts);
         self.end(format!(
-            "let [{results}] = __at.doubt([{fixed}], {window});"
+            "let [{results}] = __at.doubt([{fixed}], [{windows}]);"
         ));
     }
 

@@ -27,6 +27,7 @@ pub fn passes(
     grouping: Grouping,
     maps: &mut Interner<Map>,
 ) -> Result<Passes, Excess> {
+    let program = &reductions::narrow_squares(program);
     let graph = &program.graph;
     let by_pass = reductions::by_pass(graph);
     let outputs = targets(program, ports, PortRole::Output);

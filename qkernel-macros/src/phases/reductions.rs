@@ -2,7 +2,7 @@
 
 use super::number::Number;
 use super::routine::{MAX_FOLDS, Rule, Values};
-use crate::ir::{Graph, Id, Op, Origin, Reduction, Type};
+use crate::ir::{Graph, Id, Op, Origin, Program, Reduction, Type};
 use crate::spec::{Port, PortRole};
 
 /// The terms of one pass, for each element. It leaves tiles of a few hundred elements in the
@@ -26,6 +26,26 @@ pub struct Choice {
 
 pub fn is_reduction(op: &Op) -> bool {
     matches!(op, Op::Reduce(_) | Op::Find | Op::Pick)
+}
+
+/// Squares the magnitude of an integer in place of the integer, where a sum of those then reads
+/// narrower terms. The difference of two bytes is one such.
+pub fn narrow_squares(program: &Program) -> Program {
+    program.rewrite(|graph, id| {
+        let [square] = graph.args_of(id, &Op::Reduce(Reduction::Sum))?;
+        let [value, factor] = graph.args_of(square, &Op::Mul)?;
+        if value != factor || graph[value].ty != Type::Int {
+            return None;
+        }
+        let magnitude = graph.op(Op::Abs, &[value]);
+        let bytes = graph.range(magnitude).bytes();
+        if bytes > 2 || bytes == graph.range(value).bytes() {
+            return None;
+        }
+        let square = graph.op(Op::Mul, &[magnitude, magnitude]);
+        let sum = graph.op(Op::Reduce(Reduction::Sum), &[square]);
+        Some(graph.bounded(sum, graph.range(id)))
+    })
 }
 
 /// The reductions of each pass. Each is in the first that follows those it depends on and has room.

@@ -47,6 +47,34 @@ pub struct Passes {
     pub group_params: u128,
 }
 
+impl Passes {
+    /// Every map, once.
+    pub fn maps(&self) -> impl Iterator<Item = &Tied> {
+        let passes = self.passes.iter();
+        passes.flat_map(|pass| pass.groups.iter().chain(&pass.elements))
+    }
+
+    /// A bit for each port that a fold or a search reads where it lies.
+    pub fn folded_ports(&self) -> u128 {
+        let mut read = Vec::new();
+        for pass in &self.passes {
+            read.extend(
+                pass.folds
+                    .iter()
+                    .flat_map(|fold| [fold.terms, fold.factors]),
+            );
+            for search in &pass.searches {
+                read.push(search.keys);
+                read.extend(search.picks.iter().map(|&(values, _)| values));
+            }
+        }
+        read.into_iter().fold(0, |bits, values| match values {
+            Values::Channel { port, .. } => bits | 1 << port,
+            Values::Term(_) => bits,
+        })
+    }
+}
+
 #[derive(Default, PartialEq, Eq, Hash)]
 pub struct Pass {
     pub groups: Vec<Tied>,

@@ -5,19 +5,25 @@ use super::interface::{Access, Interface, MAX_LINKS};
 use super::loops::{self, work};
 use super::program::{Program, Reference};
 use super::step::{Uniform, Varying};
+use super::table::Tabler;
 use crate::isa::Isa;
 use crate::simd::{Backend, HAS_128, HAS_256, HAS_512, Vector128, Vector256, Vector512};
 
-/// A cheaper uniform loop, whose results are right except in the steps that it puts in doubt.
+/// Lists the steps in doubt, and returns how many there are.
+///
+/// # Safety
+/// As for a [`Loop`], with no more steps than the list has room for.
+pub(crate) type EstimateLoop = unsafe fn(&Frame, &mut Doubts) -> usize;
+
+/// Cheaper loops, whose results are right except in the steps that they put in doubt.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Estimate {
-    /// Lists those steps, and returns how many there are.
-    ///
-    /// # Safety
-    /// As for a uniform [`Loop`], with no more steps than the list has room for.
-    pub(crate) run: unsafe fn(&Frame, &mut Doubts) -> usize,
-    /// As [`Interface::cost`].
-    pub(crate) cost: u32,
+    /// It has hoisted values of its own.
+    pub(crate) interface: &'static Interface,
+    pub(crate) uniform: EstimateLoop,
+    /// Its loop for params that change along a row, and the one that fills its buffer of hoisted
+    /// values, if it has params.
+    pub(crate) varying: Option<(EstimateLoop, Loop)>,
 }
 
 /// The loops for one instruction set.
@@ -33,6 +39,8 @@ pub(crate) struct Loops {
     /// Fills the buffer of hoisted values from the params, taken as a varying loop takes them.
     pub(crate) prepare: Option<Loop>,
     pub(crate) estimate: Option<Estimate>,
+    /// Present in vector code that loads only a byte, and so may be tabled.
+    pub(crate) tabler: Option<&'static Tabler>,
 }
 
 /// All the loops of one program.
@@ -58,6 +66,7 @@ impl Code {
             varying: Some(scalar),
             prepare: None,
             estimate: None,
+            tabler: None,
         });
         code
     }
@@ -93,6 +102,18 @@ impl Code {
         add_estimate::<Vector512, P, LINKS, HELD>(&mut self.vector[0]);
         add_estimate::<Vector256, P, LINKS, HELD>(&mut self.vector[1]);
         add_estimate::<Vector128, P, LINKS, HELD>(&mut self.vector[2]);
+        self
+    }
+
+    /// Lets a table stand in for the vector loops.
+    pub const fn with_table(mut self, tabler: &'static Tabler) -> Self {
+        let mut index = 0;
+        while index < self.vector.len() {
+            if let Some(loops) = &mut self.vector[index] {
+                loops.tabler = Some(tabler);
+            }
+            index += 1;
+        }
         self
     }
 
@@ -161,6 +182,7 @@ const fn vector_loops<B: Backend, P: Program, const LINKS: usize, const HELD: us
             None
         },
         estimate: None,
+        tabler: None,
     })
 }
 
@@ -168,9 +190,17 @@ const fn add_estimate<B: Backend, P: Program, const LINKS: usize, const HELD: us
     loops: &mut Option<Loops>,
 ) {
     if let (Some(loops), true) = (loops, B::HAS_FMA) {
+        let has_params = P::INTERFACE.has(Access::Param);
         loops.estimate = Some(Estimate {
-            run: loops::estimate::<B, P, LINKS, HELD>,
-            cost: P::INTERFACE.cost,
+            interface: &P::INTERFACE,
+            uniform: loops::estimate::<B, P, Uniform, LINKS, HELD>,
+            varying: match has_params {
+                true => Some((
+                    loops::estimate::<B, P, Varying, LINKS, HELD>,
+                    loops::prepare::<B, P, LINKS, HELD>(),
+                )),
+                false => None,
+            },
         });
     }
 }

@@ -84,6 +84,15 @@ impl Hoisted {
         first: 0,
         pitch: 0,
     };
+
+    /// The buffer that follows the arrays of `count` values, if there is a buffer.
+    #[inline]
+    pub(crate) fn after(self, count: usize) -> Self {
+        Self {
+            ptr: self.ptr.wrapping_add(count * self.spacing),
+            ..self
+        }
+    }
 }
 
 /// Rows and columns of each link.

@@ -26,6 +26,13 @@ pub struct Interface {
     /// Whether every `Load` and `Store` link interleaves as many channels, and each channel of a
     /// result is one formula of that same channel of the inputs.
     pub treats_channels_alike: bool,
+    /// If the program only moves bytes from its one `Load` link to its one `Store` link, the source
+    /// of each byte of an element. Both links' elements then have at most 16. Else empty.
+    pub moves: &'static [Moved],
+    /// The link that gains most by keeping its accesses within cache lines.
+    pub heaviest: usize,
+    /// Whether a table, an estimate or a shuffle could stand in for the program.
+    pub has_shortcut: bool,
     /// Whether there is vector code for 128, 256 and 512 bits.
     pub widths: [bool; 3],
 }
@@ -52,6 +59,15 @@ pub enum Access {
     Table,
     /// It stores every channel for each element.
     Store,
+}
+
+/// Where a byte of a result comes from.
+#[derive(Clone, Copy, Debug)]
+pub enum Moved {
+    /// This byte of the same element of the input.
+    From(u8),
+    /// It is always this.
+    Constant(u8),
 }
 
 /// A link that is fetched ahead when it is large.

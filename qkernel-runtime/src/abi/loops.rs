@@ -13,7 +13,7 @@ use super::frame::{CACHE_LINE, Doubts, Frame, Strip};
 use super::interface::{Interface, STREAMS, Stream};
 use super::position::Position;
 use super::program::{Program, Reference};
-use super::step::{Mode, Step, Uniform, Varying};
+use super::step::{Mode, Step, Varying};
 use crate::simd::{Backend, Simd};
 
 /// Runs `$body` at each step's first column. The last step is moved back to end with the row.
@@ -29,8 +29,9 @@ macro_rules! for_each_step {
                 if $column == end {
                     break;
                 }
-                // As a branch this costs nothing; as a conditional move it would delay every step.
+                // Kept as a branch out of the way, so that a short row takes no jump to end.
                 $crate::math::rarely();
+                core::hint::black_box(());
                 $column = last;
             }
         }
@@ -107,15 +108,21 @@ pub(super) unsafe fn vector<B, P, M, const LINKS: usize, const HELD: usize, cons
         strips,
         #[inline(always)]
         // SAFETY: the frame is valid for a loop, and no step is listed.
-        |strips| unsafe { run_rows::<B, P, M, HELD, WORK>(simd, frame, strips, &mut []) },
+        |strips| unsafe { run_rows::<B, P, M, LINKS, HELD, WORK>(simd, frame, strips, &mut []) },
     );
 }
 
 /// Returns the number of steps in doubt.
 ///
 /// # Safety
-/// As for a uniform [`Loop`](super::frame::Loop), with no more steps than `doubts` has room for.
-pub(super) unsafe fn estimate<B: Backend, P: Program, const LINKS: usize, const HELD: usize>(
+/// As for any [`Loop`](super::frame::Loop), with no more steps than `doubts` has room for.
+pub(super) unsafe fn estimate<
+    B: Backend,
+    P: Program,
+    M: Mode,
+    const LINKS: usize,
+    const HELD: usize,
+>(
     frame: &Frame,
     doubts: &mut Doubts,
 ) -> usize {
@@ -126,7 +133,7 @@ pub(super) unsafe fn estimate<B: Backend, P: Program, const LINKS: usize, const 
         #[inline(always)]
         // SAFETY: the frame is valid for a loop, and there is room for every step.
         |strips| unsafe {
-            run_rows::<B, P, Uniform, HELD, { work::ESTIMATE }>(simd, frame, strips, doubts)
+            run_rows::<B, P, M, LINKS, HELD, { work::ESTIMATE }>(simd, frame, strips, doubts)
         },
     )
 }
@@ -142,10 +149,17 @@ pub(super) const fn prepare<B: Backend, P: Program, const LINKS: usize, const HE
 /// # Safety
 /// As for any [`Loop`](super::frame::Loop). For an estimate, `doubts` has room for every step.
 #[inline(always)]
-unsafe fn run_rows<S: Simd, P: Program, M: Mode, const HELD: usize, const WORK: u8>(
+unsafe fn run_rows<
+    S: Simd,
+    P: Program,
+    M: Mode,
+    const LINKS: usize,
+    const HELD: usize,
+    const WORK: u8,
+>(
     simd: S,
     frame: &Frame,
-    strips: &[Strip],
+    strips: &[Strip; LINKS],
     doubts: &mut [MaybeUninit<u16>],
 ) -> usize {
     let Frame {
@@ -157,10 +171,16 @@ unsafe fn run_rows<S: Simd, P: Program, M: Mode, const HELD: usize, const WORK: 
         streaming,
         ..
     } = *frame;
+    let mut starts = [core::ptr::null_mut(); LINKS];
+    let mut link = 0;
+    while link < LINKS {
+        starts[link] = strips[link].ptr;
+        link += 1;
+    }
     let mut at = Step::<S, M> {
         simd,
         strips,
-        row: 0,
+        starts: &mut starts,
         column: 0,
         held: &mut [simd.splat_32(0); HELD],
         hoisted,
@@ -182,14 +202,19 @@ unsafe fn run_rows<S: Simd, P: Program, M: Mode, const HELD: usize, const WORK: 
         at.flat_plane = step;
     }
     let mut first_index = hoisted.first;
+    let mut rows_left = rows;
+    let mut is_stale = true;
     let mut steps = 0_u16;
     let mut doubted = 0_usize;
     loop {
-        if const { HELD > 0 } && (at.row == 0 || params_move) {
+        if const { HELD > 0 } && !is_stale {
+            // Short rows notice a jump, and those are joined unless their params move.
+            crate::math::rarely();
+        } else if const { HELD > 0 } {
             at.index = first_index;
             P::hold(&mut at);
             if const { !M::VARYING && !P::INTERFACE.hoisted.is_empty() } {
-                if const { WORK == work::ESTIMATE } || hoisted.ptr.is_null() {
+                if hoisted.ptr.is_null() {
                     P::prepare(simd, &mut at);
                 } else {
                     P::restore(&mut at);
@@ -197,33 +222,47 @@ unsafe fn run_rows<S: Simd, P: Program, M: Mode, const HELD: usize, const WORK: 
             }
         }
         for_each_step!(column in columns, step, {
-                    at.column = column as isize;
-                    at.index = first_index.wrapping_add(column);
-                    if const { WORK == work::PREPARE } {
-                        P::prepare(simd, &mut at);
-                    } else {
-                        P::step(simd, &at);
-                        if large {
-        // Memory limits such a loop, and only the others notice a jump.
-        crate::math::rarely();
-                            fetch_ahead::<S, P, M>(&at);
-                        }
-                    }
-                    if const { WORK == work::ESTIMATE } {
-                        // Every step is written down and only those in doubt are kept, so there is no
-                        // branch to mispredict.
-                        // SAFETY: fewer steps are in doubt than have been taken.
-                        unsafe { doubts.get_unchecked_mut(doubted).write(steps) };
-                        doubted = doubted.wrapping_add(at.in_doubt.replace(false).into());
-                        steps = steps.wrapping_add(1);
-                    }
-                });
-        at.row += 1;
-        if at.row as usize == rows {
+            at.column = column as isize;
+            at.index = first_index.wrapping_add(column);
+            if const { WORK == work::PREPARE } {
+                P::prepare(simd, &mut at);
+            } else {
+                P::step(simd, &at);
+                if large {
+                    // Memory limits such a loop, and only the others notice a jump.
+                    crate::math::rarely();
+                    fetch_ahead::<S, P, M>(&at);
+                }
+            }
+            if const { WORK == work::ESTIMATE } {
+                // Every step is written down and only those in doubt are kept, so there is no
+                // branch to mispredict.
+                // SAFETY: fewer steps are in doubt than have been taken.
+                unsafe { doubts.get_unchecked_mut(doubted).write(steps) };
+                doubted = doubted.wrapping_add(at.in_doubt.replace(false).into());
+                steps = steps.wrapping_add(1);
+            }
+        });
+        rows_left = rows_left.wrapping_sub(1);
+        if rows_left == 0 {
             return doubted;
         }
-        first_index += hoisted.pitch;
+        is_stale = params_move;
+        first_index = first_index.wrapping_add(hoisted.pitch);
+        let mut link = 0;
+        while link < LINKS {
+            at.starts[link] = at.starts[link].wrapping_offset(read_late(&strips[link].row));
+            link += 1;
+        }
     }
+}
+
+/// Reads a distance where it is used. The optimiser would read it ahead of the loop and spill it,
+/// which a short call or a short row would notice.
+#[inline(always)]
+fn read_late(distance: &isize) -> isize {
+    // SAFETY: a reference is valid for reading.
+    unsafe { core::ptr::read_volatile(distance) }
 }
 
 /// Whether every tensor is. A program that treats channels alike may then take any run of a step's
@@ -260,7 +299,9 @@ fn fetch_ahead<S: Simd, P: Program, M: Mode>(at: &Step<'_, S, M>) {
 
 #[inline(always)]
 fn fetch<S: Simd, M: Mode>(at: &Step<'_, S, M>, link: usize, bytes: usize) {
-    let start = at.address(link, 0).wrapping_offset(at.strips[link].ahead);
+    let start = at
+        .address(link, 0)
+        .wrapping_offset(read_late(&at.strips[link].ahead));
     let mut line = 0;
     while line < bytes {
         at.simd.prefetch(start.wrapping_add(line));

@@ -17,4 +17,5 @@ pub(crate) mod rounding;
 pub(crate) mod routine;
 pub(crate) mod scalar;
 pub(crate) mod step;
+pub(crate) mod table;
 pub(crate) mod tape;

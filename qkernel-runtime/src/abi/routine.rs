@@ -1,7 +1,7 @@
 //! What one combination of a kernel does: its ports, and the passes over its elements.
 
 use super::code::Code;
-use super::interface::Access;
+use super::interface::{Access, Link};
 use crate::fold::{Finder, Folder};
 
 /// One combination and choice of policies. It names no dtype, so several may share it.
@@ -10,6 +10,8 @@ pub struct Routine {
     /// What the operands supply, in their order. A quantised operand gives its codes, then its
     /// scale, then for integer codes its zero point.
     pub ports: &'static [Port],
+    /// Its place among the kernel's routines.
+    pub number: usize,
     /// What runs.
     pub body: Body,
 }
@@ -78,11 +80,21 @@ pub struct Passes {
     pub terms: &'static [u8],
     /// The bytes of each total: up to 16, and at most 256 totals. Each is written once.
     pub totals: &'static [u8],
+    /// The bytes of all the terms before each, and last of all of them.
+    pub term_starts: &'static [u16],
+    /// The same for the totals.
+    pub total_starts: &'static [u16],
     /// Whether every reduction has a value for an empty group. Folds then give their identity.
     pub takes_empty_groups: bool,
     /// Bit `i` is set if a `Reduced` result depends on port `i` other than through a reduction, so
     /// that it must not vary inside a group.
     pub group_params: u128,
+    /// Bit `i` is set if a fold or a search reads port `i` where it lies.
+    pub folded_ports: u128,
+    /// Whether any map reads `Index`.
+    pub has_index: bool,
+    /// The most links that any map has.
+    pub most_links: usize,
 }
 
 /// One visit to all of a group's elements. Its parts run in the order of the fields.
@@ -177,9 +189,29 @@ impl Port {
         self.width.max(1) as usize
     }
 
+    /// The link of a map that loads or stores it, if it is a tensor.
+    #[inline]
+    pub(crate) fn link(&self) -> Link {
+        Link {
+            access: match self.role {
+                Role::Output => Access::Store,
+                _ => Access::Load,
+            },
+            bytes: self.bytes,
+            channels: self.width.max(1),
+        }
+    }
+
     /// The bytes of all of one element's channels.
+    #[inline]
     pub(crate) fn element_bytes(&self) -> usize {
         self.channels() * usize::from(self.bytes)
+    }
+
+    /// The bytes of one element of all the tensors among `ports`.
+    pub(crate) fn tensor_bytes(ports: &[Self]) -> usize {
+        let tensors = ports.iter().filter(|port| port.role.is_tensor());
+        tensors.map(Self::element_bytes).sum()
     }
 }
 
@@ -213,6 +245,7 @@ impl Map {
 
 impl Role {
     /// Whether it has a value for each element.
+    #[inline]
     pub(crate) const fn is_tensor(self) -> bool {
         matches!(self, Self::Input | Self::Output)
     }
@@ -225,6 +258,18 @@ impl Role {
 }
 
 impl Passes {
+    /// The bytes of one of each term.
+    #[inline]
+    pub(crate) fn term_bytes(&self) -> usize {
+        self.term_starts[self.terms.len()].into()
+    }
+
+    /// The bytes of one of each total.
+    #[inline]
+    pub(crate) fn total_bytes(&self) -> usize {
+        self.total_starts[self.totals.len()].into()
+    }
+
     /// Every map, once.
     pub(crate) fn maps(&self) -> impl Iterator<Item = &'static Map> + use<> {
         let maps_of = |pass: &'static Pass| pass.groups.iter().chain(pass.elements);

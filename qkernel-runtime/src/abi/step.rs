@@ -39,7 +39,8 @@ impl Mode for Varying {
 pub struct Step<'a, S: Simd, M> {
     pub(super) simd: S,
     pub(super) strips: &'a [Strip],
-    pub(super) row: isize,
+    /// Each link's first element in this row.
+    pub(super) starts: &'a mut [*mut u8],
     pub(super) column: isize,
     /// A register for each hoisted value, then for each slot. It is no memory once inlined.
     pub(super) held: &'a mut [S::Reg],
@@ -63,7 +64,7 @@ macro_rules! widening_loads {
             // SAFETY: the row has one value that repeats, or else a whole step from this column.
             unsafe {
                 if self.strips[link].column == 0 {
-rarely();
+                    rarely();
                     return [self.$repeat(unaligned::read::<$stored>(row) as $lane); PARTS];
                 }
                 let start = self.along(row, BYTES);
@@ -82,13 +83,15 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
     /// A channel of a link's first element in this step.
     #[inline(always)]
     pub(super) fn address(&self, link: usize, channel: usize) -> *mut u8 {
-        self.strips[link].address(self.row, self.column, channel)
+        let along = self.strips[link].column.wrapping_mul(self.column);
+        self.row_start(link, channel).wrapping_offset(along)
     }
 
     /// A channel of a link's first element in this row.
     #[inline(always)]
     pub(super) fn row_start(&self, link: usize, channel: usize) -> *mut u8 {
-        self.strips[link].address(self.row, 0, channel)
+        let across = self.strips[link].channel.wrapping_mul(channel as isize);
+        self.starts[link].wrapping_offset(across)
     }
 
     /// This step's place in a row whose columns are known to be `bytes` apart.
@@ -153,6 +156,25 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         let start = self.along(self.row_start(link, 0), bytes);
         // SAFETY: there is room for a whole step, aligned if it is streamed.
         unsafe { store_parts(self.simd, start, parts, self.streaming) }
+    }
+
+    /// Writes `f32` values to a link of one channel, as `f16`.
+    #[inline(always)]
+    pub fn store_f16<const PARTS: usize>(&self, link: usize, parts: [S::Reg; PARTS]) {
+        let start = self.along(self.row_start(link, 0), size_of::<u16>());
+        each_part!(part in PARTS => if part % 2 == 0 {
+            let (low, high) = (parts[part], parts[(part + 1) % PARTS]);
+            let target = start.wrapping_add(part * S::BYTES / 2);
+            // SAFETY: there is room for a whole step, aligned if it is streamed.
+            unsafe {
+                if self.streaming {
+                    rarely();
+                    self.simd.store_streaming(target, self.simd.narrow_f32(low, high));
+                } else {
+                    self.simd.store_f16(target, low, high);
+                }
+            }
+        });
     }
 
     /// Writes a channel that is never streamed: one that does not interleave, or fills no register.
@@ -261,18 +283,22 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         }
     }
 
-    /// Puts the step in doubt if a lane's low 16 bits are below `window`. Returns the parts.
+    /// Puts the step in doubt if a lane's low 16 bits are below its window. Returns the parts.
     #[inline(always)]
     pub fn doubt<const PARTS: usize>(
         &self,
         parts: [S::Reg; PARTS],
-        window: S::Reg,
+        windows: [S::Reg; PARTS],
     ) -> [S::Reg; PARTS] {
         let mut least = parts[0];
+        let mut widest = windows[0];
         each_part!(part in PARTS => if part > 0 {
             least = self.simd.min_u16(least, parts[part]);
+            if M::VARYING {
+                widest = self.simd.max_u16(widest, windows[part]);
+            }
         });
-        let near_tie = self.simd.any_low_half_below(least, window);
+        let near_tie = self.simd.any_low_half_below(least, widest);
         self.in_doubt.set(self.in_doubt.get() | near_tie);
         parts
     }

@@ -38,7 +38,7 @@ macro_rules! declare {
             }
 
             /// The bits that one element takes in memory: 8 for `bool`.
-            #[inline]
+            #[inline(always)]
             pub const fn bits(self) -> usize {
                 match self {
                     $($(Self::$variant => $bits,)*)*

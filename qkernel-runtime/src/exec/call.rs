@@ -14,25 +14,36 @@ use crate::plan::pieces::Pieces;
 use crate::plan::regions::Regions;
 use crate::plan::space::Space;
 use crate::plan::track::Track;
+use crate::plan::width;
 use crate::tensor::Raw;
 
-/// Checks the operands against each other, and only then writes the results.
+/// Checks the operands against each other, and only then writes the results. Without `REDUCES` the
+/// body is elementwise, and the code for groups is not linked.
 ///
 /// # Safety
 /// The operands' ports are those of the body's routine, and their arguments have the kinds and dtypes that it
 /// was compiled for. The results are borrowed exclusively, and their elements do not overlap.
-pub(crate) unsafe fn run(body: &Body, operands: &Operands, options: &Options) -> Result<(), Error> {
-    let ports = operands.ports.len();
-    // SAFETY: this function's preconditions are those of the other.
-    Scratch::first(bytes_for::<Track>(ports), |scratch| unsafe {
-        run_in(body, operands, options, scratch)
+pub(crate) unsafe fn run<const REDUCES: bool>(
+    body: &Body,
+    operands: &Operands,
+    options: &Options,
+) -> Result<(), Error> {
+    Scratch::first(bytes_for::<Track>(operands.ports.len()), |scratch| {
+        // SAFETY: this function's preconditions are those of the others.
+        unsafe {
+            match *body {
+                Body::Elementwise(code) => run_map(code, operands, options, scratch),
+                Body::Grouped(passes) if REDUCES => run_passes(passes, operands, options, scratch),
+                Body::Grouped(_) => unreachable!("the kernel is known not to reduce"),
+            }
+        }
     })
 }
 
 /// # Safety
 /// As for [`run`].
-unsafe fn run_in(
-    body: &Body,
+unsafe fn run_map(
+    code: &'static Code,
     operands: &Operands,
     options: &Options,
     scratch: &mut Scratch,
@@ -41,27 +52,29 @@ unsafe fn run_in(
     let shape = operands.shape()?;
     let tracks = scratch.collect(operands.ports.len(), |_| Track::single(0, 1));
     let mut space = bind(operands, &shape, tracks)?;
-    job.size(body, operands, &space);
-    // SAFETY: the space is the checked operands', and no element has been touched.
-    unsafe {
-        match *body {
-            Body::Elementwise(code) if !space.has_blocks() => {
-                run_elementwise(&job, code, &mut space, scratch);
-                Ok(())
-            }
-            Body::Elementwise(code) => {
-                let regions = Regions::for_params(&space);
-                for_each_region(operands, &shape, space, &regions, &mut |region| {
-                    run_elementwise(&job, code, region, scratch);
-                })
-            }
-            Body::Grouped(passes) => run_grouped(&job, passes, operands, &shape, space, scratch),
-        }
+    job.size(&Body::Elementwise(code), operands, &space);
+    if job.forced.is_none() {
+        let bytes = space
+            .elements()
+            .saturating_mul(code.interface.streamed_bytes());
+        let start_of = |link: usize| {
+            let track = &space.tracks[link];
+            (track.strides[0] > 0).then(|| track.address(track.offset).addr())
+        };
+        job.isa = width::best_isa(code, job.isa, bytes, &start_of);
     }
+    // SAFETY: each space is part of the checked operands', and no element has been touched.
+    let mut run = |space: &mut Space| unsafe { run_elementwise(&job, code, space, scratch) };
+    if !space.has_blocks() {
+        run(&mut space);
+        return Ok(());
+    }
+    let regions = Regions::for_params(&space);
+    for_each_region(operands, &shape, space, &regions, &mut run)
 }
 
 /// Checks the operands, and lays each port over `shape`.
-#[inline(always)]
+#[inline(never)]
 fn bind<'a>(
     operands: &Operands,
     shape: &Shape,
@@ -96,7 +109,6 @@ fn for_each_region(
 
 /// # Safety
 /// The space's tracks are valid for the code's links.
-#[inline(always)]
 unsafe fn run_elementwise(
     job: &Job,
     code: &'static Code,
@@ -121,16 +133,19 @@ unsafe fn run_elementwise(
 }
 
 /// # Safety
-/// The space is that of the operands, whose ports the passes are for.
-#[inline(never)]
-unsafe fn run_grouped(
-    job: &Job,
+/// As for [`run`].
+unsafe fn run_passes(
     passes: &'static Passes,
     operands: &Operands,
-    shape: &Shape,
-    space: Space,
+    options: &Options,
     scratch: &mut Scratch,
 ) -> Result<(), Error> {
+    let mut job = Job::new(options)?;
+    let shape = &operands.shape()?;
+    let tracks = scratch.collect(operands.ports.len(), |_| Track::single(0, 1));
+    let space = bind(operands, shape, tracks)?;
+    job.size(&Body::Grouped(passes), operands, &space);
+    let job = &job;
     let ports = operands.ports;
     let grouping = operands.grouping(shape)?;
     let name_of = |port: usize| operands.name(&ports[port]);

@@ -4,9 +4,9 @@ use core::mem::MaybeUninit;
 
 use super::job::fence;
 use super::part::Part;
-use crate::abi::code::Estimate;
-use crate::abi::frame::{ESTIMATE_STEPS, Frame, Strip};
-use crate::plan::map::Plan;
+use crate::abi::code::{Estimate, EstimateLoop};
+use crate::abi::frame::{ESTIMATE_STEPS, Frame, Loop, Strip};
+use crate::plan::shortcut::Method;
 
 /// Redoing a step costs several times what the exact loop spends on one, so only this share may be
 /// in doubt.
@@ -17,6 +17,44 @@ const DISTRUSTED_BATCHES: u32 = 32;
 /// The first batch is short, so that little is lost on such params.
 const FIRST_BATCH_STEPS: usize = 64;
 
+/// An estimate's loop and the exact one, which take their params alike.
+pub(super) struct Pair<'a> {
+    method: &'a Method,
+    estimate: EstimateLoop,
+    exact: Loop,
+    is_varying: bool,
+}
+
+impl<'a> Pair<'a> {
+    pub(super) fn new(
+        method: &'a Method,
+        estimate: Estimate,
+        exact: Loop,
+        is_varying: bool,
+    ) -> Self {
+        let estimate = match estimate.varying {
+            Some((varying, _)) if is_varying => varying,
+            _ => estimate.uniform,
+        };
+        Self {
+            method,
+            estimate,
+            exact,
+            is_varying,
+        }
+    }
+
+    /// A part as a frame of its own, with the exact loop's hoisted values.
+    fn frame_of<'s>(&self, part: &Part, frame: &Frame, spare: &'s mut [Strip]) -> Frame<'s> {
+        let mut own = part.of(frame, self.method.interface, spare);
+        own.hoisted.first += part.rows.start * frame.hoisted.pitch;
+        if self.is_varying {
+            own.hoisted.first += part.columns.start;
+        }
+        own
+    }
+}
+
 /// How the estimate has fared so far.
 #[derive(Default)]
 pub(super) struct Trust {
@@ -26,17 +64,16 @@ pub(super) struct Trust {
 
 impl Trust {
     /// # Safety
-    /// The part is at least a step wide, of a frame that is valid for the plan's uniform loop, with
-    /// no hoisted values and no output that is read.
+    /// The part is at least a step wide, of a frame that is valid for the exact loop, with no
+    /// output that is read. If it has hoisted values, the estimate's follow them.
     pub(super) unsafe fn run(
         &mut self,
-        plan: &Plan,
-        estimate: Estimate,
+        pair: &Pair,
         frame: &Frame,
         part: Part,
         spare: &mut [Strip],
     ) {
-        let step = plan.loops.step;
+        let step = pair.method.loops.step;
         let steps_per_row = part.columns.len().div_ceil(step);
         let mut row = part.rows.start;
         let mut column = part.columns.start;
@@ -59,10 +96,10 @@ impl Trust {
                 columns: column.min(end - step)..end,
             };
             if frame.streaming && batch.columns.start < column {
-                fence(plan.loops.isa);
+                fence(pair.method.loops.isa);
             }
             // SAFETY: the batch is part of the frame, at least a step wide, and within the limit.
-            unsafe { self.run_batch(plan, estimate, frame, &batch, spare) };
+            unsafe { self.run_batch(pair, frame, &batch, spare) };
             column = end;
             if end == part.columns.end {
                 row += rows;
@@ -73,27 +110,21 @@ impl Trust {
 
     /// # Safety
     /// As for [`Self::run`], with at most [`ESTIMATE_STEPS`] steps.
-    unsafe fn run_batch(
-        &mut self,
-        plan: &Plan,
-        estimate: Estimate,
-        frame: &Frame,
-        batch: &Part,
-        spare: &mut [Strip],
-    ) {
-        let Plan {
+    unsafe fn run_batch(&mut self, pair: &Pair, frame: &Frame, batch: &Part, spare: &mut [Strip]) {
+        let Method {
             interface, loops, ..
-        } = *plan;
-        let whole = batch.of(frame, interface, spare);
+        } = *pair.method;
+        let whole = pair.frame_of(batch, frame, spare);
         if let Some(left) = self.batches_to_skip.checked_sub(1) {
             self.batches_to_skip = left;
-            // SAFETY: the batch is valid for the uniform loop.
-            return unsafe { (loops.uniform)(&whole) };
+            // SAFETY: the batch is valid for the exact loop.
+            return unsafe { (pair.exact)(&whole) };
         }
         let mut list = [MaybeUninit::uninit(); ESTIMATE_STEPS];
         // SAFETY: the batch is valid for the estimate, which lists as many steps as it says.
         let doubts = unsafe {
-            let count = (estimate.run)(&whole, &mut list);
+            let hoisted = whole.hoisted.after(interface.hoisted.len());
+            let count = (pair.estimate)(&Frame { hoisted, ..whole }, &mut list);
             list[..count].assume_init_ref()
         };
         if whole.streaming && !doubts.is_empty() {
@@ -103,8 +134,8 @@ impl Trust {
         self.proven = doubts.len() <= 1 + whole.rows * steps_per_row / DOUBT_SHARE;
         if !self.proven {
             self.batches_to_skip = DISTRUSTED_BATCHES;
-            // SAFETY: the batch is valid for the uniform loop, and the estimate's stores are fenced.
-            return unsafe { (loops.uniform)(&whole) };
+            // SAFETY: the batch is valid for the exact loop, and the estimate's stores are fenced.
+            return unsafe { (pair.exact)(&whole) };
         }
         let cached = Frame {
             streaming: false,
@@ -121,7 +152,7 @@ impl Trust {
                 columns: column..column + loops.step,
             };
             // SAFETY: this is one step of the batch, and the estimate's stores are fenced.
-            unsafe { (loops.uniform)(&redone.of(&cached, interface, spare)) };
+            unsafe { (pair.exact)(&pair.frame_of(&redone, &cached, spare)) };
         }
     }
 }

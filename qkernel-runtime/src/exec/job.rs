@@ -7,13 +7,12 @@ use crate::isa::{Isa, cpu};
 use crate::operand::argument::Argument;
 use crate::options::{Options, Strategy};
 use crate::plan::bind::Operands;
+use crate::plan::cost::PREFETCHING_FROM_BYTES;
 use crate::plan::shortcut::least_cost;
 use crate::plan::space::Space;
 use crate::simd::{Simd, VectorTask, dispatch};
-use crate::threads::Threads;
+use crate::threads::Crew;
 
-/// Calls that move more bytes than this have their inputs in no core's own cache.
-const PREFETCHING_FROM_BYTES: usize = 4 << 20;
 /// Calls that move more bytes than this would only flush the caches with their output, so they
 /// store past them.
 const STREAMING_FROM_BYTES: usize = 24 << 20;
@@ -28,13 +27,16 @@ const BYTE_NS: f32 = 0.01;
 pub(super) struct Job<'a> {
     /// The CPU has it.
     pub(super) isa: Isa,
-    pub(super) threads: Threads<'a>,
+    pub(super) threads: Crew<'a>,
     /// How many pieces to share the work among.
     pub(super) pieces: usize,
     /// Whether the operands are too large for the caches.
     pub(super) large: bool,
     /// Whether outputs are stored past the caches, where they are aligned for it.
     pub(super) streaming: bool,
+    /// Whether an earlier pass has brought the inputs into the cache, so that a large map fetches
+    /// those of the next tile.
+    pub(super) revisits: bool,
     pub(super) forced: Option<Strategy>,
 }
 
@@ -43,27 +45,37 @@ impl<'a> Job<'a> {
     #[inline]
     pub(super) fn new(options: &Options<'a>) -> Result<Self, Error> {
         Ok(Self {
-            isa: options.widest_isa()?,
             threads: options.threads,
+            forced: options.forced,
+            ..Self::small(options.widest_isa()?)
+        })
+    }
+
+    /// A job with no options but `isa`, which the CPU has.
+    #[inline]
+    pub(super) fn small(isa: Isa) -> Self {
+        Self {
+            isa,
+            threads: Crew::CALLER,
             pieces: 1,
             large: false,
             streaming: false,
-            forced: options.forced,
-        })
+            revisits: false,
+            forced: None,
+        }
     }
 
     /// Fits the job to the work.
     #[inline]
     pub(super) fn size(&mut self, body: &Body, operands: &Operands, space: &Space) {
-        let is_plain = matches!(self.threads, Threads::Caller) && self.forced.is_none();
+        let is_plain = self.threads.is_caller() && self.forced.is_none();
         if !is_plain || space.elements() >= ALWAYS_SMALL {
             self.weigh(body, operands, space);
         }
     }
 
     fn weigh(&mut self, body: &Body, operands: &Operands, space: &Space) {
-        let tensors = operands.ports.iter().filter(|port| port.role.is_tensor());
-        let element_bytes: usize = tensors.map(|port| port.element_bytes()).sum();
+        let element_bytes = Port::tensor_bytes(operands.ports);
         let bytes = space.elements().saturating_mul(element_bytes);
         let is_forced = self.forced == Some(Strategy::Streaming);
         self.large = bytes >= PREFETCHING_FROM_BYTES || is_forced;
@@ -80,7 +92,7 @@ impl<'a> Job<'a> {
         }
         if self.forced == Some(Strategy::Pieces) {
             self.pieces = 5;
-        } else if !matches!(self.threads, Threads::Caller) {
+        } else if !self.threads.is_caller() {
             let lanes = (self.isa.vector_bits() / 8).max(4) as f32;
             let arithmetic = self.cost(body) as f32 * INSTRUCTION_NS / lanes;
             let each = arithmetic.max(element_bytes as f32 * BYTE_NS);

@@ -1,9 +1,12 @@
-//! A table of bytes that is a straight line, rounded and saturated, as a requantisation's is. Where looking up 256
-//! entries takes dozens of shuffles, one 16-bit multiply gives the same bytes. The line is fitted to all of them.
+//! A table of bytes that is a straight line, rounded and saturated, as a requantisation's is.
+//!
+//! Where looking up 256 entries takes dozens of shuffles, one 16-bit multiply gives the same bytes.
+//! The line is fitted to all of them, in every call, so the fit is vector code too.
 
 use crate::abi::frame::Frame;
 use crate::abi::loops::for_each_step;
 use crate::abi::parts::store_parts;
+use crate::plan::shortcut::ENTRIES;
 use crate::simd::{Simd, VectorTask};
 
 const FRACTION_BITS: u32 = 16;
@@ -11,27 +14,32 @@ const ONE: i32 = 1 << FRACTION_BITS;
 /// A steeper line would overflow its 16-bit lanes.
 const MAX_SLOPE: i32 = 32 * ONE;
 /// How many offsets to try for the line's fractional start. A few hundred are usual.
-const OFFSETS: i32 = 8192;
+const OFFSETS: u16 = 8192;
+/// How many of them are tried without a branch.
+const OFFSETS_AT_ONCE: u16 = 128;
 /// Stands for the missing bound of a saturated entry.
 const FAR: i32 = 1 << 30;
+const SIGN: u8 = 0x80;
 
-/// With `u = code + offset`, the result is `u * whole + (u * fraction >> 16) + constant`, clamped, then flipped.
+/// With `u = (code ^ code_flip) + offset`, the result is `u * whole + (u * fraction >> 16) + constant`,
+/// clamped, then flipped.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Line {
-    signed_codes: bool,
+    /// [`SIGN`] if the codes are signed.
+    code_flip: u8,
     offset: u16,
     whole: u16,
     fraction: u16,
     constant: u16,
     least: u8,
     greatest: u8,
-    /// 0x80 if the results are signed.
+    /// [`SIGN`] if the results are signed.
     flip: u8,
 }
 
 /// Finds the line through a table, if there is one.
 pub(super) struct Fit<'a> {
-    pub(super) table: &'a [u8; 256],
+    pub(super) table: &'a [u8; ENTRIES],
     pub(super) signed_codes: bool,
 }
 
@@ -44,7 +52,7 @@ impl VectorTask for Fit<'_> {
     }
 
     fn run_scalar(self) -> Option<Line> {
-        self.fit()
+        unreachable!("scalar code uses no table")
     }
 }
 
@@ -54,107 +62,157 @@ impl Fit<'_> {
         // From the least code to the greatest, and as unsigned results if that makes them monotonic.
         let mut results = *self.table;
         if self.signed_codes {
-            let (low, high) = results.split_at_mut(128);
+            let (low, high) = results.split_at_mut(ENTRIES / 2);
             low.swap_with_slice(high);
         }
-        let flip = if is_monotonic(&results) { 0 } else { 0x80 };
+        let flip = if is_monotonic(&results) { 0 } else { SIGN };
         results.iter_mut().for_each(|result| *result ^= flip);
-        let (least, greatest) = (results[0].min(results[255]), results[0].max(results[255]));
-        let first = results
-            .iter()
-            .position(|&result| result != results[0])
-            .filter(|_| is_monotonic(&results))?;
-        let last = results
-            .iter()
-            .rposition(|&result| result != results[255])
-            .filter(|&last| last > first)?;
-
-        let (mut floors, mut ceilings) = ([0; 256], [0; 256]);
-        for ((&result, floor), ceiling) in results.iter().zip(&mut floors).zip(&mut ceilings) {
-            *floor = if result == least {
-                -FAR
-            } else {
-                i32::from(result) * ONE
-            };
-            *ceiling = if result == greatest {
-                FAR
-            } else {
-                i32::from(result) * ONE + ONE - 1
-            };
+        let [start, .., end] = results;
+        if start == end || !is_monotonic(&results) {
+            return None;
         }
-        let (rise, run) = (
-            i32::from(results[last]) - i32::from(results[first]),
-            (last - first) as i32,
-        );
-        let [gentlest, steepest] =
-            [rise - 1, rise + 1].map(|rise| (rise * ONE / run).clamp(-MAX_SLOPE, MAX_SLOPE));
-        let (slope, earliest, latest) = widest_slope(&floors, &ceilings, gentlest..steepest)?;
+        // The entries between these two do not saturate.
+        let first = count(&results, start);
+        let last = ENTRIES - 1 - count(&results, end);
+        if last <= first {
+            return None;
+        }
 
-        // The multiply has no room for a fractional start, but moving the codes along the line gives it one.
-        let (whole, fraction) = (slope >> FRACTION_BITS, slope & (ONE - 1));
-        let above_earliest = |shift: i32| (shift * fraction).wrapping_sub(earliest) & (ONE - 1);
-        let shift = (0..OFFSETS).find(|&shift| above_earliest(shift) <= latest - earliest)?;
-        let start = (earliest + above_earliest(shift) - shift * fraction) >> FRACTION_BITS;
+        let bounds = Bounds::new(&results);
+        let rise = i32::from(results[last]) - i32::from(results[first]);
+        let run = (last - first) as i32;
+        let slope_of = |rise: i32| (rise * ONE / run).clamp(-MAX_SLOPE, MAX_SLOPE);
+        let (slope, earliest, latest) =
+            bounds.slope_between(slope_of(rise - 1), slope_of(rise + 1))?;
+
+        // The multiply has no room for a fractional start, but moving the codes along the line
+        // gives it one.
+        let whole = slope >> FRACTION_BITS;
+        let fraction = slope as u16;
+        let above_earliest =
+            |offset: u16| offset.wrapping_mul(fraction).wrapping_sub(earliest as u16);
+        let room = (latest - earliest).min(ONE - 1) as u16;
+        let offset = first_offset(|offset| above_earliest(offset) <= room)?;
+        let moved = i32::from(offset) * i32::from(fraction);
+        let constant = (earliest + i32::from(above_earliest(offset)) - moved) >> FRACTION_BITS;
         Some(Line {
-            signed_codes: self.signed_codes,
-            offset: (shift + if self.signed_codes { 128 } else { 0 }) as u16,
+            code_flip: if self.signed_codes { SIGN } else { 0 },
+            offset,
             whole: whole as u16,
-            fraction: fraction as u16,
-            constant: (start - shift * whole) as u16,
-            least,
-            greatest,
+            fraction,
+            constant: (constant - i32::from(offset) * whole) as u16,
+            least: start.min(end),
+            greatest: start.max(end),
             flip,
         })
     }
 }
 
 #[inline(always)]
-fn is_monotonic(results: &[u8; 256]) -> bool {
-    let (mut rises, mut falls) = (false, false);
-    for (before, after) in results.iter().zip(&results[1..]) {
-        (rises, falls) = (rises | (before < after), falls | (before > after));
+fn is_monotonic(results: &[u8; ENTRIES]) -> bool {
+    // With as many pairs as entries, the loop has no tail.
+    let mut next = [results[ENTRIES - 1]; ENTRIES];
+    next[..ENTRIES - 1].copy_from_slice(&results[1..]);
+    let mut greatest_rise = 0;
+    let mut greatest_fall = 0;
+    for (&before, &after) in results.iter().zip(&next) {
+        greatest_rise = greatest_rise.max(after.saturating_sub(before));
+        greatest_fall = greatest_fall.max(before.saturating_sub(after));
     }
-    !(rises && falls)
+    greatest_rise == 0 || greatest_fall == 0
 }
 
-/// The least and greatest start from which a line of `slope` stays between the bounds.
+/// How many entries have a value that not all of them have.
 #[inline(always)]
-fn starts(floors: &[i32; 256], ceilings: &[i32; 256], slope: i32) -> (i32, i32) {
-    let (mut earliest, mut latest) = (-FAR, FAR);
-    for (index, (floor, ceiling)) in floors.iter().zip(ceilings).enumerate() {
-        (earliest, latest) = (
-            earliest.max(floor - slope * index as i32),
-            latest.min(ceiling - slope * index as i32),
-        );
-    }
-    (earliest, latest)
+fn count(results: &[u8; ENTRIES], value: u8) -> usize {
+    let matches = results.iter().map(|&result| u8::from(result == value));
+    matches.fold(0, u8::wrapping_add).into()
 }
 
-/// The slope with the most starts, and those. Their count is concave in the slope, so bisection finds it.
 #[inline(always)]
-fn widest_slope(
-    floors: &[i32; 256],
-    ceilings: &[i32; 256],
-    mut slopes: core::ops::Range<i32>,
-) -> Option<(i32, i32, i32)> {
-    while slopes.start < slopes.end {
-        let middle = slopes.start + (slopes.end - slopes.start) / 2;
-        let (here, next) = (
-            starts(floors, ceilings, middle),
-            starts(floors, ceilings, middle + 1),
-        );
-        if here.1 - here.0 < -4 * ONE {
-            // No line comes near the table.
-            return None;
+fn first_offset(serves: impl Fn(u16) -> bool) -> Option<u16> {
+    let mut first = 0;
+    while first < OFFSETS {
+        let mut least = u16::MAX;
+        for step in 0..OFFSETS_AT_ONCE {
+            let offset = first + step;
+            least = least.min(if serves(offset) { offset } else { u16::MAX });
         }
-        slopes = if here.1 - here.0 < next.1 - next.0 {
-            middle + 1..slopes.end
-        } else {
-            slopes.start..middle
-        };
+        if least < u16::MAX {
+            return Some(least);
+        }
+        first += OFFSETS_AT_ONCE;
     }
-    let (earliest, latest) = starts(floors, ceilings, slopes.start);
-    (earliest <= latest).then_some((slopes.start, earliest, latest))
+    None
+}
+
+/// The least and the greatest value of the line that gives each entry.
+struct Bounds {
+    floors: [i32; ENTRIES],
+    ceilings: [i32; ENTRIES],
+}
+
+impl Bounds {
+    #[inline(always)]
+    fn new(results: &[u8; ENTRIES]) -> Self {
+        let least = results[0].min(results[ENTRIES - 1]);
+        let greatest = results[0].max(results[ENTRIES - 1]);
+        let mut bounds = Self {
+            floors: [0; ENTRIES],
+            ceilings: [0; ENTRIES],
+        };
+        for (index, &result) in results.iter().enumerate() {
+            let floor = i32::from(result) * ONE;
+            bounds.floors[index] = if result == least { -FAR } else { floor };
+            bounds.ceilings[index] = if result == greatest {
+                FAR
+            } else {
+                floor + ONE - 1
+            };
+        }
+        bounds
+    }
+
+    /// The least and greatest start from which a line of `slope` stays between the bounds.
+    #[inline(always)]
+    fn starts(&self, slope: i32) -> (i32, i32) {
+        let mut earliest = -FAR;
+        let mut latest = FAR;
+        let mut height = 0;
+        for (floor, ceiling) in self.floors.iter().zip(&self.ceilings) {
+            earliest = earliest.max(floor - height);
+            latest = latest.min(ceiling - height);
+            height += slope;
+        }
+        (earliest, latest)
+    }
+
+    /// A slope with enough starts for an offset to be found soon, or else the one with the most, and
+    /// those starts. Their count is concave in the slope, so bisection finds it.
+    #[inline(always)]
+    fn slope_between(&self, mut gentlest: i32, mut steepest: i32) -> Option<(i32, i32, i32)> {
+        const ENOUGH: i32 = ONE / 1024;
+
+        loop {
+            let slope = gentlest + (steepest - gentlest) / 2;
+            let (earliest, latest) = self.starts(slope);
+            let room = latest - earliest;
+            // If no line comes near the table, the search ends too.
+            if gentlest == steepest || !(-4 * ONE..ENOUGH).contains(&room) {
+                return (room >= 0).then_some((slope, earliest, latest));
+            }
+            let (next_earliest, next_latest) = self.starts(slope + 1);
+            // Each step of the slope gains at most what this one does, so those that cannot bring
+            // the room up to 0 are passed over.
+            let gain = next_latest - next_earliest - room;
+            let needed = |gain: i32| (-room).max(0) / gain.max(1);
+            if gain > 0 {
+                gentlest = (slope + needed(gain).max(1)).min(steepest);
+            } else {
+                steepest = (slope - needed(-gain)).max(gentlest);
+            }
+        }
+    }
 }
 
 /// Applies a line.
@@ -170,8 +228,9 @@ impl<'a> Apply<'a> {
         Self { line, frame }
     }
 
+    /// Without `ADJUSTS`, the codes and results are unsigned, and the results reach 0 and 255.
     #[inline(always)]
-    fn rows<S: Simd, const SIGNED: bool, const STEEP: bool>(self, simd: S) {
+    fn rows<S: Simd, const ADJUSTS: bool, const STEEP: bool>(self, simd: S) {
         let line = self.line;
         let Frame {
             rows,
@@ -184,23 +243,38 @@ impl<'a> Apply<'a> {
             let input = strips[0].at(row, 0).ptr;
             let output = strips[1].at(row, 0).ptr;
             for_each_step!(column in columns, S::BYTES, {
-                let mut halves = [simd.splat_8(0); 2];
-                for (index, half) in halves.iter_mut().enumerate() {
-                    let start = input.wrapping_add(column + index * S::BYTES / 2);
-                    // SAFETY: the row holds a register of codes from this column.
-                    let codes = unsafe { if SIGNED { simd.load_i8_16(start) } else { simd.load_u8_16(start) } };
-                    let moved = simd.add_16(codes, simd.splat_16(line.offset));
-                    *half = simd.add_16(simd.mul_high_u16(moved, simd.splat_16(line.fraction)), simd.splat_16(line.constant));
-                    if STEEP {
-                        *half = simd.add_16(*half, simd.mul_16(moved, simd.splat_16(line.whole)));
-                    }
+                // SAFETY: the row holds a register of codes from this column.
+                let mut codes = unsafe { simd.load(input.add(column)) };
+                if ADJUSTS {
+                    codes = simd.xor(codes, simd.splat_8(line.code_flip));
                 }
-                let bytes = simd.min_u8(simd.pack_i16_u8(halves[0], halves[1]), simd.splat_8(line.greatest));
-                let bytes = simd.xor(simd.max_u8(bytes, simd.splat_8(line.least)), simd.splat_8(line.flip));
+                let mut bytes = line.unclamped::<S, STEEP>(simd, codes);
+                if ADJUSTS {
+                    bytes = simd.min_u8(bytes, simd.splat_8(line.greatest));
+                    bytes = simd.max_u8(bytes, simd.splat_8(line.least));
+                    bytes = simd.xor(bytes, simd.splat_8(line.flip));
+                }
                 // SAFETY: the row has room for their results.
                 unsafe { store_parts(simd, output.add(column), [bytes], streaming) };
             });
         }
+    }
+}
+
+impl Line {
+    /// The line at unsigned codes, saturated to bytes.
+    #[inline(always)]
+    fn unclamped<S: Simd, const STEEP: bool>(self, simd: S, codes: S::Reg) -> S::Reg {
+        let mut halves = simd.zip_blocks::<1>(codes, simd.splat_8(0));
+        for half in &mut halves {
+            let moved = simd.add_16(*half, simd.splat_16(self.offset));
+            let high = simd.mul_high_u16(moved, simd.splat_16(self.fraction));
+            *half = simd.add_16(high, simd.splat_16(self.constant));
+            if STEEP {
+                *half = simd.add_16(*half, simd.mul_16(moved, simd.splat_16(self.whole)));
+            }
+        }
+        simd.pack_blocks_i16_u8(halves[0], halves[1])
     }
 }
 
@@ -209,7 +283,9 @@ impl VectorTask for Apply<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        match (self.line.signed_codes, self.line.whole != 0) {
+        let line = self.line;
+        let adjusts = line.code_flip | line.flip | line.least | !line.greatest != 0;
+        match (adjusts, line.whole != 0) {
             (false, false) => self.rows::<S, false, false>(simd),
             (false, true) => self.rows::<S, false, true>(simd),
             (true, false) => self.rows::<S, true, false>(simd),
@@ -227,12 +303,7 @@ mod tests {
     use super::*;
 
     fn evaluate(line: Line, code: u8) -> u8 {
-        let wide = if line.signed_codes {
-            code as i8 as u16
-        } else {
-            code.into()
-        };
-        let moved = wide.wrapping_add(line.offset);
+        let moved = u16::from(code ^ line.code_flip).wrapping_add(line.offset);
         let high = ((u32::from(moved) * u32::from(line.fraction)) >> 16) as u16;
         let sum = high
             .wrapping_add(line.constant)

@@ -122,7 +122,13 @@ unsafe fn walk(job: &Job, space: &Space, plan: &Plan, feeds: &[Feed], scratch: &
 
 /// The distances of a link that is taken where it lies.
 #[inline(always)]
-pub(super) fn unplaced_strip(job: &Job, plan: &Plan, track: &Track, link: Link) -> Strip {
+pub(super) fn unplaced_strip(
+    job: &Job,
+    space: &Space,
+    plan: &Plan,
+    track: &Track,
+    link: Link,
+) -> Strip {
     let bytes = isize::from(link.bytes);
     let row_stride = plan.tiling.row_stride(&plan.rows, track);
     let strip = Strip {
@@ -131,11 +137,15 @@ pub(super) fn unplaced_strip(job: &Job, plan: &Plan, track: &Track, link: Link) 
         channel: track.channel.wrapping_mul(bytes),
         ..Strip::line(core::ptr::null_mut(), 0)
     };
-    if job.large {
-        strip.fetching_by_rows()
+    let ahead = if !job.large || !track.is_operand {
+        0
+    } else if job.revisits && link.access == Access::Load {
+        let outer = space.rank - 1;
+        track.strides[outer].wrapping_mul(bytes * space.lens[outer] as isize)
     } else {
-        strip
-    }
+        return strip.fetching_by_rows();
+    };
+    Strip { ahead, ..strip }
 }
 
 /// A plan under way.
@@ -161,7 +171,7 @@ impl Walk<'_> {
     unsafe fn run(&mut self, spare: &mut [Strip], scratch: &mut Scratch) {
         let Plan { rows, tiling, .. } = self.plan;
         let stores_in_place = self.lay_out(scratch);
-        let mut runner = Runner::new(self.plan, spare);
+        let mut runner = Runner::new(&self.plan.method, rows.params, spare);
         let mut tile = Tile::first(self.space, rows, tiling);
         loop {
             // SAFETY: the tile is within the space and the tiling, so its links' strips hold it
@@ -195,16 +205,12 @@ impl Walk<'_> {
     /// straight to its operand.
     #[inline(always)]
     fn lay_out(&mut self, scratch: &mut Scratch) -> bool {
-        let Plan {
-            interface,
-            rows,
-            tiling,
-            ..
-        } = self.plan;
+        let Plan { rows, tiling, .. } = self.plan;
+        let interface = self.plan.method.interface;
         let mut stores_in_place = true;
         for (index, (track, link)) in self.space.tracks.iter().zip(interface.links).enumerate() {
             let feed = self.feeds[index];
-            self.strips[index] = unplaced_strip(self.job, self.plan, track, *link);
+            self.strips[index] = unplaced_strip(self.job, self.space, self.plan, track, *link);
             self.params_move |= link.access == Access::Param && self.strips[index].row != 0;
             stores_in_place &= link.access != Access::Store || feed == Feed::Direct;
             if feed != Feed::Direct {
@@ -217,9 +223,10 @@ impl Walk<'_> {
             Params::Varying if self.params_move => tiling.rows * tiling.columns(rows.step),
             Params::Varying => tiling.columns(rows.step),
         };
-        if self.plan.loops.prepare.is_some() {
-            self.hoisted.spacing = capacity * interface.widest_hoisted();
-            self.hoisted.ptr = scratch.take(self.hoisted.spacing * interface.hoisted.len());
+        let (count, bytes) = self.plan.method.hoisted();
+        if count > 0 && rows.step > 1 {
+            self.hoisted.spacing = capacity * bytes;
+            self.hoisted.ptr = scratch.take(self.hoisted.spacing * count);
         }
         stores_in_place
     }
@@ -231,7 +238,7 @@ impl Walk<'_> {
             plan: self.plan,
             tile,
             track: &self.space.tracks[index],
-            link: self.plan.interface.links[index],
+            link: self.plan.method.interface.links[index],
             feed: self.feeds[index],
         }
     }
@@ -273,7 +280,7 @@ impl Walk<'_> {
         }
         let mut has_moved = false;
         let mut differ_by_row = false;
-        for (index, link) in self.plan.interface.links.iter().enumerate() {
+        for (index, link) in self.plan.method.interface.links.iter().enumerate() {
             if link.access == Access::Param {
                 has_moved |= tile.has_moved(&self.space.tracks[index]);
                 differ_by_row |= self.strips[index].row != 0;
@@ -319,7 +326,7 @@ impl Walk<'_> {
             } else {
                 runner.run(frame);
             }
-            for (index, link) in self.plan.interface.links.iter().enumerate() {
+            for (index, link) in self.plan.method.interface.links.iter().enumerate() {
                 if link.access == Access::Store && self.feeds[index] == Feed::Columns {
                     self.transfer(index, tile).drain(&self.buffers[index]);
                 }

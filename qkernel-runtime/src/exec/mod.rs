@@ -1,14 +1,14 @@
 //! Runs plans: pointers, buffers and threads. Only `sheet` is generic, so the rest is compiled once.
 //!
-//! `sheet` takes most small calls straight to a loop. For the
-//! rest, `call` binds the operands
-//! and shares the `job` among threads. A `map` is run tile by tile: `buffer` carries what a loop
-//! cannot use in place, and `runner` calls the loop, or the `table`, `line` or `estimate` that
+//! `sheet` takes a call whose operands lie as rows and columns `direct` to a loop. For the rest,
+//! `call` binds the operands and shares the `job` among threads. A `map` is run tile by tile: `buffer` carries what a loop
+//! cannot use in place, and `runner` calls the loop, or the `table`, `line`, `estimate` or `shuffle` that
 //! stands in for it, on each `part`. `grouped` runs the passes of a kernel that reduces, each of
 //! whose maps is such a map. All working memory is `scratch`.
 
 mod buffer;
 pub(crate) mod call;
+mod direct;
 mod estimate;
 mod grouped;
 mod job;
@@ -18,4 +18,5 @@ mod part;
 mod runner;
 mod scratch;
 pub(crate) mod sheet;
-mod table;
+mod shuffle;
+pub(crate) mod table;

@@ -1,103 +1,107 @@
-//! Makes the calls for one frame: to the plan's loop, or to what stands in for it.
+//! Makes the calls for one frame: to the method's loop, or to what stands in for it.
 
-use super::estimate::Trust;
+use super::estimate::{Pair, Trust};
 use super::part::{Part, streamed_if_aligned};
-use super::table::Table;
+use super::shuffle::Shuffle;
 use crate::abi::frame::{CACHE_LINE, Frame, Loop, MAX_STEP, Strip};
-use crate::abi::interface::{Access, Link};
+use crate::abi::table::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
-use crate::plan::map::Plan;
-use crate::plan::shortcut::Shortcut;
+use crate::plan::shortcut::{Method, Shortcut};
 
-/// A row this long is worth two more calls to keep its accesses within cache lines.
-const ALIGN_FROM_COLUMNS: usize = 2048;
+/// Rows this long are worth a step more to keep their accesses within cache lines, if there are
+/// enough elements in all to repay the call for that step.
+const ALIGN_FROM_COLUMNS: usize = 512;
+pub(super) const ALIGN_FROM_ELEMENTS: usize = 2048;
 
 pub(super) struct Runner<'a> {
-    plan: &'a Plan,
+    method: &'a Method,
+    params: Params,
     exact: Loop,
     /// Room for the strips of a part of a frame.
     spare: &'a mut [Strip],
-    /// Made on first use, since most calls have none.
-    table: Option<Table>,
+    table: TableMemory,
     trust: Trust,
 }
 
 impl<'a> Runner<'a> {
     #[inline(always)]
-    pub(super) fn new(plan: &'a Plan, spare: &'a mut [Strip]) -> Self {
-        let varying = plan
-            .loops
-            .varying
-            .filter(|_| plan.rows.params == Params::Varying);
+    pub(super) fn new(method: &'a Method, params: Params, spare: &'a mut [Strip]) -> Self {
+        let varying = method.loops.varying.filter(|_| params == Params::Varying);
         Self {
-            plan,
-            exact: varying.unwrap_or(plan.loops.uniform),
+            method,
+            params,
+            exact: varying.unwrap_or(method.loops.uniform),
             spare,
-            table: None,
+            table: TableMemory::new(),
             trust: Trust::default(),
         }
     }
 
     /// # Safety
-    /// As for the plan's [`Loop`], except that `streaming` is only a wish.
+    /// As for the method's [`Loop`], except that `streaming` is only a wish.
     #[inline(always)]
     pub(super) unsafe fn run(&mut self, frame: &Frame) {
-        let is_long = frame.rows == 1 && frame.columns >= ALIGN_FROM_COLUMNS;
+        let is_long = frame.columns >= ALIGN_FROM_COLUMNS
+            && frame.rows * frame.columns >= ALIGN_FROM_ELEMENTS;
         // SAFETY: the frame is valid, and each way streams it only where it is aligned.
         unsafe {
-            if is_long && frame.hoisted.ptr.is_null() && !self.plan.rereads {
+            if is_long && frame.hoisted.ptr.is_null() && !self.method.rereads {
                 self.run_aligned(frame);
-            } else if self.plan.shortcut == Shortcut::None {
-                (self.exact)(&streamed_if_aligned(*frame, self.plan.interface));
+            } else if self.method.shortcut == Shortcut::None {
+                (self.exact)(&streamed_if_aligned(*frame, self.method.interface));
             } else {
                 self.run_part(frame, Part::whole(frame));
             }
         }
     }
 
-    /// Runs one step at each end of the row, and then the whole steps from the first cache line of
-    /// the link that gains most by that. Only those may be streamed, so they come last.
+    /// Runs the start of each row, and then the rest from the first cache line of the link that
+    /// gains most by that. Only whole steps may be streamed, and those come last.
     ///
     /// # Safety
-    /// As for [`Self::run`], with one row, no hoisted values, and no output that is read.
+    /// As for [`Self::run`], with long rows, no hoisted values, and no output that is read.
     #[inline(never)]
     unsafe fn run_aligned(&mut self, frame: &Frame) {
-        // A store that crosses lines costs about twice what a load does.
-        let weight = |(strip, link): &(&Strip, &Link)| match link.access {
-            Access::Store if frame.streaming => usize::MAX,
-            Access::Store => 2 * strip.column.unsigned_abs(),
-            _ => strip.column.unsigned_abs(),
-        };
-        let links = frame.strips.iter().zip(self.plan.interface.links);
-        let head = links.max_by_key(weight).and_then(|(strip, _)| {
-            let is_aligned =
-                |&column: &usize| strip.at(0, column).ptr.addr().is_multiple_of(CACHE_LINE);
-            (0..MAX_STEP).find(is_aligned)
-        });
-        let head = head.unwrap_or(0);
         let len = frame.columns;
-        let tail = len - (len - head) % MAX_STEP;
-        let ends = Frame {
+        let head = self.columns_before_a_line(frame);
+        let end = if frame.streaming {
+            len - (len - head) % MAX_STEP
+        } else {
+            len
+        };
+        let cached = Frame {
             streaming: false,
             ..*frame
         };
-        let parts = [
-            (&ends, 0..MAX_STEP, head > 0),
-            (&ends, len - MAX_STEP..len, tail < len),
-            (frame, head..tail, true),
-        ];
-        for (frame, columns, _) in parts.into_iter().filter(|&(.., is_needed)| is_needed) {
-            // SAFETY: the part is at least a step of the row, and writing twice changes nothing.
-            unsafe {
-                self.run_part(
-                    frame,
-                    Part {
-                        rows: 0..1,
-                        columns,
-                    },
-                )
-            };
+        let mut run = |frame: &Frame, columns| {
+            let rows = 0..frame.rows;
+            // SAFETY: each part is at least a step wide, and writing twice changes nothing.
+            unsafe { self.run_part(frame, Part { rows, columns }) };
+        };
+        if head > 0 {
+            run(&cached, 0..MAX_STEP);
         }
+        if end < len {
+            run(&cached, len - MAX_STEP..len);
+        }
+        run(frame, head..end);
+    }
+
+    /// The columns before the heaviest link reaches a cache line in every row, or 0 if it never does.
+    fn columns_before_a_line(&self, frame: &Frame) -> usize {
+        let interface = self.method.interface;
+        let strip = match frame.streaming {
+            true => frame.strips[interface.first_store()],
+            false => frame.strips[interface.heaviest],
+        };
+        // Memory limits large rows, and would be visited twice for their starts.
+        let rows_agree = strip.row.unsigned_abs().is_multiple_of(CACHE_LINE) && !frame.large;
+        if frame.rows > 1 && !rows_agree {
+            return 0;
+        }
+        let is_aligned =
+            |&column: &usize| strip.at(0, column).ptr.addr().is_multiple_of(CACHE_LINE);
+        (0..MAX_STEP).find(is_aligned).unwrap_or(0)
     }
 
     /// # Safety
@@ -105,22 +109,60 @@ impl<'a> Runner<'a> {
     /// that has no hoisted values.
     #[inline(never)]
     unsafe fn run_part(&mut self, frame: &Frame, part: Part) {
-        let Plan {
+        let Method {
             interface, loops, ..
-        } = *self.plan;
+        } = *self.method;
         // A look-up takes a whole register of codes, which may be more than the loop's step.
         let fills_register = part.columns.len() * 8 >= loops.isa.vector_bits() as usize;
-        // SAFETY: a part of a valid frame is valid, and the plan found that its shortcut applies.
+        // SAFETY: a part of a valid frame is valid, and the method found that its shortcut applies.
         unsafe {
-            match (self.plan.shortcut, loops.estimate) {
+            match (self.method.shortcut, loops.estimate) {
                 (Shortcut::Table(lookup), _) if fills_register => {
-                    let table = self.table.get_or_insert_with(Table::new);
-                    table.run(self.plan, lookup, frame, part, self.spare);
+                    let tabler = loops.tabler.expect("only such a program has a lookup");
+                    let Part { rows, columns } = part;
+                    let request = TableRequest {
+                        interface,
+                        isa: loops.isa,
+                        exact: loops.uniform,
+                        lookup,
+                        frame,
+                        rows,
+                        columns,
+                        spare: self.spare,
+                    };
+                    (tabler.run)(&mut self.table, request);
                 }
                 (Shortcut::Estimate, Some(estimate)) => {
-                    self.trust.run(self.plan, estimate, frame, part, self.spare);
+                    let is_varying = self.params == Params::Varying;
+                    let loops = Pair::new(self.method, estimate, self.exact, is_varying);
+                    self.trust.run(&loops, frame, part, self.spare);
                 }
+                (Shortcut::Shuffle, _) if !frame.large => self.shuffle(frame, part),
                 _ => (self.exact)(&part.of(frame, interface, self.spare)),
+            }
+        }
+    }
+
+    /// Shuffles as much of a part as that can take, and leaves the rest to the loop.
+    ///
+    /// # Safety
+    /// As for [`Self::run_part`].
+    unsafe fn shuffle(&mut self, frame: &Frame, mut part: Part) {
+        let Method {
+            interface,
+            loops,
+            rereads,
+            ..
+        } = *self.method;
+        let whole = part.of(frame, interface, self.spare);
+        // SAFETY: both are parts of the frame. An output that is read is shuffled whole or not at
+        // all, so only others have columns that are written twice.
+        unsafe {
+            let shuffle = Shuffle::new(interface, &whole, rereads);
+            let done = shuffle.map_or(0, |shuffle| shuffle.run(loops.isa));
+            if done < whole.columns {
+                part.columns.start += done.min(whole.columns - loops.step);
+                (self.exact)(&part.of(frame, interface, self.spare));
             }
         }
     }
@@ -136,7 +178,7 @@ impl<'a> Runner<'a> {
         output: usize,
         aside: Strip,
     ) {
-        let step = self.plan.loops.step;
+        let step = self.method.loops.step;
         let start = frame.columns - step;
         for (own, strip) in self.spare.iter_mut().zip(frame.strips) {
             *own = strip.at(0, start);
@@ -144,7 +186,7 @@ impl<'a> Runner<'a> {
         self.spare[output] = aside;
         let mut tail = Frame::new(frame.rows, step, self.spare);
         tail.hoisted = frame.hoisted;
-        if self.plan.rows.params == Params::Varying {
+        if self.params == Params::Varying {
             tail.hoisted.first = start;
         }
         let columns = frame.columns - frame.columns % step;
@@ -164,14 +206,26 @@ impl<'a> Runner<'a> {
             let column = if across_rows { strip.row } else { strip.column };
             *own = Strip { column, ..*strip };
         }
-        if let Some(prepare) = self.plan.loops.prepare {
-            // SAFETY: the frame is valid with these strips.
-            unsafe {
-                prepare(&Frame {
-                    strips: self.spare,
-                    ..*frame
-                })
-            };
+        let Method {
+            interface,
+            loops,
+            shortcut,
+            ..
+        } = *self.method;
+        let frame = Frame {
+            strips: self.spare,
+            ..*frame
+        };
+        let estimate = loops.estimate.filter(|_| shortcut == Shortcut::Estimate);
+        // SAFETY: the frame is valid with these strips, and has room for the estimate's values too.
+        unsafe {
+            if let Some(prepare) = loops.prepare {
+                prepare(&frame);
+            }
+            if let Some((_, prepare)) = estimate.and_then(|estimate| estimate.varying) {
+                let hoisted = frame.hoisted.after(interface.hoisted.len());
+                prepare(&Frame { hoisted, ..frame });
+            }
         }
     }
 }

@@ -4,17 +4,35 @@ use arrayvec::ArrayVec;
 
 use super::line::{Apply, Fit, Line};
 use super::part::Part;
-use crate::abi::frame::{Frame, Strip};
-use crate::abi::interface::Access;
+use crate::abi::frame::{Frame, Loop, Strip};
+use crate::abi::interface::{Access, Interface};
 use crate::abi::loops::for_each_step;
 use crate::abi::parts::store_parts;
+use crate::abi::table::{TableMemory, TableRequest, Tabler};
 use crate::dtype::DType;
-use crate::plan::map::Plan;
+use crate::isa::Isa;
 use crate::plan::shortcut::{ENTRIES, Lookup, MOST_TABLE_PARAMS};
 use crate::simd::{Simd, VectorTask, dispatch};
 
+/// What a program that may be tabled names.
+pub const TABLER: &Tabler = &Tabler { run };
+
+/// # Safety
+/// As for [`Tabler::run`].
+unsafe fn run(memory: &mut TableMemory, request: TableRequest) {
+    const { assert!(size_of::<Table>() <= core::mem::offset_of!(TableMemory, is_new)) };
+    let table = memory.bytes.as_mut_ptr().cast::<Table>();
+    // SAFETY: the memory is large and aligned enough, and holds a table once it is not new.
+    unsafe {
+        if core::mem::take(&mut memory.is_new) {
+            table.write(Table::new());
+        }
+        (*table).run(request);
+    }
+}
+
 #[repr(C, align(64))]
-pub(super) struct Table {
+struct Table {
     /// Each code's result.
     results: [u32; ENTRIES],
     /// Each of those results' bytes apart.
@@ -26,7 +44,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn new() -> Self {
+    fn new() -> Self {
         Self {
             results: [0; ENTRIES],
             planes: [[0; ENTRIES]; 4],
@@ -36,27 +54,26 @@ impl Table {
     }
 
     /// # Safety
-    /// The part is at least a register of codes wide, of a frame that is valid for the plan's
-    /// uniform loop, and `lookup` is the plan's.
-    pub(super) unsafe fn run(
-        &mut self,
-        plan: &Plan,
-        lookup: Lookup,
-        frame: &Frame,
-        part: Part,
-        spare: &mut [Strip],
-    ) {
-        let Plan {
-            interface, loops, ..
-        } = *plan;
+    /// As for [`Tabler::run`].
+    unsafe fn run(&mut self, request: TableRequest) {
+        let TableRequest {
+            interface,
+            isa,
+            exact,
+            lookup,
+            frame,
+            rows,
+            columns,
+            spare,
+        } = request;
         let mut links = frame.strips.iter().zip(interface.links);
         let differ_by_row =
             links.any(|(strip, link)| link.access == Access::Param && strip.row != 0);
-        let together = if differ_by_row { 1 } else { part.rows.len() };
-        for row in part.rows.step_by(together) {
+        let together = if differ_by_row { 1 } else { rows.len() };
+        for row in rows.step_by(together) {
             let sharing = Part {
                 rows: row..row + together,
-                columns: part.columns.clone(),
+                columns: columns.clone(),
             };
             let sharing = sharing.of(frame, interface, spare);
             let input = sharing.strips[usize::from(lookup.input)];
@@ -69,18 +86,18 @@ impl Table {
             // SAFETY: the strips hold the params of these rows. Both tasks get a frame of the codes
             // and their results, as wide as a register.
             unsafe {
-                self.build(plan, lookup, spare);
+                self.build(interface, isa, exact, lookup, spare);
                 match self.line {
-                    Some(line) => dispatch(loops.isa, Apply::new(line, &looked_up)),
+                    Some(line) => dispatch(isa, Apply::new(line, &looked_up)),
                     None => {
                         let task = LookUp {
                             table: self,
                             frame: &looked_up,
                             bytes: lookup.output_bytes(interface),
                             is_small: lookup.dtype.is_packed(),
-                            gathers: lookup.gathers(interface, loops.isa),
+                            gathers: lookup.gathers(interface, isa),
                         };
-                        dispatch(loops.isa, task);
+                        dispatch(isa, task);
                     }
                 }
             }
@@ -88,11 +105,15 @@ impl Table {
     }
 
     /// # Safety
-    /// `strips` hold a row's params, and the plan's tables.
-    unsafe fn build(&mut self, plan: &Plan, lookup: Lookup, strips: &mut [Strip]) {
-        let Plan {
-            interface, loops, ..
-        } = *plan;
+    /// `strips` hold a row's params, and the program's tables.
+    unsafe fn build(
+        &mut self,
+        interface: &Interface,
+        isa: Isa,
+        exact: Loop,
+        lookup: Lookup,
+        strips: &mut [Strip],
+    ) {
         let links = strips.iter().zip(interface.links);
         let params = links.filter(|(_, link)| link.access == Access::Param);
         let values = params.map(|(strip, link)| {
@@ -120,15 +141,15 @@ impl Table {
         strips[usize::from(lookup.input)] = Strip::line(codes.as_mut_ptr(), 1);
         strips[usize::from(lookup.output)] = Strip::line(results, bytes);
         // SAFETY: both arrays have 256 values of their links' sizes.
-        unsafe { (loops.uniform)(&Frame::new(1, ENTRIES, strips)) };
+        unsafe { exact(&Frame::new(1, ENTRIES, strips)) };
         if bytes > 1 {
-            dispatch(loops.isa, Split { table: self, bytes });
+            dispatch(isa, Split { table: self, bytes });
         } else if lookup.fits_line {
             let fit = Fit {
                 table: &self.planes[0],
                 signed_codes: lookup.dtype == DType::I8,
             };
-            self.line = dispatch(loops.isa, fit);
+            self.line = dispatch(isa, fit);
         }
     }
 }

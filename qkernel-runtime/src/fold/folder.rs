@@ -1,6 +1,7 @@
 //! A fold, with its types erased.
 
 use super::across::across;
+use super::columns::sum_columns;
 use super::down::down;
 use super::extremes::{Extreme, Magnitude};
 use super::merge::merge;
@@ -32,6 +33,8 @@ pub struct Folder {
     start: unsafe fn(*mut u8, usize),
     across: unsafe fn(Isa, &Tile, *mut u8),
     down: unsafe fn(Isa, &Tile, *mut u8),
+    /// Only if it is ordered.
+    sum_columns: Option<unsafe fn(Isa, &Tile, *mut u8)>,
     merge: unsafe fn(Isa, *mut u8, *const u8, usize),
 }
 
@@ -75,6 +78,10 @@ impl Folder {
             start: plain::start::<R>,
             across: across::<R>,
             down: down::<R>,
+            sum_columns: match R::IS_ORDERED {
+                true => Some(sum_columns::<R>),
+                false => None,
+            },
             merge: merge::<R::Exact>,
         }
     }
@@ -121,6 +128,18 @@ impl Folder {
                 None => (self.down)(isa, tile, totals),
             }
         }
+    }
+
+    /// Sets `totals[c]` to the float sum of column `c`, which is a whole group of at most
+    /// [`PARTIALS`](super::PARTIALS) terms.
+    ///
+    /// # Safety
+    /// The tile must be readable, and `totals` valid for writing one for each column.
+    #[inline]
+    pub(crate) unsafe fn sum_columns(&self, isa: Isa, tile: &Tile, totals: *mut u8) {
+        let sum_columns = self.sum_columns.expect("only a float sum is asked");
+        // SAFETY: the caller lends terms and totals of the sizes that the loop was made for.
+        unsafe { sum_columns(isa, tile, totals) }
     }
 
     /// Folds the total `later[i]` into `totals[i]`, for each `i` below `count`.

@@ -5,6 +5,7 @@
 //! [`Folder`] or a [`Finder`]; the executor cuts a call into tiles and drives them.
 
 mod across;
+mod columns;
 mod down;
 mod extremes;
 mod finder;

@@ -42,6 +42,12 @@ pub(crate) fn streaming_pays() -> bool {
     !has(Level::Avx512) || has(Level::Avx512Vbmi)
 }
 
+/// Whether 512-bit instructions lower the clock by much, as they do on those same CPUs.
+#[inline]
+pub(crate) fn wide_vectors_slow_the_clock() -> bool {
+    !streaming_pays()
+}
+
 #[cold]
 fn remember() -> u8 {
     let level = detect() as u8;

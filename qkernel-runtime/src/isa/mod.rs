@@ -54,6 +54,7 @@ impl Isa {
     }
 
     /// The width of a vector register, or 0 for [`Scalar`](Self::Scalar).
+    #[inline]
     pub const fn vector_bits(self) -> u32 {
         match self {
             Self::Scalar => 0,

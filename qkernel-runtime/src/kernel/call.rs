@@ -1,7 +1,7 @@
 //! From a call's types to its code.
 
 use super::signature::{Definition, Signature};
-use crate::abi::routine::{Body, Routine};
+use crate::abi::routine::Routine;
 use crate::dtype::DType;
 use crate::error::Error;
 use crate::operand::argument::Argument;
@@ -13,6 +13,22 @@ use crate::options::Options;
 pub struct Selection {
     pub(crate) signature: &'static Signature,
     reach: Reach,
+    /// As [`Signature::lead`].
+    lead: usize,
+    /// The form of [`Signature::run`] that links no more than the kernel needs.
+    pub(super) run: Run,
+}
+
+type Run = unsafe fn(&Signature, &Routine, &Options, &[Argument], bool) -> Result<(), Error>;
+
+/// How trying a call as a sheet went.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Attempt {
+    Done,
+    /// It is no sheet.
+    Failed,
+    /// Its types or options do not settle the routine.
+    NotMade,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,13 +68,21 @@ impl Selection {
             }
             index += 1;
         }
-        Self { signature, reach }
+        Self {
+            reach,
+            ..Self::nothing(signature)
+        }
     }
 
     pub(super) const fn nothing(signature: &'static Signature) -> Self {
         Self {
             signature,
             reach: Reach::Nothing,
+            lead: signature.lead(),
+            run: match signature.reduces {
+                true => Signature::run::<true>,
+                false => Signature::run::<false>,
+            },
         }
     }
 
@@ -74,35 +98,35 @@ impl Selection {
         matches!(self.reach, Reach::Nothing)
     }
 
-    /// Runs the call if it is short and valid, and the types leave one combination. Otherwise does
-    /// nothing, and returns `false`. `policies` is their position among the kernel's choices.
+    /// Runs the call if it is a valid sheet, and the types leave one combination. Otherwise does
+    /// nothing. `policies` is their position among the kernel's choices.
     #[inline(always)]
     pub(super) fn run_short<const N: usize>(
         &self,
         policies: usize,
         options: &Options,
         arguments: [Argument; N],
-    ) -> bool {
+    ) -> Attempt {
         let signature = self.signature;
         let (combination, routine) = match self.reach {
             Reach::Default(combination, routine) => (combination, routine),
             Reach::One(combination, routines) => (combination, routines[policies]),
-            _ => return false,
+            _ => return Attempt::NotMade,
         };
-        let (Body::Elementwise(code), true) = (&routine.body, signature.operands.len() == N) else {
-            return false;
-        };
-        let small = signature.small(code, routine, options);
-        // SAFETY: the code is the routine's, which is for this combination, and an `Output` lends
-        // its memory exclusively.
+        if signature.operands.len() != N {
+            return Attempt::NotMade;
+        }
+        let small = signature.small(self.lead, routine, options);
+        // SAFETY: the routine is for this combination, and an `Output` lends its memory exclusively.
         let done = unsafe {
             small.run_typed(
                 arguments,
+                signature.reduces,
                 #[inline(always)]
                 |index| signature.operands[index].dtypes(combination),
             )
         };
-        done.is_some()
+        done.map_or(Attempt::Failed, |()| Attempt::Done)
     }
 
     /// The routine for each choice of policies, if the arguments have one of the combinations.
@@ -149,18 +173,23 @@ pub fn call<const N: usize>(
     arguments: [Argument; N],
 ) -> Result<(), Error> {
     // With the default policies the routine is a constant, and the checks on its ports fold away.
-    if !options.names_a_policy() && selection.run_short(0, options, arguments) {
+    let attempt = match options.names_a_policy() {
+        true => Attempt::NotMade,
+        false => selection.run_short(0, options, arguments),
+    };
+    if attempt == Attempt::Done {
         return Ok(());
     }
     // Only this copy has to be in memory.
     let arguments: [Argument; N] = core::array::from_fn(|index| arguments[index]);
-    call_in_full(selection, options, &arguments)
+    call_in_full(selection, options, &arguments, attempt)
 }
 
 fn call_in_full(
     selection: &Selection,
     options: &Options,
     arguments: &[Argument],
+    attempt: Attempt,
 ) -> Result<(), Error> {
     let signature = selection.signature;
     let routines = selection.routines(arguments);
@@ -168,5 +197,13 @@ fn call_in_full(
     let routine = routines[signature.policy_index(options)?];
     // SAFETY: the routine is for the arguments' dtypes, and an `Output` lends its memory
     // exclusively.
-    unsafe { signature.run(routine, options, arguments) }
+    unsafe {
+        (selection.run)(
+            signature,
+            routine,
+            options,
+            arguments,
+            attempt == Attempt::NotMade,
+        )
+    }
 }

@@ -33,7 +33,7 @@ use crate::plan::shortcut::Lookup;
 pub struct Kernel {
     pub(super) signature: &'static Signature,
     pub(super) routines: &'static [&'static [&'static Routine]],
-    notes: &'static [&'static [&'static str]],
+    notes: &'static [&'static str],
 }
 
 /// One of a kernel's declared choices of dtypes. It prints as `Input = u8, Output = f32`.
@@ -79,13 +79,10 @@ impl Kernel {
     /// The text is for people, and may change between releases.
     pub fn explain(&self) -> String {
         let mut text = String::new();
-        for (combination, notes) in self.combinations().zip(self.notes) {
-            let choices = self
-                .signature
-                .policy_choices()
-                .zip(combination.routines)
-                .zip(*notes);
-            for (((round, clamp, scaling), routine), note) in choices {
+        for combination in self.combinations() {
+            let choices = self.signature.policy_choices().zip(combination.routines);
+            for ((round, clamp, scaling), routine) in choices {
+                let note = self.notes[routine.number];
                 let name = self.name();
                 let clamp = self.signature.clamp_name(clamp);
                 let widths: String = routine.codes().map(widths).collect();

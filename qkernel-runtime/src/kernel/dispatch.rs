@@ -1,6 +1,6 @@
 //! One name over several kernels, for callers that are generic over their operands.
 
-use super::call::Selection;
+use super::call::{Attempt, Selection};
 use super::describe::Kernel;
 use super::forms::{self, Text};
 use super::signature::{Kind, Signature, undeclared};
@@ -167,17 +167,21 @@ impl<const K: usize> Choice<K> {
         arguments: [Argument; N],
     ) -> Result<(), Error> {
         let mut selections = &self.selections[..self.reached];
+        let mut attempt = Attempt::NotMade;
         // Where the policies are constants, this leaves one routine while compiling.
         while let [first, later @ ..] = selections {
-            match first.signature.policy_position(options) {
-                Some(policies) if first.run_short(policies, options, arguments) => return Ok(()),
-                Some(_) => break,
-                None => selections = later,
+            if let Some(policies) = first.signature.policy_position(options) {
+                attempt = first.run_short(policies, options, arguments);
+                break;
             }
+            selections = later;
+        }
+        if attempt == Attempt::Done {
+            return Ok(());
         }
         // Only this copy has to be in memory.
         let arguments: [Argument; N] = core::array::from_fn(|index| arguments[index]);
-        run_first(selections, options, &arguments)
+        run_first(selections, options, &arguments, attempt)
             .unwrap_or_else(|| Err(refusal(self.name, &self.signatures, options, &arguments)))
     }
 }
@@ -218,19 +222,24 @@ const fn refuse(name: &str, kernels: &[Kernel]) -> ! {
     panic!("{}", text.as_str());
 }
 
-/// `None` if no kernel declares both the dtypes and the policies.
+/// `None` if no kernel declares both the dtypes and the policies. The attempt was with the first.
 fn run_first(
     selections: &[Selection],
     options: &Options,
     arguments: &[Argument],
+    attempt: Attempt,
 ) -> Option<Result<(), Error>> {
-    selections.iter().find_map(|selection| {
-        let signature = selection.signature;
-        let routine = selection.routines(arguments)?[signature.policy_position(options)?];
-        // SAFETY: the routine is for the arguments' dtypes, and the results came through `Output`,
-        // which lends its memory exclusively.
-        Some(unsafe { signature.run(routine, options, arguments) })
-    })
+    selections
+        .iter()
+        .enumerate()
+        .find_map(|(position, selection)| {
+            let may_be_sheet = position > 0 || attempt == Attempt::NotMade;
+            let signature = selection.signature;
+            let routine = selection.routines(arguments)?[signature.policy_position(options)?];
+            // SAFETY: the routine is for the arguments' dtypes, and the results came through `Output`,
+            // which lends its memory exclusively.
+            Some(unsafe { (selection.run)(signature, routine, options, arguments, may_be_sheet) })
+        })
 }
 
 #[cold]

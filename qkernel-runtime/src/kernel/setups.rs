@@ -115,6 +115,10 @@ fn shortcuts(codes: &[&Code]) -> Vec<Strategy> {
         (Strategy::Table, has_table),
         (Strategy::Line, codes.iter().any(may_be_line)),
         (Strategy::Estimate, codes.iter().any(estimates)),
+        (
+            Strategy::Shuffle,
+            codes.iter().any(|code| !code.interface.moves.is_empty()),
+        ),
     ];
     let applicable = all.into_iter().filter(|&(_, applies)| applies);
     applicable.map(|(strategy, _)| strategy).collect()
@@ -131,7 +135,7 @@ fn for_params(shortcuts: &[Strategy]) -> Vec<Setup> {
         let whole = Setup::new([1, 389], shortcuts).with_params(None, params);
         setups.extend([whole.clone(), whole]);
         setups.push(Setup::new([7, 263], shortcuts).with_params(Some(0), params));
-        setups.push(Setup::new([7, 263], &[]).with_params(Some(1), params));
+        setups.push(Setup::new([7, 263], shortcuts).with_params(Some(1), params));
     }
     let short_rows = Setup::new([67, 3], &[Strategy::JoinedRows, Strategy::Buffered]);
     setups.push(short_rows.with_params(Some(1), Family::Realistic));

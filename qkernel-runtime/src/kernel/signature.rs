@@ -5,7 +5,6 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::Display;
 
-use crate::abi::code::Code;
 use crate::abi::routine::{Body, Routine};
 use crate::dtype::DType;
 use crate::error::Error;
@@ -23,8 +22,8 @@ pub trait Definition {
     const SIGNATURE: &'static Signature;
     /// The routine for each combination, and within it for each choice of policies.
     const ROUTINES: &'static [&'static [&'static Routine]];
-    /// The compiler's account of each entry of `ROUTINES`.
-    const NOTES: &'static [&'static [&'static str]];
+    /// The compiler's account of each routine, by its number.
+    const NOTES: &'static [&'static str];
 }
 
 /// What a spec declares.
@@ -38,6 +37,8 @@ pub struct Signature {
     pub operands: &'static [Formal],
     /// How many of them, at the end, are results.
     pub results: usize,
+    /// Whether any combination uses groups.
+    pub reduces: bool,
     /// The groups, if the spec fixes them.
     pub group: Option<Granularity>,
     /// The names of the type variables.
@@ -90,7 +91,7 @@ pub enum TypeRef {
 }
 
 impl TypeRef {
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn resolve(self, combination: &[DType]) -> DType {
         match self {
             Self::Fixed(dtype) => dtype,
@@ -101,7 +102,7 @@ impl TypeRef {
 
 impl Formal {
     /// The dtype of the elements, and of the scale if there is one.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn dtypes(&self, combination: &[DType]) -> (DType, Option<DType>) {
         let scale = if let Kind::Quantized(scale) = self.kind {
             Some(scale.resolve(combination))
@@ -137,23 +138,28 @@ impl Signature {
         })
     }
 
-    /// Checks the arguments against each other, and runs one of the kernel's routines on them.
+    /// Checks the arguments against each other, and runs one of the kernel's routines on them. It
+    /// must be elementwise unless `REDUCES`. Without `may_be_sheet` that way is not tried.
     ///
     /// # Safety
     /// The arguments have the dtypes of the routine's combination, and the results are borrowed
     /// exclusively.
-    #[inline]
-    pub(crate) unsafe fn run(
+    pub(crate) unsafe fn run<const REDUCES: bool>(
         &self,
         routine: &Routine,
         options: &Options,
         arguments: &[Argument],
+        may_be_sheet: bool,
     ) -> Result<(), Error> {
-        if let Body::Elementwise(code) = routine.body {
-            // SAFETY: the code is the routine's, which was compiled for the arguments' dtypes.
-            if unsafe { self.small(code, routine, options).run(arguments) }.is_some() {
-                return Ok(());
+        // SAFETY: the routine was compiled for the arguments' dtypes.
+        if may_be_sheet
+            && unsafe {
+                self.small(self.lead(), routine, options)
+                    .run::<REDUCES>(arguments)
             }
+            .is_some()
+        {
+            return Ok(());
         }
         let operands = Operands {
             ports: routine.ports,
@@ -163,29 +169,49 @@ impl Signature {
             group: self.group.or(options.group),
             options,
         };
-        if let (Some(fixed), Some(chosen), Body::Grouped(_)) =
-            (self.group, options.group, &routine.body)
+        if REDUCES
+            && let (Some(fixed), Some(chosen), Body::Grouped(_)) =
+                (self.group, options.group, &routine.body)
         {
             self.check_group(fixed, chosen, &operands)?;
         }
         // SAFETY: the ports are the routine's, which was compiled for the arguments' dtypes.
-        unsafe { exec::call::run(&routine.body, &operands, options) }
+        unsafe { exec::call::run::<REDUCES>(&routine.body, &operands, options) }
     }
 
-    /// What a small call needs to know of a routine whose one map is `code`.
+    /// The operand that gives a call its shape: the first result with a value for each element, or
+    /// else the first input.
+    #[inline]
+    pub(crate) const fn lead(&self) -> usize {
+        let mut position = self.first_result();
+        while position < self.operands.len() {
+            if !matches!(self.operands[position].kind, Kind::Reduced) {
+                return position;
+            }
+            position += 1;
+        }
+        position = 0;
+        while matches!(self.operands[position].kind, Kind::Param | Kind::Table) {
+            position += 1;
+        }
+        position
+    }
+
+    /// What a sheet needs to know of a routine, given the [`lead`](Self::lead).
     #[inline(always)]
     pub(crate) fn small<'a>(
         &self,
-        code: &'static Code,
-        routine: &Routine,
+        lead: usize,
+        routine: &'a Routine,
         options: &'a Options,
     ) -> Small<'a> {
         Small {
-            code,
-            ports: routine.ports,
+            routine,
             options,
-            first_result: self.first_result(),
-            width: self.operands[self.first_result()].width,
+            lead,
+            width: self.operands[lead].width,
+            leads_results: lead == self.first_result(),
+            group: self.group,
         }
     }
 

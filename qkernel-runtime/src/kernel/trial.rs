@@ -188,7 +188,10 @@ impl Trial {
         };
         // SAFETY: the operands have the dtypes of the routine's combination, and the results are
         // this function's own tensors.
-        unsafe { self.signature.run(routine, &options, &arguments) }?;
+        unsafe {
+            self.signature
+                .run::<true>(routine, &options, &arguments, true)
+        }?;
         Ok(results)
     }
 

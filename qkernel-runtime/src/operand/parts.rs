@@ -9,7 +9,7 @@ use crate::isa::Isa;
 use crate::moves::Axis;
 use crate::options::Options;
 use crate::tensor::{Raw, Transfer, View, ViewMut};
-use crate::threads::Threads;
+use crate::threads::Crew;
 
 /// Up to this many bytes, a copy of adjacent elements is not worth planning or sharing.
 const SHORT_BYTES: usize = 64 << 10;
@@ -202,7 +202,7 @@ pub(crate) struct Target<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Copier<'a> {
     isa: Isa,
-    threads: &'a Threads<'a>,
+    threads: &'a Crew<'a>,
 }
 
 impl<'a> Copier<'a> {

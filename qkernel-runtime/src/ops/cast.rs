@@ -52,6 +52,16 @@ fn repack(x: Input) -> Output {
     x
 }
 
+// Choosing the rounding as they run would make these half as slow again.
+#[qkernel(
+    crate = crate,
+    output = [u8, i8],
+    round = [nearest_even, nearest_away, toward_zero, down, up],
+)]
+fn to_byte(x: f32) -> Output {
+    x
+}
+
 // These conversions truncate by themselves.
 #[qkernel(
     crate = crate,
@@ -154,6 +164,7 @@ define_op! {
         from_half_kernel(),
         from_code_kernel(),
         repack_kernel(),
+        to_byte_kernel(),
         truncate_kernel(),
         to_ordinary_kernel(),
         to_small_float_kernel(),

@@ -73,7 +73,7 @@ mod half {
         _in_bf16: Param<bool>,
         _reciprocal: Param<bool>,
     ) -> Quantized<Output, Scale> {
-        (x as Scale / scale) as Scale
+        (x as Scale / scale as Scale) as Scale
     }
 
     macro_rules! general_kernel {

@@ -8,8 +8,12 @@ use crate::abi::code::Loops;
 use crate::abi::interface::{Access, Interface, Link};
 use crate::isa::Isa;
 
-/// Vector instructions have two or three ports, and scalar ones four.
-const VECTOR_INSTRUCTION: f32 = 0.5;
+/// Calls that move more bytes than this have their inputs in no core's own cache.
+pub(crate) const PREFETCHING_FROM_BYTES: usize = 5 << 18;
+
+/// Instructions of 512 bits have two ports, narrower ones three, and scalar ones four.
+const WIDEST_INSTRUCTION: f32 = 0.5;
+const VECTOR_INSTRUCTION: f32 = 0.36;
 const SCALAR_INSTRUCTION: f32 = 0.33;
 /// Starting a row of a loop, for each link.
 const ROW: f32 = 0.7;
@@ -17,7 +21,8 @@ const ROW: f32 = 0.7;
 const COPY: f32 = 60.0;
 /// Copying a run of adjacent or repeated values, besides its bytes.
 const RUN: f32 = 1.5;
-const BYTES_COPIED_A_CYCLE: f32 = 32.0;
+/// With the setup of the tiles that a buffer's bytes make more numerous.
+const BYTES_COPIED_A_CYCLE: f32 = 16.0;
 /// Moving a byte by shuffles, which one port does.
 const SHUFFLED_BYTE: f32 = 0.1;
 /// Moving an element alone, which is bound by the store port.
@@ -47,7 +52,15 @@ pub(super) fn per_element(interface: &Interface, loops: &Loops) -> f32 {
     } else {
         1.0
     };
-    instructions * slowdown * VECTOR_INSTRUCTION / register_bytes
+    instructions * slowdown * per_instruction(loops) / register_bytes
+}
+
+#[inline]
+fn per_instruction(loops: &Loops) -> f32 {
+    match loops.isa {
+        Isa::Avx512 => WIDEST_INSTRUCTION,
+        _ => VECTOR_INSTRUCTION,
+    }
 }
 
 /// The cycles that all of a space takes.
@@ -78,13 +91,17 @@ pub(super) fn total(
         }
     }
     if params_vary && rows.step > 1 {
-        let vectorised = interface.hoisted_cost as f32 * VECTOR_INSTRUCTION;
+        let vectorised = interface.hoisted_cost as f32 * per_instruction(loops);
         let register_bytes = (rows.step * interface.unit) as f32;
         per_row += match rows.params {
             // Most hoisted values are 32 bits wide.
             Params::Uniform => vectorised / 4.0,
             Params::Prepared => vectorised / register_bytes + interface.hoisted.len() as f32,
-            Params::Varying => vectorised / register_bytes * stepped as f32,
+            Params::Varying => {
+                // Each hoisted value is loaded, stored and loaded again, in steps of 32-bit lanes.
+                let moving = 16.0 * interface.hoisted.len() as f32 * per_instruction(loops);
+                (vectorised + moving) / register_bytes * stepped as f32
+            }
         };
     }
     cycles + per_row * row_count
@@ -114,5 +131,11 @@ fn buffering(space: &Space, track: &Track, link: Link, rows: &Rows, feed: Feed) 
         _ if is_transposed => 2.0 * shuffled,
         _ => ELEMENT_ALONE,
     };
-    channels * per_element * rows.len as f32
+    // Unpacking or widening is a second pass, which stores what the loop will load.
+    let converting = if track.is_native() {
+        0.0
+    } else {
+        bytes / BYTES_COPIED_A_CYCLE
+    };
+    channels * (per_element + converting) * rows.len as f32
 }

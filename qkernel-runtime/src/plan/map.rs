@@ -5,7 +5,7 @@
 
 use super::cost;
 use super::feed::{Feed, Params, Rows, is_constant};
-use super::shortcut::{ENTRIES, ESTIMATE_FROM_COLUMNS, Lookup, Shortcut};
+use super::shortcut::{ESTIMATE_PREPARED_UP_TO_COLUMNS, Lookup, Method, Shortcut};
 use super::space::Space;
 use super::tiling::{Tiling, transposes_along};
 use crate::abi::code::{Code, Loops};
@@ -24,6 +24,8 @@ const SEARCH_CYCLES: f32 = 150.0;
 const NEAR_IDEAL: f32 = 1.15;
 /// In a longer row, the work on its params is too small a share to be worth a pass of its own.
 const PREPARED_UP_TO_COLUMNS: usize = 128;
+/// An estimate's work on a param is about what it saves on this many elements.
+const LEAST_REUSE_OF_ESTIMATE: usize = 12;
 /// The room that a forced [`Strategy::Buffered`] plans for, so that short calls have many tiles.
 const FORCED_ROOM: usize = 3 << 10;
 
@@ -43,13 +45,9 @@ pub(crate) struct Request<'a> {
 /// How a program covers a space, with the feeds that were planned beside it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
-    pub(crate) interface: &'static Interface,
-    pub(crate) loops: &'static Loops,
+    pub(crate) method: Method,
     pub(crate) rows: Rows,
     pub(crate) tiling: Tiling,
-    pub(crate) shortcut: Shortcut,
-    /// Whether an output is read too, so that no element may be computed twice.
-    pub(crate) rereads: bool,
 }
 
 /// A loop, and how many dimensions make up its row.
@@ -78,7 +76,7 @@ impl Plan {
             .filter(|plan| plan.tiling.bytes <= request.room);
         let mut plan = forced.unwrap_or_else(|| request.cheapest(feeds));
         if plan.rows.len >= MAX_STEP && plan.rows.params == Params::Uniform {
-            plan.shortcut = request.shortcut(&plan);
+            plan.method.shortcut = request.shortcut(&plan);
         }
         plan
     }
@@ -158,6 +156,10 @@ impl Request<'_> {
 
     /// Notes a way if it is the best so far, and returns its plan if it is good enough.
     fn weigh(&self, way: Way, best: &mut Best, feeds: &mut [Feed]) -> Option<Plan> {
+        let least = cost::per_element(way.interface, way.loops) * self.space.elements() as f32;
+        if least >= best.cycles {
+            return None;
+        }
         let rows = self.rows(way, feeds)?;
         let cycles = cost::total(self.space, way.interface, way.loops, &rows, feeds);
         if cycles >= best.cycles {
@@ -194,14 +196,67 @@ impl Request<'_> {
         } else {
             self.room
         };
-        Plan {
+        let mut method = Method {
             interface: way.interface,
             loops: way.loops,
-            rows,
-            tiling: Tiling::new(self.space, way.interface, &rows, feeds, room),
             shortcut: Shortcut::None,
-            rereads: self.space.tracks.iter().any(|track| track.is_reread),
+            rereads: self.rereads(),
+        };
+        if rows.params != Params::Uniform && self.estimates_from_buffer(way) {
+            method.shortcut = Shortcut::Estimate;
+            let tiling = Tiling::new(self.space, &method, &rows, feeds, room);
+            let is_forced = self.forced == Some(Strategy::Estimate);
+            if tiling.bytes <= room && (is_forced || self.reuses_params(way, &rows, &tiling)) {
+                return Plan {
+                    method,
+                    rows,
+                    tiling,
+                };
+            }
+            method.shortcut = Shortcut::None;
         }
+        let tiling = Tiling::new(self.space, &method, &rows, feeds, room);
+        Plan {
+            method,
+            rows,
+            tiling,
+        }
+    }
+
+    fn rereads(&self) -> bool {
+        self.space.tracks.iter().any(|track| track.is_reread)
+    }
+
+    /// Whether a way has an estimate that may take its hoisted values from a buffer.
+    fn estimates_from_buffer(&self, way: Way) -> bool {
+        let has_loops = way
+            .loops
+            .estimate
+            .is_some_and(|estimate| estimate.varying.is_some());
+        let is_wanted = match self.forced {
+            None => self.space.elements() >= ELEMENTS_PER_CALL,
+            Some(strategy) => strategy != Strategy::SingleRows,
+        };
+        has_loops && is_wanted && !self.rereads()
+    }
+
+    /// Whether each value in a buffer of hoisted values serves enough elements to repay an
+    /// estimate's work on it.
+    fn reuses_params(&self, way: Way, rows: &Rows, tiling: &Tiling) -> bool {
+        if rows.params == Params::Prepared {
+            return true;
+        }
+        let mut links = self.space.tracks.iter().zip(way.interface.links);
+        let move_by_row =
+            links.any(|(track, link)| link.access == Access::Param && track.strides[rows.dim] != 0);
+        let is_whole_row =
+            rows.dim >= rows.joined && tiling.chunk == self.space.lens[rows.joined - 1];
+        let sharing = if is_whole_row {
+            self.space.lens[rows.dim]
+        } else {
+            tiling.rows
+        };
+        !move_by_row && sharing >= LEAST_REUSE_OF_ESTIMATE
     }
 
     /// The rows of a way, and each link's feed. `None` if its params vary and it has no such loop.
@@ -253,10 +308,13 @@ impl Request<'_> {
         // Fetching a hoisted value costs an instruction a row, of which a quarter of the cost counts.
         let saves_work = way.interface.hoisted_cost as usize > 8 * way.interface.hoisted.len();
         let pays = rows.len <= PREPARED_UP_TO_COLUMNS && saves_work;
-        way.loops.prepare.is_some()
-            && rows.dim >= rows.joined
+        let is_forced = self.forced == Some(Strategy::PreparedRows);
+        let for_exact = way.loops.prepare.is_some() && (pays || is_forced);
+        let for_estimate =
+            self.estimates_from_buffer(way) && rows.len <= ESTIMATE_PREPARED_UP_TO_COLUMNS;
+        rows.dim >= rows.joined
             && self.space.lens[rows.dim] >= rows.step
-            && (pays || self.forced == Some(Strategy::PreparedRows))
+            && (for_exact || for_estimate)
     }
 
     /// The dimension that leads from one row of `len` to the next: the last of the row's own if no
@@ -282,38 +340,33 @@ impl Request<'_> {
     }
 
     fn shortcut(&self, plan: &Plan) -> Shortcut {
-        let can_estimate = plan.loops.estimate.is_some() && !plan.rereads;
+        let method = &plan.method;
         let lookup = || self.lookup(plan);
         let shortcut = match self.forced {
             Some(Strategy::Table) => lookup().map(Shortcut::Table),
             Some(Strategy::Line) => lookup().map(|lookup| {
-                let fits_line = lookup.may_be_line(plan.interface);
+                let fits_line = lookup.may_be_line(plan.method.interface);
                 Shortcut::Table(Lookup {
                     fits_line,
                     ..lookup
                 })
             }),
-            Some(Strategy::Estimate) => can_estimate.then_some(Shortcut::Estimate),
+            Some(Strategy::Estimate) => method.can_estimate().then_some(Shortcut::Estimate),
+            Some(Strategy::Shuffle) => method.can_shuffle().then_some(Shortcut::Shuffle),
             Some(Strategy::SingleRows) => None,
             _ => {
-                let sharing = self.elements_sharing_params(plan.interface);
-                let table = (sharing >= ENTRIES).then(lookup).flatten();
-                let table = table
-                    .and_then(|table| table.if_it_pays(plan.interface, plan.loops.isa, sharing));
-                let estimates = can_estimate && plan.rows.len >= ESTIMATE_FROM_COLUMNS;
-                table
-                    .map(Shortcut::Table)
-                    .or(estimates.then_some(Shortcut::Estimate))
+                let sharing = self.elements_sharing_params(plan.method.interface);
+                Some(method.best_shortcut(plan.rows.len, sharing, lookup))
             }
         };
         shortcut.unwrap_or(Shortcut::None)
     }
 
     fn lookup(&self, plan: &Plan) -> Option<Lookup> {
-        let lookup = Lookup::new(plan.interface, |link| self.space.tracks[link].dtype)?;
+        let lookup = Lookup::new(plan.method.interface, |link| self.space.tracks[link].dtype)?;
         let input = usize::from(lookup.input);
-        let is_vector = plan.loops.isa != Isa::Scalar;
-        (is_vector && !is_constant(&self.space.tracks[input], plan.rows.joined)).then_some(lookup)
+        let has_tabler = plan.method.loops.tabler.is_some();
+        (has_tabler && !is_constant(&self.space.tracks[input], plan.rows.joined)).then_some(lookup)
     }
 
     /// How many elements in a run have the same params.

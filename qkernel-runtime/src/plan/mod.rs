@@ -3,12 +3,14 @@
 //! `bind` checks a call's operands and lines them up as the tracks of one `space`, which `regions`
 //! cuts where blocks are ragged. `map` then plans how a program covers a space, from each link's
 //! `feed`, a `cost` for each way, and a `tiling`; a `shortcut` may stand in for the loop. `groups`
-//! plans the passes of a kernel that reduces. `pieces` shares either among threads. A small
-//! call that is a `sheet` of rows and columns skips all of that, and needs only each `walk`.
+//! plans the passes of a kernel that reduces. `pieces` shares either among threads. A call that
+//! is a `sheet` of rows and columns skips all of that: it needs only each `walk`, and a `direct`
+//! choice of loops.
 
 mod axes;
 pub(crate) mod bind;
-mod cost;
+pub(crate) mod cost;
+pub(crate) mod direct;
 pub(crate) mod feed;
 pub(crate) mod groups;
 pub(crate) mod map;
@@ -20,4 +22,4 @@ pub(crate) mod shortcut;
 pub(crate) mod space;
 pub(crate) mod tiling;
 pub(crate) mod track;
-mod walk;
+pub(crate) mod width;

@@ -2,10 +2,13 @@
 //!
 //! A program of one input of 8 bits or fewer has at most 256 results for given params. Where it is
 //! costly, its own loop computes them once and shuffles look them up; if they lie on a line, one
-//! multiply does. A program that rounds to a byte may have an estimate.
+//! multiply does. A program that rounds to a byte may have an estimate, and one that only moves
+//! channels is a shuffle.
 
 use crate::abi::code::Loops;
+use crate::abi::frame::MAX_STEP;
 use crate::abi::interface::{Access, Interface};
+pub(crate) use crate::abi::table::Lookup;
 use crate::dtype::DType;
 use crate::isa::Isa;
 use crate::simd::lookup256_cost;
@@ -20,8 +23,19 @@ const SETUP_COST: usize = 300;
 const LINE_FROM_ELEMENTS: usize = 8192;
 /// A line takes about this many instructions for a register of codes.
 const LINE_COST: u32 = 12;
-/// Shorter rows do not repay an estimate's work on its params.
-pub(crate) const ESTIMATE_FROM_COLUMNS: usize = 256;
+/// Shorter rows do not repay an estimate's work on its params, unless that is done for many at once.
+const ESTIMATE_FROM_COLUMNS: usize = 256;
+/// The exact loop ends each row of a shuffle, which takes most of the gain on shorter ones.
+const SHUFFLE_FROM_COLUMNS: usize = 512;
+
+/// Rows up to this length gain by having an estimate's work on their params done for many at once.
+pub(crate) const ESTIMATE_PREPARED_UP_TO_COLUMNS: usize = 1024;
+
+/// Whether a shortcut could pay on so many elements. It is quick to ask.
+#[inline(always)]
+pub(crate) fn may_pay(interface: &Interface, elements: usize) -> bool {
+    interface.has_shortcut && elements > 2 * ENTRIES
+}
 
 /// What runs in place of the exact loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,17 +43,69 @@ pub(crate) enum Shortcut {
     None,
     Table(Lookup),
     Estimate,
+    Shuffle,
 }
 
-/// A table's links, and how it is used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Lookup {
-    pub(crate) input: u8,
-    pub(crate) output: u8,
-    /// The dtype of the codes.
-    pub(crate) dtype: DType,
-    /// Whether to try fitting a line.
-    pub(crate) fits_line: bool,
+/// The code that runs a frame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Method {
+    pub(crate) interface: &'static Interface,
+    pub(crate) loops: &'static Loops,
+    pub(crate) shortcut: Shortcut,
+    /// Whether an output is read too, so that no element may be computed twice.
+    pub(crate) rereads: bool,
+}
+
+impl Method {
+    /// How many hoisted values a buffer holds, and the bytes of each. The estimate's come last.
+    pub(crate) fn hoisted(&self) -> (usize, usize) {
+        let estimate = self
+            .loops
+            .estimate
+            .filter(|_| self.shortcut == Shortcut::Estimate);
+        let interfaces = estimate
+            .map(|estimate| estimate.interface)
+            .into_iter()
+            .chain([self.interface]);
+        interfaces.fold((0, 0), |(count, bytes), interface| {
+            (
+                count + interface.hoisted.len(),
+                bytes.max(interface.widest_hoisted()),
+            )
+        })
+    }
+
+    #[inline]
+    pub(crate) fn can_estimate(&self) -> bool {
+        self.loops.estimate.is_some() && !self.rereads
+    }
+
+    /// NEON splits and merges channels as it loads and stores them.
+    #[inline]
+    pub(crate) fn can_shuffle(&self) -> bool {
+        !self.interface.moves.is_empty() && !matches!(self.loops.isa, Isa::Scalar | Isa::Neon)
+    }
+
+    /// The shortcut that pays on rows of `columns`, where `sharing` elements in a run have the same
+    /// params. `lookup` gives the table that could stand in.
+    #[inline]
+    pub(crate) fn best_shortcut(
+        &self,
+        columns: usize,
+        sharing: usize,
+        lookup: impl FnOnce() -> Option<Lookup>,
+    ) -> Shortcut {
+        if self.can_shuffle() && columns >= SHUFFLE_FROM_COLUMNS {
+            return Shortcut::Shuffle;
+        }
+        let may_look_up = self.loops.tabler.is_some() && columns >= MAX_STEP && sharing >= ENTRIES;
+        let table = may_look_up.then(lookup).flatten();
+        match table.and_then(|table| table.if_it_pays(self.interface, self.loops.isa, sharing)) {
+            Some(table) => Shortcut::Table(table),
+            None if self.can_estimate() && columns >= ESTIMATE_FROM_COLUMNS => Shortcut::Estimate,
+            None => Shortcut::None,
+        }
+    }
 }
 
 impl Lookup {
@@ -109,12 +175,7 @@ impl Lookup {
     }
 
     /// The table, if it pays where `sharing` elements have the same params.
-    pub(crate) fn if_it_pays(
-        self,
-        interface: &Interface,
-        isa: Isa,
-        sharing: usize,
-    ) -> Option<Self> {
+    fn if_it_pays(self, interface: &Interface, isa: Isa, sharing: usize) -> Option<Self> {
         let fits_line = self.may_be_line(interface)
             && sharing >= LINE_FROM_ELEMENTS
             && lookup256_cost(isa) > LINE_COST;
@@ -126,7 +187,7 @@ impl Lookup {
 pub(crate) fn least_cost(interface: &Interface, loops: &Loops) -> u32 {
     let lookup = Lookup::new(interface, |_| DType::U8).filter(|_| loops.isa != Isa::Scalar);
     let table = lookup.map(|lookup| lookup.cost(interface, loops.isa));
-    let estimate = loops.estimate.map(|estimate| estimate.cost);
+    let estimate = loops.estimate.map(|estimate| estimate.interface.cost);
     table
         .into_iter()
         .chain(estimate)

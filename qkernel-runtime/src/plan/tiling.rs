@@ -1,10 +1,11 @@
 //! Cuts a space into tiles of rows and columns, small enough for whatever goes through a buffer.
 
 use super::feed::{Feed, Params, Rows, buffered_bytes};
+use super::shortcut::Method;
 use super::space::Space;
 use super::track::{Dims, MAX_DIMS, Track};
 use crate::abi::frame::CACHE_LINE;
-use crate::abi::interface::{Access, Interface};
+use crate::abi::interface::Access;
 
 /// A tile's buffers keep to half of a small first-level cache; the operands pass through the rest.
 const BUFFER_BYTES: usize = 16 << 10;
@@ -41,7 +42,8 @@ struct Needs {
 
 impl Needs {
     #[inline]
-    fn new(space: &Space, interface: &Interface, rows: &Rows, feeds: &[Feed]) -> Self {
+    fn new(space: &Space, method: &Method, rows: &Rows, feeds: &[Feed]) -> Self {
+        let interface = method.interface;
         let mut needs = Self::default();
         let mut params_move = false;
         for ((track, &link), &feed) in space.tracks.iter().zip(interface.links).zip(feeds) {
@@ -51,7 +53,8 @@ impl Needs {
                 needs.add(feed, buffered_bytes(track, link), moves, rows.step);
             }
         }
-        let hoisted = interface.hoisted.len() * interface.widest_hoisted();
+        let (count, bytes) = method.hoisted();
+        let hoisted = count * bytes;
         match rows.params {
             Params::Varying if rows.step > 1 && hoisted > 0 => {
                 needs.add(Feed::Columns, hoisted, params_move, rows.step);
@@ -87,7 +90,7 @@ impl Tiling {
     #[inline]
     pub(crate) fn new(
         space: &Space,
-        interface: &Interface,
+        method: &Method,
         rows: &Rows,
         feeds: &[Feed],
         room: usize,
@@ -111,7 +114,7 @@ impl Tiling {
         if is_direct && !skips_dims {
             return whole;
         }
-        let needs = Needs::new(space, interface, rows, feeds);
+        let needs = Needs::new(space, method, rows, feeds);
         if needs.fixed == 0 && !skips_dims {
             return whole;
         }
@@ -134,7 +137,7 @@ impl Tiling {
             most_rows = most_rows.min(BAND).min(height);
         } else if skips_dims {
             // The skipped dimensions come back to the same cache lines.
-            let cached_rows = BUFFER_BYTES / (interface.streamed_bytes() * columns);
+            let cached_rows = BUFFER_BYTES / (method.interface.streamed_bytes() * columns);
             most_rows = most_rows.min(cached_rows.max(rows.step)).min(height);
         } else {
             most_rows = most_rows.min(height);

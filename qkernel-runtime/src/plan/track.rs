@@ -25,6 +25,8 @@ pub(crate) struct Track {
     pub(crate) dtype: DType,
     /// The size of an element in memory. A total may be wider than any dtype.
     pub(crate) bits: u8,
+    /// Whether it is the caller's memory, and no buffer.
+    pub(crate) is_operand: bool,
     /// Whether it is written.
     pub(crate) is_result: bool,
     /// Whether it is an output that an input stands for.
@@ -68,6 +70,7 @@ impl Track {
             offset: data.phase.into(),
             dtype: data.dtype,
             bits: data.dtype.bits() as u8,
+            is_operand: true,
             ..Self::buffer(data.ptr, 1)
         }
     }
@@ -85,6 +88,7 @@ impl Track {
             conversion: Conversion::None,
             dtype: DType::U8,
             bits: bytes * 8,
+            is_operand: false,
             is_result: false,
             is_reread: false,
         }

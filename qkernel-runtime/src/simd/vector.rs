@@ -83,6 +83,16 @@ pub trait Simd: Primitives + Shuffle + Horizontal {
         unsafe { unaligned::write(ptr, a) }
     }
 
+    /// Stores two registers of `f32` as one of `f16`, as [`narrow_f32`](Self::narrow_f32) gives it.
+    ///
+    /// # Safety
+    /// `ptr` must be valid for writing `BYTES` bytes, at any alignment.
+    #[inline(always)]
+    unsafe fn store_f16(self, ptr: *mut u8, low: Self::Reg, high: Self::Reg) {
+        // SAFETY: the caller lends these bytes.
+        unsafe { self.store(ptr, self.narrow_f32(low, high)) }
+    }
+
     /// Stores a register past the caches, on x86. Elsewhere it is a plain store.
     ///
     /// # Safety
@@ -213,6 +223,8 @@ pub trait Simd: Primitives + Shuffle + Horizontal {
         pack_loose_i16_i8(ab, cd) = self.pack_i16_i8(ab, cd);
         /// Narrows two results of `pack_loose_i32_i16`, saturating, and restores memory order.
         pack_loose_i16_u8(ab, cd) = self.pack_i16_u8(ab, cd);
+        /// Narrows, saturating, within each 16 bytes. It undoes a `zip_blocks` of bytes with zeros.
+        pack_blocks_i16_u8(low, high) = self.pack_i16_u8(low, high);
         /// Converts to `f32`.
         widen_f16(a) -> Halves<Self> = {
             let (low, high) = self.widen_u16(a);

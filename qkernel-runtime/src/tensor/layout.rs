@@ -12,6 +12,7 @@ pub const MAX_RANK: usize = 8;
 ///
 /// - The product of the non-zero lengths fits `isize`.
 /// - The distance between any two elements fits `isize`, and so does it in bytes once in a view.
+/// - Lengths beyond the rank are 0.
 /// - An empty layout is contiguous, and its strides are 0.
 /// - An axis of length 1 has its row-major stride if the layout is contiguous, and else 0.
 #[derive(Debug, Clone, Copy)]
@@ -56,6 +57,14 @@ impl Layout {
             layout.strides = [0; MAX_RANK];
         }
         Ok(layout)
+    }
+
+    /// Whether it is contiguous and has the shape of `other`. It takes no branch on the rank.
+    #[inline(always)]
+    pub(crate) fn is_contiguous_like(&self, other: &Self) -> bool {
+        let lens = self.shape.iter().zip(&other.shape);
+        let differences = lens.fold(0, |bits, (own, other)| bits | (own ^ other));
+        self.contiguous && self.rank == other.rank && differences == 0
     }
 
     /// The layout of a slice, whose length always fits `isize`.

@@ -12,7 +12,7 @@ use super::raw::Raw;
 use crate::dtype::DType;
 use crate::isa::Isa;
 use crate::moves::{self, Axis};
-use crate::threads::Threads;
+use crate::threads::Crew;
 
 /// The elements in the buffer: enough to hide the cost of a move, and a small part of L1.
 const STAGE: usize = 8192;
@@ -83,7 +83,7 @@ impl Transfer {
     /// # Safety
     /// The CPU has `isa`. The axes reach initialised elements of the source, and distinct elements
     /// of the target, which has the same dtype and is borrowed exclusively.
-    pub(crate) unsafe fn run(&mut self, isa: Isa, threads: &Threads) {
+    pub(crate) unsafe fn run(&mut self, isa: Isa, threads: &Crew) {
         // SAFETY: the two parts are each some of this transfer's elements.
         unsafe {
             if !self.dtype.is_packed() {
@@ -149,11 +149,8 @@ impl Transfer {
 
     /// # Safety
     /// As for [`Self::run`], with elements of whole bytes.
-    unsafe fn share(&mut self, isa: Isa, threads: &Threads) {
-        let pieces = match threads {
-            Threads::Caller => 1,
-            _ => threads.pieces(self.len() as f32 * (self.dtype.bits() / 8) as f32 * BYTE_NS),
-        };
+    unsafe fn share(&mut self, isa: Isa, threads: &Crew) {
+        let pieces = threads.pieces(self.len() as f32 * (self.dtype.bits() / 8) as f32 * BYTE_NS);
         let longest = || self.axes.iter().map(|axis| axis.len).max();
         let axis = (pieces > 1).then(|| self.outermost(pieces.min(longest()?)));
         let Some(axis) = axis.flatten() else {

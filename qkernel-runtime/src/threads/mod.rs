@@ -69,7 +69,53 @@ pub trait Executor: Sync {
     fn run(&self, workers: usize, work: &(dyn Fn() + Sync));
 }
 
-impl Threads<'_> {
+/// A call's threads, and the code that shares work among them. Only [`Crew::new`] names that code,
+/// so a program that never asks for threads links none of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Crew<'a> {
+    threads: Threads<'a>,
+    /// `None` for the calling thread alone.
+    sharing: Option<&'static Sharing>,
+}
+
+type Work<'a> = &'a (dyn Fn() + Sync);
+
+struct Sharing {
+    count: fn(&Threads) -> usize,
+    share: fn(&Threads, usize, Work),
+}
+
+impl<'a> Crew<'a> {
+    pub(crate) const CALLER: Self = Self {
+        threads: Threads::Caller,
+        sharing: None,
+    };
+
+    #[inline]
+    pub(crate) const fn new(threads: Threads<'a>) -> Self {
+        const SHARING: &Sharing = &Sharing {
+            count: |threads| threads.count(),
+            share: |threads, workers, work| threads.share(workers, work),
+        };
+        match threads {
+            Threads::Caller => Self::CALLER,
+            _ => Self {
+                threads,
+                sharing: Some(SHARING),
+            },
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_caller(&self) -> bool {
+        self.sharing.is_none()
+    }
+
+    fn count(&self) -> usize {
+        self.sharing
+            .map_or(1, |sharing| (sharing.count)(&self.threads))
+    }
+
     /// How many pieces to cut work into that would take one thread `nanoseconds`.
     #[inline]
     pub(crate) fn pieces(&self, nanoseconds: f32) -> usize {
@@ -84,6 +130,40 @@ impl Threads<'_> {
         }
     }
 
+    /// Calls `piece` exactly once with each number below `pieces`, however an executor behaves.
+    pub(crate) fn for_each(&self, pieces: usize, piece: &(dyn Fn(usize) + Sync)) {
+        let next = AtomicUsize::new(0);
+        let claim = || {
+            let after = |claimed| (claimed < pieces).then_some(claimed + 1);
+            next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, after)
+                .ok()
+        };
+        let work = || core::iter::from_fn(claim).for_each(piece);
+        let workers = if pieces > 1 {
+            self.count().min(pieces)
+        } else {
+            1
+        };
+        if let Some(sharing) = self.sharing.filter(|_| workers > 1) {
+            (sharing.share)(&self.threads, workers, &work);
+        }
+        work();
+    }
+}
+
+impl Default for Crew<'_> {
+    fn default() -> Self {
+        Self::CALLER
+    }
+}
+
+impl fmt::Debug for Crew<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.threads.fmt(f)
+    }
+}
+
+impl Threads<'_> {
     fn count(&self) -> usize {
         match self {
             Self::Caller => 1,
@@ -95,31 +175,15 @@ impl Threads<'_> {
         }
     }
 
-    /// Calls `piece` exactly once with each number below `pieces`, however an executor behaves.
-    pub(crate) fn for_each(&self, pieces: usize, piece: &(dyn Fn(usize) + Sync)) {
-        let next = AtomicUsize::new(0);
-        let claim = || {
-            next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |n| {
-                (n < pieces).then_some(n + 1)
-            })
-            .ok()
-        };
-        let work = || core::iter::from_fn(claim).for_each(piece);
-        let workers = if pieces > 1 {
-            self.count().min(pieces)
-        } else {
-            1
-        };
+    fn share(&self, workers: usize, work: Work) {
         match self {
-            _ if workers <= 1 => {}
             Self::Caller => {}
             #[cfg(feature = "rayon")]
-            Self::Rayon => pool::share(None, workers, &work),
+            Self::Rayon => pool::share(None, workers, work),
             #[cfg(feature = "rayon")]
-            Self::Pool(pool) => pool::share(Some(pool), workers, &work),
-            Self::Executor(executor) => executor.run(workers, &work),
+            Self::Pool(pool) => pool::share(Some(pool), workers, work),
+            Self::Executor(executor) => executor.run(workers, work),
         }
-        work();
     }
 }
 

@@ -48,6 +48,7 @@ impl<const FAULT: u8> Scale<FAULT> {
             port(Role::Param, 1),
             port(Role::Output, 2),
         ],
+        number: 0,
         body: Body::Elementwise(&Code::new::<Self, 3, 1>()),
     };
 }
@@ -69,6 +70,9 @@ unsafe impl<const FAULT: u8> Program for Scale<FAULT> {
         hoisted_cost: 0,
         scalar_cost: 4,
         treats_channels_alike: false,
+        moves: &[],
+        heaviest: 2,
+        has_shortcut: false,
         widths: [true, false, false],
     };
 
@@ -116,6 +120,7 @@ impl<const FAULT: u8> Definition for Scale<FAULT> {
             formal(Kind::Tensor),
         ],
         results: 1,
+        reduces: false,
         group: None,
         variables: &["Input"],
         combinations: &[&[DType::F32]],
@@ -126,7 +131,7 @@ impl<const FAULT: u8> Definition for Scale<FAULT> {
     };
     const ROUTINES: &'static [&'static [&'static Routine]] =
         &[&[Scale::<NO_FAULT>::ROUTINE, Self::ROUTINE]];
-    const NOTES: &'static [&'static [&'static str]] = &[&["", ""]];
+    const NOTES: &'static [&'static str] = &[""];
 }
 
 #[test]

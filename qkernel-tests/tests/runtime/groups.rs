@@ -37,7 +37,7 @@ fn shifted_total(x: f32, shift: Param<f32>) -> Reduced<f32> {
 }
 
 /// A float sum in the order that the manual promises, step by step.
-fn ordered_sum(terms: &[f32]) -> f32 {
+pub fn ordered_sum(terms: &[f32]) -> f32 {
     let sum_of_run = |run: &[f32]| {
         let mut partials = [0.0_f32; 32];
         for (position, term) in run.iter().enumerate() {

@@ -19,7 +19,7 @@ pub(super) struct Folding<'a> {
     pub(super) level_bytes: usize,
     /// `width` rows of a value for each group. Position `i` goes to row `i % width`.
     pub(super) partials: *mut u8,
-    /// 0 if whole lines are folded at once.
+    /// 0 if whole lines are folded at once, or whole columns of a short float sum.
     pub(super) width: usize,
 }
 
@@ -41,6 +41,8 @@ impl Folding<'_> {
         unsafe {
             if self.width > 0 {
                 self.add_to_partials(tile, before, len, is_last);
+            } else if self.arrangement == Arrangement::Lanes {
+                self.folder.sum_columns(self.isa, tile, self.level(0));
             } else if !self.folder.is_ordered {
                 self.folder
                     .across(self.isa, tile, self.level(u32::from(before > 0)));

@@ -95,7 +95,7 @@ impl<'a> Kept<'a> {
             ..Frame::new(plan.tiling.rows, plan.rows.len, strips)
         };
         // SAFETY: the frame is all of that space, and the plan takes each link where it lies.
-        unsafe { Runner::new(plan, spare).run(&frame) };
+        unsafe { Runner::new(&plan.method, plan.rows.params, spare).run(&frame) };
     }
 
     #[inline(never)]
@@ -123,9 +123,9 @@ impl<'a> Kept<'a> {
         let plan = map::plan(job, self.map.code, space, self.feeds, scratch);
         self.is_one_frame = plan.is_one_frame(space, self.feeds);
         self.params_move = false;
-        let links = space.tracks.iter().zip(plan.interface.links);
+        let links = space.tracks.iter().zip(plan.method.interface.links);
         for (strip, (track, &link)) in self.strips.iter_mut().zip(links) {
-            *strip = map::unplaced_strip(job, &plan, track, link);
+            *strip = map::unplaced_strip(job, space, &plan, track, link);
             self.params_move |= link.access == Access::Param && strip.row != 0;
         }
         self.plan = Some(plan);
@@ -141,8 +141,7 @@ pub(super) struct Maps<'a, 's> {
 impl<'a, 's> Maps<'a, 's> {
     /// The scratch that they need besides their buffers.
     pub(super) fn bytes(passes: &Passes) -> usize {
-        let most_links = passes.maps().map(|map| map.sources.len()).max();
-        let most_links = most_links.unwrap_or(0);
+        let most_links = passes.most_links;
         Self::kept_bytes(passes).unwrap_or(Kept::bytes(most_links)) + map::bookkeeping(most_links)
     }
 

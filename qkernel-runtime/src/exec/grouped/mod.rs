@@ -1,20 +1,27 @@
 //! Runs the passes of a kernel that reduces.
 //!
 //! Threads share whole groups where there are enough. Otherwise `shared` cuts each group's
-//! positions. Either way a `worker` takes a tile through its passes, with `folding` for the folds
-//! and `maps` for the maps.
+//! positions. Either way a `worker` takes a tile through its passes, with `folding` and `searching`
+//! for the reductions, and `maps` for the maps. Groups that are plain `lines` need no plans for those.
 
 mod folding;
+pub(super) mod lines;
 mod maps;
+mod searching;
 mod shared;
 mod worker;
+
+use arrayvec::ArrayVec;
 
 use self::worker::Worker;
 use super::job::Job;
 use super::map;
 use super::scratch::Scratch;
+use crate::abi::frame::Strip;
 use crate::abi::routine::{Passes, Port};
-use crate::plan::groups::{GroupPlan, GroupRequest, GroupTile, Grouped};
+use crate::options::Strategy;
+use crate::plan::direct::MOST_LINKS;
+use crate::plan::groups::{GroupPlan, GroupRequest, GroupTile, Grouped, Lines};
 use crate::plan::pieces::Pieces;
 use crate::plan::space::Space;
 
@@ -72,9 +79,53 @@ impl Work<'_> {
         GroupPlan::new(&self.request(space, room))
     }
 
+    /// Does nothing, and returns `None`, unless the groups are rows that suit [`lines`].
+    ///
+    /// # Safety
+    /// As for [`Self::run`].
+    #[inline(never)]
+    unsafe fn run_as_lines(&self, space: &Space, scratch: &mut Scratch) -> Option<()> {
+        let is_free = matches!(
+            self.job.forced,
+            None | Some(Strategy::Streaming | Strategy::Pieces)
+        );
+        if !is_free || self.grouped.position_dims != 1 || space.rank != 2 || space.elements() == 0 {
+            return None;
+        }
+        let mut strips = ArrayVec::<Strip, MOST_LINKS>::new();
+        for track in &*space.tracks {
+            if !track.is_native() || track.has_blocks() {
+                return None;
+            }
+            let bytes = track.bytes() as isize;
+            let strip = Strip {
+                column: track.strides[0].wrapping_mul(bytes),
+                row: track.strides[1].wrapping_mul(bytes),
+                channel: track.channel.wrapping_mul(bytes),
+                ..Strip::line(track.address(track.offset), 0)
+            };
+            strips.try_push(strip).ok()?;
+        }
+        let lines = Lines {
+            passes: self.passes,
+            ports: self.ports,
+            strips: &strips,
+            groups: space.lens[1],
+            len: space.lens[0],
+            rereads: space.tracks.iter().any(|track| track.is_reread),
+            streaming: self.job.streaming,
+        };
+        // SAFETY: each strip is its port's track over the space.
+        unsafe { lines::run(self.job, &lines, &|port| space.tracks[port].dtype, scratch) }
+    }
+
     /// # Safety
     /// As for [`Self::run`].
     unsafe fn run_alone(&self, space: &Space, scratch: &mut Scratch) {
+        // SAFETY: this function's preconditions are those of the other.
+        if unsafe { self.run_as_lines(space, scratch) }.is_some() {
+            return;
+        }
         let plan = self.plan(space, scratch);
         let mut tile = GroupTile::first(space, &plan);
         Worker::with(

@@ -1,6 +1,6 @@
 //! What a kernel that reduces asks of a call's groups.
 
-use crate::abi::routine::{Passes, Source};
+use crate::abi::routine::Passes;
 use crate::error::Error;
 use crate::operand::granularity::{Grouping, WHOLE};
 use crate::plan::space::Space;
@@ -37,7 +37,7 @@ pub(crate) fn check(
         return Ok(false);
     }
     let len: usize = (0..space.rank).map(group_len).product();
-    let max = if len as u64 > LONGEST_INDEXED && uses_index(passes) {
+    let max = if len as u64 > LONGEST_INDEXED && passes.has_index {
         LONGEST_INDEXED
     } else {
         LONGEST
@@ -46,10 +46,4 @@ pub(crate) fn check(
         return Err(Error::GroupTooLong { len, max });
     }
     Ok(true)
-}
-
-pub(super) fn uses_index(passes: &Passes) -> bool {
-    passes
-        .maps()
-        .any(|map| map.sources.contains(&Source::Index))
 }

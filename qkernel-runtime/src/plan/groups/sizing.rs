@@ -1,6 +1,5 @@
 //! Chooses how a tile's groups lie, how many it has, and how many positions it takes at once.
 
-use super::check::uses_index;
 use super::numbering::Grouped;
 use crate::abi::frame::CACHE_LINE;
 use crate::abi::routine::{Fold, Pass, Passes, Port, Values};
@@ -12,10 +11,11 @@ use crate::plan::track::Track;
 
 /// The most positions that one call to a fold takes.
 pub(crate) const LONGEST_STRETCH: usize = MAX_TERMS;
-/// A tile that is read in several passes should stay in half of a small first-level cache.
-const CACHED_BYTES: usize = 16 << 10;
+/// A tile that is read in several passes should stay in a small second-level cache, with its results.
+/// One that kept to the first level would spend a quarter of its time on setting up its maps.
+const CACHED_BYTES: usize = 64 << 10;
 /// More groups in a tile would hide no more of its overhead.
-const MOST_GROUPS: usize = 2048;
+pub(super) const MOST_GROUPS: usize = 2048;
 /// Groups side by side fill vectors, and are worth a tile, from this many elements.
 const LEAST_SIDE_BY_SIDE: usize = 256;
 /// With fewer groups side by side, a fold that is free to reorder takes several positions at once.
@@ -95,9 +95,9 @@ impl GroupPlan {
             dim: request.tile_dim(arrangement),
             groups: 1,
             stretch: grouped.len.max(1),
-            levels: 2 + grouped.len.div_ceil(RUN).max(1).ilog2() as usize,
+            levels: levels_for(grouped.len),
             staged_bytes: 0,
-            has_index: uses_index(passes),
+            has_index: passes.has_index,
         };
         for values in passes.passes.iter().flat_map(values_read) {
             if let Values::Channel { port, .. } = values {
@@ -142,23 +142,16 @@ impl GroupPlan {
         self.stretch >= self.grouped.len
     }
 
-    /// The partials that each group needs for a fold, or 0 if it is folded a line at a time.
+    /// The partials that each group needs for a fold, or 0 if they stay in registers.
     pub(crate) fn partials(&self, fold: &Fold) -> usize {
         let is_ordered = fold.folder.is_ordered;
-        // A short group gives each partial one value at most. Half as many partials then do the
-        // first halving as they add.
-        let needed = self
-            .grouped
-            .len
-            .div_ceil(2)
-            .min(PARTIALS)
-            .next_power_of_two();
         match self.arrangement {
             Arrangement::Lines if is_ordered && self.stretch < RUN.min(self.grouped.len) => {
                 PARTIALS
             }
             Arrangement::Lines => 0,
-            Arrangement::Lanes if is_ordered => needed,
+            Arrangement::Lanes if is_ordered && self.grouped.len <= PARTIALS => 0,
+            Arrangement::Lanes if is_ordered => PARTIALS,
             Arrangement::Lanes if self.groups < WIDE_ENOUGH && self.grouped.len > 2 * PARTIALS => {
                 PARTIALS
             }
@@ -175,11 +168,11 @@ impl GroupPlan {
 
     /// The bytes of buffer for each element of a tile. Two channels may be staged at once.
     fn element_bytes(&self, passes: &Passes) -> usize {
-        sum(passes.terms) + 2 * self.staged_bytes
+        passes.term_bytes() + 2 * self.staged_bytes
     }
 
     fn group_bytes(&self, passes: &Passes) -> usize {
-        self.levels * sum(passes.totals) + self.partial_bytes(passes)
+        self.levels * passes.total_bytes() + self.partial_bytes(passes)
     }
 
     /// The bytes of all of a tile's buffers.
@@ -256,8 +249,8 @@ impl GroupRequest<'_> {
         let tiles = self
             .arrangement()
             .of_rows(groups.div_ceil(WIDE_ENOUGH), groups);
-        let most_pieces =
-            SHARED_TOTAL_BYTES / (sum(self.passes.totals).max(1) * groups.min(MOST_SHARED_GROUPS));
+        let most_pieces = SHARED_TOTAL_BYTES
+            / (self.passes.total_bytes().max(1) * groups.min(MOST_SHARED_GROUPS));
         let pieces = (wanted / tiles).min(most_pieces.saturating_sub(1));
         let size = len.div_ceil(RUN * pieces.max(1)).next_power_of_two() * RUN;
         let mut packed = space
@@ -305,8 +298,14 @@ impl GroupRequest<'_> {
     }
 }
 
+/// The values that a total needs room for, to pair the sums of the runs of a group of `len`.
+#[inline]
+pub(super) fn levels_for(len: usize) -> usize {
+    2 + len.div_ceil(RUN).max(1).ilog2() as usize
+}
+
 /// Up to `most` of the `available` groups, in whole vectors where there are enough.
-fn whole_vectors(most: usize, available: usize) -> usize {
+pub(super) fn whole_vectors(most: usize, available: usize) -> usize {
     match most {
         _ if most >= available => available,
         64.. => most - most % 64,
@@ -314,11 +313,8 @@ fn whole_vectors(most: usize, available: usize) -> usize {
     }
 }
 
-fn sum(bytes: &[u8]) -> usize {
-    bytes.iter().map(|&bytes| usize::from(bytes)).sum()
-}
-
 /// Whether a pass touches the elements at all.
+#[inline]
 pub(crate) fn visits_elements(pass: &Pass) -> bool {
     !(pass.elements.is_empty() && pass.folds.is_empty() && pass.searches.is_empty())
 }

@@ -276,6 +276,7 @@ impl Simd for Avx2 {
         load_f16(bytes: __m128i) = cast(_mm256_cvtph_ps(bytes));
     }
 
+    half_stores!(_mm256_cvtps_ph, __m128i);
     cache_control!("avx", __m256i, ymm_reg, "vmovntdq", 0 1);
     capped_conversion!();
 
@@ -292,6 +293,7 @@ impl Simd for Avx2 {
         widen_f16(a) -> Halves<Self> = widen!(_mm256_cvtph_ps, a);
         pack_loose_i16_i8(ab, cd) = order_quads!(_mm256_packs_epi16(ab, cd));
         pack_loose_i16_u8(ab, cd) = order_quads!(_mm256_packus_epi16(ab, cd));
+        pack_blocks_i16_u8(low, high) = _mm256_packus_epi16(low, high);
         narrow_f32(a, b) = narrow!(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>, a, b);
         round_to_f16(a) =
             cast(_mm256_cvtph_ps(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(a))));

@@ -348,9 +348,11 @@ impl Simd for Avx512 {
         load_i8_32(bytes: __m128i) = _mm512_cvtepi8_epi32(bytes);
         load_u16_32(bytes: __m256i) = _mm512_cvtepu16_epi32(bytes);
         load_i16_32(bytes: __m256i) = _mm512_cvtepi16_epi32(bytes);
-        load_f16(bytes: __m256i) = cast(_mm512_cvtph_ps(bytes));
+        // The plain intrinsic suppresses exceptions, which keeps it from taking its operand from memory.
+        load_f16(bytes: __m256i) = cast(_mm512_cvt_roundph_ps::<_MM_FROUND_CUR_DIRECTION>(bytes));
     }
 
+    half_stores!(_mm512_cvtps_ph, __m256i);
     cache_control!("avx512f", __m512i, zmm_reg, "vmovntdq", 0 1 2 3);
     capped_conversion!();
 
@@ -384,6 +386,7 @@ impl Simd for Avx512 {
         widen_f16(a) -> Halves<Self> = widen!(_mm512_cvtph_ps, a);
         pack_loose_i16_i8(ab, cd) = order_quads!(_mm512_packs_epi16(ab, cd));
         pack_loose_i16_u8(ab, cd) = order_quads!(_mm512_packus_epi16(ab, cd));
+        pack_blocks_i16_u8(low, high) = _mm512_packus_epi16(low, high);
         narrow_f32(a, b) = narrow!(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>, a, b);
         round_to_f16(a) =
             cast(_mm512_cvtph_ps(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(a))));

@@ -52,6 +52,24 @@ macro_rules! cache_control {
     };
 }
 
+/// Defines `store_f16` as two conversions to memory, which take no shuffle.
+macro_rules! half_stores {
+    ($convert:ident, $half:ty) => {
+        #[inline(always)]
+        #[allow(clippy::missing_transmute_annotations)]
+        unsafe fn store_f16(self, ptr: *mut u8, low: Self::Reg, high: Self::Reg) {
+            let halves = ptr.cast::<$half>();
+            // SAFETY: the caller lends a register's bytes, and `self` proves the instruction.
+            unsafe {
+                halves.write_unaligned($convert::<_MM_FROUND_TO_NEAREST_INT>(cast(low)));
+                halves
+                    .add(1)
+                    .write_unaligned($convert::<_MM_FROUND_TO_NEAREST_INT>(cast(high)));
+            }
+        }
+    };
+}
+
 /// Defines `f32_to_i32_capped_by`. The minimum passes a NaN on, and it converts to `i32::MIN`.
 macro_rules! capped_conversion {
     () => {

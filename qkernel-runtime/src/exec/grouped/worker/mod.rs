@@ -6,10 +6,11 @@ mod reducing;
 use core::ops::Range;
 
 use super::maps::Maps;
+use super::searching;
 use crate::abi::routine::{Map, Pass, Passes};
 use crate::exec::job::Job;
 use crate::exec::scratch::Scratch;
-use crate::fold::{self, NOT_FOUND};
+use crate::fold;
 use crate::plan::groups::{Arrangement, GroupPlan, GroupTile, PositionBox, visits_elements};
 use crate::plan::space::Space;
 use crate::plan::track::Track;
@@ -168,10 +169,7 @@ impl Worker<'_> {
                     .start(self.job.isa, self.total(fold.total), tile.groups);
             }
             for search in pass.searches {
-                let positions = self.total(search.position).cast::<u64>();
-                for group in 0..tile.groups {
-                    positions.add(group).write(NOT_FOUND);
-                }
+                searching::start(self.total(search.position), tile.groups);
             }
         }
     }
@@ -219,8 +217,14 @@ impl Worker<'_> {
         maps: &mut Maps,
     ) {
         let streaming = self.job.streaming && may_stream && !map.stores_terms();
+        let is_first = self.passes.passes[0]
+            .elements
+            .iter()
+            .any(|first| core::ptr::eq(first, map));
+        let is_whole_lines = self.plan.arrangement == Arrangement::Lines && self.plan.keeps_terms();
         let job = Job {
             streaming,
+            revisits: is_whole_lines && !is_first,
             ..*self.job
         };
         self.for_each_box(stretch, |positions, before| {

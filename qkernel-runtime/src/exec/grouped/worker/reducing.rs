@@ -5,9 +5,10 @@ use core::ops::Range;
 use super::Worker;
 use crate::abi::routine::{Pass, Search, Values};
 use crate::exec::grouped::folding::Folding;
-use crate::fold::{self, NOT_FOUND, Terms};
+use crate::exec::grouped::searching::Searching;
+use crate::fold::{self, Terms};
 use crate::moves::{self, Axis, MAX_AXES};
-use crate::plan::groups::{Arrangement, GroupTile};
+use crate::plan::groups::GroupTile;
 
 impl Worker<'_> {
     /// A stretch of values as folds take them, copied to staging buffer `spare` if need be.
@@ -131,8 +132,7 @@ impl Worker<'_> {
         }
     }
 
-    /// Searches a stretch, picks what is wanted from where a key is found in it, and returns
-    /// whether every group's key has been found.
+    /// Searches a stretch, and returns whether every group's key has been found.
     ///
     /// # Safety
     /// The stretch's terms have been written, and the stretches before it searched.
@@ -142,57 +142,17 @@ impl Worker<'_> {
         tile: &GroupTile,
         stretch: &Range<usize>,
     ) -> bool {
-        let isa = self.job.isa;
-        let extremes = self.total(search.extreme);
-        let positions = self.total(search.position).cast::<u64>();
-        let first = stretch.start as u64;
-        // SAFETY: the keys and the extremes are the finder's terms, the positions were started, and
-        // a position within the stretch has a value to pick, as wide as its total.
+        let searching = Searching {
+            isa: self.job.isa,
+            arrangement: self.plan.arrangement,
+            groups: tile.groups,
+            total: &|total| self.total(total),
+            total_bytes: self.passes.totals,
+        };
+        // SAFETY: the stretch is within the space, and each staging buffer holds it until reused.
         unsafe {
-            let keys = self.values(search.keys, 0, tile, stretch);
-            let keys = self.tile_of(keys, keys, tile, stretch);
-            match self.plan.arrangement {
-                Arrangement::Lines => search.finder.across(isa, &keys, extremes, first, positions),
-                Arrangement::Lanes => search.finder.down(isa, &keys, extremes, first, positions),
-            }
-            let positions = core::slice::from_raw_parts(positions, tile.groups);
-            for &(values, total) in search.picks {
-                let values = self.values(values, 1, tile, stretch);
-                let to = self.total(total);
-                match self.passes.totals[usize::from(total)] {
-                    1 => self.pick::<1>(values, positions, stretch, to),
-                    2 => self.pick::<2>(values, positions, stretch, to),
-                    4 => self.pick::<4>(values, positions, stretch, to),
-                    8 => self.pick::<8>(values, positions, stretch, to),
-                    _ => self.pick::<16>(values, positions, stretch, to),
-                }
-            }
-            !positions.contains(&NOT_FOUND)
-        }
-    }
-
-    /// # Safety
-    /// `values` hold the stretch for each of the positions' groups, and `to` has room for one each.
-    unsafe fn pick<const BYTES: usize>(
-        &self,
-        values: Terms,
-        positions: &[u64],
-        stretch: &Range<usize>,
-        to: *mut u8,
-    ) {
-        let arrangement = self.plan.arrangement;
-        let position_stride = arrangement.of_rows(values.pitch, BYTES as isize);
-        let group_stride = arrangement.of_rows(BYTES as isize, values.pitch);
-        for (group, position) in positions.iter().enumerate() {
-            let place = position.wrapping_sub(stretch.start as u64);
-            if place < stretch.len() as u64 {
-                let distance = place as isize * position_stride + group as isize * group_stride;
-                // SAFETY: the place is within the stretch.
-                unsafe {
-                    to.add(group * BYTES)
-                        .copy_from_nonoverlapping(values.ptr.offset(distance), BYTES)
-                };
-            }
+            let values = |values, spare| self.values(values, spare, tile, stretch);
+            searching.run(search, stretch, &values)
         }
     }
 }

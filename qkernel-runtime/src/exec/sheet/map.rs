@@ -1,0 +1,159 @@
+//! Runs the map of a sheet, a layer at a time.
+
+use crate::abi::code::Code;
+use crate::abi::frame::{CACHE_LINE, Frame, Hoisted, Strip};
+use crate::abi::interface::Access;
+use crate::exec::direct::Direct;
+use crate::exec::scratch::Scratch;
+use crate::isa::Isa;
+use crate::moves;
+use crate::plan::sheet::{Extent, Reach, Sheet};
+
+/// Enough for a few params that vary along rows of 64.
+const BUFFER_BYTES: usize = 3 << 10;
+
+/// Runs the call, unless a planned way would be better. Then does nothing, and returns `None`.
+///
+/// # Safety
+/// The CPU has `isa`. The sheet, and the places in the two slices, are those of checked operands.
+#[inline(never)]
+pub(super) unsafe fn run(
+    code: &'static Code,
+    isa: Isa,
+    sheet: &Sheet,
+    strips: &mut [Strip],
+    reaches: &mut [Reach],
+) -> Option<()> {
+    let extent = sheet.extent(strips, reaches)?;
+    let work = Work {
+        direct: Direct {
+            code,
+            loops: sheet.choose(code, isa, extent, strips)?,
+            rereads: sheet.rereads,
+        },
+        isa,
+        extent,
+        reaches,
+    };
+    // SAFETY: the strips now hold the rows, and lie as the chosen loops need, but for their params.
+    unsafe {
+        let is_varying = sheet.params_vary && work.direct.loops.step > 1;
+        if !sheet.has_narrow_params && !is_varying {
+            work.run_uniform(strips);
+            return Some(());
+        }
+        Scratch::first(BUFFER_BYTES, |scratch| {
+            widen_params(isa, strips, reaches, scratch)?;
+            if is_varying {
+                return work.run_varying(strips, scratch);
+            }
+            work.run_uniform(strips);
+            Some(())
+        })
+    }
+}
+
+#[inline(always)]
+fn try_take(scratch: &mut Scratch, bytes: usize) -> Option<*mut u8> {
+    (bytes + CACHE_LINE <= scratch.free_bytes()).then(|| scratch.take(bytes))
+}
+
+/// Points the strips of narrow params at widened copies. `None` if those do not fit.
+///
+/// # Safety
+/// The CPU has `isa`, and the places are those of checked operands.
+#[inline]
+pub(super) unsafe fn widen_params(
+    isa: Isa,
+    strips: &mut [Strip],
+    reaches: &[Reach],
+    scratch: &mut Scratch,
+) -> Option<()> {
+    for (strip, reach) in strips.iter_mut().zip(reaches) {
+        if reach.narrow_values > 0 {
+            let count = reach.narrow_values as usize;
+            let widened = try_take(scratch, count * size_of::<u32>())?;
+            // SAFETY: the param has this many adjacent values, and so has the buffer.
+            unsafe { moves::widen(isa, reach.dtype, strip.ptr, widened, count) };
+            strip.ptr = widened;
+        }
+    }
+    Some(())
+}
+
+/// A sheet, and the loops that were chosen for it.
+struct Work<'a> {
+    direct: Direct,
+    isa: Isa,
+    extent: Extent,
+    reaches: &'a [Reach],
+}
+
+impl Work<'_> {
+    #[inline(always)]
+    fn for_each_layer(&self, strips: &mut [Strip], mut run: impl FnMut(&Frame)) {
+        let mut layers_left = self.extent.layers;
+        loop {
+            run(&Frame::new(self.extent.rows, self.extent.columns, strips));
+            layers_left -= 1;
+            if layers_left == 0 {
+                return;
+            }
+            for (strip, reach) in strips.iter_mut().zip(self.reaches) {
+                strip.ptr = strip.ptr.wrapping_offset(reach.layer);
+            }
+        }
+    }
+
+    /// # Safety
+    /// The strips are valid for the uniform loop.
+    #[inline(always)]
+    unsafe fn run_uniform(&self, strips: &mut [Strip]) {
+        let dtype_of = |port: usize| self.reaches[port].dtype;
+        // SAFETY: each layer lies as the first does.
+        self.for_each_layer(strips, |frame| unsafe { self.direct.run(frame, &dtype_of) });
+    }
+
+    /// Lays the params out for the varying loop, and runs it. Gives up, before any output is
+    /// written, if they differ from row to row too, or do not fit.
+    ///
+    /// # Safety
+    /// The strips are valid for that loop but for single params, and its columns are whole steps
+    /// of an output that is read.
+    #[inline(always)]
+    unsafe fn run_varying(&self, strips: &mut [Strip], scratch: &mut Scratch) -> Option<()> {
+        let Direct { code, loops, .. } = self.direct;
+        let interface = &code.interface;
+        let varying = loops.varying?;
+        for ((strip, link), reach) in strips.iter_mut().zip(interface.links).zip(self.reaches) {
+            if link.access != Access::Param {
+                continue;
+            }
+            if strip.row != 0 || (strip.column == 0 && reach.layer != 0) {
+                return None;
+            }
+            if strip.column == 0 {
+                let bytes = usize::from(link.bytes);
+                let copies = try_take(scratch, loops.step * bytes)?;
+                // SAFETY: the param is one widened value, and the buffer holds a step of them.
+                unsafe { moves::fill(self.isa, bytes, strip.ptr, copies, loops.step) };
+                strip.ptr = copies;
+            }
+        }
+        let mut hoisted = Hoisted::NONE;
+        if loops.prepare.is_some() {
+            hoisted.spacing = self.extent.columns * interface.widest_hoisted();
+            hoisted.ptr = try_take(scratch, hoisted.spacing * interface.hoisted.len())?;
+        }
+        // SAFETY: each param is a row, or a step of copies, and the same for all rows of a layer.
+        // So the buffer holds one row of each hoisted value.
+        self.for_each_layer(strips, |frame| unsafe {
+            let frame = Frame { hoisted, ..*frame };
+            if let Some(prepare) = loops.prepare {
+                prepare(&Frame { rows: 1, ..frame });
+            }
+            varying(&frame);
+        });
+        Some(())
+    }
+}

@@ -1,0 +1,138 @@
+//! Runs a map that only moves values within an element, as RGB to BGR does, by one shuffle of bytes.
+//!
+//! Bytes are shuffled within blocks of 16. So the loaded words are first spread, to give each block
+//! the same few whole elements, and the results are closed up again. The bytes that a register
+//! stores beyond those belong to later elements, whose own store comes after.
+
+use crate::abi::frame::{Frame, Strip};
+use crate::abi::interface::{Interface, Link, Moved};
+use crate::isa::Isa;
+use crate::simd::{BLOCK, Simd, VectorTask, dispatch};
+
+const WORD: usize = 4;
+const WIDEST: usize = 64;
+
+/// For blocks that use one to four words: the first byte of the word that each word is spread from,
+/// and then of the word that each is closed up from.
+static WORD_SOURCES: [[[u32; WIDEST / WORD]; 2]; BLOCK / WORD] = {
+    const WORDS: usize = BLOCK / WORD;
+    let mut tables = [[[0; WIDEST / WORD]; 2]; WORDS];
+    let mut entry = 0;
+    while entry < WORDS * WIDEST / WORD {
+        let used = 1 + entry % WORDS;
+        let word = entry / WORDS;
+        let spread = word / WORDS * used + word % WORDS;
+        let closed_up = word / used * WORDS + word % used;
+        tables[used - 1][0][word] = (spread * WORD) as u32;
+        tables[used - 1][1][word] = (closed_up * WORD % WIDEST) as u32;
+        entry += 1;
+    }
+    tables
+};
+
+/// A shuffle of a frame.
+pub(super) struct Shuffle<'a> {
+    frame: &'a Frame<'a>,
+    /// The source of each byte of a block. One with its high bit set gives 0.
+    sources: [u8; BLOCK],
+    constants: [u8; BLOCK],
+    /// In a block.
+    elements: usize,
+}
+
+impl<'a> Shuffle<'a> {
+    /// `None` unless the frame's elements are dense on both sides, and some make whole words. If the
+    /// output is read too, they must fill whole registers.
+    pub(super) fn new(interface: &Interface, frame: &'a Frame, rereads: bool) -> Option<Self> {
+        let (&[input, output], &[loaded, stored]) = (frame.strips, interface.links) else {
+            return None;
+        };
+        let is_dense = |strip: Strip, link: Link| {
+            let is_interleaved = link.channels == 1 || strip.channel == isize::from(link.bytes);
+            is_interleaved && strip.column == link.element_bytes() as isize
+        };
+        let from = loaded.element_bytes();
+        let to = stored.element_bytes();
+        let make_words = |&count: &usize| (count * from | count * to).is_multiple_of(WORD);
+        let elements = (1..=BLOCK / from.max(to)).rfind(make_words)?;
+        let fills = elements * to == BLOCK && (frame.columns * to).is_multiple_of(WIDEST);
+        if !is_dense(input, loaded) || !is_dense(output, stored) || (rereads && !fills) {
+            return None;
+        }
+        let mut shuffle = Self {
+            frame,
+            sources: [0x80; BLOCK],
+            constants: [0; BLOCK],
+            elements,
+        };
+        for element in 0..elements {
+            for (place, &moved) in (element * to..).zip(interface.moves) {
+                match moved {
+                    Moved::From(byte) => shuffle.sources[place] = byte + (element * from) as u8,
+                    Moved::Constant(value) => shuffle.constants[place] = value,
+                }
+            }
+        }
+        Some(shuffle)
+    }
+
+    /// Runs the first columns of each row, and returns how many. The next few may be written to.
+    ///
+    /// # Safety
+    /// The frame is valid for the program's loop.
+    pub(super) unsafe fn run(self, isa: Isa) -> usize {
+        dispatch(isa, Task(self))
+    }
+}
+
+/// Made only by [`Shuffle::run`].
+struct Task<'a>(Shuffle<'a>);
+
+impl VectorTask for Task<'_> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> usize {
+        let Shuffle {
+            frame,
+            sources,
+            constants,
+            elements,
+        } = self.0;
+        let [input, output] = [frame.strips[0], frame.strips[1]];
+        let from = input.column as usize;
+        let to = output.column as usize;
+        let step = elements * S::BYTES / BLOCK;
+        let reach = S::BYTES.div_ceil(from.min(to));
+        let steps = (frame.columns + step).saturating_sub(reach) / step;
+        let moves_words = S::BYTES > BLOCK && elements * from.min(to) < BLOCK;
+        // SAFETY: each table is as long as any register, and each step's registers end within the
+        // row, on both sides.
+        unsafe {
+            let sources = simd.load([sources; WIDEST / BLOCK].as_ptr().cast());
+            let constants = simd.load([constants; WIDEST / BLOCK].as_ptr().cast());
+            let spread = simd.load(WORD_SOURCES[elements * from / WORD - 1][0].as_ptr().cast());
+            let close_up = simd.load(WORD_SOURCES[elements * to / WORD - 1][1].as_ptr().cast());
+            for row in 0..frame.rows {
+                let source = input.at(row, 0).ptr;
+                let target = output.at(row, 0).ptr;
+                for index in 0..steps {
+                    let mut register = simd.load(source.add(index * step * from));
+                    if moves_words {
+                        register = simd.permute_words(register, spread);
+                    }
+                    register = simd.or(simd.permute_bytes(register, sources), constants);
+                    if moves_words {
+                        register = simd.permute_words(register, close_up);
+                    }
+                    simd.store(target.add(index * step * to), register);
+                }
+            }
+        }
+        steps * step
+    }
+
+    fn run_scalar(self) -> usize {
+        0
+    }
+}

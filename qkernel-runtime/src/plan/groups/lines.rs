@@ -1,0 +1,205 @@
+//! Groups that are rows of their operands, and so need no copy and no plan for each map.
+
+use super::sizing::{LONGEST_STRETCH, MOST_GROUPS, levels_for, whole_vectors};
+use crate::abi::frame::{CACHE_LINE, Strip};
+use crate::abi::routine::{Pass, Passes, Port, Role};
+use crate::fold::RUN;
+use crate::plan::direct::{MOST_LINKS, lies_for_vectors};
+
+/// A tile that is read in several passes should stay in half of a small first-level cache.
+const CACHED_BYTES: usize = 16 << 10;
+/// In shorter groups the work on each shows, and a planned map shares it among lanes.
+const LONG: usize = 128;
+/// Up to so many elements in groups that fill a vector, planning would take longer than it saves.
+const FEW_ELEMENTS: usize = 2048;
+const FILLS_A_VECTOR: usize = 16;
+/// The same, for scalar code.
+const FEW_SCALARS: usize = 128;
+
+/// A call's ports, with a row for each group.
+#[derive(Clone, Copy)]
+pub(crate) struct Lines<'a> {
+    pub(crate) passes: &'static Passes,
+    pub(crate) ports: &'a [Port],
+    /// One for each port. Params have been widened.
+    pub(crate) strips: &'a [Strip],
+    pub(crate) groups: usize,
+    /// The positions in a group, at least 1.
+    pub(crate) len: usize,
+    /// Whether the first result is read too.
+    pub(crate) rereads: bool,
+    pub(crate) streaming: bool,
+}
+
+/// A term that is kept in an output until the last pass overwrites it. It then takes no cache
+/// besides the output's, and fetching the output's lines overlaps the work on the term.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lodger {
+    pub(crate) term: u16,
+    pub(crate) port: u8,
+}
+
+/// How the passes cover some [`Lines`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LinePlan {
+    /// The most groups in a tile. It is 1 if they are longer than a run.
+    pub(crate) groups: usize,
+    /// The positions that buffers hold of each: all, or a power of two of runs.
+    pub(crate) stretch: usize,
+    pub(crate) levels: usize,
+    pub(crate) lodger: Option<Lodger>,
+    /// Whether every port's columns lie as vector loops need.
+    pub(crate) are_adjacent: bool,
+    /// The bytes of buffer for each element of a tile, but for its index.
+    term_bytes: usize,
+}
+
+impl LinePlan {
+    /// `None` if the lines do not suit, or a tile's buffers would not fit `room`.
+    #[inline]
+    pub(crate) fn new(lines: &Lines, room: usize) -> Option<Self> {
+        let Lines { passes, len, .. } = *lines;
+        let elements = lines.groups * len;
+        let mut plan = Self {
+            groups: lines.groups,
+            stretch: len,
+            levels: 1,
+            lodger: None,
+            are_adjacent: lines.are_adjacent()?,
+            term_bytes: passes.term_bytes(),
+        };
+        let is_few = elements <= FEW_ELEMENTS && len >= FILLS_A_VECTOR;
+        let suits = elements <= FEW_SCALARS || (plan.are_adjacent && (is_few || len > LONG));
+        if !suits || passes.most_links > MOST_LINKS {
+            return None;
+        }
+        if elements > FEW_ELEMENTS {
+            plan.fit_to_cache(lines, room);
+        }
+        (plan.bytes(passes) <= room).then_some(plan)
+    }
+
+    #[inline(never)]
+    fn fit_to_cache(&mut self, lines: &Lines, room: usize) {
+        let Lines { passes, len, .. } = *lines;
+        self.lodger = lines.lodger();
+        if let Some(Lodger { term, .. }) = self.lodger {
+            self.term_bytes -= usize::from(passes.terms[usize::from(term)]);
+        }
+        let tensors = lines.ports.iter().filter(|port| port.role.is_tensor());
+        let widest = tensors.map(Port::element_bytes).max().unwrap_or(1);
+        let cached_elements = CACHED_BYTES / widest.max(self.term_bytes);
+        self.groups = 1;
+        if len > RUN {
+            self.levels = levels_for(len);
+            let rereads_terms = passes.passes.iter().any(|pass| !pass.again.is_empty());
+            if !rereads_terms || len > LONGEST_STRETCH || self.bytes(passes) > room {
+                self.stretch = len.min(1 << cached_elements.max(RUN).ilog2());
+            }
+        } else if lines.groups > 1 && (len <= cached_elements / 2 || is_read_once(passes)) {
+            let per_group = len * self.term_bytes + passes.total_bytes();
+            let padding = CACHE_LINE * self.term_bytes + size_of::<u128>() * passes.total_bytes();
+            let spare = room.saturating_sub(self.bytes(passes) + padding);
+            let mut groups = (1 + spare / per_group.max(1)).min(MOST_GROUPS);
+            if !is_read_once(passes) {
+                groups = groups.min(cached_elements / len);
+            }
+            self.groups = whole_vectors(groups, lines.groups);
+        }
+    }
+
+    /// The values that a term has room for. Each then starts on a cache line.
+    #[inline]
+    pub(crate) fn term_capacity(&self) -> usize {
+        (self.groups * self.stretch).next_multiple_of(CACHE_LINE)
+    }
+
+    /// The values that a total has room for. Each then starts as the widest would be aligned.
+    #[inline]
+    pub(crate) fn total_capacity(&self) -> usize {
+        (self.levels * self.groups).next_multiple_of(size_of::<u128>())
+    }
+
+    /// The bytes of the terms, then of the totals, and then of the index.
+    #[inline]
+    pub(crate) fn buffers(&self, passes: &Passes) -> [usize; 3] {
+        [
+            self.term_capacity() * self.term_bytes,
+            self.total_capacity() * passes.total_bytes(),
+            self.stretch * size_of::<u32>() * usize::from(passes.has_index),
+        ]
+    }
+
+    /// The scratch that a tile takes.
+    #[inline]
+    pub(crate) fn bytes(&self, passes: &Passes) -> usize {
+        let [terms, totals, index] = self.buffers(passes);
+        terms + totals + index + CACHE_LINE
+    }
+
+    /// Whether terms last from pass to pass.
+    #[inline]
+    pub(crate) fn keeps_terms(&self, lines: &Lines) -> bool {
+        self.stretch == lines.len || self.term_bytes == 0
+    }
+
+    /// The positions that a pass takes at once. One that reads them a single time, and uses no
+    /// buffer, gains nothing by keeping to the cache.
+    #[inline]
+    pub(crate) fn stretch_of(&self, passes: &Passes, pass: &Pass) -> usize {
+        if self.term_bytes == 0 && !passes.has_index && visits(pass) == 1 {
+            LONGEST_STRETCH
+        } else {
+            self.stretch
+        }
+    }
+}
+
+impl Lines<'_> {
+    /// Whether every port lies as vector loops need. `None` if one that is folded does not, or a
+    /// param varies inside a group.
+    #[inline]
+    fn are_adjacent(&self) -> Option<bool> {
+        let mut are_adjacent = true;
+        let mut folded = self.passes.folded_ports;
+        for (port, strip) in self.ports.iter().zip(self.strips) {
+            let suits = match port.role {
+                _ if folded & 1 == 1 => strip.column == isize::from(port.bytes),
+                Role::Input | Role::Output => {
+                    are_adjacent &= lies_for_vectors(strip, port.link());
+                    true
+                }
+                _ => strip.column == 0,
+            };
+            if !suits {
+                return None;
+            }
+            folded >>= 1;
+        }
+        Some(are_adjacent)
+    }
+
+    fn lodger(&self) -> Option<Lodger> {
+        if self.rereads || self.streaming {
+            return None;
+        }
+        let has_room = |port: &Port, bytes: u8| {
+            port.role == Role::Output && port.channels() == 1 && port.bytes == bytes
+        };
+        let mut terms = self.passes.terms.iter().zip(0..);
+        terms.find_map(|(&bytes, term)| {
+            let port = self.ports.iter().position(|port| has_room(port, bytes))? as u8;
+            Some(Lodger { term, port })
+        })
+    }
+}
+
+/// How many loops of a pass go over the elements.
+#[inline]
+fn visits(pass: &Pass) -> usize {
+    pass.elements.len() + pass.folds.len() + pass.searches.len()
+}
+
+fn is_read_once(passes: &Passes) -> bool {
+    passes.passes.iter().map(visits).sum::<usize>() == 1
+}

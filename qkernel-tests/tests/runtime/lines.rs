@@ -1,0 +1,174 @@
+//! Groups that are plain rows or short columns, which take no plan for their maps, against plain Rust.
+
+use qkernel_runtime::prelude::*;
+use qkernel_tests::data::Random;
+
+use crate::allocations::allocations;
+use crate::grid::ways;
+use crate::groups::ordered_sum;
+use crate::random_calls::on_a_small_stack;
+
+/// Its term can wait in the output, and is overwritten there by the last pass.
+#[qkernel]
+fn shares(x: f32, gain: Param<f32>) -> (f32, Reduced<i64>) {
+    let third = (x - x.reduce_max()) / 3.0;
+    (third * (third.reduce_sum() * gain), x.argmin())
+}
+
+/// Two terms last for several passes, and only one has an output to wait in.
+#[qkernel]
+fn moments(x: f32, weight: f32) -> (f32, Reduced<[f32; 2]>) {
+    let first = x / weight + group_index();
+    let second = (first - first.reduce_sum()) / 7.0;
+    let spread = (second * second).reduce_sum();
+    (first - second * spread, [spread, second.reduce_min()])
+}
+
+#[qkernel]
+fn sums(x: f32, y: f32) -> Reduced<[f32; 2]> {
+    [x.reduce_sum(), (x * y).reduce_sum()]
+}
+
+/// Lengths around each limit: of a step, a tile, a run, the buffers and a stretch.
+const SHAPES: [[usize; 2]; 16] = [
+    [1, 1],
+    [5, 3],
+    [1, 64],
+    [7, 17],
+    [100, 20],
+    [3, 129],
+    [70, 200],
+    [23, 384],
+    [1, 2049],
+    [3, 4096],
+    [2, 4097],
+    [2, 8192],
+    [2, 13_001],
+    [1, 65_536],
+    [2, 70_001],
+    [90, 4000],
+];
+
+/// Magnitudes differ widely, so that the order of a sum shows in its bits.
+fn reals(random: &mut Random, len: usize) -> Vec<f32> {
+    let mut real = || {
+        let bits = random.bits();
+        ((bits >> 40) as f32 / (1 << 23) as f32 - 1.0) * (1 << (bits % 12)) as f32
+    };
+    (0..len).map(|_| real()).collect()
+}
+
+fn bits(values: &[f32]) -> Vec<u32> {
+    values.iter().map(|value| value.to_bits()).collect()
+}
+
+#[test]
+fn a_term_may_wait_in_the_output() {
+    on_a_small_stack(|| SHAPES.into_iter().for_each(check_shares));
+}
+
+fn check_shares(shape @ [rows, len]: [usize; 2]) {
+    let random = &mut Random(len as u64);
+    let x = reals(random, rows * len);
+    let gains = reals(random, rows);
+    let mut expected = Vec::new();
+    let mut places = Vec::new();
+    for (row, gain) in x.chunks(len).zip(&gains) {
+        let peak = row.iter().copied().fold(f32::MIN, f32::max);
+        let thirds: Vec<f32> = row.iter().map(|x| (x - peak) / 3.0).collect();
+        let factor = ordered_sum(&thirds) * gain;
+        expected.extend(thirds.iter().map(|third| third * factor));
+        let least = row.iter().copied().fold(f32::MAX, f32::min);
+        places.push(row.iter().position(|&x| x == least).unwrap() as i64);
+    }
+    for options in ways(random) {
+        for in_place in [false, true] {
+            let skew = random.below(16);
+            let mut out = [&vec![0.0; skew][..], &x].concat();
+            let mut found = vec![-1; rows];
+            let gain = Param::per_axis(&gains, 0);
+            let outputs = (ViewMut::new(&mut out[skew..], &shape).unwrap(), &mut found);
+            let count = allocations(|| match in_place {
+                true => shares_with(&options, InPlace, gain, outputs),
+                false => shares_with(&options, View::new(&x, &shape)?, gain, outputs),
+            });
+            let is_right = count == 0 && bits(&out[skew..]) == bits(&expected) && found == places;
+            assert!(is_right, "{shape:?}, {options:?}, in place: {in_place}");
+        }
+    }
+}
+
+#[test]
+fn other_terms_wait_in_buffers_or_are_computed_again() {
+    on_a_small_stack(|| SHAPES.into_iter().for_each(check_moments));
+}
+
+fn check_moments(shape @ [rows, len]: [usize; 2]) {
+    let random = &mut Random(len as u64);
+    let x = reals(random, rows * len);
+    let weights: Vec<f32> = (0..len).map(|at| 1.5 + (at % 7) as f32).collect();
+    let mut expected = Vec::new();
+    let mut facts = Vec::new();
+    for row in x.chunks(len) {
+        let firsts: Vec<f32> = (0..len)
+            .map(|at| row[at] / weights[at] + at as f32)
+            .collect();
+        let sum = ordered_sum(&firsts);
+        let seconds: Vec<f32> = firsts.iter().map(|first| (first - sum) / 7.0).collect();
+        let squares: Vec<f32> = seconds.iter().map(|second| second * second).collect();
+        let spread = ordered_sum(&squares);
+        expected.extend((0..len).map(|at| firsts[at] - seconds[at] * spread));
+        facts.extend([spread, seconds.into_iter().fold(f32::MAX, f32::min)]);
+    }
+    for options in ways(random) {
+        let mut out = vec![0.0; x.len()];
+        let mut found = vec![0.0; 2 * rows];
+        let outputs = (
+            ViewMut::new(&mut out, &shape).unwrap(),
+            ViewMut::new(&mut found, &[rows, 1, 2]).unwrap(),
+        );
+        moments_with(&options, View::new(&x, &shape).unwrap(), &weights, outputs).unwrap();
+        let is_right = bits(&out) == bits(&expected) && bits(&found) == bits(&facts);
+        assert!(is_right, "{shape:?}, {options:?}");
+    }
+}
+
+#[test]
+fn short_columns_are_summed_in_the_promised_order() {
+    let random = &mut Random(5);
+    for rows in 1..=34 {
+        for columns in [2, 17, 300, 1030] {
+            let [mut x, y] = [(); 2].map(|()| reals(random, rows * columns));
+            // Negative zeros add up to +0, since the partials start there.
+            x.iter_mut().step_by(columns).for_each(|x| *x = -0.0);
+            let mut expected = Vec::new();
+            for column in 0..columns {
+                let places = (column..x.len()).step_by(columns);
+                let terms: Vec<f32> = places.clone().map(|at| x[at]).collect();
+                let products: Vec<f32> = places.map(|at| x[at] * y[at]).collect();
+                expected.extend([ordered_sum(&terms), ordered_sum(&products)]);
+            }
+            let [x, y] = [&x, &y].map(|values| View::new(values, &[rows, columns]).unwrap());
+            for options in ways(random) {
+                let options = options.group(Granularity::PerLine { axis: 0 });
+                let mut found = vec![1.0; 2 * columns];
+                sums_with(&options, &x, &y, &mut found).unwrap();
+                assert!(
+                    bits(&found) == bits(&expected),
+                    "{rows} by {columns}, {options:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_reduced_output_of_another_shape_is_refused() {
+    let x = View::new(&[1.0_f32; 24], &[2, 3, 4]).unwrap();
+    let mut found = [9.0_f32; 12];
+    for shape in [&[3, 2, 2][..], &[6, 2], &[2, 6], &[2, 2, 3]] {
+        let error = sums(&x, &x, ViewMut::new(&mut found, shape).unwrap()).unwrap_err();
+        assert!(matches!(error, Error::OutputShape { .. }), "{shape:?}");
+    }
+    assert_eq!(found, [9.0; 12]);
+}
