@@ -9,6 +9,8 @@ pub struct Function {
     pub cost: u32,
     /// Whether every result but NaN is within `-1..=1`.
     pub bounded: bool,
+    /// A cheaper function, whose result for every `f16` rounds to the same `f16`.
+    pub for_f16: Option<&'static Function>,
 }
 
 pub const FUNCTIONS: &[Function] = &[
@@ -19,7 +21,10 @@ pub const FUNCTIONS: &[Function] = &[
     unary("log2", 20),
     unary("log10", 20),
     unary("ln_1p", 26),
-    unary("rsqrt", 16),
+    Function {
+        for_f16: Some(&unary("half_rsqrt", 12)),
+        ..unary("rsqrt", 16)
+    },
     unary("atan", 26),
     bounded("sin", 18),
     bounded("cos", 18),
@@ -37,6 +42,7 @@ const fn unary(name: &'static str, cost: u32) -> Function {
         arity: 1,
         cost,
         bounded: false,
+        for_f16: None,
     }
 }
 

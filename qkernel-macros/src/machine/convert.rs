@@ -9,6 +9,8 @@ use crate::ir::{Id, Lane, Op, Range, Round, Type};
 
 /// [`Method::F32ToI32Bounded`] is exact up to this magnitude.
 const BOUNDED: u128 = 1 << 30;
+/// The greatest magnitude that [`Method::DivWhole`] takes.
+const WHOLE_OPERANDS: u128 = 1 << 22;
 const TRUNCATE: Method = Method::F32ToI32(Round::TowardZero);
 
 impl Selector<'_> {
@@ -79,19 +81,17 @@ impl Selector<'_> {
         raises_negatives: bool,
     ) -> (Value, Range) {
         if self.graph[source].op == Op::RoundBy {
-            let args = self.fetch_args(source, 4);
+            let args = &self.graph[source].args;
+            let args = [self.fetch_for_rounding(args[1]), self.fetch(args[0], 4)];
             let kind = Kind::ByRounding(if raises_negatives {
                 Rounded::Capped
             } else {
                 Rounded::Bounded
             });
-            return (
-                self.code.push(kind, &[args[1], args[0]], 4),
-                Lane::I32.range(),
-            );
+            return (self.code.push(kind, &args, 4), Lane::I32.range());
         }
         let known = self.graph.interval(source);
-        let value = self.fetch(source, 4);
+        let value = self.fetch_for_rounding(source);
         if !known.nan && known.magnitude() < BOUNDED as f64 {
             let range = Range::new(round.apply(known.lo) as i128, round.apply(known.hi) as i128);
             return (self.code.call(Method::F32ToI32(round), &[value]), range);
@@ -102,6 +102,24 @@ impl Selector<'_> {
             Method::F32ToI32Bounded(round)
         };
         (self.code.call(method, &[value]), Lane::I32.range())
+    }
+
+    /// An `f32` that rounds to the same whole number as `source`, by every rule.
+    fn fetch_for_rounding(&mut self, source: Id) -> Value {
+        let graph = self.graph;
+        let is_small_and_whole = |&operand: &Id| {
+            let is_small = |[from]: [Id; 1]| {
+                graph[from].ty == Type::Int && graph.range(from).magnitude() <= WHOLE_OPERANDS
+            };
+            graph.args_of(operand, &Op::Convert).is_some_and(is_small)
+        };
+        match graph.args_of::<2>(source, &Op::Div) {
+            Some(operands) if operands.iter().all(is_small_and_whole) => {
+                let args = self.fetch_args(source, 4);
+                self.code.call(Method::DivWhole, &args)
+            }
+            _ => self.fetch(source, 4),
+        }
     }
 
     /// `source` in floats of `bytes`, with NaN as 0, rounded unless the conversion's own truncation

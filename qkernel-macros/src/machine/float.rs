@@ -3,7 +3,8 @@
 use super::instruction::{Kind, Load, PerLane, Rounded, Value};
 use super::method::{FloatMethod, Method};
 use super::selector::Selector;
-use crate::ir::{Id, Op};
+use crate::dtype::F16;
+use crate::ir::{Function, Id, Op};
 
 impl Selector<'_> {
     pub fn float(&mut self, id: Id) -> Value {
@@ -45,6 +46,24 @@ impl Selector<'_> {
             }
             _ => self.code.float(method_for(&node.op), &args),
         }
+    }
+
+    pub fn encode_f16(&mut self, source: Id) -> Value {
+        let node = &self.graph[source];
+        let value = match (&node.op, &node.args[..]) {
+            (
+                &Op::Math(&Function {
+                    for_f16: Some(cheaper),
+                    ..
+                }),
+                &[arg],
+            ) if self.graph[arg].op == Op::Decode(F16) => {
+                let arg = self.fetch(arg, 4);
+                self.code.push(Kind::Math(cheaper), &[arg], 4)
+            }
+            _ => self.fetch(source, 4),
+        };
+        self.code.call(Method::F32ToF16, &[value])
     }
 
     fn decode_f16(&mut self, code: Id) -> Value {

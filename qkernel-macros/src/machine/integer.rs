@@ -25,10 +25,7 @@ impl Selector<'_> {
         }
         match node.op {
             Op::Bits(ty) => Ok(self.fetch(node.args[0], ty.bytes())),
-            Op::Encode { .. } => {
-                let value = self.fetch(node.args[0], 4);
-                Ok(self.code.call(Method::F32ToF16, &[value]))
-            }
+            Op::Encode { .. } => Ok(self.encode_f16(node.args[0])),
             Op::Estimate => Ok(self.estimate(id)),
             Op::Fused(fused, lane) => Ok(self.fused(id, fused, lane)),
             Op::Clamp(bounds) => self.clamp(id, bounds),

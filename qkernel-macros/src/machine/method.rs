@@ -52,6 +52,8 @@ pub enum Method {
     PairBytes,
 
     Float(FloatMethod),
+    /// For small whole numbers, whose quotient will be rounded to one.
+    DivWhole,
     /// From an integer to the float of its width.
     ToFloat(Sign),
     I32ToF64,
@@ -177,6 +179,7 @@ impl Method {
             Self::PairBytes => ("pair_u8", Suffix::None, Quadruple, 2),
 
             Self::Float(method) => (method.stem(), Suffix::Float, Same, method.cost()),
+            Self::DivWhole => ("div_whole", Suffix::Float, Same, 8),
             Self::ToFloat(sign) => ("", Suffix::ToFloat(sign), Same, 1),
             Self::I32ToF64 => ("widen_i32_f64", Suffix::None, Double, 1),
             Self::Int64ToF32(Signed) => ("narrow_i64_f32", Suffix::None, Half, 1),

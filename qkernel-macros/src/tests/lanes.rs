@@ -188,6 +188,7 @@ fn call(method: Method, args: &[Bits], width: u32) -> i128 {
         Method::Zip => a(Unsigned) | b(Unsigned) << args[0].width,
 
         Method::Float(method) => float(&float_op(method), args),
+        Method::DivWhole => float(&Op::Div, args),
         _ => convert(method, args[0], width),
     }
 }

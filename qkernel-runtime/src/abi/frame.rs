@@ -7,8 +7,11 @@ pub(crate) const CACHE_LINE: usize = 64;
 /// The greatest step of any loop.
 pub(crate) const MAX_STEP: usize = 64;
 
-/// How far ahead of a large input to fetch: about what memory delivers while one fetch is under way.
-const PREFETCH_BYTES: usize = 2048;
+/// How far ahead of a large operand to fetch: about what memory delivers while one fetch is under way.
+pub(crate) const FAR_AHEAD: usize = 2048;
+/// The same for a result that is in a cache. Stores wait for their lines one by one, where loads and
+/// fetches overlap, so this saves a light loop a sixth of its time.
+pub(crate) const NEAR_AHEAD: usize = 768;
 
 /// Where one link's values lie. All distances are in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -17,7 +20,7 @@ pub(crate) struct Strip {
     pub(crate) column: isize,
     pub(crate) row: isize,
     pub(crate) channel: isize,
-    /// From what is being loaded to what is worth fetching into the cache.
+    /// From what is being loaded or stored to what is worth fetching into the cache.
     pub(crate) ahead: isize,
 }
 
@@ -30,18 +33,22 @@ impl Strip {
             column: bytes as isize,
             row: 0,
             channel: bytes as isize,
-            ahead: PREFETCH_BYTES as isize,
+            ahead: 0,
         }
     }
 
-    /// Fetches by whole rows where those are short, since past the end of one comes a gap.
+    /// Fetches about `distance` ahead, but by whole rows if those are short and have gaps between.
     #[inline]
-    pub(crate) fn fetching_by_rows(self) -> Self {
+    pub(crate) fn fetching(self, distance: usize, columns: usize) -> Self {
         let pitch = self.row.unsigned_abs();
-        if pitch == 0 || pitch >= PREFETCH_BYTES {
-            return self;
-        }
-        let ahead = self.row * PREFETCH_BYTES.div_ceil(pitch) as isize;
+        let row_bytes = self.column.unsigned_abs().wrapping_mul(columns);
+        let ahead = if pitch == 0 || pitch == row_bytes || row_bytes > 2 * distance {
+            distance as isize
+        } else if pitch >= distance {
+            self.row
+        } else {
+            self.row * (distance as u32).div_ceil(pitch as u32) as isize
+        };
         Self { ahead, ..self }
     }
 

@@ -3,7 +3,7 @@
 /// The most links that a program may have.
 pub(crate) const MAX_LINKS: usize = 128;
 
-/// How many links are fetched ahead. The CPU follows any others well enough.
+/// How many inputs are fetched ahead. The CPU follows any others well enough.
 pub(crate) const STREAMS: usize = 4;
 
 /// What a program reads and writes, and the size of its step.
@@ -70,13 +70,12 @@ pub enum Moved {
     Constant(u8),
 }
 
-/// A link that is fetched ahead when it is large.
+/// An input that is fetched ahead when it is large.
 #[derive(Clone, Copy)]
 pub(crate) struct Stream {
     pub(crate) link: usize,
     /// Of one element.
     pub(crate) bytes: usize,
-    pub(crate) is_stored: bool,
 }
 
 impl Link {
@@ -113,25 +112,18 @@ impl Interface {
         if self.unit > 4 { self.unit } else { 4 }
     }
 
-    /// The first links of few channels that are loaded or stored. Any others have no bytes.
+    /// The first links of few channels that are loaded. Any others have no bytes.
     pub(crate) const fn streams(&self) -> [Stream; STREAMS] {
-        let none = Stream {
-            link: 0,
-            bytes: 0,
-            is_stored: false,
-        };
+        let none = Stream { link: 0, bytes: 0 };
         let mut streams = [none; STREAMS];
         let mut found = 0;
         let mut index = 0;
         while index < self.links.len() && found < STREAMS {
             let link = self.links[index];
-            if matches!(link.access, Access::Load | Access::Store)
-                && (link.channels == 1 || link.interleaves())
-            {
+            if matches!(link.access, Access::Load) && (link.channels == 1 || link.interleaves()) {
                 streams[found] = Stream {
                     link: index,
                     bytes: link.element_bytes(),
-                    is_stored: matches!(link.access, Access::Store),
                 };
                 found += 1;
             }

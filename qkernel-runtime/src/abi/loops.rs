@@ -9,8 +9,9 @@ use core::cell::Cell;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use super::frame::{CACHE_LINE, Doubts, Frame, Strip};
+use super::frame::{Doubts, Frame, Strip};
 use super::interface::{Interface, STREAMS, Stream};
+use super::parts;
 use super::position::Position;
 use super::program::{Program, Reference};
 use super::step::{Mode, Step, Varying};
@@ -280,31 +281,18 @@ trait Streams: Program {
 
 impl<P: Program> Streams for P {}
 
-/// Fetches as much of each stream as a step uses, further along it. A plain store has to fetch its
-/// line too.
+/// Fetches as much of each input as a step loads, further along it.
 #[inline(always)]
 fn fetch_ahead<S: Simd, P: Program, M: Mode>(at: &Step<'_, S, M>) {
     macro_rules! fetch {
         ($($stream:literal)*) => {$(
             if const { P::STREAMS[$stream].bytes > 0 } {
-                let Stream { link, bytes, is_stored } = const { P::STREAMS[$stream] };
-                if !(is_stored && at.streaming) {
-                    fetch(at, link, bytes.wrapping_mul(const { S::BYTES / P::INTERFACE.unit }));
-                }
+                let Stream { link, bytes } = const { P::STREAMS[$stream] };
+                let step_bytes = bytes.wrapping_mul(const { S::BYTES / P::INTERFACE.unit });
+                let ahead = read_late(&at.strips[link].ahead);
+                parts::fetch(at.simd, at.address(link, 0), ahead, step_bytes);
             }
         )*};
     }
     fetch!(0 1 2 3);
-}
-
-#[inline(always)]
-fn fetch<S: Simd, M: Mode>(at: &Step<'_, S, M>, link: usize, bytes: usize) {
-    let start = at
-        .address(link, 0)
-        .wrapping_offset(read_late(&at.strips[link].ahead));
-    let mut line = 0;
-    while line < bytes {
-        at.simd.prefetch(start.wrapping_add(line));
-        line = line.wrapping_add(CACHE_LINE);
-    }
 }

@@ -3,6 +3,7 @@
 //! A value so narrow that a step fills only `1 / SHARE` of a register has one part. The rest of its
 //! lanes are unspecified.
 
+use super::frame::CACHE_LINE;
 use crate::math::rarely;
 use crate::simd::{Simd, unaligned};
 
@@ -61,7 +62,18 @@ pub(super) unsafe fn write<S: Simd, const PARTS: usize, const SHARE: usize>(
     }
 }
 
-/// Writes whole registers, past the caches if `streaming`.
+/// Fetches the lines of as many `bytes` as lie at `start`, from `ahead` of them.
+#[inline(always)]
+pub(crate) fn fetch<S: Simd>(simd: S, start: *const u8, ahead: isize, bytes: usize) {
+    let first = start.wrapping_offset(ahead);
+    let mut line = 0;
+    while line < bytes {
+        simd.prefetch(first.wrapping_add(line));
+        line = line.wrapping_add(CACHE_LINE);
+    }
+}
+
+/// Writes whole registers: past the caches if `streaming`, and else fetching from `ahead` of them.
 ///
 /// # Safety
 /// `start` must be writable for all the parts. If `streaming`, it must be a multiple of 16, and the
@@ -72,12 +84,14 @@ pub(crate) unsafe fn store_parts<S: Simd, const PARTS: usize>(
     start: *mut u8,
     parts: [S::Reg; PARTS],
     streaming: bool,
+    ahead: isize,
 ) {
     const { assert!(PARTS <= 8) };
     // SAFETY: each part lies within what `start` is writable for, and keeps its alignment.
     unsafe {
         if !streaming {
-            return unaligned::write(start, parts);
+            unaligned::write(start, parts);
+            return fetch(simd, start, ahead, const { PARTS * S::BYTES });
         }
         // Memory limits a loop that streams, so its stores may lie out of the way.
         rarely();

@@ -154,8 +154,9 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
     #[inline(always)]
     pub fn store<const PARTS: usize>(&self, link: usize, bytes: usize, parts: [S::Reg; PARTS]) {
         let start = self.along(self.row_start(link, 0), bytes);
+        let ahead = self.strips[link].ahead;
         // SAFETY: there is room for a whole step, aligned if it is streamed.
-        unsafe { store_parts(self.simd, start, parts, self.streaming) }
+        unsafe { store_parts(self.simd, start, parts, self.streaming, ahead) }
     }
 
     /// Writes `f32` values to a link of one channel, as `f16`.
@@ -172,6 +173,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
                     self.simd.store_streaming(target, self.simd.narrow_f32(low, high));
                 } else {
                     self.simd.store_f16(target, low, high);
+                    self.fetch_ahead_of(link, target);
                 }
             }
         });
@@ -187,7 +189,16 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
     ) {
         let start = self.along(self.row_start(link, channel), BYTES);
         // SAFETY: there is room for a whole step of this channel.
-        unsafe { parts::write::<S, PARTS, SHARE>(start, parts) }
+        unsafe { parts::write::<S, PARTS, SHARE>(start, parts) };
+        let bytes = const { PARTS * S::BYTES / SHARE };
+        parts::fetch(self.simd, start, self.strips[link].ahead, bytes);
+    }
+
+    /// Fetches the line that a later step will store to, as this one does at `target`.
+    #[inline(always)]
+    fn fetch_ahead_of(&self, link: usize, target: *mut u8) {
+        let later = target.wrapping_offset(self.strips[link].ahead);
+        self.simd.prefetch(later);
     }
 
     /// The bytes from one plane of a link to the next, or `None` if it must be shuffled.
@@ -277,7 +288,8 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
             } else {
                 each_part!(index in N => {
                     let target = first.wrapping_offset(distance.wrapping_mul(index as isize));
-                    parts::write::<S, 1, SHARE>(target, [registers[index]])
+                    parts::write::<S, 1, SHARE>(target, [registers[index]]);
+                    self.fetch_ahead_of(link, target)
                 });
             }
         }

@@ -2,7 +2,6 @@
 
 use arrayvec::ArrayVec;
 
-use super::part::Part;
 use super::runner::{ALIGN_FROM_ELEMENTS, Runner};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{CACHE_LINE, Frame, Strip};
@@ -12,23 +11,47 @@ use crate::plan::direct::{MOST_LINKS, fitting_loops};
 use crate::plan::feed::Params;
 use crate::plan::shortcut::{self, Lookup, Method, Shortcut};
 
-/// A map, and the loops that were chosen for a frame of it.
+/// A map, the extent of its strips, and the loops that were chosen for that.
 #[derive(Clone, Copy)]
 pub(super) struct Direct {
     pub(super) code: &'static Code,
     pub(super) loops: &'static Loops,
+    pub(super) rows: usize,
+    pub(super) columns: usize,
     /// Whether an output is read too, so that no element may be computed twice.
     pub(super) rereads: bool,
+    /// As for a [`Frame`], except that `streaming` is only a wish.
+    pub(super) large: bool,
+    pub(super) streaming: bool,
 }
 
 impl Direct {
-    /// The last columns of a row, if they are not a whole step of an output that is read.
+    /// `dtype_of` gives the dtype of a link that is loaded. The strips end as they began.
+    ///
+    /// # Safety
+    /// The strips are valid for the uniform loop, except that any number of columns may be read in
+    /// place. There are at most [`MOST_LINKS`].
     #[inline(always)]
-    pub(super) fn left_over(&self, columns: usize) -> usize {
-        if self.rereads {
-            columns & (self.loops.step - 1)
-        } else {
-            0
+    pub(super) unsafe fn run(&self, strips: &mut [Strip], dtype_of: &dyn Fn(usize) -> DType) {
+        let left_over = match self.rereads {
+            true => self.columns & (self.loops.step - 1),
+            false => 0,
+        };
+        let frame = Frame {
+            large: self.large,
+            streaming: self.streaming,
+            ..Frame::new(self.rows, self.columns - left_over, strips)
+        };
+        // SAFETY: the loop gets whole steps of an output that is read, and the rest follows.
+        unsafe {
+            if self.is_plain(&frame) {
+                (self.loops.uniform)(&frame);
+            } else {
+                self.run_by_method(&frame, dtype_of);
+            }
+            if left_over > 0 {
+                self.run_last_columns(strips, left_over);
+            }
         }
     }
 
@@ -47,59 +70,35 @@ impl Direct {
         needs_no_aligning && !frame.streaming && !shortcut::may_pay(interface, elements)
     }
 
-    /// `dtype_of` gives the dtype of a link that is loaded.
-    ///
     /// # Safety
-    /// The frame is valid for the uniform loop, except that `streaming` is only a wish and that
-    /// any number of columns may be read in place. It has no hoisted values, and at most
-    /// [`MOST_LINKS`] strips.
-    #[inline(always)]
-    pub(super) unsafe fn run(&self, frame: &Frame, dtype_of: &dyn Fn(usize) -> DType) {
-        let is_plain = self.is_plain(frame);
-        // SAFETY: the loop gets whole steps of an output that is read.
-        unsafe {
-            if is_plain && self.left_over(frame.columns) == 0 {
-                (self.loops.uniform)(frame);
-            } else {
-                self.run_in_parts(frame, is_plain, dtype_of);
-            }
-        }
+    /// The frame is valid for the uniform loop, except that `streaming` is only a wish.
+    #[inline(never)]
+    unsafe fn run_by_method(&self, frame: &Frame, dtype_of: &dyn Fn(usize) -> DType) {
+        let mut spare: ArrayVec<Strip, MOST_LINKS> = frame.strips.iter().copied().collect();
+        let method = self.method(frame, dtype_of);
+        // SAFETY: the method is that loop, or what may stand in for it on this frame.
+        unsafe { Runner::new(&method, Params::Uniform, &mut spare).run(frame) };
     }
 
+    /// Runs the last `count` columns in whole steps of ever narrower loops.
+    ///
     /// # Safety
-    /// As for [`Self::run`].
+    /// As for [`Self::run`], and those columns have not been run.
     #[inline(never)]
-    unsafe fn run_in_parts(
-        &self,
-        frame: &Frame,
-        is_plain: bool,
-        dtype_of: &dyn Fn(usize) -> DType,
-    ) {
-        let mut spare: ArrayVec<Strip, MOST_LINKS> = frame.strips.iter().copied().collect();
-        let mut done = frame.columns - self.left_over(frame.columns);
-        let whole = Frame {
-            columns: done,
-            ..*frame
-        };
-        // SAFETY: each part is whole steps of its loop, which is no wider than the chosen one.
-        unsafe {
-            if is_plain {
-                (self.loops.uniform)(&whole);
-            } else {
-                let method = self.method(&whole, dtype_of);
-                Runner::new(&method, Params::Uniform, &mut spare).run(&whole);
-            }
-            while done < frame.columns {
-                let left = frame.columns - done;
-                let loops = fitting_loops(self.code, self.loops.isa, frame.rows, left);
-                let part = Part {
-                    rows: 0..frame.rows,
-                    columns: done..done + (left & !(loops.step - 1)),
-                };
-                (loops.uniform)(&part.of(frame, &self.code.interface, &mut spare));
-                done = part.columns.end;
-            }
+    unsafe fn run_last_columns(&self, strips: &mut [Strip], count: usize) {
+        let mut first = 0;
+        let mut left = count;
+        while left > 0 {
+            let next = self.columns - left;
+            move_along(strips, (next - first) as isize);
+            first = next;
+            let loops = fitting_loops(self.code, self.loops.isa, self.rows, left);
+            let columns = left & !(loops.step - 1);
+            // SAFETY: these are whole steps of a loop that is no wider than the chosen one.
+            unsafe { (loops.uniform)(&Frame::new(self.rows, columns, strips)) };
+            left -= columns;
         }
+        move_along(strips, -(first as isize));
     }
 
     fn method(&self, frame: &Frame, dtype_of: &dyn Fn(usize) -> DType) -> Method {
@@ -118,5 +117,12 @@ impl Direct {
         let lookup = || Lookup::new(interface, dtype_of).filter(moves);
         method.shortcut = method.best_shortcut(frame.columns, sharing_rows * frame.columns, lookup);
         method
+    }
+}
+
+#[inline(always)]
+fn move_along(strips: &mut [Strip], columns: isize) {
+    for strip in strips {
+        strip.ptr = strip.address(0, columns, 0);
     }
 }

@@ -1,6 +1,7 @@
 //! What holds for every part of a call.
 
 use crate::abi::code::Code;
+use crate::abi::frame::{FAR_AHEAD, NEAR_AHEAD};
 use crate::abi::routine::{Body, Port, Role};
 use crate::error::Error;
 use crate::isa::{Isa, cpu};
@@ -113,6 +114,12 @@ impl<'a> Job<'a> {
         let stored_bytes: usize = outputs.map(|port| port.element_bytes()).sum();
         let most = if stored_bytes == 1 { 8 } else { 72 };
         self.cost(body) <= most
+    }
+
+    /// How many bytes ahead to fetch.
+    #[inline]
+    pub(super) fn ahead(&self) -> usize {
+        if self.large { FAR_AHEAD } else { NEAR_AHEAD }
     }
 
     /// Ends a thread's piece. One fence after each loop would wait for memory many times.

@@ -239,6 +239,7 @@ impl<'a> Apply<'a> {
             streaming,
             ..
         } = *self.frame;
+        let ahead = strips[1].ahead;
         for row in 0..rows {
             let input = strips[0].at(row, 0).ptr;
             let output = strips[1].at(row, 0).ptr;
@@ -255,7 +256,7 @@ impl<'a> Apply<'a> {
                     bytes = simd.xor(bytes, simd.splat_8(line.flip));
                 }
                 // SAFETY: the row has room for their results.
-                unsafe { store_parts(simd, output.add(column), [bytes], streaming) };
+                unsafe { store_parts(simd, output.add(column), [bytes], streaming, ahead) };
             });
         }
     }

@@ -137,15 +137,15 @@ pub(super) fn unplaced_strip(
         channel: track.channel.wrapping_mul(bytes),
         ..Strip::line(core::ptr::null_mut(), 0)
     };
-    let ahead = if !job.large || !track.is_operand {
-        0
-    } else if job.revisits && link.access == Access::Load {
+    if !track.is_operand {
+        return strip;
+    }
+    if job.large && job.revisits && link.access == Access::Load {
         let outer = space.rank - 1;
-        track.strides[outer].wrapping_mul(bytes * space.lens[outer] as isize)
-    } else {
-        return strip.fetching_by_rows();
-    };
-    Strip { ahead, ..strip }
+        let ahead = track.strides[outer].wrapping_mul(bytes * space.lens[outer] as isize);
+        return Strip { ahead, ..strip };
+    }
+    strip.fetching(job.ahead(), plan.tiling.columns(plan.rows.step))
 }
 
 /// A plan under way.

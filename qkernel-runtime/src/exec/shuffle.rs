@@ -125,7 +125,9 @@ impl VectorTask for Task<'_> {
                     if moves_words {
                         register = simd.permute_words(register, close_up);
                     }
-                    simd.store(target.add(index * step * to), register);
+                    let stored = target.add(index * step * to);
+                    simd.store(stored, register);
+                    simd.prefetch(stored.wrapping_offset(output.ahead));
                 }
             }
         }

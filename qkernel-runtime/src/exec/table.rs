@@ -230,6 +230,7 @@ impl LookUp<'_> {
             streaming,
             ..
         } = *self.frame;
+        let ahead = strips[1].ahead;
         // A copy that no store can alias, so that it may stay in registers.
         let planes: [[u8; ENTRIES]; BYTES] = core::array::from_fn(|index| self.table.planes[index]);
         for row in 0..rows {
@@ -258,7 +259,7 @@ impl LookUp<'_> {
                             parts = simd.interleave::<BYTES, 1>(parts);
                         }
                     }
-                    store_parts(simd, output.add(column * BYTES), parts, streaming);
+                    store_parts(simd, output.add(column * BYTES), parts, streaming, ahead);
                 }
             });
         }

@@ -30,6 +30,6 @@ pub use erf::erf_f32;
 pub use exponential::{exp_f32, exp_m1_f32, exp2_f32};
 pub use logarithm::{ln_1p_f32, ln_f32, log2_f32, log10_f32};
 pub use power::powf_f32;
-pub use roots::{hypot_f32, rsqrt_f32};
+pub use roots::{half_rsqrt_f32, hypot_f32, rsqrt_f32};
 pub use sigmoid::{sigmoid_f32, tanh_f32};
 pub use trigonometric::{cos_f32, sin_f32};

@@ -28,6 +28,22 @@ pub fn rsqrt_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
     root
 }
 
+/// For an `x` that is an `f16`, a value that rounds to the same `f16` as [`rsqrt_f32`] does.
+///
+/// The root of every `f16` is over 2^-21.5 of itself from a tie. Both formulas come closer than
+/// that, from any estimate within its bound, so both round as the root does.
+#[inline(always)]
+pub fn half_rsqrt_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
+    if !L::ESTIMATES_RSQRT {
+        return rsqrt_f32(lanes, x);
+    }
+    let y = lanes.rsqrt_estimate_f32(x);
+    let e = lanes.mul_add_f32(lanes.mul_f32(x, y), y, splat(lanes, -1.0));
+    // Zero and infinity leave a NaN here, and their estimates need no correction.
+    let e = lanes.lesser_f32(e, splat(lanes, 1.0));
+    lanes.mul_f32(y, polynomial(lanes, e, [1.0, -0.5]))
+}
+
 /// `sqrt(x^2 + y^2)`, within 2 steps.
 ///
 /// A power of two brings the longer side near 1, so no square overflows, and one that underflows

@@ -241,6 +241,9 @@ unsafe fn prefetch<B: Backend>(start: *const u8, pitch: isize, count: usize, byt
 }
 
 /// Covers a patch with tiles, which overlap at its far edges. Their margins lie outside it.
+///
+/// It goes down strips that are a cache line wide, so that it is soon done with each line on both
+/// sides, and fetches the lines that it will store to next.
 struct Tiled<T>(T);
 
 impl<T: Tile> Kernel<Volume> for Tiled<T> {
@@ -255,12 +258,20 @@ impl<T: Tile> Kernel<Volume> for Tiled<T> {
             from: T::UNIT as isize,
             ..patch.outer
         };
+        let width = (CACHE_LINE / T::UNIT).next_multiple_of(tile_columns);
         for layer in patch.start.each(patch.layers) {
-            for column in Steps::new(columns.len, tile_columns) {
-                let top = layer.along(columns, column);
+            for strip in spans(columns.len, width, width, tile_columns) {
+                let top = layer.along(columns, strip.start);
                 for row in Steps::new(rows.len, tile_rows) {
-                    // SAFETY: the tile ends within the patch, which leaves room for its margins.
-                    unsafe { T::transpose(s, top.along(rows, row), rows, columns) };
+                    let left = top.along(rows, row);
+                    for column in Steps::new(strip.len(), tile_columns) {
+                        let corner = left.along(columns, column);
+                        // SAFETY: the tile ends within the patch, which leaves room for its margins.
+                        unsafe { T::transpose(s, corner, rows, columns) };
+                        for index in 0..tile_columns {
+                            s.prefetch(corner.along(columns, index).to.wrapping_add(CACHE_LINE));
+                        }
+                    }
                 }
             }
         }

@@ -28,6 +28,8 @@ pub trait Lanes: Copy {
     /// every float. Denormals then split as other numbers do. Zeros and infinity give a finite
     /// mantissa and their logarithm as the exponent. The rest give a NaN mantissa.
     const SPLITS_EVERY_F32: bool = false;
+    /// Whether [`rsqrt_estimate_f32`](Self::rsqrt_estimate_f32) is one quick instruction.
+    const ESTIMATES_RSQRT: bool = false;
 
     required! {
         /// `value` in every lane.
@@ -135,6 +137,8 @@ pub trait Lanes: Copy {
         /// Rounds to nearest, ties away from zero.
         round_away_f32(a) = self.trunc_f32(push_away(self, a));
 
+        /// `1 / sqrt(a)`, within 2^-14 of itself, and exact where that is 0, infinite or NaN.
+        rsqrt_estimate_f32(a) = self.div_f32(self.splat_32(ONE), self.sqrt_f32(a));
         /// `floor(log2(a))`, for a positive normal number.
         exponent_f32(a) = self.i32_to_f32(self.shr_i32(self.sub_32(a, self.splat_32(ONE)), 23));
         /// `a / 2^floor(log2(a))`, for a positive normal number. It is in `1..2` for any other,

@@ -3,7 +3,7 @@
 //! Registers are untyped; a method's name says how it reads the lanes. A mask is a register whose
 //! lanes are all ones or all zeros. Lanes are in memory order unless the name says `loose`. Every
 //! back end gives the same bits, but for the sign and payload of a NaN and for results documented
-//! as unspecified.
+//! as unspecified or approximate.
 //!
 //! The operations call `core::arch` directly: each is then one inlining step from its instruction,
 //! which matters when a program instantiates thousands of loops.

@@ -20,6 +20,7 @@ impl<L: Lanes> Lanes for Pair<L> {
     type Reg = (L::Reg, L::Reg);
 
     const SPLITS_EVERY_F32: bool = L::SPLITS_EVERY_F32;
+    const ESTIMATES_RSQRT: bool = L::ESTIMATES_RSQRT;
 
     on_both! {
         splat_32(; value: u32) and(a, b) or(a, b) xor(a, b) and_not(a, b) select_32(mask, a, b)
@@ -29,7 +30,7 @@ impl<L: Lanes> Lanes for Pair<L> {
         eq_f32(a, b) lt_f32(a, b) le_f32(a, b) lesser_f32(a, b) greater_f32(a, b) min_f32(a, b) max_f32(a, b)
         floor_f32(a) ceil_f32(a) trunc_f32(a) round_even_f32(a) round_away_f32(a)
         i32_to_f32(a) f32_to_i32_trunc(a) f32_to_i32_nearest(a)
-        exponent_f32(a) mantissa_f32(a) greater_magnitude_f32(a, b)
+        rsqrt_estimate_f32(a) exponent_f32(a) mantissa_f32(a) greater_magnitude_f32(a, b)
     }
 
     ops! { self;

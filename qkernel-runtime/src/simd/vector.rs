@@ -269,6 +269,9 @@ pub trait Simd: Primitives + Shuffle + Horizontal {
         f32_to_i32_capped_by(a, round: Round) = self.f32_to_i32_bounded_by(a, round);
         /// [`f32_to_i32_bounded_by`](Self::f32_to_i32_bounded_by), to nearest even.
         f32_to_i32_bounded(a) = self.f32_to_i32_bounded_by(a, Round::NearestEven);
+        /// `a / b` of whole numbers up to 2^22, or a float next to it that rounds to the same whole
+        /// number by every rule.
+        div_whole_f32(a, b) = self.div_f32(a, b);
         /// Rounds to nearest even. NaN and overflow give a multiple of 65536, or overflow
         /// saturates.
         f32_to_fixed(a) = self.f32_to_i32_nearest(a);

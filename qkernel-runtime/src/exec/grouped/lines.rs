@@ -254,12 +254,11 @@ impl Worker<'_> {
                 true => fitting_loops(map.code, self.job.isa, rows, stretch.len()),
                 false => map.code.loops(0),
             },
+            rows,
+            columns: stretch.len(),
             rereads: stores_outputs && (self.lines.rereads || overwrites_lodger),
-        };
-        let frame = Frame {
             large: self.job.large,
             streaming: self.job.streaming && stores_outputs && !map.stores_terms(),
-            ..Frame::new(rows, stretch.len(), &strips)
         };
         let dtype_of = |link: usize| match map.sources[link] {
             Source::Port(port) => (self.dtype_of)(port.into()),
@@ -267,7 +266,7 @@ impl Worker<'_> {
         };
         // SAFETY: each strip is its source's over the stretch, and lies as the loops need. A step
         // loads the lodger before it stores the output, as it does an input in place.
-        unsafe { direct.run(&frame, &dtype_of) };
+        unsafe { direct.run(&mut strips, &dtype_of) };
     }
 
     /// The inputs of this tile are in the cache by now, so the map fetches those of the next.

@@ -104,6 +104,7 @@ impl Work<'_> {
                 channel: track.channel.wrapping_mul(bytes),
                 ..Strip::line(track.address(track.offset), 0)
             };
+            let strip = strip.fetching(self.job.ahead(), space.lens[0]);
             strips.try_push(strip).ok()?;
         }
         let lines = Lines {

@@ -7,7 +7,7 @@ use crate::exec::direct::Direct;
 use crate::exec::scratch::Scratch;
 use crate::isa::Isa;
 use crate::moves;
-use crate::plan::sheet::{Extent, Reach, Sheet};
+use crate::plan::sheet::{Reach, Sheet};
 
 /// Enough for a few params that vary along rows of 64.
 const BUFFER_BYTES: usize = 3 << 10;
@@ -29,10 +29,14 @@ pub(super) unsafe fn run(
         direct: Direct {
             code,
             loops: sheet.choose(code, isa, extent, strips)?,
+            rows: extent.rows,
+            columns: extent.columns,
             rereads: sheet.rereads,
+            large: false,
+            streaming: false,
         },
         isa,
-        extent,
+        layers: extent.layers,
         reaches,
     };
     // SAFETY: the strips now hold the rows, and lie as the chosen loops need, but for their params.
@@ -85,16 +89,16 @@ pub(super) unsafe fn widen_params(
 struct Work<'a> {
     direct: Direct,
     isa: Isa,
-    extent: Extent,
+    layers: usize,
     reaches: &'a [Reach],
 }
 
 impl Work<'_> {
     #[inline(always)]
-    fn for_each_layer(&self, strips: &mut [Strip], mut run: impl FnMut(&Frame)) {
-        let mut layers_left = self.extent.layers;
+    fn for_each_layer(&self, strips: &mut [Strip], mut run: impl FnMut(&mut [Strip])) {
+        let mut layers_left = self.layers;
         loop {
-            run(&Frame::new(self.extent.rows, self.extent.columns, strips));
+            run(strips);
             layers_left -= 1;
             if layers_left == 0 {
                 return;
@@ -111,7 +115,7 @@ impl Work<'_> {
     unsafe fn run_uniform(&self, strips: &mut [Strip]) {
         let dtype_of = |port: usize| self.reaches[port].dtype;
         // SAFETY: each layer lies as the first does.
-        self.for_each_layer(strips, |frame| unsafe { self.direct.run(frame, &dtype_of) });
+        self.for_each_layer(strips, |layer| unsafe { self.direct.run(layer, &dtype_of) });
     }
 
     /// Lays the params out for the varying loop, and runs it. Gives up, before any output is
@@ -122,7 +126,13 @@ impl Work<'_> {
     /// of an output that is read.
     #[inline(always)]
     unsafe fn run_varying(&self, strips: &mut [Strip], scratch: &mut Scratch) -> Option<()> {
-        let Direct { code, loops, .. } = self.direct;
+        let Direct {
+            code,
+            loops,
+            rows,
+            columns,
+            ..
+        } = self.direct;
         let interface = &code.interface;
         let varying = loops.varying?;
         for ((strip, link), reach) in strips.iter_mut().zip(interface.links).zip(self.reaches) {
@@ -142,13 +152,16 @@ impl Work<'_> {
         }
         let mut hoisted = Hoisted::NONE;
         if loops.prepare.is_some() {
-            hoisted.spacing = self.extent.columns * interface.widest_hoisted();
+            hoisted.spacing = columns * interface.widest_hoisted();
             hoisted.ptr = try_take(scratch, hoisted.spacing * interface.hoisted.len())?;
         }
         // SAFETY: each param is a row, or a step of copies, and the same for all rows of a layer.
         // So the buffer holds one row of each hoisted value.
-        self.for_each_layer(strips, |frame| unsafe {
-            let frame = Frame { hoisted, ..*frame };
+        self.for_each_layer(strips, |layer| unsafe {
+            let frame = Frame {
+                hoisted,
+                ..Frame::new(rows, columns, layer)
+            };
             if let Some(prepare) = loops.prepare {
                 prepare(&Frame { rows: 1, ..frame });
             }

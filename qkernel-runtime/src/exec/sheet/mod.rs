@@ -4,7 +4,6 @@ mod map;
 
 use core::mem::MaybeUninit;
 
-use super::direct::Direct;
 use super::grouped::lines;
 use super::job::Job;
 use super::scratch::Scratch;
@@ -202,14 +201,11 @@ impl Small<'_> {
                     return run_groups(passes, routine.ports, isa, &{ sheet }, strips, reaches);
                 }
             };
-            let direct = Direct {
-                code,
-                loops: code.loops(isa.vector_bits()),
-                rereads: sheet.rereads,
-            };
-            let fits = sheet.columns >= direct.loops.step && direct.left_over(sheet.columns) == 0;
-            if sheet.is_flat() && fits && sheet.columns <= SHORT {
-                (direct.loops.uniform)(&Frame::new(1, sheet.columns, strips));
+            let loops = code.loops(isa.vector_bits());
+            let is_ragged_in_place = sheet.rereads && sheet.columns & (loops.step - 1) != 0;
+            let fits = (loops.step..=SHORT).contains(&sheet.columns) && !is_ragged_in_place;
+            if sheet.is_flat() && fits {
+                (loops.uniform)(&Frame::new(1, sheet.columns, strips));
                 return Some(());
             }
             map::run(code, isa, &{ sheet }, strips, reaches)

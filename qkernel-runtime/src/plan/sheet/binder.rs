@@ -5,7 +5,7 @@
 
 use super::walk::{Walk, group_len};
 use super::{MOST_ELEMENTS, Reach, Sheet};
-use crate::abi::frame::Strip;
+use crate::abi::frame::{NEAR_AHEAD, Strip};
 use crate::abi::interface::Link;
 use crate::abi::routine::{Port, Role};
 use crate::dtype::DType;
@@ -203,12 +203,14 @@ impl<'a> Binder<'a> {
     #[inline(always)]
     fn place(&mut self, port: Port, data: Raw, walk: Walk, places: &mut impl Places) {
         let bytes = isize::from(port.bytes);
+        let row = walk.row.wrapping_mul(bytes);
+        let is_one_run = walk.run == usize::MAX;
         let strip = Strip {
             ptr: data.ptr,
             column: walk.column.wrapping_mul(bytes),
-            row: walk.row.wrapping_mul(bytes),
+            row,
             channel: walk.channel.wrapping_mul(bytes),
-            ahead: 0,
+            ahead: if is_one_run { NEAR_AHEAD as isize } else { row },
         };
         let is_param = matches!(port.role, Role::Param | Role::Scale | Role::ZeroPoint);
         // A sheet's lengths fit 32 bits, and `usize::MAX` becomes `Reach::ALL`.

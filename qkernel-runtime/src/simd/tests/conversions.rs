@@ -6,6 +6,7 @@ use half::f16;
 
 use super::harness::Subject;
 use super::samples::{neighbours, operands};
+use crate::math::{half_rsqrt_f32, rsqrt_f32};
 use crate::policy::Round;
 use crate::simd::{Backend, Single};
 
@@ -51,6 +52,46 @@ fn to_i32_by_each_rounding() {
                     s.max_i32(s.min_i32(converted, s.splat_32(BOUND as u32)), s.splat_32(0))
                 } => (whole(a) as i32).clamp(0, BOUND);
             }
+        }
+    }
+    on_each_backend!(test);
+}
+
+#[test]
+fn whole_quotients_round_as_exact_ones_do() {
+    const LIMIT: i32 = 1 << 22;
+
+    fn test<S: Backend>(s: S) {
+        let divisors = (-40..600).chain([4093, 65_535, 1_398_101, LIMIT - 1, LIMIT]);
+        let mut cases = Vec::new();
+        for divisor in divisors {
+            let last = LIMIT / divisor.abs().max(1) * divisor.abs();
+            let boundaries = [0, divisor, divisor / 2, last, last - divisor.abs() / 2];
+            let dividends = boundaries.into_iter().flat_map(|at| at - 1..=at + 1);
+            let both_signs =
+                dividends.flat_map(|dividend| [dividend.min(LIMIT), -dividend.min(LIMIT)]);
+            cases.extend(both_signs.map(|dividend| [dividend as f32, divisor as f32, 0.0]));
+        }
+        let exact = |a: f32, b: f32| f64::from(a) / f64::from(b);
+        check! { s, cases, f32;
+            map (a, b) s.floor_f32(s.div_whole_f32(a, b)) => exact(a, b).floor() as f32;
+            map (a, b) s.ceil_f32(s.div_whole_f32(a, b)) => exact(a, b).ceil() as f32;
+            map (a, b) s.round_even_f32(s.div_whole_f32(a, b)) => exact(a, b).round_ties_even() as f32;
+            map (a, b) s.round_away_f32(s.div_whole_f32(a, b)) => exact(a, b).round() as f32;
+        }
+    }
+    on_each_backend!(test);
+}
+
+#[test]
+fn the_reciprocal_root_of_every_f16_is_rounded_correctly() {
+    fn test<S: Backend>(s: S) {
+        let halves = (0..=u16::MAX).map(|bits| [f16::from_bits(bits).to_f32(); 3]);
+        let cases: Vec<_> = halves.collect();
+        let rounded = |a: f32| f16::from_f64(1.0 / f64::from(a).sqrt()).to_f32();
+        check! { s, cases, f32;
+            map (a) s.round_to_f16(half_rsqrt_f32(s, a)) => rounded(a);
+            map (a) s.round_to_f16(rsqrt_f32(s, a)) => rounded(a);
         }
     }
     on_each_backend!(test);
@@ -172,6 +213,12 @@ fn integer_widths() {
             narrow (a, b) s.pack_i32_u16(a, b) => a.clamp(0, 65535) as u16;
         }
         check! { s, operands::<i64>(), u32; narrow (a, b) s.narrow_64(a, b) => a as u32; }
+        check! { s, operands::<u8>(), u8;
+            map (a, b) {
+                let [low, high] = s.zip_blocks::<1>(a, b);
+                s.pack_blocks_i16_u8(low, high)
+            } => i16::from_le_bytes([a, b]).clamp(0, 255) as u8;
+        }
         check! { s, operands::<i32>(), u8;
             narrow (a, b, c, d) s.pack_loose_i16_i8(s.pack_loose_i32_i16(a, b), s.pack_loose_i32_i16(c, d))
                 => a.clamp(-128, 127) as u8;

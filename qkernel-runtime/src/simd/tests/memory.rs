@@ -36,6 +36,24 @@ fn loads() {
 }
 
 #[test]
+fn floats_are_stored_as_f16() {
+    fn test<S: Backend>(s: S) {
+        compare::<f32, f16>(
+            [S::ISA.name(), "store_f16"],
+            &operands(),
+            &|input, output| {
+                let [low, high] = registers(s, &input[0]);
+                // SAFETY: a block has room for a register.
+                s.vectorize(|| unsafe { s.store_f16(output.as_mut_ptr(), low, high) });
+                S::BYTES
+            },
+            &|[value, ..]| Some(f16::from_f32(value)),
+        );
+    }
+    on_each_backend!(test);
+}
+
+#[test]
 fn stores_write_one_register() {
     #[repr(align(64))]
     struct Aligned([u8; 192]);

@@ -175,6 +175,7 @@ impl Lanes for Avx512 {
     type Reg = __m512i;
 
     const SPLITS_EVERY_F32: bool = true;
+    const ESTIMATES_RSQRT: bool = true;
 
     intrinsics! {
         and(a, b) = _mm512_and_si512;
@@ -204,6 +205,7 @@ impl Lanes for Avx512 {
         i32_to_f32(a) = _mm512_cvtepi32_ps;
         f32_to_i32_trunc(a) = _mm512_cvttps_epi32;
         f32_to_i32_nearest(a) = _mm512_cvtps_epi32;
+        rsqrt_estimate_f32(a) = _mm512_rsqrt14_ps;
         exponent_f32(a) = _mm512_getexp_ps;
         mantissa_f32(a) = _mm512_getmant_ps::<_MM_MANT_NORM_1_2, _MM_MANT_SIGN_NAN>;
         greater_magnitude_f32(a, b) = _mm512_range_ps::<RANGE_MAX_MAGNITUDE>;
@@ -405,6 +407,17 @@ impl Simd for Avx512 {
             let ordered = _mm512_cmp_ps_mask::<_CMP_ORD_Q>(cast(a), cast(a));
             let capped = _mm512_maskz_min_ps(ordered, cast(a), _mm512_set1_ps(BOUND));
             self.f32_to_i32_by(cast(capped), round)
+        };
+
+        // One step leaves an error of 2^-28 before the last rounding. So a whole or half quotient
+        // is exact, and any other is 2^-23 of itself from those.
+        div_whole_f32(a, b) = {
+            let [a, b] = cast::<_, [__m512; 2]>([a, b]);
+            let reciprocal = _mm512_rcp14_ps(b);
+            let guess = _mm512_mul_ps(a, reciprocal);
+            let remainder = _mm512_fnmadd_ps(guess, b, a);
+            let is_finite = _mm512_cmp_ps_mask::<_CMP_NEQ_OQ>(b, _mm512_setzero_ps());
+            cast(_mm512_mask3_fmadd_ps(remainder, reciprocal, guess, is_finite))
         };
 
         min_f64(a, b) =
