@@ -2,6 +2,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 find_cases
 make_scratch
+build_quickly
 
 # Tests of the op layer, of the math functions with their checksums, and of the CPU's detection.
 unit_tests() {
@@ -12,6 +13,11 @@ unit_tests() {
 differential() {
     cargo test -q --locked --release -p qkernel-random-specs -p qkernel-tests --no-default-features \
         --test verify --test compiler "$@"
+}
+
+# The planner and the executor on random layouts, and the built-in ops against plain Rust.
+scheduler_and_ops() {
+    cargo test -q --locked --release -p qkernel-tests -p qkernel-runtime --test runtime --test ops "$@"
 }
 
 # expect_cases SETS COMMAND...: the command must pass all of `cases` on exactly these instruction sets.

@@ -82,6 +82,12 @@ link_for() {
     export "CARGO_TARGET_${1^^}_UNKNOWN_LINUX_GNU_LINKER=$1-linux-gnu-gcc"
 }
 
+# Leaves out the second round of optimising, which is a third of a release build. The steps that share a build folder
+# must agree on this. Those that build as a user does, or look at the instructions, keep it.
+build_quickly() {
+    export CARGO_PROFILE_RELEASE_LTO=off
+}
+
 # Sets `cases` to the conformance files.
 find_cases() {
     cases=("$shared"/cases/*.jsonl)

@@ -28,7 +28,7 @@ pub fn ordered_sum(values: &[f32]) -> f32 {
 }
 
 #[test]
-#[cfg(feature = "rayon")]
+#[cfg(all(feature = "rayon", not(target_family = "wasm")))]
 fn a_row_has_the_same_sum_alone_in_a_batch_and_on_threads() -> Result<(), Error> {
     let cycle = [1e8_f32, 1.0, -1e8, 0.5].into_iter().cycle();
     let row: Vec<f32> = cycle.take(4099).collect();

@@ -75,6 +75,9 @@ impl Executor for Trio {
 
     fn run(&self, workers: usize, work: &(dyn Fn() + Sync)) {
         self.0.fetch_add(1, Ordering::Relaxed);
+        if cfg!(target_family = "wasm") {
+            return (0..workers).for_each(|_| work());
+        }
         std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
     }
 }
