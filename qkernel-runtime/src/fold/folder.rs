@@ -130,16 +130,20 @@ impl Folder {
         }
     }
 
-    /// Sets `totals[c]` to the float sum of column `c`, which is a whole group of at most
+    /// Sets `totals[c]` to the fold of column `c`, which is a whole group of at most
     /// [`PARTIALS`](super::PARTIALS) terms.
     ///
     /// # Safety
     /// The tile must be readable, and `totals` valid for writing one for each column.
-    #[inline]
-    pub(crate) unsafe fn sum_columns(&self, isa: Isa, tile: &Tile, totals: *mut u8) {
-        let sum_columns = self.sum_columns.expect("only a float sum is asked");
-        // SAFETY: the caller lends terms and totals of the sizes that the loop was made for.
-        unsafe { sum_columns(isa, tile, totals) }
+    pub(crate) unsafe fn short_columns(&self, isa: Isa, tile: &Tile, totals: *mut u8) {
+        // SAFETY: the caller lends terms and totals of the sizes that the loops were made for.
+        unsafe {
+            if let Some(sum_columns) = self.sum_columns {
+                return sum_columns(isa, tile, totals);
+            }
+            (self.start)(totals, tile.columns);
+            (self.down)(isa, tile, totals);
+        }
     }
 
     /// Folds the total `later[i]` into `totals[i]`, for each `i` below `count`.

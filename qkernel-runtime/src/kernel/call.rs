@@ -31,12 +31,19 @@ pub(super) enum Attempt {
     NotMade,
 }
 
+/// A call with a few `Dyn` operands seldom has more combinations, and each takes room in every call.
+const FEW: usize = 12;
+
+/// A combination, and its routine for each choice of policies.
+type Row = (&'static [DType], &'static [&'static Routine]);
+
 #[derive(Clone, Copy, Debug)]
+#[allow(clippy::large_enum_variant, reason = "it is a constant")]
 enum Reach {
-    Nothing,
     /// One combination, with the default policies.
     Default(&'static [DType], &'static Routine),
-    One(&'static [DType], &'static [&'static Routine]),
+    /// These come first.
+    Few([Option<Row>; FEW]),
     All(&'static [&'static [&'static Routine]]),
 }
 
@@ -56,20 +63,25 @@ impl Selection {
         routines: &'static [&'static [&'static Routine]],
         known: &[Known],
     ) -> Self {
-        let mut reach = Reach::Nothing;
+        let mut rows = [None; FEW];
+        let mut count = 0;
         let mut index = 0;
-        while index < routines.len() {
+        while index < routines.len() && count <= FEW {
             let combination = signature.combinations[index];
             if may_have(signature, combination, known) {
-                reach = match reach {
-                    Reach::Nothing => Reach::One(combination, routines[index]),
-                    _ => Reach::All(routines),
-                };
+                if count < FEW {
+                    rows[count] = Some((combination, routines[index]));
+                }
+                count += 1;
             }
             index += 1;
         }
         Self {
-            reach,
+            reach: if count <= FEW {
+                Reach::Few(rows)
+            } else {
+                Reach::All(routines)
+            },
             ..Self::nothing(signature)
         }
     }
@@ -77,7 +89,7 @@ impl Selection {
     pub(super) const fn nothing(signature: &'static Signature) -> Self {
         Self {
             signature,
-            reach: Reach::Nothing,
+            reach: Reach::Few([None; FEW]),
             lead: signature.lead(),
             run: match signature.reduces {
                 true => Signature::run::<true>,
@@ -87,7 +99,7 @@ impl Selection {
     }
 
     pub(super) const fn for_default_policies(mut self) -> Self {
-        if let Reach::One(combination, routines) = self.reach {
+        if let Reach::Few([Some((combination, routines)), None, ..]) = self.reach {
             self.reach = Reach::Default(combination, routines[0]);
         }
         self
@@ -95,7 +107,7 @@ impl Selection {
 
     #[inline(always)]
     pub(super) const fn is_empty(&self) -> bool {
-        matches!(self.reach, Reach::Nothing)
+        matches!(self.reach, Reach::Few([None, ..]))
     }
 
     /// Runs the call if it is a valid sheet, and the types leave one combination. Otherwise does
@@ -110,7 +122,9 @@ impl Selection {
         let signature = self.signature;
         let (combination, routine) = match self.reach {
             Reach::Default(combination, routine) => (combination, routine),
-            Reach::One(combination, routines) => (combination, routines[policies]),
+            Reach::Few([Some((combination, routines)), None, ..]) => {
+                (combination, routines[policies])
+            }
             _ => return Attempt::NotMade,
         };
         if signature.operands.len() != N {
@@ -135,12 +149,14 @@ impl Selection {
         let signature = self.signature;
         let accepts = |combination| signature.accepts(combination, arguments);
         match &self.reach {
-            Reach::Default(combination, routine) if accepts(combination) => {
-                Some(core::slice::from_ref(routine))
+            Reach::Default(combination, routine) => {
+                accepts(combination).then_some(core::slice::from_ref(routine))
             }
-            Reach::One(combination, routines) if accepts(combination) => Some(routines),
+            Reach::Few(rows) => {
+                let mut rows = rows.iter().map_while(|row| *row);
+                rows.find_map(|(combination, routines)| accepts(combination).then_some(routines))
+            }
             Reach::All(all) => signature.find(arguments).map(|index| all[index]),
-            _ => None,
         }
     }
 }

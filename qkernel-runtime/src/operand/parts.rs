@@ -111,6 +111,7 @@ impl<'a> Source<'a> {
         self.0.shape()
     }
 
+    #[inline]
     pub(crate) fn view(&self) -> Result<View<'a>, Error> {
         // SAFETY: inputs and params are initialised, and borrowed for `'a`.
         let view = unsafe { View::from_raw(self.0.raw) };
@@ -122,11 +123,7 @@ impl<'a> Source<'a> {
 
     /// The value of the only element, if there is just one.
     pub(crate) fn only_value(&self) -> Option<Value> {
-        let mut only = None;
-        if self.len() == 1 {
-            self.for_each_value(|value| only = Some(value));
-        }
-        only
+        self.0.raw.only_value()
     }
 
     /// Visits every element in row-major order.

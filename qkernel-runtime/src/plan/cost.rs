@@ -33,6 +33,15 @@ const ELEMENT_ALONE: f32 = 1.2;
 const MOST_WITHOUT_EMULATION: u32 = 48;
 const EMULATION: f32 = 5.0;
 
+/// With so many instructions for each register that it moves, a loop leaves the caches idle.
+const HEAVY: usize = 6;
+
+/// Whether a program has the time to fetch inputs from the second-level cache for a later one.
+#[inline]
+pub(crate) fn is_heavy(interface: &Interface) -> bool {
+    interface.cost as usize >= HEAVY * interface.streamed_bytes()
+}
+
 /// Whether the loop is likely to spend most of its time on emulated instructions.
 #[inline]
 pub(super) fn emulates(interface: &Interface, loops: &Loops) -> bool {

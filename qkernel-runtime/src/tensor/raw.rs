@@ -42,6 +42,12 @@ impl Raw<'_> {
         self.layout.is_none_or(Layout::is_contiguous)
     }
 
+    /// Its value, if it is one initialised element.
+    pub(crate) fn only_value(&self) -> Option<Value> {
+        // SAFETY: the one element is at offset 0, and the memory is borrowed.
+        (self.len == 1 && !self.uninit).then(|| unsafe { self.window().read_value(0) })
+    }
+
     /// Visits every element in row-major order, unless they are uninitialised.
     pub(crate) fn for_each_value(&self, mut visit: impl FnMut(Value)) {
         let window = self.window();

@@ -29,6 +29,12 @@ fn sums(x: f32, y: f32) -> Reduced<[f32; 2]> {
     [x.reduce_sum(), (x * y).reduce_sum()]
 }
 
+/// Nothing but folds and searches goes over its elements.
+#[qkernel]
+fn peak(x: i16, y: u8, gain: Param<f32>) -> (Reduced<f32>, Reduced<i64>, Reduced<u8>) {
+    (x.reduce_sum() * gain, x.argmax(), y.reduce_max_by_key(x))
+}
+
 /// Lengths around each limit: of a step, a tile, a run, the buffers and a stretch.
 const SHAPES: [[usize; 2]; 16] = [
     [1, 1],
@@ -157,6 +163,43 @@ fn short_columns_are_summed_in_the_promised_order() {
                     bits(&found) == bits(&expected),
                     "{rows} by {columns}, {options:?}"
                 );
+            }
+        }
+    }
+}
+
+#[test]
+fn short_columns_are_folded_and_searched_side_by_side() {
+    let random = &mut Random(6);
+    for shape @ [rows, columns] in [[1, 5], [4, 16], [5, 1], [32, 67], [33, 40], [3, 5000]] {
+        let x: Vec<i16> = (0..rows * columns)
+            .map(|_| random.bits() as i16 >> 12)
+            .collect();
+        let y: Vec<u8> = x.iter().map(|_| random.bits() as u8).collect();
+        let gains = reals(random, columns);
+        let mut expected = (Vec::new(), Vec::new(), Vec::new());
+        for (column, gain) in gains.iter().enumerate() {
+            let at = |row: usize| row * columns + column;
+            let sum: i32 = (0..rows).map(|row| i32::from(x[at(row)])).sum();
+            let first_peak = (0..rows).rev().max_by_key(|&row| x[at(row)]).unwrap();
+            expected.0.push(sum as f32 * gain);
+            expected.1.push(first_peak as i64);
+            expected.2.push(y[at(first_peak)]);
+        }
+        let (x, y) = (
+            View::new(&x, &shape).unwrap(),
+            View::new(&y, &shape).unwrap(),
+        );
+        for group in [
+            Granularity::PerLine { axis: 0 },
+            Granularity::PerAxis { axis: -1 },
+        ] {
+            for options in ways(random) {
+                let mut found = (vec![0.0; columns], vec![0; columns], vec![0; columns]);
+                let outputs = (&mut found.0, &mut found.1, &mut found.2);
+                let gain = Param::per_axis(&gains, 1);
+                peak_with(&options.group(group), &x, &y, gain, outputs).unwrap();
+                assert!(found == expected, "{shape:?}, {group:?}, {options:?}");
             }
         }
     }

@@ -52,12 +52,16 @@ mod yuv {
         [r >> 20, g >> 20, b >> 20]
     }
 
-    /// Two pixels side by side, which share their chroma.
-    #[qkernel]
-    pub fn pair(luma: [u8; 2], chroma: [u8; 2]) -> [u8; 6] {
+    fn pair(luma: [u8; 2], chroma: [u8; 2]) -> [i32; 6] {
         let left = rgb(luma[0], chroma);
         let right = rgb(luma[1], chroma);
         [left[0], left[1], left[2], right[0], right[1], right[2]]
+    }
+
+    /// The four pixels that share their chroma.
+    #[qkernel]
+    pub fn square(top: [u8; 2], bottom: [u8; 2], chroma: [u8; 2]) -> ([u8; 6], [u8; 6]) {
+        (pair(top, chroma), pair(bottom, chroma))
     }
 
     #[qkernel]
@@ -93,9 +97,9 @@ fn nv12(pixels: usize, call: Nv12) -> Case {
 
 pub(super) fn nv12_to_rgb(pixels: usize) -> Case {
     nv12(pixels, |options, [rows, columns], luma, chroma, out| {
-        let luma = luma.reshape(&[rows, 2, columns, 2])?;
-        let out = out.reshape(&[rows, 2, columns, 6])?;
-        yuv::pair_with(options, luma, chroma.insert_axis(1)?, out)
+        let (top, bottom) = luma.reshape(&[rows, 2, columns, 2])?.split_at(1, 1)?;
+        let out = out.reshape(&[rows, 2, columns, 6])?.split_at(1, 1)?;
+        yuv::square_with(options, top, bottom, chroma.insert_axis(1)?, out)
     })
 }
 

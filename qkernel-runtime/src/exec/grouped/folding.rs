@@ -42,7 +42,7 @@ impl Folding<'_> {
             if self.width > 0 {
                 self.add_to_partials(tile, before, len, is_last);
             } else if self.arrangement == Arrangement::Lanes {
-                self.folder.sum_columns(self.isa, tile, self.level(0));
+                self.folder.short_columns(self.isa, tile, self.level(0));
             } else if !self.folder.is_ordered {
                 self.folder
                     .across(self.isa, tile, self.level(u32::from(before > 0)));

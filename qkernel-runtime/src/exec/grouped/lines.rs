@@ -1,4 +1,5 @@
-//! Runs the passes on groups that are rows of their operands. A map over a tile is then one frame.
+//! Runs the passes on groups that are rows or columns of their operands. A map over a tile is then
+//! one frame.
 
 use core::ops::Range;
 
@@ -13,6 +14,7 @@ use crate::exec::direct::Direct;
 use crate::exec::job::Job;
 use crate::exec::scratch::Scratch;
 use crate::fold::{RUN, Terms, Tile};
+use crate::plan::cost;
 use crate::plan::direct::{MOST_LINKS, fitting_loops, lies_for_vectors};
 use crate::plan::groups::{Arrangement, LinePlan, Lines, visits_elements};
 
@@ -150,7 +152,7 @@ impl Worker<'_> {
         let strip = self.strip(source, start);
         Terms {
             ptr: strip.address(0, 0, channel.into()),
-            pitch: strip.row,
+            pitch: self.plan.arrangement.of_rows(strip.column, strip.row),
         }
     }
 
@@ -239,7 +241,10 @@ impl Worker<'_> {
         for &source in map.sources {
             strips.push(self.strip(source, stretch.start));
         }
-        if self.job.large && is_revisit {
+        let has_next_tile = self.tile.end < self.lines.groups;
+        let has_time = is_revisit && has_next_tile && cost::is_heavy(&map.code.interface);
+        let fetches_inputs = self.job.large || has_time;
+        if fetches_inputs && is_revisit {
             self.fetch_next_tile(map, &mut strips);
         }
         let rows = self.tile.len();
@@ -257,7 +262,7 @@ impl Worker<'_> {
             rows,
             columns: stretch.len(),
             rereads: stores_outputs && (self.lines.rereads || overwrites_lodger),
-            large: self.job.large,
+            large: fetches_inputs,
             streaming: self.job.streaming && stores_outputs && !map.stores_terms(),
         };
         let dtype_of = |link: usize| match map.sources[link] {
@@ -284,6 +289,7 @@ impl Worker<'_> {
     /// The stretch's terms have been written, and the stretches before it added.
     #[inline(always)]
     unsafe fn fold(&self, pass: &Pass, stretch: &Range<usize>) {
+        let arrangement = self.plan.arrangement;
         for fold in pass.folds {
             let terms = self.values(fold.terms, stretch.start);
             let tile = Tile {
@@ -292,12 +298,16 @@ impl Worker<'_> {
                     true => terms,
                     false => self.values(fold.factors, stretch.start),
                 },
-                rows: self.tile.len(),
-                columns: stretch.len(),
+                rows: arrangement.of_rows(stretch.len(), self.tile.len()),
+                columns: arrangement.of_rows(self.tile.len(), stretch.len()),
             };
-            // SAFETY: the values are the folder's terms, and a stretch is whole runs.
+            // SAFETY: the values are the folder's terms. A stretch is whole runs, or in lanes a
+            // whole short group.
             unsafe {
-                if self.lines.len <= RUN {
+                if arrangement == Arrangement::Lanes {
+                    fold.folder
+                        .short_columns(self.job.isa, &tile, self.total(fold.total));
+                } else if self.lines.len <= RUN {
                     fold.folder
                         .across(self.job.isa, &tile, self.total(fold.total));
                 } else {
@@ -333,7 +343,7 @@ impl Worker<'_> {
     unsafe fn search(&self, pass: &Pass, stretch: &Range<usize>) -> bool {
         let searching = Searching {
             isa: self.job.isa,
-            arrangement: Arrangement::Lines,
+            arrangement: self.plan.arrangement,
             groups: self.tile.len(),
             total: &|total| self.total(total),
             total_bytes: self.lines.passes.totals,

@@ -2,7 +2,7 @@
 
 mod map;
 
-use core::mem::MaybeUninit;
+use core::mem::{MaybeUninit, swap};
 
 use super::grouped::lines;
 use super::job::Job;
@@ -197,8 +197,17 @@ impl Small<'_> {
             let code = match routine.body {
                 Body::Elementwise(code) => code,
                 Body::Grouped(passes) => {
-                    (reduces && sheet.columns == binder.group_len).then_some(())?;
-                    return run_groups(passes, routine.ports, isa, &{ sheet }, strips, reaches);
+                    (reduces && sheet.columns == binder.groups.len).then_some(())?;
+                    let are_columns = binder.groups.are_columns;
+                    return run_groups(
+                        passes,
+                        routine.ports,
+                        isa,
+                        &{ sheet },
+                        are_columns,
+                        strips,
+                        reaches,
+                    );
                 }
             };
             let loops = code.loops(isa.vector_bits());
@@ -216,14 +225,15 @@ impl Small<'_> {
 /// Runs a kernel that reduces, if its groups suit. Otherwise does nothing, and returns `None`.
 ///
 /// # Safety
-/// The CPU has `isa`. The sheet's rows are the groups, and the places in the two slices are those
-/// of checked operands.
+/// The CPU has `isa`. The sheet's rows are the groups, or its columns if `are_columns`. The places
+/// in the two slices are those of checked operands.
 #[inline(never)]
 unsafe fn run_groups(
     passes: &'static Passes,
     ports: &[Port],
     isa: Isa,
     sheet: &Sheet,
+    are_columns: bool,
     strips: &mut [Strip],
     reaches: &mut [Reach],
 ) -> Option<()> {
@@ -231,9 +241,15 @@ unsafe fn run_groups(
         let bytes = sheet.elements.saturating_mul(Port::tensor_bytes(ports));
         (bytes < PREFETCHING_FROM_BYTES).then_some(())?;
     }
-    let extent = sheet
+    let mut extent = sheet
         .extent(strips, reaches)
         .filter(|extent| extent.layers == 1)?;
+    if are_columns {
+        swap(&mut extent.rows, &mut extent.columns);
+        for strip in &mut *strips {
+            swap(&mut strip.row, &mut strip.column);
+        }
+    }
     // SAFETY: once widened, each strip is its port's over the groups.
     Scratch::first(0, |scratch| unsafe {
         if sheet.has_narrow_params {

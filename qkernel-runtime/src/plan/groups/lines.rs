@@ -1,9 +1,9 @@
-//! Groups that are rows of their operands, and so need no copy and no plan for each map.
+//! Groups that are rows or columns of their operands, and so need no copy and no plan for each map.
 
-use super::sizing::{LONGEST_STRETCH, MOST_GROUPS, levels_for, whole_vectors};
+use super::sizing::{Arrangement, LONGEST_STRETCH, MOST_GROUPS, levels_for, whole_vectors};
 use crate::abi::frame::{CACHE_LINE, Strip};
 use crate::abi::routine::{Pass, Passes, Port, Role};
-use crate::fold::RUN;
+use crate::fold::{PARTIALS, RUN};
 use crate::plan::direct::{MOST_LINKS, lies_for_vectors};
 
 /// A tile that is read in several passes should stay in half of a small first-level cache.
@@ -50,6 +50,8 @@ pub(crate) struct LinePlan {
     pub(crate) lodger: Option<Lodger>,
     /// Whether every port's columns lie as vector loops need.
     pub(crate) are_adjacent: bool,
+    /// How the ports that are folded lie. Terms always lie as lines.
+    pub(crate) arrangement: Arrangement,
     /// The bytes of buffer for each element of a tile, but for its index.
     term_bytes: usize,
 }
@@ -65,9 +67,14 @@ impl LinePlan {
             stretch: len,
             levels: 1,
             lodger: None,
-            are_adjacent: lines.are_adjacent()?,
+            are_adjacent: false,
+            arrangement: Arrangement::Lines,
             term_bytes: passes.term_bytes(),
         };
+        let Some(are_adjacent) = lines.are_adjacent() else {
+            return plan.side_by_side(lines, room);
+        };
+        plan.are_adjacent = are_adjacent;
         let is_few = elements <= FEW_ELEMENTS && len >= FILLS_A_VECTOR;
         let suits = elements <= FEW_SCALARS || (plan.are_adjacent && (is_few || len > LONG));
         if !suits || passes.most_links > MOST_LINKS {
@@ -77,6 +84,27 @@ impl LinePlan {
             plan.fit_to_cache(lines, room);
         }
         (plan.bytes(passes) <= room).then_some(plan)
+    }
+
+    /// Takes short groups in lanes, if they lie so and no map goes over their elements. They then
+    /// need no partials.
+    #[inline(never)]
+    fn side_by_side(mut self, lines: &Lines, room: usize) -> Option<Self> {
+        let passes = lines.passes;
+        let mut places = lines.ports.iter().zip(lines.strips).enumerate();
+        let are_in_lanes = places.all(|(index, (port, strip))| match port.role {
+            _ if passes.folded_ports >> index & 1 == 1 => strip.row == isize::from(port.bytes),
+            Role::Input => true,
+            _ => strip.column == 0,
+        });
+        let only_folds = passes.passes.iter().all(|pass| pass.elements.is_empty());
+        let suits = are_in_lanes && only_folds && lines.len <= PARTIALS;
+        if !suits || passes.most_links > MOST_LINKS {
+            return None;
+        }
+        self.arrangement = Arrangement::Lanes;
+        self.groups = lines.groups.min(MOST_GROUPS);
+        (self.bytes(passes) <= room).then_some(self)
     }
 
     #[inline(never)]

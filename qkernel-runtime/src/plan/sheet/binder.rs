@@ -3,7 +3,7 @@
 //! This is inlined where the operands' types are known, and takes no argument's address, so that for
 //! slices and scalars nearly all of it folds away.
 
-use super::walk::{Walk, group_len};
+use super::walk::{GroupRows, Walk, group_rows};
 use super::{MOST_ELEMENTS, Reach, Sheet};
 use crate::abi::frame::{NEAR_AHEAD, Strip};
 use crate::abi::interface::Link;
@@ -33,8 +33,7 @@ pub(crate) struct Binder<'a> {
     leads_results: bool,
     /// The call's shape, unless it is the one axis of `sheet.elements`.
     shape: Option<&'a [usize]>,
-    /// The length of a group.
-    pub(crate) group_len: usize,
+    pub(crate) groups: GroupRows,
     pub(crate) sheet: Sheet,
 }
 
@@ -57,13 +56,11 @@ impl<'a> Binder<'a> {
             (Some(layout), _) if layout.rank() != 1 => Some(layout.shape().split_last()?.1),
             _ => None,
         };
-        let group_len = match group {
-            Some(group) => group_len(shape.unwrap_or(&[elements]), elements, group)?,
-            None => elements,
-        };
+        let group = group.unwrap_or(Granularity::PerTensor);
+        let groups = group_rows(shape.unwrap_or(&[elements]), elements, group)?;
         let sheet = Sheet {
             elements,
-            columns: group_len,
+            columns: groups.len,
             rereads: false,
             are_adjacent: true,
             params_vary: false,
@@ -75,7 +72,7 @@ impl<'a> Binder<'a> {
             lead_width: width,
             leads_results,
             shape,
-            group_len,
+            groups,
             sheet,
         })
     }
@@ -155,17 +152,17 @@ impl<'a> Binder<'a> {
         let channels = port.channels();
         let elements = self.sheet.elements;
         require(!data.dtype.is_packed() && (data.nested == 0 || data.nested == port.width))?;
-        require(data.len.checked_mul(self.group_len) == Some(elements * channels))?;
-        let walk = match data.layout {
-            None => Walk::for_groups(self.group_len, channels as isize, 1),
-            Some(layout) => {
-                let flat = [elements];
-                Walk::of_reduced(
-                    self.shape.unwrap_or(&flat),
-                    self.group_len,
-                    layout,
-                    channels,
-                )?
+        let GroupRows { len, are_columns } = self.groups;
+        let walk = if are_columns {
+            require(port.width == 0 && data.len == len)?;
+            Walk::for_columns(len, data.layout)?
+        } else {
+            require(data.len.checked_mul(len) == Some(elements * channels))?;
+            match data.layout {
+                None => Walk::for_groups(len, channels as isize, 1),
+                Some(layout) => {
+                    Walk::of_reduced(self.shape.unwrap_or(&[elements]), len, layout, channels)?
+                }
             }
         };
         self.place(port, data, walk, places);

@@ -19,6 +19,15 @@ pub(super) struct Walk {
     pub(super) channel: isize,
 }
 
+/// How a call's groups lie among its elements in row-major order.
+#[derive(Clone, Copy)]
+pub(crate) struct GroupRows {
+    /// The length of a row.
+    pub(crate) len: usize,
+    /// Whether each group is a column, and not a row.
+    pub(crate) are_columns: bool,
+}
+
 impl Walk {
     pub(super) const STILL: Self = Self::line(0);
 
@@ -232,6 +241,17 @@ impl Walk {
         Some(walk)
     }
 
+    /// The walk of a result with a value for each of `len` columns, if it has only that one axis.
+    #[inline(never)]
+    pub(super) fn for_columns(len: usize, layout: Option<&Layout>) -> Option<Self> {
+        let column = match layout.map(Layout::strides) {
+            None => 1,
+            Some(&[stride]) => stride,
+            Some(_) => return None,
+        };
+        Some(Self::rows(column, len, 0))
+    }
+
     /// Values that are `row` apart, each of which lasts for a group of `len`.
     #[inline(always)]
     pub(super) fn for_groups(len: usize, row: isize, channel: isize) -> Self {
@@ -242,24 +262,47 @@ impl Walk {
     }
 }
 
-/// The length of each group, if they are equal runs of a call's elements.
+/// The length of a row, if each group is one, or each is a column of such rows.
 #[inline(always)]
-pub(super) fn group_len(shape: &[usize], elements: usize, group: Granularity) -> Option<usize> {
+pub(super) fn group_rows(
+    shape: &[usize],
+    elements: usize,
+    group: Granularity,
+) -> Option<GroupRows> {
     let is_last = |axis: isize| axis == -1 || axis == shape.len() as isize - 1;
-    match group {
-        Granularity::PerTensor => Some(elements),
-        Granularity::PerAxis { axis: 0 } => Some(product(shape.get(1..)?)),
-        Granularity::PerLine { axis } if is_last(axis) => shape.last().copied(),
+    let len = match group {
+        Granularity::PerTensor => elements,
+        Granularity::PerAxis { axis: 0 } => product(shape.get(1..)?),
+        Granularity::PerLine { axis } if is_last(axis) => *shape.last()?,
         Granularity::PerBlock {
             axis,
             size: size @ 1..,
         } if is_last(axis) => {
             let last = *shape.last()?;
             // A 32-bit division is much the quicker on some CPUs.
-            (size >= last || (last as u32).is_multiple_of(size as u32)).then_some(size.min(last))
+            (size >= last || (last as u32).is_multiple_of(size as u32)).then_some(size.min(last))?
         }
-        _ => None,
-    }
+        _ => return columns(shape, group),
+    };
+    Some(GroupRows {
+        len,
+        are_columns: false,
+    })
+}
+
+#[inline(never)]
+fn columns(shape: &[usize], group: Granularity) -> Option<GroupRows> {
+    let len = match group {
+        Granularity::PerLine { axis } if from_first(axis, shape)? == 0 => product(shape.get(1..)?),
+        Granularity::PerAxis { axis } if from_first(axis, shape)? + 1 == shape.len() => {
+            *shape.last()?
+        }
+        _ => return None,
+    };
+    Some(GroupRows {
+        len,
+        are_columns: true,
+    })
 }
 
 #[inline(always)]

@@ -276,7 +276,7 @@ impl Simd for Avx2 {
         load_f16(bytes: __m128i) = cast(_mm256_cvtph_ps(bytes));
     }
 
-    half_stores!(_mm256_cvtps_ph, __m128i);
+    half_stores!("avx2,f16c", __m256i, ymm_reg);
     cache_control!("avx", __m256i, ymm_reg, "vmovntdq", 0 1);
     capped_conversion!();
 

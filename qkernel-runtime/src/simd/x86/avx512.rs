@@ -354,7 +354,7 @@ impl Simd for Avx512 {
         load_f16(bytes: __m256i) = cast(_mm512_cvt_roundph_ps::<_MM_FROUND_CUR_DIRECTION>(bytes));
     }
 
-    half_stores!(_mm512_cvtps_ph, __m256i);
+    half_stores!("avx512f", __m512i, zmm_reg);
     cache_control!("avx512f", __m512i, zmm_reg, "vmovntdq", 0 1 2 3);
     capped_conversion!();
 

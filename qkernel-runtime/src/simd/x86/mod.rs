@@ -52,20 +52,31 @@ macro_rules! cache_control {
     };
 }
 
-/// Defines `store_f16` as two conversions to memory, which take no shuffle.
+/// Defines `store_f16` as two conversions to memory, which take no shuffle. The optimiser would
+/// convert to registers, to share that with a streaming store.
 macro_rules! half_stores {
-    ($convert:ident, $half:ty) => {
+    ($feature:literal, $register:ty, $class:ident) => {
         #[inline(always)]
-        #[allow(clippy::missing_transmute_annotations)]
         unsafe fn store_f16(self, ptr: *mut u8, low: Self::Reg, high: Self::Reg) {
-            let halves = ptr.cast::<$half>();
-            // SAFETY: the caller lends a register's bytes, and `self` proves the instruction.
-            unsafe {
-                halves.write_unaligned($convert::<_MM_FROUND_TO_NEAREST_INT>(cast(low)));
-                halves
-                    .add(1)
-                    .write_unaligned($convert::<_MM_FROUND_TO_NEAREST_INT>(cast(high)));
+            #[inline]
+            #[target_feature(enable = $feature)]
+            unsafe fn convert(ptr: *mut u8, low: $register, high: $register) {
+                // SAFETY: the one call below passes a register's bytes that may be written.
+                unsafe {
+                    core::arch::asm!(
+                        "vcvtps2ph [{ptr}], {low}, {nearest}",
+                        "vcvtps2ph [{ptr} + {half}], {high}, {nearest}",
+                        ptr = in(reg) ptr,
+                        half = const size_of::<$register>() / 2,
+                        low = in($class) low,
+                        high = in($class) high,
+                        nearest = const _MM_FROUND_TO_NEAREST_INT,
+                        options(nostack, preserves_flags),
+                    );
+                }
             }
+            // SAFETY: the caller lends a register's bytes, and `self` proves the instruction.
+            unsafe { convert(ptr, low, high) }
         }
     };
 }

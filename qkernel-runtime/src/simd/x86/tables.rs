@@ -81,9 +81,14 @@ pub(super) fn lookup256_by_rows<S: Simd>(s: S, table: &[u8; 256], index: S::Reg)
 /// even and the odd lanes apart, and its lowest bit picks from the pair.
 #[inline]
 #[target_feature(enable = "avx512bw")]
-pub(super) fn lookup256_by_pairs(table: &[u8; 256], index: __m512i) -> __m512i {
+pub(super) fn lookup256_by_pairs(table: &[u8; 256], mut index: __m512i) -> __m512i {
     const ODD_LANES: u64 = 0xaaaa_aaaa_aaaa_aaaa;
 
+    // Else the optimiser starts on this ahead of the test for VBMI, which slows the CPUs that have it.
+    // SAFETY: the assembly is only a comment.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(zmm_reg) index, options(nomem, nostack, preserves_flags));
+    }
     let [t0, t1, t2, t3] = quarters(table);
     let even_pair = _mm512_srli_epi16::<1>(index);
     let even = _mm512_mask_blend_epi16(
