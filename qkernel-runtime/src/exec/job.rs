@@ -4,7 +4,8 @@ use crate::abi::code::Code;
 use crate::abi::frame::{FAR_AHEAD, NEAR_AHEAD};
 use crate::abi::routine::{Body, Port, Role};
 use crate::error::Error;
-use crate::isa::{Isa, cpu};
+use crate::isa::Isa;
+use crate::isa::cpu::{self, Family};
 use crate::operand::argument::Argument;
 use crate::options::{Options, Strategy};
 use crate::plan::bind::Operands;
@@ -17,6 +18,8 @@ use crate::threads::Crew;
 /// Calls that move more bytes than this would only flush the caches with their output, so they
 /// store past them.
 const STREAMING_FROM_BYTES: usize = 24 << 20;
+/// From Ice Lake on, Intel's shared cache takes stores more slowly than memory takes streaming ones.
+const STREAMING_FROM_BYTES_ON_ICE_LAKE: usize = 8 << 20;
 /// No element has more bytes in all of its ports, so fewer elements than this are never large.
 const ALWAYS_SMALL: usize = PREFETCHING_FROM_BYTES / (32 * 32 * 8);
 
@@ -85,10 +88,7 @@ impl<'a> Job<'a> {
             // Memory that was never written is zeroed by the system on first touch, and so is in
             // the cache already.
             let is_fresh = operands.arguments.iter().any(Argument::is_uninit);
-            let pays = bytes >= STREAMING_FROM_BYTES
-                && !is_fresh
-                && cpu::streaming_pays()
-                && self.waits_for_memory(body, operands.ports);
+            let pays = !is_fresh && self.streaming_pays(body, operands.ports, bytes);
             self.streaming = (pays || is_forced) && !is_reread;
         }
         if self.forced == Some(Strategy::Pieces) {
@@ -107,13 +107,21 @@ impl<'a> Job<'a> {
         body.codes().map(of).sum()
     }
 
-    /// Whether the work is light enough to gain by streaming stores. Spread among much arithmetic
-    /// they lose, most of all when a step stores only one register.
-    fn waits_for_memory(&self, body: &Body, ports: &[Port]) -> bool {
+    /// Streaming stores gain where the work waits for memory. Spread among much arithmetic they
+    /// lose, most of all when a step stores only one register.
+    fn streaming_pays(&self, body: &Body, ports: &[Port], bytes: usize) -> bool {
         let outputs = ports.iter().filter(|port| port.role == Role::Output);
-        let stored_bytes: usize = outputs.map(|port| port.element_bytes()).sum();
-        let most = if stored_bytes == 1 { 8 } else { 72 };
-        self.cost(body) <= most
+        let stores_one = outputs.map(Port::element_bytes).sum::<usize>() == 1;
+        let moved = Port::tensor_bytes(ports);
+        let (least_bytes, most_cost) = match (cpu::family(), stores_one) {
+            // Plain stores to prefetched lines are 1.3 to 2 times as fast there.
+            (Family::Skylake, _) => return false,
+            (Family::IceLake, true) => (STREAMING_FROM_BYTES_ON_ICE_LAKE, 6 * moved),
+            (Family::IceLake, false) => (STREAMING_FROM_BYTES_ON_ICE_LAKE, 10 * moved),
+            (Family::Other, true) => (STREAMING_FROM_BYTES, 8),
+            (Family::Other, false) => (STREAMING_FROM_BYTES, 72),
+        };
+        bytes >= least_bytes && self.cost(body) as usize <= most_cost
     }
 
     /// How many bytes ahead to fetch.

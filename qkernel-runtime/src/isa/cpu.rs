@@ -1,7 +1,7 @@
 //! How far along the x86 levels this CPU is: asked once, or without `std` read from the build's
 //! target features.
 
-use core::sync::atomic::{AtomicU8, Ordering};
+use core::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
 /// Each level has all the features of those before it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +18,7 @@ pub(crate) enum Level {
 const UNKNOWN: u8 = 0;
 
 static DETECTED: AtomicU8 = AtomicU8::new(UNKNOWN);
+static IS_INTEL: AtomicBool = AtomicBool::new(false);
 
 /// Whether the CPU reaches `level`.
 #[inline(always)]
@@ -34,25 +35,55 @@ pub(crate) fn is_known_to_have(level: Level) -> bool {
     DETECTED.load(Ordering::Relaxed) >= level as u8
 }
 
-/// Whether streaming stores are the faster way to write a large output. On Skylake Xeons and their
-/// kin, the CPUs that stop at [`Level::Avx512`], plain stores to prefetched lines are 1.3 to 2
-/// times as fast.
-#[inline]
-pub(crate) fn streaming_pays() -> bool {
-    !has(Level::Avx512) || has(Level::Avx512Vbmi)
+/// The CPUs whose caches and clocks call for different choices.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Family {
+    /// Skylake Xeons and their kin, which stop at [`Level::Avx512`].
+    Skylake,
+    /// Intel's later CPUs with AVX-512.
+    IceLake,
+    Other,
 }
 
-/// Whether 512-bit instructions lower the clock by much, as they do on those same CPUs.
 #[inline]
-pub(crate) fn wide_vectors_slow_the_clock() -> bool {
-    !streaming_pays()
+pub(crate) fn family() -> Family {
+    if !has(Level::Avx512) {
+        Family::Other
+    } else if !has(Level::Avx512Vbmi) {
+        Family::Skylake
+    } else if IS_INTEL.load(Ordering::Relaxed) {
+        Family::IceLake
+    } else {
+        Family::Other
+    }
 }
 
 #[cold]
 fn remember() -> u8 {
+    IS_INTEL.store(is_intel(), Ordering::Relaxed);
     let level = detect() as u8;
     DETECTED.store(level, Ordering::Relaxed);
     level
+}
+
+/// Only a hosted program asks: an enclave may not run `cpuid`.
+#[cfg(all(
+    feature = "std",
+    target_arch = "x86_64",
+    not(any(miri, target_env = "sgx"))
+))]
+fn is_intel() -> bool {
+    let vendor = core::arch::x86_64::__cpuid(0);
+    vendor.ebx.to_le_bytes() == *b"Genu"
+}
+
+#[cfg(not(all(
+    feature = "std",
+    target_arch = "x86_64",
+    not(any(miri, target_env = "sgx"))
+)))]
+fn is_intel() -> bool {
+    false
 }
 
 /// The features here must cover those that each back end in `simd/x86` enables.

@@ -3,7 +3,8 @@
 use super::cost::PREFETCHING_FROM_BYTES;
 use crate::abi::code::Code;
 use crate::abi::interface::{Access, Link};
-use crate::isa::{Isa, cpu};
+use crate::isa::Isa;
+use crate::isa::cpu::{self, Family};
 
 /// Operands of more bytes are not all in the first-level cache.
 const FIRST_LEVEL_BYTES: usize = 32 << 10;
@@ -35,7 +36,7 @@ pub(crate) fn best_isa(
 fn gains_by_256_bits(code: &Code, start_of: &dyn Fn(usize) -> Option<usize>) -> bool {
     let interface = &code.interface;
     let is_light = interface.cost as usize <= LIGHT * interface.streamed_bytes();
-    if !is_light || !cpu::wide_vectors_slow_the_clock() || code.loops(256).isa != Isa::Avx2 {
+    if !is_light || cpu::family() != Family::Skylake || code.loops(256).isa != Isa::Avx2 {
         return false;
     }
     let store = interface.first_store();

@@ -5,7 +5,7 @@
 //! trailing ones. What is left at the end merges from the top, which is where an odd last sum of
 //! each round would have moved on unchanged. A fold that is free to reorder treats all as one run.
 
-use crate::fold::{Folder, RUN, Terms, Tile};
+use crate::fold::{Folder, PARTIALS, RUN, Terms, Tile};
 use crate::isa::Isa;
 use crate::plan::groups::{Arrangement, LONGEST_STRETCH};
 
@@ -19,7 +19,7 @@ pub(super) struct Folding<'a> {
     pub(super) level_bytes: usize,
     /// `width` rows of a value for each group. Position `i` goes to row `i % width`.
     pub(super) partials: *mut u8,
-    /// 0 if whole lines are folded at once, or whole columns of a short float sum.
+    /// 0 if whole lines are folded at once, or whole runs of the columns of a float sum.
     pub(super) width: usize,
 }
 
@@ -42,7 +42,7 @@ impl Folding<'_> {
             if self.width > 0 {
                 self.add_to_partials(tile, before, len, is_last);
             } else if self.arrangement == Arrangement::Lanes {
-                self.folder.short_columns(self.isa, tile, self.level(0));
+                self.add_columns(tile, before / RUN);
             } else if !self.folder.is_ordered {
                 self.folder
                     .across(self.isa, tile, self.level(u32::from(before > 0)));
@@ -90,6 +90,40 @@ impl Folding<'_> {
         for level in (top + 1 - run.trailing_ones()..=top).rev() {
             // SAFETY: each set bit of `run` stands for a level that holds values.
             unsafe { self.merge_down(level) };
+        }
+    }
+
+    /// Sums a run of each column, one partial after another. Taken in the order of their reversed
+    /// bits, the partials are halved just as runs are paired, so they too go through the levels.
+    ///
+    /// # Safety
+    /// The tile's rows are run `run`. If they outnumber the partials, there are levels for those.
+    unsafe fn add_columns(&self, tile: &Tile, run: usize) {
+        // SAFETY: each partial's rows are the tile's, and its level has a value for each column.
+        unsafe {
+            if tile.rows <= PARTIALS {
+                self.folder
+                    .short_columns(self.isa, tile, self.level_of(run));
+                return self.carry(run);
+            }
+            for turn in 0..PARTIALS {
+                let first = turn.reverse_bits() >> (usize::BITS - PARTIALS.ilog2());
+                let every_turn = |terms: Terms| Terms {
+                    ptr: terms.ptr.wrapping_offset(terms.pitch * first as isize),
+                    pitch: terms.pitch.wrapping_mul(PARTIALS as isize),
+                };
+                let rows = Tile {
+                    terms: every_turn(tile.terms),
+                    factors: every_turn(tile.factors),
+                    rows: (tile.rows - first).div_ceil(PARTIALS),
+                    columns: tile.columns,
+                };
+                let number = run * PARTIALS + turn;
+                self.folder
+                    .start(self.isa, self.level_of(number), self.groups);
+                self.folder.down(self.isa, &rows, self.level_of(number));
+                self.carry(number);
+            }
         }
     }
 

@@ -1,6 +1,8 @@
 //! Groups that are rows or columns of their operands, and so need no copy and no plan for each map.
 
-use super::sizing::{Arrangement, LONGEST_STRETCH, MOST_GROUPS, levels_for, whole_vectors};
+use super::sizing::{
+    Arrangement, LONGEST_STRETCH, MOST_GROUPS, is_read_once, levels_for, visits, whole_vectors,
+};
 use crate::abi::frame::{CACHE_LINE, Strip};
 use crate::abi::routine::{Pass, Passes, Port, Role};
 use crate::fold::{PARTIALS, RUN};
@@ -220,14 +222,4 @@ impl Lines<'_> {
             Some(Lodger { term, port })
         })
     }
-}
-
-/// How many loops of a pass go over the elements.
-#[inline]
-fn visits(pass: &Pass) -> usize {
-    pass.elements.len() + pass.folds.len() + pass.searches.len()
-}
-
-fn is_read_once(passes: &Passes) -> bool {
-    passes.passes.iter().map(visits).sum::<usize>() == 1
 }

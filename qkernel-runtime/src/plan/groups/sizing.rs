@@ -64,6 +64,8 @@ pub(crate) struct GroupPlan {
     /// The bytes of the widest channel that folds cannot read where it lies.
     pub(crate) staged_bytes: usize,
     pub(crate) has_index: bool,
+    /// Whether a float sum in lanes takes a whole run at once, and so needs no rows of partials.
+    takes_runs: bool,
 }
 
 /// What a plan is for.
@@ -98,6 +100,7 @@ impl GroupPlan {
             levels: levels_for(grouped.len),
             staged_bytes: 0,
             has_index: passes.has_index,
+            takes_runs: grouped.len <= PARTIALS,
         };
         for values in passes.passes.iter().flat_map(values_read) {
             if let Values::Channel { port, .. } = values {
@@ -150,7 +153,7 @@ impl GroupPlan {
                 PARTIALS
             }
             Arrangement::Lines => 0,
-            Arrangement::Lanes if is_ordered && self.grouped.len <= PARTIALS => 0,
+            Arrangement::Lanes if is_ordered && self.takes_runs => 0,
             Arrangement::Lanes if is_ordered => PARTIALS,
             Arrangement::Lanes if self.groups < WIDE_ENOUGH && self.grouped.len > 2 * PARTIALS => {
                 PARTIALS
@@ -225,6 +228,17 @@ impl GroupPlan {
         self.groups = whole_vectors(groups, available);
     }
 
+    /// Rows of partials leave room for few columns, and memory is slow in such short pieces. A sum
+    /// that only reads its operands can do without them.
+    fn gains_by_whole_runs(&self, request: &GroupRequest) -> bool {
+        let passes = request.passes;
+        let mut folds = passes.passes.iter().flat_map(|pass| pass.folds);
+        let only_sums = is_read_once(passes) && folds.any(|fold| fold.folder.is_ordered);
+        let is_wide = request.space.lens[self.dim] > 4 * WIDE_ENOUGH;
+        let is_long = self.grouped.len > PARTIALS;
+        only_sums && is_wide && is_long && self.staged_bytes == 0 && !self.has_index
+    }
+
     fn size_lanes(&mut self, request: &GroupRequest) {
         let available = request.space.lens[self.dim];
         self.groups = available.min(WIDE_ENOUGH);
@@ -233,7 +247,13 @@ impl GroupPlan {
         } else {
             RUN
         };
-        self.shorten(request, longest);
+        if self.gains_by_whole_runs(request) {
+            self.takes_runs = true;
+            self.stretch = self.stretch.min(RUN);
+            self.levels += PARTIALS.ilog2() as usize;
+        } else {
+            self.shorten(request, longest);
+        }
         self.groups = whole_vectors(self.groups_within(request), available);
         // Fewer groups may need more partials each.
         self.groups = whole_vectors(self.groups_within(request), self.groups);
@@ -316,7 +336,17 @@ pub(super) fn whole_vectors(most: usize, available: usize) -> usize {
 /// Whether a pass touches the elements at all.
 #[inline]
 pub(crate) fn visits_elements(pass: &Pass) -> bool {
-    !(pass.elements.is_empty() && pass.folds.is_empty() && pass.searches.is_empty())
+    visits(pass) > 0
+}
+
+/// How many loops of a pass go over the elements.
+#[inline]
+pub(super) fn visits(pass: &Pass) -> usize {
+    pass.elements.len() + pass.folds.len() + pass.searches.len()
+}
+
+pub(super) fn is_read_once(passes: &Passes) -> bool {
+    passes.passes.iter().map(visits).sum::<usize>() == 1
 }
 
 fn values_read(pass: &Pass) -> impl Iterator<Item = Values> {
