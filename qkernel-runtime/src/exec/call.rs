@@ -53,16 +53,6 @@ unsafe fn run_map(
     let tracks = scratch.collect(operands.ports.len(), |_| Track::single(0, 1));
     let mut space = bind(operands, &shape, tracks)?;
     job.size(&Body::Elementwise(code), operands, &space);
-    if job.forced.is_none() {
-        let bytes = space
-            .elements()
-            .saturating_mul(code.interface.streamed_bytes());
-        let start_of = |link: usize| {
-            let track = &space.tracks[link];
-            (track.strides[0] > 0).then(|| track.address(track.offset).addr())
-        };
-        job.isa = width::best_isa(code, job.isa, bytes, &start_of);
-    }
     // SAFETY: each space is part of the checked operands', and no element has been touched.
     let mut run = |space: &mut Space| unsafe { run_elementwise(&job, code, space, scratch) };
     if !space.has_blocks() {
@@ -119,6 +109,13 @@ unsafe fn run_elementwise(
         return;
     }
     space.simplify(code.interface.first_store());
+    let job = &match job.forced {
+        Some(_) => *job,
+        None => Job {
+            isa: width::best_isa_over(code, job.isa, space),
+            ..*job
+        },
+    };
     let pieces = (job.pieces > 1).then(|| Pieces::new(space, 0..space.rank, job.pieces));
     // SAFETY: simplifying and cutting keep the elements, and pieces share no byte of a result.
     unsafe {

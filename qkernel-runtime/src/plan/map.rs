@@ -18,6 +18,8 @@ use crate::options::Strategy;
 const STEPS_PER_JOINED_ROW: usize = 4;
 /// A call to a loop should cover this many elements, or its setup shows.
 const ELEMENTS_PER_CALL: usize = 2048;
+/// It may cover as few as these, if it then follows memory and its params stay the same.
+const ELEMENTS_PER_BLOCK: usize = 640;
 /// The cycles that weighing the other ways takes.
 const SEARCH_CYCLES: f32 = 150.0;
 /// A way within this factor of the ideal is as good as the estimates can tell.
@@ -334,7 +336,14 @@ impl Request<'_> {
         };
         let is_long = |&dim: &usize| len * space.lens[dim] >= ELEMENTS_PER_CALL;
         let transposed = outer.clone().filter(is_long).find(transposes);
-        let long = transposed.or_else(|| outer.clone().find(is_long));
+        let links = space.tracks.iter().zip(self.code.interface.links);
+        let params = links.filter(|(_, link)| link.access == Access::Param);
+        let params_move = |dim: usize| params.clone().any(|(track, _)| track.strides[dim] != 0);
+        let is_block = len * space.lens[joined] >= ELEMENTS_PER_BLOCK
+            && !params_move(joined)
+            && params_move(joined + 1);
+        let long = transposed.or(is_block.then_some(joined));
+        let long = long.or_else(|| outer.clone().find(is_long));
         let longest = || outer.rev().max_by_key(|&dim| space.lens[dim]);
         long.or_else(longest).unwrap_or(joined)
     }

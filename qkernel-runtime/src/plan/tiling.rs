@@ -135,8 +135,8 @@ impl Tiling {
             most_rows = most_rows.min(whole.chunk / chunk);
         } else if chunk < whole.chunk && needs.per_element == 0 {
             most_rows = most_rows.min(BAND).min(height);
-        } else if skips_dims {
-            // The skipped dimensions come back to the same cache lines.
+        } else if skips_dims || feeds.contains(&Feed::Tail) {
+            // The skipped dimensions come back to the same cache lines, and so do the tails.
             let cached_rows = BUFFER_BYTES / (method.interface.streamed_bytes() * columns);
             most_rows = most_rows.min(cached_rows.max(rows.step)).min(height);
         } else {

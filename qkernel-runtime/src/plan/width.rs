@@ -1,8 +1,11 @@
-//! Chooses between 512 and 256 bits, on the CPUs whose clock falls with the wider.
+//! Chooses between 512 and 256 bits, for loops that wait for the second-level cache.
 
 use super::cost::PREFETCHING_FROM_BYTES;
+use super::space::Space;
+use super::track::Track;
 use crate::abi::code::Code;
-use crate::abi::interface::{Access, Link};
+use crate::abi::frame::CACHE_LINE;
+use crate::abi::interface::{Access, Interface, Link};
 use crate::isa::Isa;
 use crate::isa::cpu::{self, Family};
 
@@ -13,48 +16,107 @@ const LIGHT: usize = 2;
 const PAGE: usize = 4096;
 /// A load that is less than this behind a store, within their pages, may wait for it.
 const JUST_BEHIND: usize = 768;
+/// In shorter rows of 32-bit values, the greater number of narrow steps costs more than they save.
+const LEAST_SPLIT_COLUMNS: usize = 48;
 
-/// The instruction set for a map that moves so many bytes. `start_of` gives the address of a link
-/// that moves forwards along a row.
-///
-/// A light loop that waits for the second-level cache is a fifth faster at the higher clock, unless
-/// it loads two streams just behind its stores, of which it then has twice as many.
+/// How a map goes through memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Traffic<'a> {
+    pub(crate) elements: usize,
+    pub(crate) columns: usize,
+    /// The bytes from one row of the first store to the next, or 0 if there is one row.
+    pub(crate) store_pitch: usize,
+    /// The address of a link that moves forwards along a row, and on from row to row.
+    pub(crate) start_of: &'a dyn Fn(usize) -> Option<usize>,
+}
+
+/// The instruction set for a map, up to `isa`.
 #[inline]
-pub(crate) fn best_isa(
-    code: &Code,
-    isa: Isa,
-    bytes: usize,
-    start_of: &dyn Fn(usize) -> Option<usize>,
-) -> Isa {
+pub(crate) fn best_isa(code: &Code, isa: Isa, traffic: &Traffic) -> Isa {
+    let bytes = traffic
+        .elements
+        .saturating_mul(code.interface.streamed_bytes());
     let is_second_level = (FIRST_LEVEL_BYTES..PREFETCHING_FROM_BYTES).contains(&bytes);
-    if isa == Isa::Avx512 && is_second_level && gains_by_256_bits(code, start_of) {
+    if isa == Isa::Avx512 && is_second_level && gains_by_256_bits(code, traffic) {
         return Isa::Avx2;
     }
     isa
 }
 
-fn gains_by_256_bits(code: &Code, start_of: &dyn Fn(usize) -> Option<usize>) -> bool {
+/// The same, over a simplified space.
+#[inline]
+pub(crate) fn best_isa_over(code: &Code, isa: Isa, space: &Space) -> Isa {
+    let start_of = |link: usize| {
+        let track = &space.tracks[link];
+        let moves_on = track.strides[0] > 0 && track.strides[space.rank - 1] != 0;
+        moves_on.then(|| track.address(track.offset).addr())
+    };
+    let store = &space.tracks[code.interface.first_store()];
+    // A small pattern that repeats is laid out once, and its rows are joined.
+    let mut links = space.tracks.iter().zip(code.interface.links);
+    let repeats =
+        |(track, link): (&Track, &Link)| link.access == Access::Load && track.strides[2] == 0;
+    let has_rows = space.rank == 2 || (space.rank > 2 && !links.any(repeats));
+    let row_stride = if has_rows { store.strides[1] } else { 0 };
+    let traffic = Traffic {
+        elements: space.elements(),
+        columns: space.lens[0],
+        store_pitch: row_stride.unsigned_abs().wrapping_mul(store.bytes()),
+        start_of: &start_of,
+    };
+    best_isa(code, isa, &traffic)
+}
+
+fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
     let interface = &code.interface;
     let is_light = interface.cost as usize <= LIGHT * interface.streamed_bytes();
-    if !is_light || cpu::family() != Family::Skylake || code.loops(256).isa != Isa::Avx2 {
+    if !is_light || code.loops(256).isa != Isa::Avx2 || !is_plain(interface) {
         return false;
     }
-    let store = interface.first_store();
-    let is_behind = |link: usize| {
-        let distance = start_of(store)?.wrapping_sub(start_of(link)?);
-        Some(distance != 0 && distance % PAGE < JUST_BEHIND)
-    };
-    // Converting and shuffling take instructions that the cost leaves out.
-    let is_plain = |link: &Link| {
-        let shuffles = link.interleaves() && !interface.treats_channels_alike;
-        link.bytes == interface.links[store].bytes && !shuffles
-    };
-    let mut behind = 0;
-    for (index, link) in interface.links.iter().enumerate() {
-        if matches!(link.access, Access::Load | Access::Store) && !is_plain(link) {
-            return false;
-        }
-        behind += usize::from(link.access == Access::Load && is_behind(index) == Some(true));
+    match cpu::family() {
+        // The loop is a fifth faster at the higher clock, but has twice as many loads to hold up.
+        Family::Skylake => traffic.loads_just_behind(interface) < 2,
+        Family::IceLake => traffic.splits_lines(interface),
+        Family::Other => false,
     }
-    behind < 2
+}
+
+/// Converting and shuffling take instructions that the cost leaves out.
+fn is_plain(interface: &Interface) -> bool {
+    let stored_bytes = interface.links[interface.first_store()].bytes;
+    interface.links.iter().all(|link| {
+        let shuffles = link.interleaves() && !interface.treats_channels_alike;
+        let is_tensor = matches!(link.access, Access::Load | Access::Store);
+        !is_tensor || (link.bytes == stored_bytes && !shuffles)
+    })
+}
+
+impl Traffic<'_> {
+    fn loads_just_behind(&self, interface: &Interface) -> usize {
+        let store = interface.first_store();
+        let is_behind = |link: usize| {
+            let distance = (self.start_of)(store)?.wrapping_sub((self.start_of)(link)?);
+            Some(distance != 0 && distance % PAGE < JUST_BEHIND)
+        };
+        let links = interface.links.iter().enumerate();
+        let loads = links.filter(|(_, link)| link.access == Access::Load);
+        loads
+            .filter(|&(index, _)| is_behind(index) == Some(true))
+            .count()
+    }
+
+    /// Whether most rows start within a cache line. Every 512-bit access of such a row takes two
+    /// lines, and at most every other 256-bit one does.
+    fn splits_lines(&self, interface: &Interface) -> bool {
+        let is_wide = interface.links[interface.first_store()].bytes >= 4;
+        let loads_beside = |index: usize| {
+            let start = (self.start_of)(index);
+            let is_load = interface.links[index].access == Access::Load;
+            is_load && start.is_some() && start != (self.start_of)(interface.first_store())
+        };
+        is_wide
+            && self.columns >= LEAST_SPLIT_COLUMNS
+            && !self.store_pitch.is_multiple_of(CACHE_LINE)
+            && (0..interface.links.len()).any(loads_beside)
+    }
 }

@@ -12,7 +12,7 @@ pub(crate) use self::binder::{Binder, Places};
 use super::cost::PREFETCHING_FROM_BYTES;
 use super::direct::fitting_loops;
 use super::shortcut::ESTIMATE_PREPARED_UP_TO_COLUMNS;
-use super::width;
+use super::width::{self, Traffic};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::Strip;
 use crate::abi::interface::Access;
@@ -195,8 +195,19 @@ impl Sheet {
         if may_gain || extent.columns < LONG_ROW || bytes >= PREFETCHING_FROM_BYTES {
             return None;
         }
-        let start_of = |link: usize| (strips[link].column > 0).then(|| strips[link].ptr.addr());
-        Some(width::best_isa(code, isa, bytes, &start_of))
+        let start_of = |link: usize| {
+            let strip = &strips[link];
+            let moves_on = strip.column > 0 && (extent.rows == 1 || strip.row != 0);
+            moves_on.then(|| strip.ptr.addr())
+        };
+        let store_pitch = strips[code.interface.first_store()].row.unsigned_abs();
+        let traffic = Traffic {
+            elements: self.elements,
+            columns: extent.columns,
+            store_pitch: if extent.rows > 1 { store_pitch } else { 0 },
+            start_of: &start_of,
+        };
+        Some(width::best_isa(code, isa, &traffic))
     }
 }
 
