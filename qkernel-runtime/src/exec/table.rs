@@ -132,15 +132,15 @@ impl Table {
         }
         self.params = values;
 
-        let mut codes = all_codes(lookup.dtype);
+        let codes = all_codes(lookup.dtype).as_ptr().cast_mut();
         let bytes = lookup.output_bytes(interface);
         let results = match bytes {
             1 => self.planes[0].as_mut_ptr(),
             _ => self.results.as_mut_ptr().cast(),
         };
-        strips[usize::from(lookup.input)] = Strip::line(codes.as_mut_ptr(), 1);
+        strips[usize::from(lookup.input)] = Strip::line(codes, 1);
         strips[usize::from(lookup.output)] = Strip::line(results, bytes);
-        // SAFETY: both arrays have 256 values of their links' sizes.
+        // SAFETY: both arrays have 256 values of their links' sizes, and the codes are only read.
         unsafe { exact(&Frame::new(1, ENTRIES, strips)) };
         if bytes > 1 {
             dispatch(isa, Split { table: self, bytes });
@@ -155,17 +155,28 @@ impl Table {
 }
 
 /// Each index as a loop expects a code: its low bits, extended by their sign.
-fn all_codes(dtype: DType) -> [u8; ENTRIES] {
-    let spare = 8 - dtype.bits() as u32;
-    let is_signed = matches!(dtype, DType::I4 | DType::I2);
-    core::array::from_fn(|index| {
-        let top = (index as u8) << spare;
-        if is_signed {
-            (top as i8 >> spare) as u8
-        } else {
-            top >> spare
+fn all_codes(dtype: DType) -> &'static [u8; ENTRIES] {
+    const fn codes(bits: u32, is_signed: bool) -> [u8; ENTRIES] {
+        let spare = u8::BITS - bits;
+        let mut codes = [0; ENTRIES];
+        let mut index = 0;
+        while index < ENTRIES {
+            let top = (index as u8) << spare;
+            codes[index] = match is_signed {
+                true => (top as i8 >> spare) as u8,
+                false => top >> spare,
+            };
+            index += 1;
         }
-    })
+        codes
+    }
+    match (dtype.bits(), matches!(dtype, DType::I4 | DType::I2)) {
+        (2, true) => &const { codes(2, true) },
+        (2, false) => &const { codes(2, false) },
+        (4, true) => &const { codes(4, true) },
+        (4, false) => &const { codes(4, false) },
+        _ => &const { codes(8, false) },
+    }
 }
 
 /// Moves the bytes of the results to their planes.

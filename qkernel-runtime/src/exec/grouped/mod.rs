@@ -114,6 +114,7 @@ impl Work<'_> {
             groups: space.lens[1],
             len: space.lens[0],
             rereads: space.tracks.iter().any(|track| track.is_reread),
+            large: self.job.large,
             streaming: self.job.streaming,
         };
         // SAFETY: each strip is its port's track over the space.

@@ -262,6 +262,7 @@ unsafe fn run_groups(
             groups: extent.rows,
             len: extent.columns,
             rereads: sheet.rereads,
+            large: false,
             streaming: false,
         };
         lines::run(

@@ -6,10 +6,14 @@ use super::sizing::{
 use crate::abi::frame::{CACHE_LINE, Strip};
 use crate::abi::routine::{Pass, Passes, Port, Role};
 use crate::fold::{PARTIALS, RUN};
+use crate::isa::cpu::{self, Family};
 use crate::plan::direct::{MOST_LINKS, lies_for_vectors};
 
 /// A tile that is read in several passes should stay in half of a small first-level cache.
 const CACHED_BYTES: usize = 16 << 10;
+/// From Ice Lake on the second level is fast enough, and a tile of several long rows shares the
+/// work on them and hides the latency of their sums. One of a large call leaves room for the next.
+const CACHED_BYTES_ON_ICE_LAKE: usize = 256 << 10;
 /// In shorter groups the work on each shows, and a planned map shares it among lanes.
 const LONG: usize = 128;
 /// Up to so many elements in groups that fill a vector, planning would take longer than it saves.
@@ -30,6 +34,8 @@ pub(crate) struct Lines<'a> {
     pub(crate) len: usize,
     /// Whether the first result is read too.
     pub(crate) rereads: bool,
+    /// As for the job.
+    pub(crate) large: bool,
     pub(crate) streaming: bool,
 }
 
@@ -118,13 +124,19 @@ impl LinePlan {
         }
         let tensors = lines.ports.iter().filter(|port| port.role.is_tensor());
         let widest = tensors.map(Port::element_bytes).max().unwrap_or(1);
-        let cached_elements = CACHED_BYTES / widest.max(self.term_bytes);
+        let element_bytes = widest.max(self.term_bytes);
+        let cached_elements = lines.cached_bytes() / element_bytes;
         self.groups = 1;
         if len > RUN {
             self.levels = levels_for(len);
             let rereads_terms = passes.passes.iter().any(|pass| !pass.again.is_empty());
             if !rereads_terms || len > LONGEST_STRETCH || self.bytes(passes) > room {
-                self.stretch = len.min(1 << cached_elements.max(RUN).ilog2());
+                let is_buffered = self.term_bytes > 0 || passes.has_index;
+                let most = match is_buffered {
+                    true => CACHED_BYTES / element_bytes,
+                    false => cached_elements.min(LONGEST_STRETCH),
+                };
+                self.stretch = len.min(1 << most.max(RUN).ilog2());
             }
         } else if lines.groups > 1 && (len <= cached_elements / 2 || is_read_once(passes)) {
             let per_group = len * self.term_bytes + passes.total_bytes();
@@ -207,6 +219,14 @@ impl Lines<'_> {
             folded >>= 1;
         }
         Some(are_adjacent)
+    }
+
+    fn cached_bytes(&self) -> usize {
+        match cpu::family() {
+            Family::IceLake if self.large => CACHED_BYTES_ON_ICE_LAKE / 2,
+            Family::IceLake => CACHED_BYTES_ON_ICE_LAKE,
+            Family::Skylake | Family::Other => CACHED_BYTES,
+        }
     }
 
     fn lodger(&self) -> Option<Lodger> {
