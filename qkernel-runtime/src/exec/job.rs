@@ -94,11 +94,17 @@ impl<'a> Job<'a> {
         if self.forced == Some(Strategy::Pieces) {
             self.pieces = 5;
         } else if !self.threads.is_caller() {
-            let lanes = (self.isa.vector_bits() / 8).max(4) as f32;
-            let arithmetic = self.cost(body) as f32 * INSTRUCTION_NS / lanes;
-            let each = arithmetic.max(element_bytes as f32 * BYTE_NS);
-            self.pieces = self.threads.pieces(space.elements() as f32 * each);
+            self.pieces = self.pieces_for(body, operands.ports, space.elements());
         }
+    }
+
+    /// How many pieces the job's threads would share so many elements among.
+    #[inline(never)]
+    pub(super) fn pieces_for(&self, body: &Body, ports: &[Port], elements: usize) -> usize {
+        let lanes = (self.isa.vector_bits() / 8).max(4) as f32;
+        let arithmetic = self.cost(body) as f32 * INSTRUCTION_NS / lanes;
+        let each = arithmetic.max(Port::tensor_bytes(ports) as f32 * BYTE_NS);
+        self.threads.pieces(elements as f32 * each)
     }
 
     /// Roughly the instructions spent on as many elements as a register has bytes.

@@ -1,4 +1,4 @@
-//! Groups that are plain rows or short columns, which take no plan for their maps, against plain Rust.
+//! Groups that are plain rows or columns, against plain Rust.
 
 use qkernel_runtime::prelude::*;
 use qkernel_tests::data::Random;
@@ -27,6 +27,11 @@ fn moments(x: f32, weight: f32) -> (f32, Reduced<[f32; 2]>) {
 #[qkernel]
 fn sums(x: f32, y: f32) -> Reduced<[f32; 2]> {
     [x.reduce_sum(), (x * y).reduce_sum()]
+}
+
+#[qkernel]
+fn dot(x: f32, y: f32) -> Reduced<f32> {
+    (x * y).reduce_sum()
 }
 
 /// Nothing but folds and searches goes over its elements.
@@ -164,6 +169,34 @@ fn short_columns_are_summed_in_the_promised_order() {
                     "{rows} by {columns}, {options:?}"
                 );
             }
+        }
+    }
+}
+
+/// The rows reach one partial more than once, then one run, and then a last run that is short.
+#[test]
+fn long_columns_are_summed_in_the_promised_order() {
+    let random = &mut Random(9);
+    for shape @ [rows, columns] in [
+        [33, 1030],
+        [100, 300],
+        [4096, 257],
+        [8200, 260],
+        [12_400, 257],
+    ] {
+        let [x, y] = [(); 2].map(|()| reals(random, rows * columns));
+        let column_sum = |column: usize| {
+            let places = (column..x.len()).step_by(columns);
+            let products: Vec<f32> = places.map(|at| x[at] * y[at]).collect();
+            ordered_sum(&products)
+        };
+        let expected: Vec<f32> = (0..columns).map(column_sum).collect();
+        let [x, y] = [&x, &y].map(|values| View::new(values, &shape).unwrap());
+        for options in ways(random) {
+            let options = options.group(Granularity::PerLine { axis: 0 });
+            let mut found = vec![1.0; columns];
+            dot_with(&options, &x, &y, &mut found).unwrap();
+            assert!(bits(&found) == bits(&expected), "{shape:?}, {options:?}");
         }
     }
 }

@@ -175,7 +175,9 @@ impl Small<'_> {
             ),
         };
         let mut binder = Binder::new(routine.ports, lead, self.width, self.leads_results, group)?;
-        if binder.sheet.elements > FEW_ELEMENTS && !options.threads.is_caller() {
+        let elements = binder.sheet.elements;
+        let may_share = elements > FEW_ELEMENTS && !options.threads.is_caller();
+        if may_share && is_shared(routine, options, isa, elements) {
             return None;
         }
         let mut room = MaybeUninit::<Room>::uninit();
@@ -220,6 +222,16 @@ impl Small<'_> {
             map::run(code, isa, &{ sheet }, strips, reaches)
         }
     }
+}
+
+/// Whether the call is long enough to wake threads for.
+#[inline(never)]
+fn is_shared(routine: &Routine, options: &Options, isa: Isa, elements: usize) -> bool {
+    let job = Job {
+        threads: options.threads,
+        ..Job::small(isa)
+    };
+    job.pieces_for(&routine.body, routine.ports, elements) > 1
 }
 
 /// Runs a kernel that reduces, if its groups suit. Otherwise does nothing, and returns `None`.
