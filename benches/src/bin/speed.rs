@@ -10,7 +10,7 @@ use qkernel_runtime::prelude::*;
 
 const USAGE: &str = "\
 usage: speed [CASE...] [--family F] [--elements N] [--threads T] [--seconds S]
-             [--json] [--list] [--extra]
+             [--json] [--list] [--extra] [--mark]
 
 Times are nanoseconds per output element (elementwise), per pixel (pixels) or per element of the
 unpacked input (rows, blocks), with all of a call's work. `copy` moves as many bytes as the case
@@ -25,7 +25,9 @@ status 1.
   --json        print one JSON object per case
   --list        print the names of the cases
   --extra       let every glob match the cases that the peers lack; without it, only one that
-                matches no other does";
+                matches no other does
+  --mark        time and check nothing, but make one call between two lines on standard error, for
+                an emulator to count its instructions";
 
 struct Arguments {
     globs: Vec<String>,
@@ -35,6 +37,7 @@ struct Arguments {
     json: bool,
     list: bool,
     extra: bool,
+    mark: bool,
     help: bool,
 }
 
@@ -51,6 +54,7 @@ impl Arguments {
             json: false,
             list: false,
             extra: false,
+            mark: false,
             help: false,
         };
         let mut words = std::env::args().skip(1);
@@ -70,6 +74,7 @@ impl Arguments {
                 "--json" => parsed.json = true,
                 "--list" => parsed.list = true,
                 "--extra" => parsed.extra = true,
+                "--mark" => parsed.mark = true,
                 "--help" | "-h" => parsed.help = true,
                 flag if flag.starts_with('-') => {
                     return Err(format!("unknown option {flag}\n\n{USAGE}"));
@@ -157,6 +162,10 @@ fn run() -> Result<(), String> {
     let mut failed = Vec::new();
     for (name, build) in cases {
         let mut case = build(arguments.elements);
+        if arguments.mark {
+            run_between_marks(name, &mut case, &options);
+            continue;
+        }
         if let Err(message) = case.verify(&options) {
             eprintln!("{name}: {message}");
             failed.push(name);
@@ -170,6 +179,14 @@ fn run() -> Result<(), String> {
     } else {
         Err(format!("wrong results from {}", failed.join(", ")))
     }
+}
+
+fn run_between_marks(name: &str, case: &mut Case, options: &Options) {
+    // Each mark is written in one piece, so that no line of the emulator's comes inside it.
+    let end = format!("end {name} {}\n", case.elements);
+    eprintln!("begin");
+    case.run(options);
+    eprint!("{end}");
 }
 
 fn line(arguments: &Arguments, name: &str, case: &Case, times: [Time; 3], isa: Isa) -> String {
