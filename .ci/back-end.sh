@@ -6,7 +6,7 @@ build_quickly
 
 # Tests of the op layer, of the math functions with their checksums, and of the CPU's detection.
 unit_tests() {
-    cargo test -q --locked --release -p qkernel-runtime --lib "$@" -- simd:: math:: isa::
+    cargo test -q --locked --release -p qkernel-runtime --lib "$@" -- simd:: math:: isa
 }
 
 # Random kernels against their unoptimised references, and the language's rules against plain Rust.

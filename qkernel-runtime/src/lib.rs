@@ -44,6 +44,7 @@ mod fold;
 pub mod gguf;
 mod interop;
 mod isa;
+mod isa_choice;
 mod kernel;
 // The tests of the workspace run its snippets.
 #[cfg(all(doc, not(doctest)))]

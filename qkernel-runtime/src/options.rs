@@ -3,6 +3,7 @@
 use crate::error::Error;
 use crate::isa::Isa;
 use crate::operand::granularity::Granularity;
+use crate::operand::parts::Copier;
 use crate::policy::{Clamp, Round, Scaling};
 use crate::threads::{Crew, Threads};
 
@@ -202,6 +203,14 @@ impl<'a> Options<'a> {
     #[inline(always)]
     pub(crate) fn widest_isa_if_known(&self) -> Option<Isa> {
         Isa::best_if_known().filter(|&best| self.isa.is_none_or(|isa| isa == best))
+    }
+
+    #[inline(always)]
+    pub(crate) fn copier(&self) -> Result<Copier<'_>, Error> {
+        Ok(Copier {
+            isa: self.widest_isa()?,
+            threads: &self.threads,
+        })
     }
 
     /// The widest instruction set that the call may use. The CPU has it.

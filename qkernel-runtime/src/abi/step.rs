@@ -163,7 +163,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
     #[inline(always)]
     pub fn store_f16<const PARTS: usize>(&self, link: usize, parts: [S::Reg; PARTS]) {
         let start = self.along(self.row_start(link, 0), size_of::<u16>());
-        each_part!(part in PARTS => if part % 2 == 0 {
+        each_part!(part in PARTS => if part & 1 == 0 {
             let (low, high) = (parts[part], parts[(part + 1) % PARTS]);
             let target = start.wrapping_add(part * S::BYTES / 2);
             // SAFETY: there is room for a whole step, aligned if it is streamed.

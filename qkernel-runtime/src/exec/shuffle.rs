@@ -53,7 +53,7 @@ impl<'a> Shuffle<'a> {
         };
         let from = loaded.element_bytes();
         let to = stored.element_bytes();
-        let make_words = |&count: &usize| (count * from | count * to).is_multiple_of(WORD);
+        let make_words = |&count: &usize| ((count * from) | (count * to)).is_multiple_of(WORD);
         let elements = (1..=BLOCK / from.max(to)).rfind(make_words)?;
         let fills = elements * to == BLOCK && (frame.columns * to).is_multiple_of(WIDEST);
         if !is_dense(input, loaded) || !is_dense(output, stored) || (rereads && !fills) {

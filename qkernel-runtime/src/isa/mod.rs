@@ -1,6 +1,5 @@
 //! Instruction sets, and which of them the CPU has.
 
-mod choice;
 pub(crate) mod cpu;
 
 use core::fmt;

@@ -151,14 +151,9 @@ impl Signature {
         arguments: &[Argument],
         may_be_sheet: bool,
     ) -> Result<(), Error> {
+        let small = self.small(self.lead(), routine, options);
         // SAFETY: the routine was compiled for the arguments' dtypes.
-        if may_be_sheet
-            && unsafe {
-                self.small(self.lead(), routine, options)
-                    .run::<REDUCES>(arguments)
-            }
-            .is_some()
-        {
+        if may_be_sheet && unsafe { small.run::<REDUCES>(arguments) }.is_some() {
             return Ok(());
         }
         let operands = Operands {

@@ -1,4 +1,4 @@
-//! What a kernel accepts as its operands. All of these traits are sealed.
+//! What a kernel accepts as its operands. The traits in this table are sealed.
 //!
 //! | In the spec | Trait | Pass |
 //! |---|---|---|
@@ -19,21 +19,16 @@ pub(crate) mod param;
 pub(crate) mod parts;
 pub(crate) mod quantized;
 pub(crate) mod reduced;
+mod sealed;
 mod values;
 
 use argument::Argument;
+pub use checks::Matches;
 pub use values::{Values, ValuesMut};
 
 use crate::{DType, Dyn, ElementType, Error, Granularity};
 #[cfg(doc)]
 use crate::{InPlace, Param, Quantized, QuantizedTensor};
-
-mod sealed {
-    pub trait Sealed {}
-
-    /// Outputs have a seal of their own, since `&mut T` could be an element for all that Rust knows.
-    pub trait Written {}
-}
 
 /// A tensor that a kernel reads, plain or quantised. `Out` is the output's element type, which [`InPlace`] takes.
 #[diagnostic::on_unimplemented(

@@ -7,7 +7,6 @@ use crate::dtype::{DType, ElementType, Value};
 use crate::error::Error;
 use crate::isa::Isa;
 use crate::moves::Axis;
-use crate::options::Options;
 use crate::tensor::{Raw, Transfer, View, ViewMut};
 use crate::threads::Crew;
 
@@ -198,18 +197,8 @@ pub(crate) struct Target<'a> {
 /// The CPU's instruction set and the threads for a copy.
 #[derive(Clone, Copy)]
 pub(crate) struct Copier<'a> {
-    isa: Isa,
-    threads: &'a Crew<'a>,
-}
-
-impl<'a> Copier<'a> {
-    #[inline(always)]
-    pub(crate) fn new(options: &'a Options<'a>) -> Result<Self, Error> {
-        Ok(Self {
-            isa: options.widest_isa()?,
-            threads: &options.threads,
-        })
-    }
+    pub(crate) isa: Isa,
+    pub(crate) threads: &'a Crew<'a>,
 }
 
 impl<'a> Target<'a> {

@@ -6,7 +6,7 @@ use core::fmt::Display;
 
 use crate::dtype::{DType, ElementType};
 use crate::error::Error;
-use crate::operand::parts::{Copier, Params, Source, Target, is_quantized, may_be};
+use crate::operand::parts::{Params, Source, Target, is_quantized, may_be};
 use crate::operand::{Input, Output};
 use crate::options::Options;
 use crate::policy::{Clamp, Round, Scaling};
@@ -54,7 +54,7 @@ pub fn copy_with<X: Input<O::Element>, O: Output>(
         );
     }
     refuse_policies("copy", options)?;
-    let copier = Copier::new(options)?;
+    let copier = options.copier()?;
     let mut target = Target::of(&mut output)?;
     let Some(source) = Source::unless_in_place(&x) else {
         return match target.is_uninit() {

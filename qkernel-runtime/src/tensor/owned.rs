@@ -168,6 +168,17 @@ impl<T: Unpacked> Tensor<T> {
     }
 }
 
+impl<T: ElementType> View<'_, T> {
+    /// Copies the elements to a new, contiguous tensor.
+    ///
+    /// # Errors
+    /// If the allocation fails.
+    pub fn to_tensor(&self) -> Result<Tensor<T>, Error> {
+        // SAFETY: the view borrows initialised elements of type `T`.
+        unsafe { Tensor::copy_of(&self.window) }
+    }
+}
+
 impl<T: ElementType> Tensor<T> {
     /// # Safety
     /// The window's elements are of type `T`, are initialised and may be read.

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::marker::PhantomData;
 
 use super::window::Window;
-use super::{Layout, Raw, Tensor};
+use super::{Layout, Raw};
 use crate::dtype::{DType, Dyn, Element, ElementType, Unpacked, Value};
 use crate::error::Error;
 
@@ -24,7 +24,7 @@ use crate::error::Error;
 /// ```
 pub struct View<'a, T: ElementType = Dyn> {
     /// Its elements are initialised and unchanged for `'a`, and of type `T` unless that is `Dyn`.
-    window: Window,
+    pub(super) window: Window,
     borrow: PhantomData<&'a T>,
 }
 
@@ -261,15 +261,6 @@ impl<'a, T: ElementType> View<'a, T> {
     pub fn reinterpret_dyn(mut self, dtype: DType) -> Result<View<'a, Dyn>, Error> {
         self.window.reinterpret(dtype)?;
         Ok(View::wrap(self.window))
-    }
-
-    /// Copies the elements to a new, contiguous tensor.
-    ///
-    /// # Errors
-    /// If the allocation fails.
-    pub fn to_tensor(&self) -> Result<Tensor<T>, Error> {
-        // SAFETY: the view borrows initialised elements of type `T`.
-        unsafe { Tensor::copy_of(&self.window) }
     }
 
     /// The element at `index`, whatever the dtype.

@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::{DEFAULTS, allocate, fresh};
+use super::result::{DEFAULTS, allocate, fresh};
 use crate::operand::granularity::resolve_axis;
 use crate::operand::parts::Source;
 use crate::operand::{Input, Unquantized};

@@ -1,6 +1,6 @@
 //! `dequantize_linear` and `cast`.
 
-use super::{DEFAULTS, allocate, fresh};
+use super::result::{DEFAULTS, allocate, fresh};
 use crate::operand::Input;
 use crate::operand::parts::Source;
 use crate::{Clamp, DType, Element, ElementType, Error, Options, Round, Tensor, ops};

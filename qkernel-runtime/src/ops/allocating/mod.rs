@@ -24,22 +24,10 @@
 mod concat;
 mod convert;
 mod quantize;
+mod result;
 
 pub use self::concat::*;
 pub use self::convert::*;
 pub use self::quantize::*;
 #[cfg(doc)]
 use crate::Dyn;
-use crate::operand::erased::view;
-use crate::{DType, ElementType, Error, Options, Tensor, ViewMut};
-
-const DEFAULTS: &Options = &Options::new();
-
-fn allocate<T: ElementType>(dtype: DType, shape: &[usize]) -> Result<Tensor<T>, Error> {
-    Tensor::zeros_dyn(dtype, shape)?.downcast()
-}
-
-/// A new tensor as an output.
-fn fresh<T: ElementType>(tensor: &mut Tensor<T>) -> Result<ViewMut<'_, T>, Error> {
-    Ok(tensor.view_mut()?.untouched())
-}

@@ -1,7 +1,8 @@
 //! Calibration and quantisation.
 
-use super::{DEFAULTS, allocate, fresh, view};
+use super::result::{DEFAULTS, allocate, fresh};
 use crate::operand::Values;
+use crate::operand::erased::view;
 use crate::ops::calibrate::fit::Calibration;
 use crate::ops::calibrate::fused::quantize_views;
 use crate::{

@@ -7,7 +7,7 @@ mod params;
 use super::copy::{may_match, refuse_policies};
 use crate::dtype::DType;
 use crate::error::Error;
-use crate::operand::parts::{Copier, Params, Source, Target, is_quantized, may_be, may_have_scale};
+use crate::operand::parts::{Params, Source, Target, is_quantized, may_be, may_have_scale};
 use crate::operand::{Input, Output};
 use crate::options::Options;
 use crate::policy::Clamp;
@@ -106,7 +106,7 @@ fn join<X: Input, O: Output, const HAS_OPTIONS: bool>(
         .filter(|clamp| matches!(clamp, Clamp::Range { .. }));
     let clamp = options.clamp.filter(|_| range.is_none());
     refuse_policies("concat", &Options { clamp, ..*options })?;
-    let copier = Copier::new(options)?;
+    let copier = options.copier()?;
     let is_restricted = range.is_some() && target.dtype().is_integer();
 
     let mut start = 0;

@@ -3,8 +3,8 @@
 //! This is inlined where the operands' types are known, and takes no argument's address, so that for
 //! slices and scalars nearly all of it folds away.
 
+use super::outline::{MOST_ELEMENTS, Reach, Sheet};
 use super::walk::{GroupRows, Walk, group_rows};
-use super::{MOST_ELEMENTS, Reach, Sheet};
 use crate::abi::frame::{NEAR_AHEAD, Strip};
 use crate::abi::interface::Link;
 use crate::abi::routine::{Port, Role};

@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 use core::str::FromStr;
 use core::sync::atomic::{AtomicU8, Ordering};
 
-use super::Isa;
 use crate::error::Error;
+use crate::isa::Isa;
 
 /// In the order of declaration, and from narrow to wide within an architecture.
 const ALL: [Isa; 6] = [

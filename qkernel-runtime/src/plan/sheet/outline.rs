@@ -1,0 +1,209 @@
+//! A sheet's rows and layers, and the loops that suit them.
+
+use crate::abi::code::{Code, Loops};
+use crate::abi::frame::Strip;
+use crate::abi::interface::Access;
+use crate::dtype::DType;
+use crate::isa::Isa;
+use crate::plan::cost::PREFETCHING_FROM_BYTES;
+use crate::plan::direct::fitting_loops;
+use crate::plan::shortcut::ESTIMATE_PREPARED_UP_TO_COLUMNS;
+use crate::plan::width::{self, Traffic};
+
+/// No call of more elements has its operands in the caches. Their count fits 32 bits.
+pub(super) const MOST_ELEMENTS: usize = PREFETCHING_FROM_BYTES;
+/// Beyond this many elements, rows or layers, a planned way may gain more than planning costs.
+pub(crate) const FEW_ELEMENTS: usize = 4096;
+const FEW_ROWS: usize = 64;
+const FEW_LAYERS: usize = 16;
+/// It gains nothing on rows of this length.
+const LONG_ROW: usize = 256;
+/// The instructions of scalar code that take as long as planning and filling buffers would.
+const SCALAR_INSTRUCTIONS: usize = 2400;
+
+/// The rest of a port's place, besides its strip.
+#[derive(Clone, Copy)]
+pub(crate) struct Reach {
+    /// The elements of a row of the strip, or [`Self::ALL`].
+    pub(super) run: u32,
+    /// The elements of all its rows, or [`Self::ALL`].
+    pub(super) plane: u32,
+    /// The bytes from one plane to the next.
+    pub(crate) layer: isize,
+    /// The count of a param's adjacent values if they have yet to be widened, and else 0.
+    pub(crate) narrow_values: u32,
+    pub(crate) dtype: DType,
+}
+
+impl Reach {
+    pub(super) const ALL: u32 = u32::MAX;
+
+    /// That of a param with one value.
+    pub(crate) const SINGLE: Self = Self {
+        run: Self::ALL,
+        plane: Self::ALL,
+        layer: 0,
+        narrow_values: 0,
+        dtype: DType::U8,
+    };
+}
+
+/// The shape of a call, as far as its operands have been added.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sheet {
+    pub(crate) elements: usize,
+    /// The shortest run of any port, or the length of a group if that is less.
+    pub(crate) columns: usize,
+    /// Whether an output is read too, so that no element may be computed twice.
+    pub(crate) rereads: bool,
+    /// Whether every port's columns lie as vector loops need.
+    pub(crate) are_adjacent: bool,
+    pub(crate) params_vary: bool,
+    pub(crate) has_narrow_params: bool,
+}
+
+/// The lengths of a sheet's dimensions.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent {
+    pub(crate) columns: usize,
+    pub(crate) rows: usize,
+    pub(crate) layers: usize,
+}
+
+impl Sheet {
+    /// Whether the call is one row that a uniform loop takes as it is.
+    #[inline(always)]
+    pub(crate) fn is_flat(&self) -> bool {
+        let is_plain = self.are_adjacent && !self.params_vary && !self.has_narrow_params;
+        is_plain && self.columns == self.elements
+    }
+
+    /// Gives every port the same rows and layers. `None` if it would take a fourth dimension.
+    #[inline]
+    pub(crate) fn extent(&self, strips: &mut [Strip], reaches: &mut [Reach]) -> Option<Extent> {
+        let mut extent = Extent {
+            columns: self.columns,
+            rows: 1,
+            layers: 1,
+        };
+        if self.columns == self.elements {
+            return Some(extent);
+        }
+        let mut has_layers = false;
+        for (strip, reach) in strips.iter_mut().zip(&*reaches) {
+            if reach.run == Reach::ALL {
+                strip.row = strip.column.wrapping_mul(self.columns as isize);
+            } else if reach.run as usize != self.columns || reach.plane != Reach::ALL {
+                has_layers = true;
+            }
+        }
+        if has_layers {
+            return self.layered_extent(strips, reaches);
+        }
+        extent.rows = quotient(self.elements, self.columns);
+        Some(extent)
+    }
+
+    #[inline(never)]
+    fn layered_extent(&self, strips: &mut [Strip], reaches: &mut [Reach]) -> Option<Extent> {
+        let columns = self.columns;
+        let mut plane = self.elements;
+        for reach in &*reaches {
+            let is_row = reach.run as usize == columns;
+            plane = plane.min(if is_row { reach.plane } else { reach.run } as usize);
+        }
+        let rows = quotient(plane, columns);
+        for (strip, reach) in strips.iter_mut().zip(reaches) {
+            let is_row = reach.run as usize == columns;
+            reach.layer = match (reach.run, reach.plane) {
+                (Reach::ALL, _) => strip.column.wrapping_mul(plane as isize),
+                (_, Reach::ALL) if is_row => strip.row.wrapping_mul(rows as isize),
+                (_, own) if is_row && own as usize == plane => reach.layer,
+                (run, Reach::ALL) if run as usize == plane => {
+                    let row = strip.column.wrapping_mul(columns as isize);
+                    core::mem::replace(&mut strip.row, row)
+                }
+                _ => return None,
+            };
+        }
+        // Blocks of two sizes need not nest.
+        (rows * columns == plane).then(|| Extent {
+            columns,
+            rows,
+            layers: quotient(self.elements, plane),
+        })
+    }
+
+    /// The loops to run, unless a planned way would be better.
+    #[inline]
+    pub(crate) fn choose(
+        &self,
+        code: &'static Code,
+        isa: Isa,
+        extent: Extent,
+        strips: &[Strip],
+    ) -> Option<&'static Loops> {
+        let is_few = self.elements <= FEW_ELEMENTS && extent.rows * extent.layers <= FEW_ROWS;
+        let isa = if is_few {
+            isa
+        } else {
+            self.isa_for_long_rows(code, isa, extent, strips)?
+        };
+        let loops = fitting_loops(code, isa, extent.rows, extent.columns);
+        let is_ragged_in_place = self.rereads && extent.columns & (loops.step - 1) != 0;
+        if self.are_adjacent && loops.step > 1 && !(is_ragged_in_place && self.params_vary) {
+            let is_long = extent.columns >= LONG_ROW;
+            return (extent.layers <= FEW_LAYERS || is_long).then_some(loops);
+        }
+        let scalar = self
+            .elements
+            .saturating_mul(code.interface.scalar_cost as usize);
+        code.reference().filter(|_| scalar <= SCALAR_INSTRUCTIONS)
+    }
+
+    /// The widest instruction set to run, if the rows are so long and plain that no plan would
+    /// be better.
+    #[inline(never)]
+    fn isa_for_long_rows(
+        &self,
+        code: &Code,
+        isa: Isa,
+        extent: Extent,
+        strips: &[Strip],
+    ) -> Option<Isa> {
+        let bytes = self
+            .elements
+            .saturating_mul(code.interface.streamed_bytes());
+        let mut links = strips.iter().zip(code.interface.links);
+        let repeats = links.any(|(strip, link)| link.access == Access::Load && strip.column == 0);
+        let mut links = strips.iter().zip(code.interface.links);
+        let params_move = links.any(|(strip, link)| link.access == Access::Param && strip.row != 0);
+        let may_prepare = params_move
+            && code.loops(isa.vector_bits()).estimate.is_some()
+            && extent.columns <= ESTIMATE_PREPARED_UP_TO_COLUMNS;
+        let may_hoist = repeats && code.for_constant_rows.is_some();
+        let may_gain = self.params_vary || may_hoist || may_prepare;
+        if may_gain || extent.columns < LONG_ROW || bytes >= PREFETCHING_FROM_BYTES {
+            return None;
+        }
+        let start_of = |link: usize| {
+            let strip = &strips[link];
+            let moves_on = strip.column > 0 && (extent.rows == 1 || strip.row != 0);
+            moves_on.then(|| strip.ptr.addr())
+        };
+        let store_pitch = strips[code.interface.first_store()].row.unsigned_abs();
+        let traffic = Traffic {
+            elements: self.elements,
+            columns: extent.columns,
+            store_pitch: if extent.rows > 1 { store_pitch } else { 0 },
+            start_of: &start_of,
+        };
+        Some(width::best_isa(code, isa, &traffic))
+    }
+}
+
+/// A sheet's lengths fit 32 bits, and such a division is much the quicker on some CPUs.
+#[inline(always)]
+fn quotient(dividend: usize, divisor: usize) -> usize {
+    (dividend as u32 / divisor as u32) as usize
+}
