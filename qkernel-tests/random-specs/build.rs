@@ -27,16 +27,37 @@ fn verified(seed: u64) -> String {
 
 /// Only the lowering is in question, so the scalar code is enough.
 fn compared(seed: u64) -> String {
-    let kernel = generator::twin(seed, "kernel");
+    let kernel = match seed % 2 {
+        0 => format!(
+            "#[qkernel(simd = scalar)] {}",
+            generator::twin(seed, "kernel")
+        ),
+        _ => through_module(seed),
+    };
     let plain = generator::twin(seed, "plain");
     format!(
         "#[test]
         fn twin_{seed}() {{
-            #[qkernel(simd = scalar)]
             {kernel}
             #[allow(warnings, clippy::all)]
             {plain}
             compare(run_twin!(kernel), plain, {plain:?});
         }}\n"
+    )
+}
+
+/// A kernel that leaves the work to a helper of its module.
+fn through_module(seed: u64) -> String {
+    let helper = generator::twin(seed, "helper");
+    format!(
+        "#[qkernel]
+        mod specs {{
+            {helper}
+            #[qkernel(simd = scalar)]
+            pub fn kernel(n: i64, s: f32, d: f64, t: [i64; 3]) -> (i64, f32, f64, [i64; 3]) {{
+                helper(n, s, d, t)
+            }}
+        }}
+        use specs::kernel;"
     )
 }
