@@ -44,13 +44,16 @@ FUNCTION = re.compile(r"^(_R\S+):\n(.*?)^\.Lfunc_end", re.DOTALL | re.MULTILINE)
 CALL = re.compile(r"^\t(?:callq?|blr?)\t(.*)", re.MULTILINE)
 # A failed check leaves the loop for good, and costs it nothing.
 PANIC = re.compile(r"panic|_fail")
+# How a symbol spells `work::PREPARE`. Such a loop works on params, and on no element.
+PREPARES = "Kh2_"
 
 
 def loops(assembly: str, kernel: str, back_end: str) -> list[str]:
     """The bodies of a kernel's vector loops. On x86 each is inside `vectorize_over`, which enables its features."""
     # A symbol spells each name after its length.
     names = ["loops", "vector", kernel, back_end, *([] if back_end == "Neon" else ["vectorize_over"])]
-    return [body for symbol, body in FUNCTION.findall(assembly) if all(f"{len(n)}{n}" in symbol for n in names)]
+    functions = [(symbol, body) for symbol, body in FUNCTION.findall(assembly) if PREPARES not in symbol]
+    return [body for symbol, body in functions if all(f"{len(n)}{n}" in symbol for n in names)]
 
 
 def faults(bodies: list[str], expected: str) -> Iterator[str]:
