@@ -88,7 +88,9 @@ fn the_reciprocal_root_of_every_f16_is_rounded_correctly() {
     fn test<S: Backend>(s: S) {
         let halves = (0..=u16::MAX).map(|bits| [f16::from_bits(bits).to_f32(); 3]);
         let cases: Vec<_> = halves.collect();
-        let rounded = |a: f32| f16::from_f64(1.0 / f64::from(a).sqrt()).to_f32();
+        // No root is so near a tie that rounding twice matters. Without F16C, `from_f64` would drop
+        // the bits that tell it from one.
+        let rounded = |a: f32| f16::from_f32((1.0 / f64::from(a).sqrt()) as f32).to_f32();
         check! { s, cases, f32;
             map (a) s.round_to_f16(half_rsqrt_f32(s, a)) => rounded(a);
             map (a) s.round_to_f16(rsqrt_f32(s, a)) => rounded(a);
