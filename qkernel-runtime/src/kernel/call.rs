@@ -4,6 +4,7 @@ use super::signature::{Definition, Signature};
 use crate::abi::routine::Routine;
 use crate::dtype::DType;
 use crate::error::Error;
+use crate::exec::sheet::MOST_ARGUMENTS;
 use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
 use crate::options::Options;
@@ -188,6 +189,10 @@ pub fn call<const N: usize>(
     options: &Options,
     arguments: [Argument; N],
 ) -> Result<(), Error> {
+    if const { N > MOST_ARGUMENTS } {
+        // A second copy of so many would take much of a small stack.
+        return call_in_full(selection, options, &arguments, Attempt::NotMade);
+    }
     // With the default policies the routine is a constant, and the checks on its ports fold away.
     let attempt = match options.names_a_policy() {
         true => Attempt::NotMade,

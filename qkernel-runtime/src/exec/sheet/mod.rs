@@ -22,7 +22,7 @@ use crate::plan::sheet::{Binder, FEW_ELEMENTS, Places, Reach, Sheet};
 use crate::tensor::Raw;
 
 /// More arguments and ports than these are rare, and would only make every call's frame larger.
-const MOST_ARGUMENTS: usize = 6;
+pub(crate) const MOST_ARGUMENTS: usize = 6;
 const MOST_PORTS: usize = 14;
 /// A row of up to this length gains by no shortcut, and would notice asking.
 const SHORT: usize = 512;
