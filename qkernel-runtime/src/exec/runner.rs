@@ -112,12 +112,16 @@ impl<'a> Runner<'a> {
         let Method {
             interface, loops, ..
         } = *self.method;
-        // A look-up takes a whole register of codes, which may be more than the loop's step.
-        let fills_register = part.columns.len() * 8 >= loops.isa.vector_bits() as usize;
+        // A look-up takes a whole register of codes, which may be more than the loop's step. In
+        // place, its last step must not overlap the one before.
+        let register = loops.isa.vector_bits() as usize / 8;
+        let columns = part.columns.len();
+        let overlaps = self.method.rereads && !columns.is_multiple_of(register);
+        let fills_registers = columns >= register && !overlaps;
         // SAFETY: a part of a valid frame is valid, and the method found that its shortcut applies.
         unsafe {
             match (self.method.shortcut, loops.estimate) {
-                (Shortcut::Table(lookup), _) if fills_register => {
+                (Shortcut::Table(lookup), _) if fills_registers => {
                     let tabler = loops.tabler.expect("only such a program has a lookup");
                     let Part { rows, columns } = part;
                     let request = TableRequest {

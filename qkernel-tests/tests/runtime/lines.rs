@@ -40,6 +40,13 @@ fn peak(x: i16, y: u8, gain: Param<f32>) -> (Reduced<f32>, Reduced<i64>, Reduced
     (x.reduce_sum() * gain, x.argmax(), y.reduce_max_by_key(x))
 }
 
+/// The pass that writes its term does nothing else but search.
+#[qkernel]
+fn over_the_peak(x: f32) -> f32 {
+    let third = x / 3.0;
+    third / third.reduce_max_by_key(x)
+}
+
 /// Lengths around each limit: of a step, a tile, a run, the buffers and a stretch.
 const SHAPES: [[usize; 2]; 16] = [
     [1, 1],
@@ -105,6 +112,21 @@ fn check_shares(shape @ [rows, len]: [usize; 2]) {
             });
             let is_right = count == 0 && bits(&out[skew..]) == bits(&expected) && found == places;
             assert!(is_right, "{shape:?}, {options:?}, in place: {in_place}");
+        }
+    }
+}
+
+#[test]
+fn a_search_that_ends_early_leaves_no_term_unwritten() {
+    let random = &mut Random(1);
+    for len in [5000, 10_000, 70_001, 200_000] {
+        let mut x = reals(random, len);
+        x[0] = 6000.0;
+        let expected: Vec<f32> = x.iter().map(|x| x / 3.0 / 2000.0).collect();
+        for options in ways(random) {
+            let mut out = vec![7.0; len];
+            over_the_peak_with(&options, &x, &mut out).unwrap();
+            assert!(bits(&out) == bits(&expected), "{len}, {options:?}");
         }
     }
 }

@@ -1,6 +1,9 @@
 //! Cheaper formulas must store the bits of the one written, whatever the params. Ties are where they could differ.
 
 use qkernel_runtime::prelude::*;
+use qkernel_tests::data::Random;
+
+use crate::grid::ways;
 
 #[qkernel(round = [nearest_even, nearest_away], clamp = [saturate, 3..=200])]
 fn quantize(x: f32) -> Quantized<u8> {
@@ -251,6 +254,31 @@ fn estimates_and_tables_handle_large_outputs() {
             let out = &mut out[3..][..reals.len()];
             quantize_with(&options, &reals, Quantized::new(&mut *out, 0.043, 133)).unwrap();
             assert!(*out == quantized, "{isa}, {threads:?}");
+        }
+    }
+}
+
+/// Its loops take a group at a step, which is less than the register of codes that a table takes.
+#[qkernel(group = 16)]
+fn root_and_sum(x: u8) -> (u8, Reduced<u32>) {
+    let real = x as f32;
+    ((real * 200.0 / (real + 9.0)).sqrt() * 17.0, x.reduce_sum())
+}
+
+#[test]
+fn a_table_looks_up_nothing_twice_in_place() {
+    let root = |x: u8| {
+        let real = f32::from(x);
+        ((real * 200.0 / (real + 9.0)).sqrt() * 17.0).round_ties_even() as u8
+    };
+    for groups in [5, 6, 7, 1001, 1002, 1003] {
+        let codes: Vec<u8> = (0..16 * groups).map(|at| (at * 7) as u8).collect();
+        let expected: Vec<u8> = codes.iter().map(|&code| root(code)).collect();
+        for options in ways(&mut Random(1)) {
+            let mut data = codes.clone();
+            let mut sums = vec![0; groups];
+            root_and_sum_with(&options, InPlace, (&mut data, &mut sums)).unwrap();
+            assert!(data == expected, "{groups} groups, {options:?}");
         }
     }
 }

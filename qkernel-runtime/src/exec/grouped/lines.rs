@@ -190,6 +190,9 @@ impl Worker<'_> {
         let Lines { passes, len, .. } = *self.lines;
         let most = self.plan.stretch_of(passes, pass);
         let is_last = pass.folds.is_empty() && pass.searches.is_empty();
+        // A later pass reads the terms that are kept, so all of those must be written.
+        let leaves_terms = !pass.elements.is_empty() && self.plan.keeps_terms(self.lines);
+        let ends_once_found = pass.folds.is_empty() && !leaves_terms;
         let mut stretch = 0..0;
         while stretch.end < len {
             stretch = stretch.end..len.min(stretch.end + most);
@@ -208,8 +211,7 @@ impl Worker<'_> {
                     self.map_elements(map, &stretch, is_last, is_revisit);
                 }
                 self.fold(pass, &stretch);
-                if !pass.searches.is_empty() && self.search(pass, &stretch) && pass.folds.is_empty()
-                {
+                if !pass.searches.is_empty() && self.search(pass, &stretch) && ends_once_found {
                     return;
                 }
             }
