@@ -8,10 +8,13 @@ from __future__ import annotations
 
 import argparse
 import math
+import os
 import subprocess
 
 ELEMENTS = 8192
-TRACE = ["-one-insn-per-tb", "-d", "exec,nochain"]
+TRACE = ["-d", "exec,nochain"]
+# The setting was renamed in qemu 8.1.
+ONE_BY_ONE = {"QEMU_SINGLESTEP": "1", "QEMU_ONE_INSN_PER_TB": "1"}
 
 
 def count(emulator: list[str], speed: str, cases: list[str]) -> dict[str, float]:
@@ -19,7 +22,7 @@ def count(emulator: list[str], speed: str, cases: list[str]) -> dict[str, float]
     command = [*emulator, *TRACE, speed, "--mark", "--elements", str(ELEMENTS), *cases]
     counts: dict[str, float] = {}
     instructions = 0
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, env=os.environ | ONE_BY_ONE) as process:
         for line in process.stderr or []:
             if line.startswith(b"Trace"):
                 instructions += 1

@@ -1,5 +1,7 @@
 //! The planner and the executor, through a few small user kernels.
 
+#![cfg_attr(target_family = "wasm", allow(dead_code, reason = "it has no threads"))]
+
 mod allocations;
 mod arrays;
 mod errors;
