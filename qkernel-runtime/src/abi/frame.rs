@@ -2,6 +2,8 @@
 
 use core::mem::MaybeUninit;
 
+use crate::isa::cpu;
+
 pub(crate) const CACHE_LINE: usize = 64;
 
 /// The greatest step of any loop.
@@ -9,9 +11,13 @@ pub(crate) const MAX_STEP: usize = 64;
 
 /// How far ahead of a large operand to fetch: about what memory delivers while one fetch is under way.
 pub(crate) const FAR_AHEAD: usize = 2048;
-/// The same for a result that is in a cache. Stores wait for their lines one by one, where loads and
-/// fetches overlap, so this saves a light loop a sixth of its time.
-pub(crate) const NEAR_AHEAD: usize = 768;
+
+/// The same for a result that is in a cache. Intel's stores wait for their lines one by one, where
+/// loads and fetches overlap, so this saves a light loop a sixth of its time. AMD's do not wait.
+#[inline(always)]
+pub(crate) fn near_ahead() -> usize {
+    if cpu::is_known_to_be_amd() { 0 } else { 768 }
+}
 
 /// Where one link's values lie. All distances are in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +26,7 @@ pub(crate) struct Strip {
     pub(crate) column: isize,
     pub(crate) row: isize,
     pub(crate) channel: isize,
-    /// From what is being loaded or stored to what is worth fetching into the cache.
+    /// From what is being loaded or stored to what is worth fetching into the cache, or 0.
     pub(crate) ahead: isize,
 }
 

@@ -91,7 +91,11 @@ pub(crate) unsafe fn store_parts<S: Simd, const PARTS: usize>(
     unsafe {
         if !streaming {
             unaligned::write(start, parts);
-            return fetch(simd, start, ahead, const { PARTS * S::BYTES });
+            // For one part, the jump would cost as much as the fetch.
+            if const { PARTS == 1 } || ahead != 0 {
+                fetch(simd, start, ahead, const { PARTS * S::BYTES });
+            }
+            return;
         }
         // Memory limits a loop that streams, so its stores may lie out of the way.
         rarely();

@@ -288,9 +288,14 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
             } else {
                 each_part!(index in N => {
                     let target = first.wrapping_offset(distance.wrapping_mul(index as isize));
-                    parts::write::<S, 1, SHARE>(target, [registers[index]]);
-                    self.fetch_ahead_of(link, target)
+                    parts::write::<S, 1, SHARE>(target, [registers[index]])
                 });
+                if self.strips[link].ahead != 0 {
+                    each_part!(index in N => {
+                        let target = first.wrapping_offset(distance.wrapping_mul(index as isize));
+                        self.fetch_ahead_of(link, target)
+                    });
+                }
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What holds for every part of a call.
 
 use crate::abi::code::Code;
-use crate::abi::frame::{FAR_AHEAD, NEAR_AHEAD};
+use crate::abi::frame::{FAR_AHEAD, near_ahead};
 use crate::abi::routine::{Body, Port, Role};
 use crate::error::Error;
 use crate::isa::Isa;
@@ -124,8 +124,8 @@ impl<'a> Job<'a> {
             (Family::Skylake, _) => return false,
             (Family::IceLake, true) => (STREAMING_FROM_BYTES_ON_ICE_LAKE, 6 * moved),
             (Family::IceLake, false) => (STREAMING_FROM_BYTES_ON_ICE_LAKE, 10 * moved),
-            (Family::Other, true) => (STREAMING_FROM_BYTES, 8),
-            (Family::Other, false) => (STREAMING_FROM_BYTES, 72),
+            (Family::Zen | Family::Other, true) => (STREAMING_FROM_BYTES, 8),
+            (Family::Zen | Family::Other, false) => (STREAMING_FROM_BYTES, 72),
         };
         bytes >= least_bytes && self.cost(body) as usize <= most_cost
     }
@@ -133,7 +133,7 @@ impl<'a> Job<'a> {
     /// How many bytes ahead to fetch.
     #[inline]
     pub(super) fn ahead(&self) -> usize {
-        if self.large { FAR_AHEAD } else { NEAR_AHEAD }
+        if self.large { FAR_AHEAD } else { near_ahead() }
     }
 
     /// Ends a thread's piece. One fence after each loop would wait for memory many times.

@@ -19,6 +19,7 @@ const UNKNOWN: u8 = 0;
 
 static DETECTED: AtomicU8 = AtomicU8::new(UNKNOWN);
 static IS_INTEL: AtomicBool = AtomicBool::new(false);
+static IS_AMD: AtomicBool = AtomicBool::new(false);
 
 /// Whether the CPU reaches `level`.
 #[inline(always)]
@@ -42,12 +43,16 @@ pub(crate) enum Family {
     Skylake,
     /// Intel's later CPUs with AVX-512.
     IceLake,
+    /// AMD's CPUs with AVX2.
+    Zen,
     Other,
 }
 
 #[inline]
 pub(crate) fn family() -> Family {
-    if !has(Level::Avx512) {
+    if has(Level::Avx2) && is_known_to_be_amd() {
+        Family::Zen
+    } else if !has(Level::Avx512) {
         Family::Other
     } else if !has(Level::Avx512Vbmi) {
         Family::Skylake
@@ -58,23 +63,30 @@ pub(crate) fn family() -> Family {
     }
 }
 
+/// False until [`has`] has been called, and quick enough for the shortest call to ask.
+#[inline(always)]
+pub(crate) fn is_known_to_be_amd() -> bool {
+    IS_AMD.load(Ordering::Relaxed)
+}
+
 #[cold]
 fn remember() -> u8 {
-    IS_INTEL.store(is_intel(), Ordering::Relaxed);
+    let vendor = vendor();
+    IS_INTEL.store(vendor == *b"Genu", Ordering::Relaxed);
+    IS_AMD.store(vendor == *b"Auth", Ordering::Relaxed);
     let level = detect() as u8;
     DETECTED.store(level, Ordering::Relaxed);
     level
 }
 
-/// Only a hosted program asks: an enclave may not run `cpuid`.
+/// The start of the maker's name. Only a hosted program asks: an enclave may not run `cpuid`.
 #[cfg(all(
     feature = "std",
     target_arch = "x86_64",
     not(any(miri, target_env = "sgx"))
 ))]
-fn is_intel() -> bool {
-    let vendor = core::arch::x86_64::__cpuid(0);
-    vendor.ebx.to_le_bytes() == *b"Genu"
+fn vendor() -> [u8; 4] {
+    core::arch::x86_64::__cpuid(0).ebx.to_le_bytes()
 }
 
 #[cfg(not(all(
@@ -82,8 +94,8 @@ fn is_intel() -> bool {
     target_arch = "x86_64",
     not(any(miri, target_env = "sgx"))
 )))]
-fn is_intel() -> bool {
-    false
+fn vendor() -> [u8; 4] {
+    [0; 4]
 }
 
 /// The features here must cover those that each back end in `simd/x86` enables.

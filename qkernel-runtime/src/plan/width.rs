@@ -77,7 +77,7 @@ fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
         // The loop is a fifth faster at the higher clock, but has twice as many loads to hold up.
         Family::Skylake => traffic.loads_just_behind(interface) < 2,
         Family::IceLake => traffic.splits_lines(interface),
-        Family::Other => false,
+        Family::Zen | Family::Other => false,
     }
 }
 

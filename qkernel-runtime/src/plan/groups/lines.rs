@@ -11,9 +11,9 @@ use crate::plan::direct::{MOST_LINKS, lies_for_vectors};
 
 /// A tile that is read in several passes should stay in half of a small first-level cache.
 const CACHED_BYTES: usize = 16 << 10;
-/// From Ice Lake on the second level is fast enough, and a tile of several long rows shares the
-/// work on them and hides the latency of their sums. One of a large call leaves room for the next.
-const CACHED_BYTES_ON_ICE_LAKE: usize = 256 << 10;
+/// On Zen, and from Ice Lake on, the second level is fast enough. A tile of several long rows shares
+/// the work on them and hides the latency of their sums. One of a large call leaves room for the next.
+const SECOND_LEVEL_BYTES: usize = 256 << 10;
 /// In shorter groups the work on each shows, and a planned map shares it among lanes.
 const LONG: usize = 128;
 /// Up to so many elements in groups that fill a vector, planning would take longer than it saves.
@@ -223,8 +223,8 @@ impl Lines<'_> {
 
     fn cached_bytes(&self) -> usize {
         match cpu::family() {
-            Family::IceLake if self.large => CACHED_BYTES_ON_ICE_LAKE / 2,
-            Family::IceLake => CACHED_BYTES_ON_ICE_LAKE,
+            Family::IceLake | Family::Zen if self.large => SECOND_LEVEL_BYTES / 2,
+            Family::IceLake | Family::Zen => SECOND_LEVEL_BYTES,
             Family::Skylake | Family::Other => CACHED_BYTES,
         }
     }

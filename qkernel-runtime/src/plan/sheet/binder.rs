@@ -5,7 +5,7 @@
 
 use super::outline::{MOST_ELEMENTS, Reach, Sheet};
 use super::walk::{GroupRows, Walk, group_rows};
-use crate::abi::frame::{NEAR_AHEAD, Strip};
+use crate::abi::frame::{Strip, near_ahead};
 use crate::abi::interface::Link;
 use crate::abi::routine::{Port, Role};
 use crate::dtype::DType;
@@ -207,7 +207,11 @@ impl<'a> Binder<'a> {
             column: walk.column.wrapping_mul(bytes),
             row,
             channel: walk.channel.wrapping_mul(bytes),
-            ahead: if is_one_run { NEAR_AHEAD as isize } else { row },
+            ahead: if is_one_run {
+                near_ahead() as isize
+            } else {
+                row
+            },
         };
         let is_param = matches!(port.role, Role::Param | Role::Scale | Role::ZeroPoint);
         // A sheet's lengths fit 32 bits, and `usize::MAX` becomes `Reach::ALL`.
