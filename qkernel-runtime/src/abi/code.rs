@@ -9,11 +9,11 @@ use super::table::Tabler;
 use crate::isa::Isa;
 use crate::simd::{Backend, HAS_128, HAS_256, HAS_512, Vector128, Vector256, Vector512};
 
-/// Lists the steps in doubt, and returns how many there are.
+/// Marks the steps that are in doubt.
 ///
 /// # Safety
-/// As for a [`Loop`], with no more steps than the list has room for.
-pub(crate) type EstimateLoop = unsafe fn(&Frame, &mut Doubts) -> usize;
+/// As for a [`Loop`], with no more steps than there are marks.
+pub(crate) type EstimateLoop = unsafe fn(&Frame, &mut Doubts);
 
 /// Cheaper loops, whose results are right except in the steps that they put in doubt.
 #[derive(Clone, Copy, Debug)]

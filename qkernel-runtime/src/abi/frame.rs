@@ -1,7 +1,5 @@
 //! The work of one call to a loop.
 
-use core::mem::MaybeUninit;
-
 use crate::isa::cpu;
 
 pub(crate) const CACHE_LINE: usize = 64;
@@ -159,5 +157,5 @@ pub(crate) type Loop = unsafe fn(&Frame);
 /// The most steps that one call to an estimate may take.
 pub(crate) const ESTIMATE_STEPS: usize = 512;
 
-/// The steps that an estimate puts in doubt, counted through the rows.
-pub(crate) type Doubts = [MaybeUninit<u16>; ESTIMATE_STEPS];
+/// A 1 for each step that an estimate puts in doubt, counted through the rows, and else a 0.
+pub(crate) type Doubts = [u8; ESTIMATE_STEPS];

@@ -7,7 +7,6 @@
 
 use core::cell::Cell;
 use core::marker::PhantomData;
-use core::mem::MaybeUninit;
 
 use super::frame::{Doubts, Frame, Strip};
 use super::interface::{Interface, STREAMS, Stream};
@@ -84,11 +83,15 @@ pub(super) unsafe fn reference<P: Reference, const LINKS: usize>(frame: &Frame) 
     run_rows::<P, LINKS>(strips, frame.rows as isize, frame.columns as isize);
 }
 
+/// A step of up to this cost takes less time than starting a row does. Such a program has a second
+/// loop for rows of one step, as blocks with a scale each often are.
+const LIGHT: u32 = 24;
+
 /// What a vector loop does at each step.
 pub(super) mod work {
     /// It runs the program's step.
     pub(in crate::abi) const EXACT: u8 = 0;
-    /// It runs the program's step, and lists it if it is in doubt.
+    /// It runs the program's step, and notes whether it is in doubt.
     pub(in crate::abi) const ESTIMATE: u8 = 1;
     /// It fills the buffer of hoisted values.
     pub(in crate::abi) const PREPARE: u8 = 2;
@@ -108,13 +111,24 @@ pub(super) unsafe fn vector<B, P, M, const LINKS: usize, const HELD: usize, cons
     simd.vectorize_over(
         strips,
         #[inline(always)]
-        // SAFETY: the frame is valid for a loop, and no step is listed.
-        |strips| unsafe { run_rows::<B, P, M, LINKS, HELD, WORK>(simd, frame, strips, &mut []) },
+        // SAFETY: the frame is valid for a loop, and no doubt is noted.
+        |strips| unsafe {
+            if const { HELD > 0 && !M::VARYING && P::INTERFACE.cost <= LIGHT } {
+                let step = const { B::BYTES / P::INTERFACE.unit };
+                if frame.columns == step && frame.rows > 1 && !(frame.large | frame.streaming) {
+                    // With these as constants, all that is left is a loop over the rows.
+                    let blocks = Frame {
+                        hoisted: frame.hoisted,
+                        ..Frame::new(frame.rows, step, strips)
+                    };
+                    return run_rows::<B, P, M, LINKS, HELD, WORK>(simd, &blocks, strips, &mut []);
+                }
+            }
+            run_rows::<B, P, M, LINKS, HELD, WORK>(simd, frame, strips, &mut [])
+        },
     );
 }
 
-/// Returns the number of steps in doubt.
-///
 /// # Safety
 /// As for any [`Loop`](super::frame::Loop), with no more steps than `doubts` has room for.
 pub(super) unsafe fn estimate<
@@ -126,7 +140,7 @@ pub(super) unsafe fn estimate<
 >(
     frame: &Frame,
     doubts: &mut Doubts,
-) -> usize {
+) {
     // SAFETY: a loop runs only on a CPU that has its instruction set, and on a strip for each link.
     let (simd, strips) = unsafe { (B::assume(), strips_of::<LINKS>(frame)) };
     simd.vectorize_over(
@@ -145,8 +159,6 @@ pub(super) const fn prepare<B: Backend, P: Program, const LINKS: usize, const HE
     vector::<B, P, Varying, LINKS, HELD, { work::PREPARE }>
 }
 
-/// Returns the number of steps in doubt.
-///
 /// # Safety
 /// As for any [`Loop`](super::frame::Loop). For an estimate, `doubts` has room for every step.
 #[inline(always)]
@@ -161,8 +173,8 @@ unsafe fn run_rows<
     simd: S,
     frame: &Frame,
     strips: &[Strip; LINKS],
-    doubts: &mut [MaybeUninit<u16>],
-) -> usize {
+    doubts: &mut [u8],
+) {
     let Frame {
         rows,
         columns,
@@ -205,8 +217,7 @@ unsafe fn run_rows<
     let mut first_index = hoisted.first;
     let mut rows_left = rows;
     let mut is_stale = true;
-    let mut steps = 0_u16;
-    let mut doubted = 0_usize;
+    let mut doubt = doubts.as_mut_ptr();
     loop {
         if const { HELD > 0 } && !is_stale {
             // Short rows notice a jump, and those are joined unless their params move.
@@ -236,17 +247,15 @@ unsafe fn run_rows<
                 }
             }
             if const { WORK == work::ESTIMATE } {
-                // Every step is written down and only those in doubt are kept, so there is no
-                // branch to mispredict.
-                // SAFETY: fewer steps are in doubt than have been taken.
-                unsafe { doubts.get_unchecked_mut(doubted).write(steps) };
-                doubted = doubted.wrapping_add(at.in_doubt.replace(false).into());
-                steps = steps.wrapping_add(1);
+                // A list would take a branch, or a store whose address the next loads wait for.
+                // SAFETY: there is room for every step.
+                unsafe { doubt.write(at.in_doubt.replace(false).into()) };
+                doubt = doubt.wrapping_add(1);
             }
         });
         rows_left = rows_left.wrapping_sub(1);
         if rows_left == 0 {
-            return doubted;
+            return;
         }
         is_stale = params_move;
         first_index = first_index.wrapping_add(hoisted.pitch);

@@ -1,11 +1,11 @@
 //! Runs a program's cheap formula, and its exact one on the steps that the first puts in doubt.
 
-use core::mem::MaybeUninit;
+use arrayvec::ArrayVec;
 
 use super::job::fence;
 use super::part::Part;
 use crate::abi::code::{Estimate, EstimateLoop};
-use crate::abi::frame::{ESTIMATE_STEPS, Frame, Loop, Strip};
+use crate::abi::frame::{Doubts, ESTIMATE_STEPS, Frame, Loop, Strip};
 use crate::plan::shortcut::Method;
 
 /// Redoing a step costs several times what the exact loop spends on one, so only this share may be
@@ -120,17 +120,16 @@ impl Trust {
             // SAFETY: the batch is valid for the exact loop.
             return unsafe { (pair.exact)(&whole) };
         }
-        let mut list = [MaybeUninit::uninit(); ESTIMATE_STEPS];
-        // SAFETY: the batch is valid for the estimate, which lists as many steps as it says.
-        let doubts = unsafe {
-            let hoisted = whole.hoisted.after(interface.hoisted.len());
-            let count = (pair.estimate)(&Frame { hoisted, ..whole }, &mut list);
-            list[..count].assume_init_ref()
-        };
+        let mut marks = [0; ESTIMATE_STEPS];
+        let hoisted = whole.hoisted.after(interface.hoisted.len());
+        // SAFETY: the batch is valid for the estimate, and each of its steps has a mark.
+        unsafe { (pair.estimate)(&Frame { hoisted, ..whole }, &mut marks) };
+        let steps_per_row = whole.columns.div_ceil(loops.step);
+        let mut doubts = ArrayVec::new();
+        list_marked(&marks, whole.rows * steps_per_row, &mut doubts);
         if whole.streaming && !doubts.is_empty() {
             fence(loops.isa);
         }
-        let steps_per_row = whole.columns.div_ceil(loops.step);
         self.proven = doubts.len() <= 1 + whole.rows * steps_per_row / DOUBT_SHARE;
         if !self.proven {
             self.batches_to_skip = DISTRUSTED_BATCHES;
@@ -141,7 +140,7 @@ impl Trust {
             streaming: false,
             ..*frame
         };
-        for &index in doubts {
+        for &index in &doubts {
             // A 32-bit division is much the quicker on some CPUs.
             let row = batch.rows.start + (u32::from(index) / steps_per_row as u32) as usize;
             let step_in_row = (u32::from(index) % steps_per_row as u32) as usize;
@@ -153,6 +152,20 @@ impl Trust {
             };
             // SAFETY: this is one step of the batch, and the estimate's stores are fenced.
             unsafe { (pair.exact)(&pair.frame_of(&redone, &cached, spare)) };
+        }
+    }
+}
+
+/// Lists which of the first `steps` are in doubt. Few are, so it looks at a word of them at once.
+fn list_marked(marks: &Doubts, steps: usize, list: &mut ArrayVec<u16, ESTIMATE_STEPS>) {
+    const WORD: usize = size_of::<u128>();
+    let words = marks.as_chunks::<WORD>().0;
+    for (index, &word) in words[..steps.div_ceil(WORD)].iter().enumerate() {
+        let mut left = u128::from_le_bytes(word);
+        while left != 0 {
+            let place = left.trailing_zeros() / u8::BITS;
+            list.push((index * WORD) as u16 + place as u16);
+            left &= left - 1;
         }
     }
 }
