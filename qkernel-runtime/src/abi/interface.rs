@@ -101,6 +101,13 @@ impl Link {
 }
 
 impl Interface {
+    /// Whether a row's hoisted values take longer to compute than to fetch from a buffer.
+    #[inline]
+    pub(crate) fn gains_by_preparing(&self) -> bool {
+        // Fetching one costs an instruction a row, of which a quarter of the cost counts.
+        self.hoisted_cost as usize > 8 * self.hoisted.len()
+    }
+
     /// The bytes of the widest hoisted value, for which each has room in a buffer.
     #[inline]
     pub(crate) fn widest_hoisted(&self) -> usize {

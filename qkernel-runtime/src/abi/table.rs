@@ -14,16 +14,14 @@ use crate::isa::Isa;
 pub struct Tabler {
     /// # Safety
     /// The request's part is at least a register of codes wide, of a frame that is valid for the
-    /// uniform loop. The memory is new, or has served only this program.
+    /// uniform loop. Unless the request is the first, the memory has served this program.
     pub(crate) run: unsafe fn(&mut TableMemory, TableRequest),
 }
 
-/// Room for a table, which lasts from frame to frame.
+/// Room for a table, which lasts from frame to frame. It has no other field, since setting one
+/// would have the optimiser fill it all.
 #[repr(C, align(64))]
-pub(crate) struct TableMemory {
-    pub(crate) bytes: MaybeUninit<[u8; 2304]>,
-    pub(crate) is_new: bool,
-}
+pub(crate) struct TableMemory(pub(crate) MaybeUninit<[u8; 2304]>);
 
 /// Some rows and columns of a frame to look up.
 pub(crate) struct TableRequest<'a> {
@@ -32,6 +30,8 @@ pub(crate) struct TableRequest<'a> {
     /// The uniform loop.
     pub(crate) exact: Loop,
     pub(crate) lookup: Lookup,
+    /// Whether the memory holds no table yet.
+    pub(crate) is_first: bool,
     pub(crate) frame: &'a Frame<'a>,
     pub(crate) rows: Range<usize>,
     pub(crate) columns: Range<usize>,
@@ -48,14 +48,4 @@ pub(crate) struct Lookup {
     pub(crate) dtype: DType,
     /// Whether to try fitting a line.
     pub(crate) fits_line: bool,
-}
-
-impl TableMemory {
-    #[inline(always)]
-    pub(crate) fn new() -> Self {
-        Self {
-            bytes: MaybeUninit::uninit(),
-            is_new: true,
-        }
-    }
 }

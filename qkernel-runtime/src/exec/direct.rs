@@ -74,10 +74,19 @@ impl Direct {
     /// The frame is valid for the uniform loop, except that `streaming` is only a wish.
     #[inline(never)]
     unsafe fn run_by_method(&self, frame: &Frame, dtype_of: &dyn Fn(usize) -> DType) {
-        let mut spare: ArrayVec<Strip, MOST_LINKS> = frame.strips.iter().copied().collect();
         let method = self.method(frame, dtype_of);
         // SAFETY: the method is that loop, or what may stand in for it on this frame.
-        unsafe { Runner::new(&method, Params::Uniform, &mut spare).run(frame) };
+        unsafe { run_frame(&method, Params::Uniform, frame) };
+    }
+
+    /// Runs the varying loop, with its accesses kept within cache lines where that pays.
+    ///
+    /// # Safety
+    /// The frame is valid for that loop.
+    #[inline(never)]
+    pub(super) unsafe fn run_varying(&self, frame: &Frame) {
+        // SAFETY: the method is that loop.
+        unsafe { run_frame(&self.exact_method(), Params::Varying, frame) };
     }
 
     /// Runs the last `count` columns in whole steps of ever narrower loops.
@@ -101,14 +110,18 @@ impl Direct {
         move_along(strips, -(first as isize));
     }
 
-    fn method(&self, frame: &Frame, dtype_of: &dyn Fn(usize) -> DType) -> Method {
-        let interface = &self.code.interface;
-        let mut method = Method {
-            interface,
+    fn exact_method(&self) -> Method {
+        Method {
+            interface: &self.code.interface,
             loops: self.loops,
             shortcut: Shortcut::None,
             rereads: self.rereads,
-        };
+        }
+    }
+
+    fn method(&self, frame: &Frame, dtype_of: &dyn Fn(usize) -> DType) -> Method {
+        let interface = &self.code.interface;
+        let mut method = self.exact_method();
         let mut links = frame.strips.iter().zip(interface.links);
         let differ_by_row =
             links.any(|(strip, link)| link.access == Access::Param && strip.row != 0);
@@ -118,6 +131,19 @@ impl Direct {
         method.shortcut = method.best_shortcut(frame.columns, sharing_rows * frame.columns, lookup);
         method
     }
+}
+
+/// # Safety
+/// As for [`Runner::run`], with at most [`MOST_LINKS`] strips.
+#[inline(never)]
+unsafe fn run_frame(method: &Method, params: Params, frame: &Frame) {
+    // Collecting would copy the whole array.
+    let mut spare = ArrayVec::<Strip, MOST_LINKS>::new();
+    for &strip in frame.strips {
+        spare.push(strip);
+    }
+    // SAFETY: the frame is valid for the method.
+    unsafe { Runner::new(method, params, &mut spare).run(frame) };
 }
 
 #[inline(always)]

@@ -1,5 +1,7 @@
 //! Makes the calls for one frame: to the method's loop, or to what stands in for it.
 
+use core::mem::{MaybeUninit, replace};
+
 use super::estimate::{Pair, Trust};
 use super::part::{Part, streamed_if_aligned};
 use super::shuffle::Shuffle;
@@ -20,6 +22,7 @@ pub(super) struct Runner<'a> {
     /// Room for the strips of a part of a frame.
     spare: &'a mut [Strip],
     table: TableMemory,
+    has_table: bool,
     trust: Trust,
 }
 
@@ -32,7 +35,8 @@ impl<'a> Runner<'a> {
             params,
             exact: varying.unwrap_or(method.loops.uniform),
             spare,
-            table: TableMemory::new(),
+            table: TableMemory(MaybeUninit::uninit()),
+            has_table: false,
             trust: Trust::default(),
         }
     }
@@ -129,6 +133,7 @@ impl<'a> Runner<'a> {
                         isa: loops.isa,
                         exact: loops.uniform,
                         lookup,
+                        is_first: !replace(&mut self.has_table, true),
                         frame,
                         rows,
                         columns,

@@ -20,11 +20,11 @@ pub const TABLER: &Tabler = &Tabler { run };
 /// # Safety
 /// As for [`Tabler::run`].
 unsafe fn run(memory: &mut TableMemory, request: TableRequest) {
-    const { assert!(size_of::<Table>() <= core::mem::offset_of!(TableMemory, is_new)) };
-    let table = memory.bytes.as_mut_ptr().cast::<Table>();
-    // SAFETY: the memory is large and aligned enough, and holds a table once it is not new.
+    const { assert!(size_of::<Table>() <= size_of::<TableMemory>()) };
+    let table = memory.0.as_mut_ptr().cast::<Table>();
+    // SAFETY: the memory is large and aligned enough, and holds a table after the first request.
     unsafe {
-        if core::mem::take(&mut memory.is_new) {
+        if request.is_first {
             table.write(Table::new());
         }
         (*table).run(request);
@@ -65,6 +65,7 @@ impl Table {
             rows,
             columns,
             spare,
+            ..
         } = request;
         let mut links = frame.strips.iter().zip(interface.links);
         let differ_by_row =

@@ -307,9 +307,7 @@ impl Request<'_> {
 
     #[inline]
     fn prepares(&self, way: Way, rows: &Rows) -> bool {
-        // Fetching a hoisted value costs an instruction a row, of which a quarter of the cost counts.
-        let saves_work = way.interface.hoisted_cost as usize > 8 * way.interface.hoisted.len();
-        let pays = rows.len <= PREPARED_UP_TO_COLUMNS && saves_work;
+        let pays = rows.len <= PREPARED_UP_TO_COLUMNS && way.interface.gains_by_preparing();
         let is_forced = self.forced == Some(Strategy::PreparedRows);
         let for_exact = way.loops.prepare.is_some() && (pays || is_forced);
         let for_estimate =

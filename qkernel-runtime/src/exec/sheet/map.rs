@@ -4,6 +4,7 @@ use crate::abi::code::Code;
 use crate::abi::frame::{CACHE_LINE, Frame, Hoisted, Strip};
 use crate::abi::interface::Access;
 use crate::exec::direct::Direct;
+use crate::exec::runner::ALIGN_FROM_ELEMENTS;
 use crate::exec::scratch::Scratch;
 use crate::isa::Isa;
 use crate::moves;
@@ -165,7 +166,11 @@ impl Work<'_> {
             if let Some(prepare) = loops.prepare {
                 prepare(&Frame { rows: 1, ..frame });
             }
-            varying(&frame);
+            if rows * columns < ALIGN_FROM_ELEMENTS {
+                varying(&frame);
+            } else {
+                self.direct.run_varying(&frame);
+            }
         });
         Some(())
     }

@@ -178,12 +178,15 @@ impl Sheet {
         let repeats = links.any(|(strip, link)| link.access == Access::Load && strip.column == 0);
         let mut links = strips.iter().zip(code.interface.links);
         let params_move = links.any(|(strip, link)| link.access == Access::Param && strip.row != 0);
-        let may_prepare = params_move
-            && code.loops(isa.vector_bits()).estimate.is_some()
-            && extent.columns <= ESTIMATE_PREPARED_UP_TO_COLUMNS;
+        let loops = code.loops(isa.vector_bits());
+        let is_prepared = params_move && extent.columns <= ESTIMATE_PREPARED_UP_TO_COLUMNS;
+        let may_estimate = loops.estimate.is_some() && (is_prepared || self.params_vary);
         let may_hoist = repeats && code.for_constant_rows.is_some();
-        let may_gain = self.params_vary || may_hoist || may_prepare;
-        if may_gain || extent.columns < LONG_ROW || bytes >= PREFETCHING_FROM_BYTES {
+        let may_prepare = params_move && code.interface.gains_by_preparing();
+        let fills_steps = extent.columns & (loops.step - 1) == 0 && extent.columns > loops.step;
+        let is_long = extent.columns >= LONG_ROW
+            || (fills_steps && !may_prepare && !code.interface.has_shortcut);
+        if may_estimate || may_hoist || !is_long || bytes >= PREFETCHING_FROM_BYTES {
             return None;
         }
         let start_of = |link: usize| {
