@@ -136,7 +136,7 @@ pub mod __private {
     pub use crate::abi::position::Position;
     pub use crate::abi::program::{Program, Reference};
     pub use crate::abi::routine::{
-        Body, Fold, Map, Pass, Passes, Port, Role, Routine, Search, Source, Values,
+        Body, Fold, Map, Pairing, Pass, Passes, Port, Role, Routine, Search, Source, Values,
     };
     pub use crate::abi::step::{Mode, Step};
     pub use crate::abi::tape::Tape;
@@ -155,7 +155,7 @@ pub mod __private {
 
     /// The loops that reduce.
     pub mod fold {
-        pub use crate::fold::{Finder, Folder};
+        pub use crate::fold::{Finder, Folder, RangeFolder};
     }
 
     /// The tabled math functions.

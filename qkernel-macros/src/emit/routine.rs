@@ -68,7 +68,7 @@ fn pass(pass: &Pass) -> String {
         slice(pass.groups.iter().map(map)),
         slice(pass.again.iter().map(map)),
         slice(pass.elements.iter().map(map)),
-        slice(pass.folds.iter().map(fold)),
+        slice(pass.folds.iter().map(|own| fold(own, &pass.folds))),
         slice(pass.searches.iter().map(search)),
     )
 }
@@ -82,7 +82,7 @@ fn map(tied: &Tied) -> String {
     )
 }
 
-fn fold(fold: &Fold) -> String {
+fn fold(fold: &Fold, all: &[Fold]) -> String {
     let term = fold.term_type;
     let total = fold.total_type;
     let folder = match fold.rule {
@@ -97,9 +97,32 @@ fn fold(fold: &Fold) -> String {
         "__qk::Fold {{
             folder: __qk::fold::Folder::{folder}(),
             terms: __qk::Values::{:?}, factors: __qk::Values::{:?}, total: {},
+            pairing: __qk::Pairing::{},
         }}",
-        fold.terms, fold.factors, fold.total,
+        fold.terms,
+        fold.factors,
+        fold.total,
+        pairing(fold, all),
     )
+}
+
+/// Pairs the first minimum of some terms with their first maximum.
+fn pairing(fold: &Fold, all: &[Fold]) -> String {
+    let term = fold.term_type;
+    let first = |rule: Rule| {
+        let mut folds = all.iter();
+        folds.find(|other| {
+            other.rule == rule && other.terms == fold.terms && other.term_type == term
+        })
+    };
+    match (first(Rule::Min), first(Rule::Max)) {
+        (Some(least), Some(greatest)) if least == fold => {
+            let total = greatest.total;
+            format!("Minimum(__qk::fold::RangeFolder::new::<{term}>(), {total})")
+        }
+        (Some(_), Some(greatest)) if greatest == fold => "Maximum".into(),
+        _ => "Alone".into(),
+    }
 }
 
 fn search(search: &Search) -> String {

@@ -9,7 +9,7 @@ use core::cell::Cell;
 use core::marker::PhantomData;
 
 use super::frame::{Doubts, Frame, Strip};
-use super::interface::{Interface, STREAMS, Stream};
+use super::interface::{Access, Interface, STREAMS, Stream};
 use super::parts;
 use super::position::Position;
 use super::program::{Program, Reference};
@@ -113,18 +113,25 @@ pub(super) unsafe fn vector<B, P, M, const LINKS: usize, const HELD: usize, cons
         #[inline(always)]
         // SAFETY: the frame is valid for a loop, and no doubt is noted.
         |strips| unsafe {
-            if const { HELD > 0 && !M::VARYING && P::INTERFACE.cost <= LIGHT } {
-                let step = const { B::BYTES / P::INTERFACE.unit };
-                if frame.columns == step && frame.rows > 1 && !(frame.large | frame.streaming) {
-                    // With these as constants, all that is left is a loop over the rows.
-                    let blocks = Frame {
-                        hoisted: frame.hoisted,
-                        ..Frame::new(frame.rows, step, strips)
-                    };
-                    return run_rows::<B, P, M, LINKS, HELD, WORK>(simd, &blocks, strips, &mut []);
-                }
+            let step = const { B::BYTES / P::INTERFACE.unit };
+            if const { HELD > 0 && !M::VARYING && P::INTERFACE.cost <= LIGHT }
+                && frame.columns == step
+                && is_plain::<P, LINKS>(frame, strips)
+            {
+                // With these as constants, all that is left is a loop over the rows.
+                let blocks = Frame {
+                    hoisted: frame.hoisted,
+                    ..Frame::new(frame.rows, step, strips)
+                };
+                return run_rows::<B, P, M, LINKS, HELD, WORK>(
+                    simd,
+                    &blocks,
+                    strips,
+                    false,
+                    &mut [],
+                );
             }
-            run_rows::<B, P, M, LINKS, HELD, WORK>(simd, frame, strips, &mut [])
+            run_rows::<B, P, M, LINKS, HELD, WORK>(simd, frame, strips, true, &mut [])
         },
     );
 }
@@ -148,7 +155,7 @@ pub(super) unsafe fn estimate<
         #[inline(always)]
         // SAFETY: the frame is valid for a loop, and there is room for every step.
         |strips| unsafe {
-            run_rows::<B, P, M, LINKS, HELD, { work::ESTIMATE }>(simd, frame, strips, doubts)
+            run_rows::<B, P, M, LINKS, HELD, { work::ESTIMATE }>(simd, frame, strips, true, doubts)
         },
     )
 }
@@ -160,7 +167,8 @@ pub(super) const fn prepare<B: Backend, P: Program, const LINKS: usize, const HE
 }
 
 /// # Safety
-/// As for any [`Loop`](super::frame::Loop). For an estimate, `doubts` has room for every step.
+/// As for any [`Loop`](super::frame::Loop). Unless `may_repeat`, no input's columns are 0 apart.
+/// For an estimate, `doubts` has room for every step.
 #[inline(always)]
 unsafe fn run_rows<
     S: Simd,
@@ -173,6 +181,7 @@ unsafe fn run_rows<
     simd: S,
     frame: &Frame,
     strips: &[Strip; LINKS],
+    may_repeat: bool,
     doubts: &mut [u8],
 ) {
     let Frame {
@@ -200,6 +209,7 @@ unsafe fn run_rows<
         index: 0,
         flat_plane: 0,
         streaming,
+        may_repeat,
         in_doubt: Cell::new(false),
         mode: PhantomData,
     };
@@ -217,7 +227,7 @@ unsafe fn run_rows<
     let mut first_index = hoisted.first;
     let mut rows_left = rows;
     let mut is_stale = true;
-    let mut doubt = doubts.as_mut_ptr();
+    let mut row_doubts = doubts.as_mut_ptr();
     loop {
         if const { HELD > 0 } && !is_stale {
             // Short rows notice a jump, and those are joined unless their params move.
@@ -248,9 +258,9 @@ unsafe fn run_rows<
             }
             if const { WORK == work::ESTIMATE } {
                 // A list would take a branch, or a store whose address the next loads wait for.
+                let doubt = row_doubts.wrapping_add(column.wrapping_add(step - 1) / step);
                 // SAFETY: there is room for every step.
                 unsafe { doubt.write(at.in_doubt.replace(false).into()) };
-                doubt = doubt.wrapping_add(1);
             }
         });
         rows_left = rows_left.wrapping_sub(1);
@@ -258,6 +268,9 @@ unsafe fn run_rows<
             return;
         }
         is_stale = params_move;
+        if const { WORK == work::ESTIMATE } {
+            row_doubts = row_doubts.wrapping_add(columns.div_ceil(step));
+        }
         first_index = first_index.wrapping_add(hoisted.pitch);
         let mut link = 0;
         while link < LINKS {
@@ -273,6 +286,19 @@ unsafe fn run_rows<
 fn read_late(distance: &isize) -> isize {
     // SAFETY: a reference is valid for reading.
     unsafe { core::ptr::read_volatile(distance) }
+}
+
+/// Whether the operands are in the caches, and no input repeats along a row.
+#[inline(always)]
+fn is_plain<P: Program, const LINKS: usize>(frame: &Frame, strips: &[Strip; LINKS]) -> bool {
+    let mut is_plain = !(frame.large | frame.streaming);
+    let mut link = 0;
+    while link < LINKS {
+        let is_input = matches!(P::INTERFACE.links[link].access, Access::Load);
+        is_plain &= !is_input || strips[link].column != 0;
+        link += 1;
+    }
+    is_plain
 }
 
 /// Whether every tensor is. A program that treats channels alike may then take any run of a step's

@@ -2,7 +2,7 @@
 
 use super::code::Code;
 use super::interface::{Access, Link};
-use crate::fold::{Finder, Folder};
+use crate::fold::{Finder, Folder, RangeFolder};
 
 /// One combination and choice of policies. It names no dtype, so several may share it.
 #[derive(Debug)]
@@ -165,6 +165,19 @@ pub struct Fold {
     pub factors: Values,
     /// The total that it writes.
     pub total: u16,
+    /// Whether it shares a loop with another on long rows.
+    pub pairing: Pairing,
+}
+
+/// A minimum and a maximum of the same terms need only one reading of them.
+#[derive(Clone, Copy, Debug)]
+pub enum Pairing {
+    /// The fold is not one of such a pair.
+    Alone,
+    /// It is the minimum. This loop gives the maximum too, which is this total.
+    Minimum(RangeFolder, u16),
+    /// It is the maximum.
+    Maximum,
 }
 
 /// A search of each group for the first position whose key equals an extreme.

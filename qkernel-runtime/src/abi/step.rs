@@ -50,6 +50,8 @@ pub struct Step<'a, S: Simd, M> {
     /// If not 0, interleaved elements are taken as planes of this many values: one step's.
     pub(super) flat_plane: usize,
     pub(super) streaming: bool,
+    /// False only if no input's columns are 0 apart.
+    pub(super) may_repeat: bool,
     pub(super) in_doubt: Cell<bool>,
     pub(super) mode: PhantomData<M>,
 }
@@ -63,7 +65,7 @@ macro_rules! widening_loads {
             let row = self.row_start(link, channel);
             // SAFETY: the row has one value that repeats, or else a whole step from this column.
             unsafe {
-                if self.strips[link].column == 0 {
+                if self.repeats(link) {
                     rarely();
                     return [self.$repeat(unaligned::read::<$stored>(row) as $lane); PARTS];
                 }
@@ -94,6 +96,12 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         self.starts[link].wrapping_offset(across)
     }
 
+    /// Whether an input has one value for the whole row.
+    #[inline(always)]
+    fn repeats(&self, link: usize) -> bool {
+        self.may_repeat && self.strips[link].column == 0
+    }
+
     /// This step's place in a row whose columns are known to be `bytes` apart.
     #[inline(always)]
     fn along(&self, row: *mut u8, bytes: usize) -> *mut u8 {
@@ -110,7 +118,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         let row = self.row_start(link, channel);
         // SAFETY: the row has one value that repeats, or else a whole step from this column.
         unsafe {
-            if self.strips[link].column == 0 {
+            if self.repeats(link) {
                 rarely();
                 return [parts::splat::<S, BYTES>(self.simd, row); PARTS];
             }
@@ -237,7 +245,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
                 return simd.load_interleaved::<N, BYTES>((&raw const padded).cast());
             };
             let mut channels = [simd.splat_32(0); N];
-            if self.strips[link].column == 0 {
+            if self.repeats(link) {
                 rarely();
                 each_part!(channel in N => {
                     let value = start.wrapping_offset(plane.wrapping_mul(channel as isize));

@@ -12,6 +12,7 @@ use crate::abi::code::{Code, Loops};
 use crate::abi::frame::MAX_STEP;
 use crate::abi::interface::{Access, Interface};
 use crate::isa::Isa;
+use crate::isa::cpu::{self, Family};
 use crate::options::Strategy;
 
 /// Rows are joined until they are this many steps long, so that their last step wastes little.
@@ -28,6 +29,8 @@ const NEAR_IDEAL: f32 = 1.15;
 const PREPARED_UP_TO_COLUMNS: usize = 128;
 /// An estimate's work on a param is about what it saves on this many elements.
 const LEAST_REUSE_OF_ESTIMATE: usize = 12;
+/// Zen divides so quickly that an estimate saves far less.
+const LEAST_REUSE_OF_ESTIMATE_ON_ZEN: usize = 48;
 /// The room that a forced [`Strategy::Buffered`] plans for, so that short calls have many tiles.
 const FORCED_ROOM: usize = 3 << 10;
 
@@ -258,7 +261,11 @@ impl Request<'_> {
         } else {
             tiling.rows
         };
-        !move_by_row && sharing >= LEAST_REUSE_OF_ESTIMATE
+        let least = match cpu::family() {
+            Family::Zen => LEAST_REUSE_OF_ESTIMATE_ON_ZEN,
+            _ => LEAST_REUSE_OF_ESTIMATE,
+        };
+        !move_by_row && sharing >= least
     }
 
     /// The rows of a way, and each link's feed. `None` if its params vary and it has no such loop.

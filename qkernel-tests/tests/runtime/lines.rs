@@ -270,3 +270,68 @@ fn a_reduced_output_of_another_shape_is_refused() {
     }
     assert_eq!(found, [9.0; 12]);
 }
+
+/// On long rows, one loop finds both.
+#[qkernel(input = [f32, i16, u8])]
+fn range(x: Input) -> Reduced<[Input; 2]> {
+    [x.reduce_min(), x.reduce_max()]
+}
+
+#[test]
+fn both_extremes_are_found_at_any_position() {
+    let random = &mut Random(5);
+    for shape @ [rows, len] in [[70, 1024], [35, 1100], [2, 4099], [1, 140_001]] {
+        let mut bytes = vec![100_u8; rows * len];
+        for (index, row) in bytes.chunks_mut(len).enumerate() {
+            let first = random.pick(&[0, 300, len - 65, len - 1]);
+            row[first] = index as u8;
+            row[(first + 1 + random.below(len - 1)) % len] = 255 - index as u8;
+        }
+        let expected: Vec<u8> = (0..rows as u8).flat_map(|row| [row, 255 - row]).collect();
+        let centred = |values: &[u8]| -> Vec<i16> {
+            values.iter().map(|&value| i16::from(value) - 99).collect()
+        };
+        let words = centred(&bytes);
+        for options in ways(random) {
+            let mut found = vec![7_u8; 2 * rows];
+            range_with(&options, View::new(&bytes, &shape).unwrap(), &mut found).unwrap();
+            assert_eq!(found, expected, "{shape:?}, {options:?}");
+            let mut found = vec![7_i16; 2 * rows];
+            range_with(&options, View::new(&words, &shape).unwrap(), &mut found).unwrap();
+            assert_eq!(found, centred(&expected), "{shape:?}, {options:?}");
+        }
+    }
+}
+
+#[test]
+fn both_extremes_ignore_nan_and_order_the_zeros() {
+    const NAN: f32 = f32::NAN;
+    const INFINITY: f32 = f32::INFINITY;
+    // Most of a row, its one other value, and its minimum and maximum.
+    let cases = [
+        (0.0, -0.0, [-0.0, 0.0]),
+        (-0.0, 0.0, [-0.0, 0.0]),
+        (0.0, 0.0, [0.0, 0.0]),
+        (NAN, 2.0, [2.0, 2.0]),
+        (3.0, NAN, [3.0, 3.0]),
+        (NAN, INFINITY, [INFINITY, INFINITY]),
+        (NAN, NAN, [NAN, NAN]),
+        (1.0, -INFINITY, [-INFINITY, 1.0]),
+    ];
+    let random = &mut Random(6);
+    for len in [256, 301, 70_001] {
+        for (most, other, expected) in cases {
+            let mut x = vec![most; len];
+            x[random.pick(&[0, 64, len - 1])] = other;
+            for options in ways(random) {
+                let mut found = [7.0_f32; 2];
+                range_with(&options, &x, &mut found).unwrap();
+                let are_equal = format!("{found:?}") == format!("{expected:?}");
+                assert!(
+                    are_equal,
+                    "{len} of {most}, {other}, {options:?}: {found:?}"
+                );
+            }
+        }
+    }
+}

@@ -8,12 +8,12 @@ use arrayvec::ArrayVec;
 use super::folding::Folding;
 use super::searching::{self, Searching};
 use crate::abi::frame::{Frame, Strip};
-use crate::abi::routine::{Fold, Map, Pass, Role, Source, Values};
+use crate::abi::routine::{Fold, Map, Pairing, Pass, Role, Source, Values};
 use crate::dtype::DType;
 use crate::exec::direct::Direct;
 use crate::exec::job::Job;
 use crate::exec::scratch::Scratch;
-use crate::fold::{RUN, Terms, Tile};
+use crate::fold::{RUN, RangeFolder, Terms, Tile};
 use crate::plan::cost;
 use crate::plan::direct::{MOST_LINKS, fitting_loops, lies_for_vectors};
 use crate::plan::groups::{Arrangement, LinePlan, Lines, visits_elements};
@@ -303,18 +303,51 @@ impl Worker<'_> {
                 rows: arrangement.of_rows(stretch.len(), self.tile.len()),
                 columns: arrangement.of_rows(self.tile.len(), stretch.len()),
             };
+            let is_paired = || {
+                let row_bytes = tile.columns * fold.folder.term_bytes;
+                !matches!(fold.pairing, Pairing::Alone) && row_bytes >= RangeFolder::LEAST_ROW_BYTES
+            };
             // SAFETY: the values are the folder's terms. A stretch is whole runs, or in lanes a
             // whole short group.
             unsafe {
                 if arrangement == Arrangement::Lanes {
                     fold.folder
                         .short_columns(self.job.isa, &tile, self.total(fold.total));
+                } else if is_paired() {
+                    self.fold_pair(pass, fold, &tile, stretch.start == 0);
                 } else if self.lines.len <= RUN {
                     fold.folder
                         .across(self.job.isa, &tile, self.total(fold.total));
                 } else {
                     self.fold_stretch(fold, &tile, stretch);
                 }
+            }
+        }
+    }
+
+    /// Runs both folds of a pair, if this is its minimum.
+    ///
+    /// # Safety
+    /// As for [`Self::fold`], with the stretch's terms in the tile, whose rows suit a range folder.
+    #[inline(never)]
+    unsafe fn fold_pair(&self, pass: &Pass, fold: &Fold, tile: &Tile, is_first: bool) {
+        let Pairing::Minimum(both, other) = fold.pairing else {
+            return;
+        };
+        let isa = self.job.isa;
+        let totals = [fold.total, other];
+        // Only a tile of one group has later stretches, and its totals have a second level for those.
+        let level = usize::from(!is_first) * fold.folder.total_bytes;
+        let of_stretch = |total: u16| self.total(total).wrapping_add(level);
+        // SAFETY: each of the two totals has room for the tile's groups on that level.
+        unsafe {
+            both.across(isa, tile, totals.map(of_stretch));
+            if is_first {
+                return;
+            }
+            for own in pass.folds.iter().filter(|own| totals.contains(&own.total)) {
+                own.folder
+                    .merge(isa, self.total(own.total), of_stretch(own.total), 1);
             }
         }
     }

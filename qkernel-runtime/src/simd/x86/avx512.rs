@@ -103,6 +103,25 @@ backend! {
     Avx512: "avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt"
 }
 
+/// Shuffles `source` into the upper 64 of each 128 bits of `kept`. The optimiser would make the
+/// intrinsic two instructions.
+#[inline]
+#[target_feature(enable = "avx512bw")]
+fn shuffle_upper_words(mut kept: __m512i, source: __m512i, bytes: __m512i) -> __m512i {
+    // SAFETY: the instruction is AVX-512 BW's, and touches only these registers.
+    unsafe {
+        core::arch::asm!(
+            "vpshufb {kept}{{{mask}}}, {source}, {bytes}",
+            kept = inout(zmm_reg) kept,
+            mask = in(kreg) 0xff00_ff00_ff00_ff00_u64,
+            source = in(zmm_reg) source,
+            bytes = in(zmm_reg) bytes,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    kept
+}
+
 impl Avx512 {
     /// The low (0) or high (1) half of each 32-bit lane, in the order of a pack.
     #[inline(always)]
@@ -111,12 +130,7 @@ impl Avx512 {
         unsafe {
             let low_halves: __m512i = indices!(u8, |lane| lane % 8 / 2 * 4 + lane % 2);
             let bytes = self.add_8(low_halves, self.splat_8(2 * half as u8));
-            _mm512_mask_shuffle_epi8(
-                _mm512_shuffle_epi8(a, bytes),
-                0xff00_ff00_ff00_ff00,
-                b,
-                bytes,
-            )
+            shuffle_upper_words(_mm512_shuffle_epi8(a, bytes), b, bytes)
         }
     }
 
