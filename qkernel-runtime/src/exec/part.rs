@@ -60,6 +60,7 @@ pub(super) fn streamed_if_aligned<'a>(frame: Frame<'a>, interface: &Interface) -
                 (strip.ptr.addr() | (row | plane) as usize).is_multiple_of(16)
             })
     };
-    let streaming = frame.streaming && frame.columns.is_multiple_of(MAX_STEP) && are_aligned();
+    let are_whole_steps = || (frame.columns * interface.unit).is_multiple_of(MAX_STEP);
+    let streaming = frame.streaming && are_whole_steps() && are_aligned();
     Frame { streaming, ..frame }
 }

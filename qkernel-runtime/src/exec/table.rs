@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 
 use super::line::{Apply, Fit, Line};
 use super::part::Part;
-use crate::abi::frame::{Frame, Loop, Strip};
+use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::interface::{Access, Interface};
 use crate::abi::loops::for_each_step;
 use crate::abi::parts::store_parts;
@@ -82,6 +82,8 @@ impl Table {
             let strips = [input, output];
             let looked_up = Frame {
                 strips: &strips,
+                // A look-up's step may be longer than the loop's.
+                streaming: sharing.streaming && sharing.columns.is_multiple_of(MAX_STEP),
                 ..sharing
             };
             // SAFETY: the strips hold the params of these rows. Both tasks get a frame of the codes

@@ -16,6 +16,9 @@ const REPEATED_COLUMNS: usize = 768;
 const BAND: usize = 32;
 /// A buffer that is the same for every row should serve at least this many.
 const LEAST_REUSE: usize = 4;
+/// Tiles go down up to so many rows, which then share one filling of such a buffer. Over more, the
+/// accesses would lose the order of memory.
+const MOST_ROWS_DOWN: usize = 128;
 /// A transposed operand is read in columns, which use whole cache lines if a tile is this high.
 const TRANSPOSED_ROWS: usize = 32;
 
@@ -29,6 +32,8 @@ pub(crate) struct Tiling {
     pub(crate) rows: usize,
     /// The bytes of all its buffers.
     pub(crate) bytes: usize,
+    /// Whether tiles go down the rows before they go along them.
+    pub(crate) goes_down: bool,
 }
 
 /// The bytes of buffer that a tile needs, by what they grow with.
@@ -107,6 +112,7 @@ impl Tiling {
             inner: space.elements_within(outer),
             rows: height,
             bytes: 0,
+            goes_down: false,
         };
         let skips_dims = rows.dim > rows.joined;
         let is_direct =
@@ -143,10 +149,12 @@ impl Tiling {
             most_rows = most_rows.min(height);
         }
         let most_rows = most_rows.max(1);
+        let refills = chunk < whole.chunk && needs.per_column > 0 && needs.per_element > 0;
         Self {
             chunk,
             rows: most_rows,
             bytes: needs.bytes(most_rows, columns),
+            goes_down: refills && (most_rows + 1..=MOST_ROWS_DOWN).contains(&height),
             ..whole
         }
     }
@@ -259,11 +267,13 @@ impl Tile {
         self.moved != 0 && (0..MAX_DIMS).any(moves_along)
     }
 
-    /// Moves to the next tile in the order of the dimensions, if there is one.
+    /// Moves to the next tile in the tiling's order, if there is one.
     #[inline]
     pub(crate) fn advance(&mut self, space: &Space, rows: &Rows, tiling: &Tiling) -> bool {
         self.moved = 0;
-        for dim in rows.joined - 1..space.rank {
+        let first = tiling.goes_down.then_some(rows.dim);
+        let others = (rows.joined - 1..space.rank).filter(|&dim| Some(dim) != first);
+        for dim in first.into_iter().chain(others) {
             let next = self.origin[dim] + self.extent(space, rows, dim);
             let origin = if next < space.lens[dim] { next } else { 0 };
             self.moved |= u32::from(origin != self.origin[dim]) << dim;
