@@ -14,7 +14,7 @@ use super::parts;
 use super::position::Position;
 use super::program::{Program, Reference};
 use super::step::{Mode, Step, Varying};
-use crate::simd::{Backend, Simd};
+use crate::simd::{Backend, HAS_256, Simd};
 
 /// Runs `$body` at each step's first column. The last step is moved back to end with the row.
 macro_rules! for_each_step {
@@ -83,8 +83,7 @@ pub(super) unsafe fn reference<P: Reference, const LINKS: usize>(frame: &Frame) 
     run_rows::<P, LINKS>(strips, frame.rows as isize, frame.columns as isize);
 }
 
-/// A step of up to this cost takes less time than starting a row does. Such a program has a second
-/// loop for rows of one step, as blocks with a scale each often are.
+/// A step of up to this cost takes so little time that the loop's jumps show.
 const LIGHT: u32 = 24;
 
 /// What a vector loop does at each step.
@@ -111,29 +110,56 @@ pub(super) unsafe fn vector<B, P, M, const LINKS: usize, const HELD: usize, cons
     simd.vectorize_over(
         strips,
         #[inline(always)]
-        // SAFETY: the frame is valid for a loop, and no doubt is noted.
-        |strips| unsafe {
-            let step = const { B::BYTES / P::INTERFACE.unit };
-            if const { HELD > 0 && !M::VARYING && P::INTERFACE.cost <= LIGHT }
-                && frame.columns == step
-                && is_plain::<P, LINKS>(frame, strips)
-            {
-                // With these as constants, all that is left is a loop over the rows.
-                let blocks = Frame {
-                    hoisted: frame.hoisted,
-                    ..Frame::new(frame.rows, step, strips)
-                };
-                return run_rows::<B, P, M, LINKS, HELD, WORK>(
-                    simd,
-                    &blocks,
-                    strips,
-                    false,
-                    &mut [],
-                );
-            }
-            run_rows::<B, P, M, LINKS, HELD, WORK>(simd, frame, strips, true, &mut [])
-        },
+        // SAFETY: the frame is valid for a loop.
+        |strips| unsafe { run_by_kind::<B, P, M, LINKS, HELD, WORK>(simd, frame, strips) },
     );
+}
+
+/// Gives a light program a copy of its loop for each usual kind of frame. In a copy some of the
+/// frame's fields are constants, so that the jumps on those are gone.
+///
+/// # Safety
+/// As for any [`Loop`](super::frame::Loop).
+#[inline(always)]
+unsafe fn run_by_kind<
+    S: Simd,
+    P: Program,
+    M: Mode,
+    const LINKS: usize,
+    const HELD: usize,
+    const WORK: u8,
+>(
+    simd: S,
+    frame: &Frame,
+    strips: &[Strip; LINKS],
+) {
+    macro_rules! run {
+        ($may_repeat:literal $(, $field:ident: $value:expr)*) => {{
+            let known = Frame { $($field: $value,)* ..*frame };
+            // SAFETY: the fields that the loop relies on keep their values, and no doubt is noted.
+            unsafe { run_rows::<S, P, M, LINKS, HELD, WORK>(simd, &known, strips, $may_repeat, &mut []) }
+        }};
+    }
+    let step = const { S::BYTES / P::INTERFACE.unit };
+    // Nearly every x86 CPU has more than 128 bits, so those loops do not repay the time to compile.
+    if const { P::INTERFACE.cost > LIGHT || WORK != work::EXACT || (HAS_256 && S::BYTES == 16) } {
+        run!(true);
+    } else if const { HELD > 0 && !M::VARYING }
+        && frame.columns == step
+        && frame.large == frame.streaming
+        && !repeats_an_input::<P, LINKS>(strips)
+    {
+        // Blocks with a scale each are often such rows of one step.
+        if frame.streaming {
+            run!(false, columns: step, params_move: true, large: true, streaming: true);
+        } else {
+            run!(false, columns: step, params_move: true, large: false, streaming: false);
+        }
+    } else if frame.streaming {
+        run!(true, large: true, streaming: true);
+    } else {
+        run!(true, streaming: false);
+    }
 }
 
 /// # Safety
@@ -288,17 +314,17 @@ fn read_late(distance: &isize) -> isize {
     unsafe { core::ptr::read_volatile(distance) }
 }
 
-/// Whether the operands are in the caches, and no input repeats along a row.
+/// Whether an input's columns are 0 apart.
 #[inline(always)]
-fn is_plain<P: Program, const LINKS: usize>(frame: &Frame, strips: &[Strip; LINKS]) -> bool {
-    let mut is_plain = !(frame.large | frame.streaming);
+fn repeats_an_input<P: Program, const LINKS: usize>(strips: &[Strip; LINKS]) -> bool {
+    let mut repeats = false;
     let mut link = 0;
     while link < LINKS {
         let is_input = matches!(P::INTERFACE.links[link].access, Access::Load);
-        is_plain &= !is_input || strips[link].column != 0;
+        repeats |= is_input && strips[link].column == 0;
         link += 1;
     }
-    is_plain
+    repeats
 }
 
 /// Whether every tensor is. A program that treats channels alike may then take any run of a step's
