@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::runner::{ALIGN_FROM_ELEMENTS, Runner};
+use super::runner::{ALIGN_FROM_ELEMENTS, run_once};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{CACHE_LINE, Frame, Strip};
 use crate::abi::interface::Access;
@@ -134,7 +134,7 @@ impl Direct {
 }
 
 /// # Safety
-/// As for [`Runner::run`], with at most [`MOST_LINKS`] strips.
+/// As for [`run_once`], with at most [`MOST_LINKS`] strips.
 #[inline(never)]
 unsafe fn run_frame(method: &Method, params: Params, frame: &Frame) {
     // Collecting would copy the whole array.
@@ -143,7 +143,7 @@ unsafe fn run_frame(method: &Method, params: Params, frame: &Frame) {
         spare.push(strip);
     }
     // SAFETY: the frame is valid for the method.
-    unsafe { Runner::new(method, params, &mut spare).run(frame) };
+    unsafe { run_once(method, params, frame, &mut spare) };
 }
 
 #[inline(always)]

@@ -15,6 +15,16 @@ use crate::plan::shortcut::{Method, Shortcut};
 const ALIGN_FROM_COLUMNS: usize = 512;
 pub(super) const ALIGN_FROM_ELEMENTS: usize = 2048;
 
+/// Runs one frame. It is never inlined, since a runner takes much of the stack.
+///
+/// # Safety
+/// As for [`Runner::run`], with room for the frame's strips in `spare`.
+#[inline(never)]
+pub(super) unsafe fn run_once(method: &Method, params: Params, frame: &Frame, spare: &mut [Strip]) {
+    // SAFETY: the frame is valid for the method.
+    unsafe { Runner::new(method, params, spare).run(frame) };
+}
+
 pub(super) struct Runner<'a> {
     method: &'a Method,
     params: Params,

@@ -1,6 +1,6 @@
 //! A call's working memory, which is on the stack.
 //!
-//! It comes in three sizes, since entering a large frame touches each of its pages, which a short
+//! It comes in four sizes, since entering a large frame touches each of its pages, which a short
 //! call would notice.
 
 use alloc::vec::Vec;
@@ -10,11 +10,13 @@ use crate::abi::frame::CACHE_LINE;
 
 /// Under a page, with its frame: the tracks of a usual call, and a few short buffers.
 const SMALL: usize = 3584;
+/// The tracks of 16 quantised inputs, which leave the caller little stack to spare.
+const MODEST: usize = 10 << 10;
 /// The buffers of a map, or the tracks of the largest kernel.
 const MEDIUM: usize = 18 << 10;
-/// Two terms of a group of 4,096 `f32`s, and the maps between them.
-const LARGE: usize = 38 << 10;
-/// With the frames around them, this keeps a thread's use of its stack under 64 KiB.
+/// Two terms of a group of 4,096 `f32`s, and their totals.
+const LARGE: usize = 34 << 10;
+/// With the frames around them, this leaves the caller several pages of a stack of 64 KiB.
 const STACK: usize = SMALL + LARGE;
 
 #[repr(align(64))]
@@ -59,7 +61,7 @@ impl<'a> Scratch<'a> {
     /// The most that can be reserved without allocating.
     #[inline]
     pub(super) fn room(&self) -> usize {
-        let size = [LARGE, MEDIUM, SMALL]
+        let size = [LARGE, MEDIUM, MODEST, SMALL]
             .into_iter()
             .find(|&size| size <= self.growth);
         self.free.len().max(size.unwrap_or(0))
@@ -99,6 +101,8 @@ impl<'a> Scratch<'a> {
         let holds = |size: usize| bytes <= size && size <= self.growth;
         if holds(SMALL) {
             self.on_stack::<SMALL>(work);
+        } else if holds(MODEST) {
+            self.on_stack::<MODEST>(work);
         } else if holds(MEDIUM) {
             self.on_stack::<MEDIUM>(work);
         } else if holds(LARGE) {

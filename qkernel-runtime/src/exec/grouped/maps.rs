@@ -5,7 +5,7 @@ use crate::abi::interface::Access;
 use crate::abi::routine::{Map, Passes};
 use crate::exec::job::Job;
 use crate::exec::map;
-use crate::exec::runner::Runner;
+use crate::exec::runner;
 use crate::exec::scratch::{Scratch, bytes_for};
 use crate::plan::feed::Feed;
 use crate::plan::map::Plan;
@@ -95,7 +95,7 @@ impl<'a> Kept<'a> {
             ..Frame::new(plan.tiling.rows, plan.rows.len, strips)
         };
         // SAFETY: the frame is all of that space, and the plan takes each link where it lies.
-        unsafe { Runner::new(&plan.method, plan.rows.params, spare).run(&frame) };
+        unsafe { runner::run_once(&plan.method, plan.rows.params, &frame, spare) };
     }
 
     #[inline(never)]
