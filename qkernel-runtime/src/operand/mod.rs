@@ -1,4 +1,4 @@
-//! What a kernel accepts as its operands. The traits in this table are sealed.
+//! What a kernel accepts as its operands. All of these traits are sealed.
 //!
 //! | In the spec | Trait | Pass |
 //! |---|---|---|
@@ -23,7 +23,6 @@ mod sealed;
 mod values;
 
 use argument::Argument;
-pub use checks::Matches;
 pub use values::{Values, ValuesMut};
 
 use crate::{DType, Dyn, ElementType, Error, Granularity};
