@@ -8,6 +8,9 @@ use crate::ir::{Op, Origin};
 use crate::machine::{self, Schedule};
 use crate::phases::Map;
 
+/// More instructions than it takes to convert a factor, and to shift and scale it.
+const UNPACKING_COST: usize = 6;
+
 pub fn alternative(map: &Map) -> Option<Schedule> {
     let mut alternative = map.with_params(&guess(map)?);
     alternative.short_row = map.short_row.or(likely_row(map));
@@ -29,7 +32,8 @@ fn guess(map: &Map) -> Option<Vec<usize>> {
     let saving = Saving::of(map, after_first);
     if let Some(scale) = saving.first_scale {
         let from_scale = &inputs[inputs.binary_search(&scale).ok()?..];
-        if differ_from(first, from_scale) && (decodes(first) || saving.is_a_quarter()) {
+        let are_headers = differ_from(first, from_scale) || saving.unpacks(from_scale.len());
+        if are_headers && (decodes(first) || saving.is_a_quarter()) {
             return Some(from_scale.to_vec());
         }
     }
@@ -108,6 +112,11 @@ impl Saving {
     /// Less is lost again in preparing each row.
     fn is_a_quarter(&self) -> bool {
         self.hoisted * 3 >= self.kept
+    }
+
+    /// Whether so many constant inputs are taken apart, and not just converted.
+    fn unpacks(&self, inputs: usize) -> bool {
+        self.hoisted as usize >= UNPACKING_COST * inputs
     }
 
     /// Enough to pay even among peers.

@@ -96,6 +96,9 @@ impl Programs<'_> {
         let listed = self.constants.name("&[__qk::Link]", &listed);
 
         let unit = schedule.map_or(1, |schedule| schedule.unit);
+        let short_row = schedule
+            .and_then(|schedule| schedule.short_row)
+            .unwrap_or(0);
         let cost = schedule.map_or(SCALAR_ONLY_COST, |schedule| schedule.cost);
         let hoisted_cost = schedule.map_or(0, |schedule| schedule.cost_of(&schedule.prepare));
         let scalar_cost = self.scalar_cost;
@@ -110,7 +113,7 @@ impl Programs<'_> {
             "enum {name} {{}}
             unsafe impl __qk::Program for {name} {{
                 const INTERFACE: __qk::Interface = __qk::Interface {{
-                    links: {listed}, hoisted: &{hoisted:?}, unit: {unit},
+                    links: {listed}, hoisted: &{hoisted:?}, unit: {unit}, short_row: {short_row},
                     cost: {cost}, hoisted_cost: {hoisted_cost}, scalar_cost: {scalar_cost},
                     treats_channels_alike: {is_alike}, moves: {moves},
                     heaviest: {heaviest}, has_shortcut: {has_shortcut},

@@ -46,6 +46,8 @@ pub fn functions(schedule: &Schedule, budget: Budget, constants: &mut Constants)
         line: Line::default(),
         slots: Interner::default(),
         loaded: HashSet::new(),
+        is_blockwise: schedule.is_blockwise(),
+        is_preparing: false,
     };
     let mut text = String::new();
     let mut function = |name: &str, arguments: &str, body: String| {
@@ -63,6 +65,8 @@ pub fn functions(schedule: &Schedule, budget: Budget, constants: &mut Constants)
     );
     if let Some(preparation) = &preparation {
         writer.schedule = preparation;
+        writer.is_blockwise = true;
+        writer.is_preparing = true;
         let lines = writer.prepare(&schedule.hoisted);
         function(
             "prepare",
@@ -113,6 +117,8 @@ struct Writer<'a> {
     slots: Interner<Place>,
     /// The parts of links whose channels have been loaded together.
     loaded: HashSet<(usize, u32)>,
+    is_blockwise: bool,
+    is_preparing: bool,
 }
 
 impl Writer<'_> {
@@ -379,8 +385,35 @@ impl Writer<'_> {
         if *bytes > arg_bytes {
             results = format!("({results}, ..)");
         }
+        let is_blockwise = self.is_blockwise && method.has_blockwise_form(arg_bytes);
+        let receiver = if is_blockwise { "__at" } else { "__s" };
         let name = method.name(arg_bytes);
-        self.end(format!("let {results} = __s.{name}({});", commas(operands)));
+        let mut call = format!("{receiver}.{name}({})", commas(operands));
+        if let Some(shift) = self.widening_as_shift(value) {
+            let copies = commas((0..bytes / arg_bytes).map(|_| "__w".to_owned()));
+            call = format!("if __M::VARYING {{ {call} }} else {{ let __w = {shift}; ({copies}) }}");
+        }
+        self.end(format!("let {results} = {call};"));
+    }
+
+    /// Ahead of a uniform loop all lanes are equal, so a wide one is copies of a narrow one, and a
+    /// shift extends it. That takes no shuffle.
+    fn widening_as_shift(&mut self, value: Value) -> Option<String> {
+        let instructions = &self.schedule.instructions;
+        let extension = |value: Value| match instructions[value].kind {
+            Kind::Call(Method::Widen(sign)) => Some(sign),
+            Kind::Call(Method::SpreadBytes) => Some(Sign::Unsigned),
+            _ => None,
+        };
+        let sign = extension(value).filter(|_| self.is_preparing)?;
+        let mut narrow = value;
+        while extension(narrow) == Some(sign) {
+            narrow = instructions[narrow].args[0];
+        }
+        let bytes = instructions[value].bytes;
+        let count = (bytes - instructions[narrow].bytes) * 8;
+        let name = Method::Shr(sign, count).name(bytes);
+        Some(format!("__s.{name}({}, {count})", self.read(narrow, 0)))
     }
 
     fn doubt(&mut self, value: Value, parts: Range<u32>) {

@@ -60,7 +60,7 @@ impl Selector<'_> {
         let free = if is_cheap && varying.iter().all(is_load) {
             4
         } else {
-            1
+            self.least_bytes
         };
         let available = self.varying_widths(id).into_iter().fold(free, u32::max);
         least.max(available.min(self.demands.sink[id]))

@@ -228,6 +228,17 @@ impl Method {
         }
     }
 
+    /// Whether the runtime has a form that keeps lanes of `bytes` within their blocks.
+    pub fn has_blockwise_form(self, bytes: u32) -> bool {
+        matches!(
+            (self, bytes),
+            (Self::Widen(_), 1 | 2)
+                | (Self::SpreadBytes | Self::PairBytes, 1)
+                | (Self::Zip | Self::FinishLoose(_), 2)
+                | (Self::Pack(_) | Self::Narrow, 2 | 4)
+        )
+    }
+
     pub fn cost(self) -> u32 {
         let rounding = match self.constant() {
             // No x86 instruction rounds this way.

@@ -50,7 +50,9 @@ impl Selector<'_> {
 
     /// Widens each lane to at least `bytes`.
     pub fn extend(&mut self, mut value: Value, sign: Sign, bytes: u32) -> Value {
-        if self.code.bytes(value) == 1 && bytes >= 4 && sign == Sign::Unsigned {
+        // Where only the first register of results is used, two widenings become one instruction.
+        let fills_four = bytes >= 4 && self.least_bytes == 1;
+        if self.code.bytes(value) == 1 && fills_four && sign == Sign::Unsigned {
             value = self.code.call(Method::SpreadBytes, &[value]);
         }
         while self.code.bytes(value) < bytes {

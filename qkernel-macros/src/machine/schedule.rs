@@ -1,6 +1,6 @@
 //! Splits the instructions into work on params alone, done ahead of the loop, and the loop's step.
 
-use super::instruction::{Instruction, Kind, Store, Value};
+use super::instruction::{Instruction, Kind, Load, Store, Value};
 use super::method::Method;
 use crate::phases::{Access, Link, Map};
 
@@ -26,6 +26,8 @@ pub struct Schedule {
     pub stores: Vec<Store>,
     /// A step takes as many elements as one register has lanes of this many bytes.
     pub unit: u32,
+    /// As for the map.
+    pub short_row: Option<u32>,
     /// Roughly the instructions that a step spends on as many elements as a register has bytes.
     pub cost: u32,
 }
@@ -54,10 +56,11 @@ impl Schedule {
             step,
             stores,
             unit: 1,
+            short_row: map.short_row,
             cost: 0,
         };
         schedule.cost = schedule.cost_of(&schedule.step);
-        schedule.unit = schedule.best_unit(map.short_row);
+        schedule.unit = schedule.best_unit();
         schedule
     }
 
@@ -71,6 +74,7 @@ impl Schedule {
             step: self.prepare.clone(),
             stores: Vec::new(),
             unit: self.unit.max(PREPARE_UNIT),
+            short_row: None,
             cost: self.cost_of(&self.prepare),
         }
     }
@@ -95,9 +99,39 @@ impl Schedule {
         instructions.map(|each| each.cost() * each.bytes).sum()
     }
 
+    /// Roughly the instructions in a row of one step, where a part of a register costs as much as
+    /// a whole one.
+    pub fn cost_of_row(&self) -> u32 {
+        let cost = |&value: &Value| match &self.instructions[value] {
+            // Two permutes come before the first register.
+            each if each.kind == Kind::Call(Method::SpreadBytes) => 2 + self.parts(value),
+            each => each.cost() * self.parts(value),
+        };
+        self.prepare.iter().chain(&self.step).map(cost).sum()
+    }
+
+    /// Whether the step may keep wide lanes out of memory order: it loads and stores only bytes,
+    /// and changes widths only by methods that agree on one such order.
+    pub fn is_blockwise(&self) -> bool {
+        let agrees = |&value: &Value| {
+            let Instruction { kind, args, bytes } = &self.instructions[value];
+            let from = args
+                .first()
+                .map_or(*bytes, |&arg| self.instructions[arg].bytes);
+            match kind {
+                Kind::Load(_, load) => *load == Load::Plain && *bytes == 1,
+                Kind::Call(Method::PackLoose | Method::HighLoose) => true,
+                Kind::Call(method) => from == *bytes || method.has_blockwise_form(from),
+                _ => from == *bytes,
+            }
+        };
+        let stores_bytes = |store: &Store| self.links[store.link].bytes == 1;
+        self.unit == 1 && self.stores.iter().all(stores_bytes) && self.step.iter().all(agrees)
+    }
+
     /// The narrowest value fills a register at least, and the widest several if the step is cheap.
     /// But a step must fit a short row.
-    fn best_unit(&self, short_row: Option<u32>) -> u32 {
+    fn best_unit(&self) -> u32 {
         let bytes = |&value: &Value| self.instructions[value].bytes;
         let widths = self.step.iter().chain(&self.hoisted).map(bytes);
         let widest = widths.clone().max().unwrap_or(1);
@@ -112,7 +146,7 @@ impl Schedule {
             2
         };
         let unit = narrowest.min(widest.div_ceil(least_registers));
-        match short_row {
+        match self.short_row {
             // Work in wide lanes is better done in wide registers, though narrow lanes go unused.
             Some(row) if widest >= 4 => unit.max(WIDEST_REGISTER >> row.ilog2()),
             _ => unit,

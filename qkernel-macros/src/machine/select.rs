@@ -11,11 +11,23 @@ use crate::phases::{Access, Map, Written};
 
 /// The vector code of an optimised map.
 pub fn compile(map: &Map) -> Result<Schedule, TooWide> {
+    let narrow = in_lanes_from(1, map)?;
+    if narrow.short_row.is_none() || narrow.unit != 4 {
+        return Ok(narrow);
+    }
+    // A step that is cut to one register of 32-bit lanes gains nothing by narrower ones.
+    let wide = in_lanes_from(4, map)?;
+    let is_better = wide.unit == narrow.unit && wide.cost_of_row() < narrow.cost_of_row();
+    Ok(if is_better { wide } else { narrow })
+}
+
+fn in_lanes_from(least_bytes: u32, map: &Map) -> Result<Schedule, TooWide> {
     let graph = &map.program.graph;
     let mut selector = Selector {
         graph,
         links: &map.links,
-        demands: demands(map),
+        least_bytes,
+        demands: demands(map, least_bytes),
         code: Listing::default(),
         values: Vec::new(),
     };

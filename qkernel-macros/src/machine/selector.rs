@@ -13,6 +13,8 @@ pub struct TooWide(pub Range);
 pub struct Selector<'a> {
     pub graph: &'a Graph,
     pub links: &'a [Link],
+    /// The narrowest lanes that are worth computing in.
+    pub least_bytes: u32,
     pub demands: Demands,
     pub code: Listing,
     /// Each node's value, in the lanes it was computed in. Constants have none, nor do those from

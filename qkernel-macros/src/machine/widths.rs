@@ -40,7 +40,8 @@ pub fn whole_bytes(graph: &Graph, id: Id) -> u32 {
     ranges.reduce(Range::union).map_or(1, Range::bytes)
 }
 
-pub fn demands(map: &Map) -> Demands {
+/// No user is taken to work in lanes of under `least_bytes`.
+pub fn demands(map: &Map, least_bytes: u32) -> Demands {
     let graph = &map.program.graph;
     let mut demands = Demands {
         needed: vec![0; graph.nodes().len()],
@@ -49,7 +50,7 @@ pub fn demands(map: &Map) -> Demands {
     };
     for written in map.written() {
         let bytes = map.links[written.link].bytes;
-        demands.add(written.id, bytes, bytes);
+        demands.add(written.id, bytes, bytes.max(least_bytes));
     }
     for (id, node) in graph.nodes().iter().enumerate().rev() {
         if node.args.is_empty() {
@@ -58,7 +59,8 @@ pub fn demands(map: &Map) -> Demands {
         let (needed, sink) = demands.on_arguments(graph, id);
         for (position, &arg) in node.args.iter().enumerate() {
             let is_count = node.op == Op::Shl && position == 1;
-            demands.add(arg, if is_count { EXACT } else { needed }, sink);
+            let needed = if is_count { EXACT } else { needed };
+            demands.add(arg, needed, sink.max(least_bytes));
         }
     }
     demands

@@ -148,7 +148,14 @@ fn multiply_by_reciprocal(graph: &mut Graph, n: Id, d: i128) -> Option<Id> {
     } else {
         least.max(bits)
     };
-    let result = if factor(shift) < 1 << bits {
+    // With the factor rounded down, `n + 1` makes up for the shortfall while that times `n + 1` is
+    // at most `2^bits`. The addition often joins a bias, and no shift follows the multiply-high.
+    let rounds_down = hi + 1 < 1 << bits && (1 << bits) % d * (hi + 1) <= 1 << bits;
+    let result = if shift > bits && rounds_down {
+        let next = graph.with(Op::Add, n, 1);
+        let product = graph.with(Op::Mul, next, (1_i128 << bits) / d);
+        graph.with(Op::Shr, product, bits)
+    } else if factor(shift) < 1 << bits {
         let product = graph.with(Op::Mul, n, factor(shift));
         graph.with(Op::Shr, product, shift)
     } else {

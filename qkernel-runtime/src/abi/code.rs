@@ -2,8 +2,9 @@
 
 use super::frame::{Doubts, Frame, Loop};
 use super::interface::{Access, Interface, MAX_LINKS};
-use super::loops::{self, work};
+use super::loops;
 use super::program::{Program, Reference};
+use super::rows::work;
 use super::step::{Uniform, Varying};
 use super::table::Tabler;
 use crate::isa::Isa;
@@ -165,7 +166,7 @@ const fn vector_loops<B: Backend, P: Program, const LINKS: usize, const HELD: us
         return None;
     }
     let uniform: Loop = loops::vector::<B, P, Uniform, LINKS, HELD, { work::EXACT }>;
-    let has_params = P::INTERFACE.has(Access::Param);
+    let has_params = P::INTERFACE.first(Access::Param).is_some();
     let varying: Option<Loop> = match (varies, has_params) {
         (true, true) => Some(loops::vector::<B, P, Varying, LINKS, HELD, { work::EXACT }>),
         _ => None,
@@ -190,7 +191,7 @@ const fn add_estimate<B: Backend, P: Program, const LINKS: usize, const HELD: us
     loops: &mut Option<Loops>,
 ) {
     if let (Some(loops), true) = (loops, B::HAS_FMA) {
-        let has_params = P::INTERFACE.has(Access::Param);
+        let has_params = P::INTERFACE.first(Access::Param).is_some();
         loops.estimate = Some(Estimate {
             interface: &P::INTERFACE,
             uniform: loops::estimate::<B, P, Uniform, LINKS, HELD>,

@@ -2,8 +2,6 @@
 
 use crate::isa::cpu;
 
-pub(crate) const CACHE_LINE: usize = 64;
-
 /// The greatest step of any loop.
 pub(crate) const MAX_STEP: usize = 64;
 

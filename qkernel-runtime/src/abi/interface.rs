@@ -16,6 +16,8 @@ pub struct Interface {
     /// A step takes as many elements as a register has lanes of this many bytes. A value in
     /// narrower lanes fills only the low end of a register.
     pub unit: usize,
+    /// The length that rows are expected to have if that is short, and else 0.
+    pub short_row: usize,
     /// Roughly the instructions that a step spends on as many elements as a register has bytes.
     pub cost: u32,
     /// The same for computing the hoisted values.
@@ -93,6 +95,15 @@ impl Link {
             && Self::shuffles(self.channels as usize)
     }
 
+    /// The bytes between columns that are adjacent, and interleaved if the link interleaves.
+    #[inline(always)]
+    pub(crate) const fn dense_bytes(self) -> usize {
+        match self.interleaves() {
+            true => self.element_bytes(),
+            false => self.bytes as usize,
+        }
+    }
+
     /// The bytes of all of one element's channels.
     #[inline(always)]
     pub(crate) const fn element_bytes(self) -> usize {
@@ -102,10 +113,17 @@ impl Link {
 
 impl Interface {
     /// Whether a row's hoisted values take longer to compute than to fetch from a buffer.
+    /// `is_gathered` tells the params whose rows' values would have to be brought together first.
     #[inline]
-    pub(crate) fn gains_by_preparing(&self) -> bool {
-        // Fetching one costs an instruction a row, of which a quarter of the cost counts.
-        self.hoisted_cost as usize > 8 * self.hoisted.len()
+    pub(crate) fn gains_by_preparing(&self, is_gathered: impl Fn(usize) -> bool) -> bool {
+        // A value that is moved costs an instruction or two a row, of which a quarter of the cost counts.
+        let mut moved = self.hoisted.len();
+        for (index, link) in self.links.iter().enumerate() {
+            if link.access == Access::Param && is_gathered(index) {
+                moved += link.channels as usize;
+            }
+        }
+        self.hoisted_cost as usize > 8 * moved
     }
 
     /// The bytes of the widest hoisted value, for which each has room in a buffer.
@@ -139,6 +157,30 @@ impl Interface {
         streams
     }
 
+    /// The bytes of a link's values if it is a loaded one of one channel, and else 0.
+    pub(crate) const fn plain_input_bytes(&self, index: usize) -> usize {
+        if index >= self.links.len() {
+            return 0;
+        }
+        match self.links[index] {
+            Link {
+                access: Access::Load,
+                bytes,
+                channels: 1,
+            } => bytes as usize,
+            _ => 0,
+        }
+    }
+
+    /// Whether any link interleaves.
+    pub(crate) const fn interleaves(&self) -> bool {
+        let mut index = 0;
+        while index < self.links.len() && !self.links[index].interleaves() {
+            index += 1;
+        }
+        index < self.links.len()
+    }
+
     /// The bytes that one element loads and stores.
     #[inline]
     pub(crate) fn streamed_bytes(&self) -> usize {
@@ -149,20 +191,23 @@ impl Interface {
 
     /// The first link that is stored.
     #[inline]
-    pub(crate) fn first_store(&self) -> usize {
-        let is_stored = |link: &Link| link.access == Access::Store;
-        self.links.iter().position(is_stored).unwrap_or(0)
+    pub(crate) const fn first_store(&self) -> usize {
+        match self.first(Access::Store) {
+            Some(index) => index,
+            None => 0,
+        }
     }
 
-    /// Whether any link is used in this way.
-    pub(crate) const fn has(&self, access: Access) -> bool {
+    /// The first link that is used in this way.
+    #[inline]
+    pub(crate) const fn first(&self, access: Access) -> Option<usize> {
         let mut index = 0;
         while index < self.links.len() {
             if self.links[index].access as u8 == access as u8 {
-                return true;
+                return Some(index);
             }
             index += 1;
         }
-        false
+        None
     }
 }

@@ -5,16 +5,18 @@
 //! [`step`] or a [`position`] as its [`interface`] declares. [`loops`] wrap a program in rows and
 //! columns, [`code`] lists those for each instruction set, and a [`frame`] is one call's work.
 
+mod blockwise;
 pub(crate) mod code;
 pub(crate) mod frame;
 mod held;
 pub(crate) mod interface;
-pub(crate) mod loops;
+mod loops;
 pub(crate) mod parts;
 pub(crate) mod position;
 pub(crate) mod program;
 pub(crate) mod rounding;
 pub(crate) mod routine;
+pub(crate) mod rows;
 pub(crate) mod scalar;
 pub(crate) mod step;
 pub(crate) mod table;

@@ -3,9 +3,8 @@
 //! A value so narrow that a step fills only `1 / SHARE` of a register has one part. The rest of its
 //! lanes are unspecified.
 
-use super::frame::CACHE_LINE;
 use crate::math::rarely;
-use crate::simd::{Simd, unaligned};
+use crate::simd::{CACHE_LINE, Simd, unaligned};
 
 /// Runs `$body` with each `$part` below `$parts`, a constant of up to 8. It is no loop, since the
 /// optimiser would have to unroll that again in every kernel.
@@ -73,7 +72,7 @@ pub(crate) fn fetch<S: Simd>(simd: S, start: *const u8, ahead: isize, bytes: usi
     }
 }
 
-/// Writes whole registers: past the caches if `streaming`, and else fetching from `ahead` of them.
+/// Writes whole registers: past the caches if `streaming`, and else fetching from any `ahead` of them.
 ///
 /// # Safety
 /// `start` must be writable for all the parts. If `streaming`, it must be a multiple of 16, and the
@@ -84,15 +83,14 @@ pub(crate) unsafe fn store_parts<S: Simd, const PARTS: usize>(
     start: *mut u8,
     parts: [S::Reg; PARTS],
     streaming: bool,
-    ahead: isize,
+    ahead: Option<isize>,
 ) {
     const { assert!(PARTS <= 8) };
     // SAFETY: each part lies within what `start` is writable for, and keeps its alignment.
     unsafe {
         if !streaming {
             unaligned::write(start, parts);
-            // For one part, the jump would cost as much as the fetch.
-            if const { PARTS == 1 } || ahead != 0 {
+            if let Some(ahead) = ahead {
                 fetch(simd, start, ahead, const { PARTS * S::BYTES });
             }
             return;

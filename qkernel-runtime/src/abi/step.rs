@@ -2,15 +2,17 @@
 //!
 //! These methods are inlined into every loop, so each takes all parts of a value at once, and gets
 //! what it needs from the macro as constants. [`parts`] says what `PARTS` and `SHARE` mean.
-//! Repeated loads and streamed stores are marked rare, so that the usual step takes no jump.
+//! Streamed stores and repeated loads that have no stand-in are marked rare, so that the usual step
+//! takes no jump.
 
 use core::cell::Cell;
 use core::marker::PhantomData;
 
 use super::frame::{Hoisted, Strip};
+use super::interface::STREAMS;
 use super::parts::{self, each_part, store_parts};
 use crate::math::rarely;
-use crate::simd::{Simd, unaligned};
+use crate::simd::{CACHE_LINE, Simd, unaligned};
 
 /// Where a loop keeps its slots and hoisted values.
 pub trait Mode {
@@ -32,6 +34,16 @@ impl Mode for Varying {
     const VARYING: bool = true;
 }
 
+/// How the tensors of a frame are known to lie.
+#[derive(Clone, Copy)]
+pub(super) enum Known {
+    Nothing,
+    /// Each one's columns are adjacent values.
+    Planar,
+    /// Each one's columns are adjacent values, or adjacent elements if it interleaves.
+    Dense,
+}
+
 /// One step's place in each link.
 ///
 /// Its methods are safe because only a loop makes one, from a frame that is valid for an interface,
@@ -50,8 +62,12 @@ pub struct Step<'a, S: Simd, M> {
     /// If not 0, interleaved elements are taken as planes of this many values: one step's.
     pub(super) flat_plane: usize,
     pub(super) streaming: bool,
-    /// False only if no input's columns are 0 apart.
-    pub(super) may_repeat: bool,
+    pub(super) known: Known,
+    /// Whether stores that are not streamed fetch the lines ahead of them.
+    pub(super) fetches_results: bool,
+    /// Where this step's values of some inputs lie. For one that repeats it is a step of copies, so
+    /// that reading it takes no jump.
+    pub(super) sources: [Option<*mut u8>; STREAMS],
     pub(super) in_doubt: Cell<bool>,
     pub(super) mode: PhantomData<M>,
 }
@@ -62,14 +78,13 @@ macro_rules! widening_loads {
         #[inline(always)]
         pub fn $method<const PARTS: usize>(&self, link: usize, channel: usize) -> [S::Reg; PARTS] {
             const BYTES: usize = size_of::<$stored>();
-            let row = self.row_start(link, channel);
-            // SAFETY: the row has one value that repeats, or else a whole step from this column.
+            // SAFETY: the row has one value that repeats, or else a whole step lies at its place.
             unsafe {
-                if self.repeats(link) {
+                let Some(start) = self.place(link, channel, BYTES) else {
                     rarely();
-                    return [self.$repeat(unaligned::read::<$stored>(row) as $lane); PARTS];
-                }
-                let start = self.along(row, BYTES);
+                    let value = unaligned::read::<$stored>(self.row_start(link, channel));
+                    return [self.$repeat(value as $lane); PARTS];
+                };
                 let mut parts = [self.simd.splat_32(0); PARTS];
                 each_part!(part in PARTS => {
                     let offset = part.wrapping_mul(const { S::BYTES / size_of::<$lane>() * BYTES });
@@ -96,10 +111,30 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         self.starts[link].wrapping_offset(across)
     }
 
+    /// Moves the sources along. A product with the column would delay each load.
+    #[inline(always)]
+    pub(super) fn move_sources(&mut self, columns: isize) {
+        each_part!(link in STREAMS => if let Some(source) = &mut self.sources[link % STREAMS] {
+            *source = source.wrapping_offset(self.strips[link].column.wrapping_mul(columns));
+        });
+    }
+
     /// Whether an input has one value for the whole row.
     #[inline(always)]
     fn repeats(&self, link: usize) -> bool {
-        self.may_repeat && self.strips[link].column == 0
+        matches!(self.known, Known::Nothing) && self.strips[link].column == 0
+    }
+
+    /// Where this step's values of an input lie, which have `bytes`. `None` if only one value does.
+    #[inline(always)]
+    fn place(&self, link: usize, channel: usize, bytes: usize) -> Option<*mut u8> {
+        if link < STREAMS && self.sources[link].is_some() {
+            return self.sources[link];
+        }
+        if self.repeats(link) {
+            return None;
+        }
+        Some(self.along(self.row_start(link, channel), bytes))
     }
 
     /// This step's place in a row whose columns are known to be `bytes` apart.
@@ -115,14 +150,13 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         link: usize,
         channel: usize,
     ) -> [S::Reg; PARTS] {
-        let row = self.row_start(link, channel);
-        // SAFETY: the row has one value that repeats, or else a whole step from this column.
+        // SAFETY: the row has one value that repeats, or else a whole step lies at its place.
         unsafe {
-            if self.repeats(link) {
+            let Some(start) = self.place(link, channel, BYTES) else {
                 rarely();
-                return [parts::splat::<S, BYTES>(self.simd, row); PARTS];
-            }
-            parts::read::<S, PARTS, SHARE>(self.simd, self.along(row, BYTES))
+                return [parts::splat::<S, BYTES>(self.simd, self.row_start(link, channel)); PARTS];
+            };
+            parts::read::<S, PARTS, SHARE>(self.simd, start)
         }
     }
 
@@ -162,7 +196,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
     #[inline(always)]
     pub fn store<const PARTS: usize>(&self, link: usize, bytes: usize, parts: [S::Reg; PARTS]) {
         let start = self.along(self.row_start(link, 0), bytes);
-        let ahead = self.strips[link].ahead;
+        let ahead = self.fetches_results.then_some(self.strips[link].ahead);
         // SAFETY: there is room for a whole step, aligned if it is streamed.
         unsafe { store_parts(self.simd, start, parts, self.streaming, ahead) }
     }
@@ -181,7 +215,9 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
                     self.simd.store_streaming(target, self.simd.narrow_f32(low, high));
                 } else {
                     self.simd.store_f16(target, low, high);
-                    self.fetch_ahead_of(link, target);
+                    if (part * S::BYTES / 2).is_multiple_of(CACHE_LINE) {
+                        self.fetch_ahead_of(link, target, S::BYTES);
+                    }
                 }
             }
         });
@@ -198,15 +234,15 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         let start = self.along(self.row_start(link, channel), BYTES);
         // SAFETY: there is room for a whole step of this channel.
         unsafe { parts::write::<S, PARTS, SHARE>(start, parts) };
-        let bytes = const { PARTS * S::BYTES / SHARE };
-        parts::fetch(self.simd, start, self.strips[link].ahead, bytes);
+        self.fetch_ahead_of(link, start, const { PARTS * S::BYTES / SHARE });
     }
 
-    /// Fetches the line that a later step will store to, as this one does at `target`.
+    /// Fetches the lines that a later step will store to, as this one does to `bytes` at `target`.
     #[inline(always)]
-    fn fetch_ahead_of(&self, link: usize, target: *mut u8) {
-        let later = target.wrapping_offset(self.strips[link].ahead);
-        self.simd.prefetch(later);
+    fn fetch_ahead_of(&self, link: usize, target: *mut u8, bytes: usize) {
+        if self.fetches_results {
+            parts::fetch(self.simd, target, self.strips[link].ahead, bytes);
+        }
     }
 
     /// The bytes from one plane of a link to the next, or `None` if it must be shuffled.
@@ -216,10 +252,20 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         if self.flat_plane != 0 {
             return Some(self.flat_plane.wrapping_mul(BYTES) as isize);
         }
-        if strip.column == const { (N * BYTES) as isize } {
-            None
-        } else {
-            Some(strip.channel)
+        match self.known {
+            Known::Dense => None,
+            Known::Nothing if strip.column == const { (N * BYTES) as isize } => None,
+            _ => Some(strip.channel),
+        }
+    }
+
+    /// The first value of this step, in a link that interleaves.
+    #[inline(always)]
+    fn element<const N: usize, const BYTES: usize>(&self, link: usize) -> *mut u8 {
+        match self.known {
+            Known::Nothing => self.address(link, 0),
+            Known::Planar => self.along(self.starts[link], BYTES),
+            Known::Dense => self.along(self.starts[link], const { N * BYTES }),
         }
     }
 
@@ -231,7 +277,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         part: usize,
     ) -> [S::Reg; N] {
         let simd = self.simd;
-        let start = self.address(link, 0);
+        let start = self.element::<N, BYTES>(link);
         let offset = part.wrapping_mul(S::BYTES);
         // SAFETY: one element repeats or a whole step lies there, interleaved or in planes as the
         // strip says, and the part is within it. A padded copy has `N` whole registers.
@@ -271,7 +317,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         mut registers: [S::Reg; N],
     ) {
         let simd = self.simd;
-        let start = self.address(link, 0);
+        let start = self.element::<N, BYTES>(link);
         let offset = part.wrapping_mul(S::BYTES);
         let mut first = start.wrapping_add(offset);
         let mut distance = const { S::BYTES as isize };
@@ -298,12 +344,13 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
                     let target = first.wrapping_offset(distance.wrapping_mul(index as isize));
                     parts::write::<S, 1, SHARE>(target, [registers[index]])
                 });
-                if self.strips[link].ahead != 0 {
-                    each_part!(index in N => {
-                        let target = first.wrapping_offset(distance.wrapping_mul(index as isize));
-                        self.fetch_ahead_of(link, target)
-                    });
+                if distance == const { S::BYTES as isize } && matches!(self.known, Known::Dense) {
+                    return self.fetch_ahead_of(link, first, const { N * S::BYTES });
                 }
+                each_part!(index in N => {
+                    let target = first.wrapping_offset(distance.wrapping_mul(index as isize));
+                    self.fetch_ahead_of(link, target, S::BYTES)
+                });
             }
         }
     }

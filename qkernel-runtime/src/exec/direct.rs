@@ -4,12 +4,13 @@ use arrayvec::ArrayVec;
 
 use super::runner::{ALIGN_FROM_ELEMENTS, run_once};
 use crate::abi::code::{Code, Loops};
-use crate::abi::frame::{CACHE_LINE, Frame, Strip};
+use crate::abi::frame::{Frame, Strip};
 use crate::abi::interface::Access;
 use crate::dtype::DType;
 use crate::plan::direct::{MOST_LINKS, fitting_loops};
 use crate::plan::feed::Params;
 use crate::plan::shortcut::{self, Lookup, Method, Shortcut};
+use crate::simd::CACHE_LINE;
 
 /// A map, the extent of its strips, and the loops that were chosen for that.
 #[derive(Clone, Copy)]

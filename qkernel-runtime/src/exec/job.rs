@@ -5,7 +5,7 @@ use crate::abi::frame::{FAR_AHEAD, near_ahead};
 use crate::abi::routine::{Body, Port, Role};
 use crate::error::Error;
 use crate::isa::Isa;
-use crate::isa::cpu::{self, Family};
+use crate::isa::cpu::{self, Family, Level};
 use crate::operand::argument::Argument;
 use crate::options::{Options, Strategy};
 use crate::plan::bind::Operands;
@@ -18,8 +18,8 @@ use crate::threads::Crew;
 /// Calls that move more bytes than this would only flush the caches with their output, so they
 /// store past them.
 const STREAMING_FROM_BYTES: usize = 24 << 20;
-/// From Ice Lake on, Intel's shared cache takes stores more slowly than memory takes streaming ones.
-const STREAMING_FROM_BYTES_ON_ICE_LAKE: usize = 8 << 20;
+/// On Ice Lake and Zen 5, the shared cache takes stores more slowly than memory takes streaming ones.
+const STREAMING_FROM_BYTES_ON_NEWER_CPUS: usize = 8 << 20;
 /// No element has more bytes in all of its ports, so fewer elements than this are never large.
 const ALWAYS_SMALL: usize = PREFETCHING_FROM_BYTES / (32 * 32 * 8);
 
@@ -119,13 +119,17 @@ impl<'a> Job<'a> {
         let outputs = ports.iter().filter(|port| port.role == Role::Output);
         let stores_one = outputs.map(Port::element_bytes).sum::<usize>() == 1;
         let moved = Port::tensor_bytes(ports);
-        let (least_bytes, most_cost) = match (cpu::family(), stores_one) {
+        let most_cost = match (cpu::family(), stores_one) {
             // Plain stores to prefetched lines are 1.3 to 2 times as fast there.
             (Family::Skylake, _) => return false,
-            (Family::IceLake, true) => (STREAMING_FROM_BYTES_ON_ICE_LAKE, 6 * moved),
-            (Family::IceLake, false) => (STREAMING_FROM_BYTES_ON_ICE_LAKE, 10 * moved),
-            (Family::Zen | Family::Other, true) => (STREAMING_FROM_BYTES, 8),
-            (Family::Zen | Family::Other, false) => (STREAMING_FROM_BYTES, 72),
+            (Family::IceLake, true) => 6 * moved,
+            (Family::IceLake, false) => 10 * moved,
+            (Family::Zen | Family::Other, true) => 8,
+            (Family::Zen | Family::Other, false) => 72,
+        };
+        let least_bytes = match cpu::has(Level::Avx512Vbmi) {
+            true => STREAMING_FROM_BYTES_ON_NEWER_CPUS,
+            false => STREAMING_FROM_BYTES,
         };
         bytes >= least_bytes && self.cost(body) as usize <= most_cost
     }

@@ -4,8 +4,8 @@
 //! The line is fitted to all of them, in every call, so the fit is vector code too.
 
 use crate::abi::frame::Frame;
-use crate::abi::loops::for_each_step;
 use crate::abi::parts::store_parts;
+use crate::abi::rows::for_each_step;
 use crate::plan::shortcut::ENTRIES;
 use crate::simd::{Simd, VectorTask};
 
@@ -239,11 +239,11 @@ impl<'a> Apply<'a> {
             streaming,
             ..
         } = *self.frame;
-        let ahead = strips[1].ahead;
+        let ahead = Some(strips[1].ahead).filter(|&ahead| ahead != 0);
         for row in 0..rows {
             let input = strips[0].at(row, 0).ptr;
             let output = strips[1].at(row, 0).ptr;
-            for_each_step!(column in columns, S::BYTES, {
+            for_each_step!(column in columns, S::BYTES, false, {
                 // SAFETY: the row holds a register of codes from this column.
                 let mut codes = unsafe { simd.load(input.add(column)) };
                 if ADJUSTS {

@@ -4,6 +4,8 @@ use core::ops::Range;
 
 use crate::abi::frame::{Frame, MAX_STEP, Strip};
 use crate::abi::interface::{Access, Interface};
+use crate::isa::cpu::{self, Level};
+use crate::simd::CACHE_LINE;
 
 /// A rectangle within a frame.
 #[derive(Clone)]
@@ -57,7 +59,10 @@ pub(super) fn streamed_if_aligned<'a>(frame: Frame<'a>, interface: &Interface) -
                 let has_planes = link.channels > 1 && strip.column == isize::from(link.bytes);
                 let plane = if has_planes { strip.channel } else { 0 };
                 let row = if frame.rows > 1 { strip.row } else { 0 };
-                (strip.ptr.addr() | (row | plane) as usize).is_multiple_of(16)
+                let is_aligned = (strip.ptr.addr() | (row | plane) as usize).is_multiple_of(16);
+                // Registers that go to distant planes in turn must each fill a line. Parts of
+                // lines that reach memory alone take three times as long.
+                is_aligned && (plane.unsigned_abs() <= 2 * CACHE_LINE || cpu::has(Level::Avx512))
             })
     };
     let are_whole_steps = || (frame.columns * interface.unit).is_multiple_of(MAX_STEP);

@@ -5,10 +5,11 @@ use core::mem::{MaybeUninit, replace};
 use super::estimate::{Pair, Trust};
 use super::part::{Part, streamed_if_aligned};
 use super::shuffle::Shuffle;
-use crate::abi::frame::{CACHE_LINE, Frame, Loop, MAX_STEP, Strip};
+use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::table::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
 use crate::plan::shortcut::{Method, Shortcut};
+use crate::simd::CACHE_LINE;
 
 /// Rows this long are worth a step more to keep their accesses within cache lines, if there are
 /// enough elements in all to repay the call for that step.
@@ -177,8 +178,8 @@ impl<'a> Runner<'a> {
         // SAFETY: both are parts of the frame. An output that is read is shuffled whole or not at
         // all, so only others have columns that are written twice.
         unsafe {
-            let shuffle = Shuffle::new(interface, &whole, rereads);
-            let done = shuffle.map_or(0, |shuffle| shuffle.run(loops.isa));
+            let shuffle = Shuffle::new(interface, &whole, loops.isa, rereads);
+            let done = shuffle.map_or(0, |shuffle| shuffle.run());
             if done < whole.columns {
                 part.columns.start += done.min(whole.columns - loops.step);
                 (self.exact)(&part.of(frame, interface, self.spare));

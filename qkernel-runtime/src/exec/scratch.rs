@@ -3,10 +3,9 @@
 //! It comes in four sizes, since entering a large frame touches each of its pages, which a short
 //! call would notice.
 
+use crate::simd::CACHE_LINE;
 use alloc::vec::Vec;
 use core::mem::MaybeUninit;
-
-use crate::abi::frame::CACHE_LINE;
 
 /// Under a page, with its frame: the tracks of a usual call, and a few short buffers.
 const SMALL: usize = 3584;

@@ -6,11 +6,13 @@
 
 use crate::abi::frame::{Frame, Strip};
 use crate::abi::interface::{Interface, Link, Moved};
+use crate::abi::parts::fetch;
 use crate::isa::Isa;
-use crate::simd::{BLOCK, Simd, VectorTask, dispatch};
+use crate::simd::{BLOCK, Simd, VectorTask, WIDEST, dispatch};
 
 const WORD: usize = 4;
-const WIDEST: usize = 64;
+/// A step is so few instructions that the loop's own would show.
+const STEPS_A_TURN: usize = 4;
 
 /// For blocks that use one to four words: the first byte of the word that each word is spread from,
 /// and then of the word that each is closed up from.
@@ -33,6 +35,7 @@ static WORD_SOURCES: [[[u32; WIDEST / WORD]; 2]; BLOCK / WORD] = {
 /// A shuffle of a frame.
 pub(super) struct Shuffle<'a> {
     frame: &'a Frame<'a>,
+    isa: Isa,
     /// The source of each byte of a block. One with its high bit set gives 0.
     sources: [u8; BLOCK],
     constants: [u8; BLOCK],
@@ -42,8 +45,13 @@ pub(super) struct Shuffle<'a> {
 
 impl<'a> Shuffle<'a> {
     /// `None` unless the frame's elements are dense on both sides, and some make whole words. If the
-    /// output is read too, they must fill whole registers.
-    pub(super) fn new(interface: &Interface, frame: &'a Frame, rereads: bool) -> Option<Self> {
+    /// output is read too, they must fill whole turns of the loop.
+    pub(super) fn new(
+        interface: &Interface,
+        frame: &'a Frame,
+        isa: Isa,
+        rereads: bool,
+    ) -> Option<Self> {
         let (&[input, output], &[loaded, stored]) = (frame.strips, interface.links) else {
             return None;
         };
@@ -54,13 +62,24 @@ impl<'a> Shuffle<'a> {
         let from = loaded.element_bytes();
         let to = stored.element_bytes();
         let make_words = |&count: &usize| ((count * from) | (count * to)).is_multiple_of(WORD);
-        let elements = (1..=BLOCK / from.max(to)).rfind(make_words)?;
-        let fills = elements * to == BLOCK && (frame.columns * to).is_multiple_of(WIDEST);
+        let most = BLOCK / from.max(to);
+        let isa = match isa {
+            // Its two permutes of words cost more than a second block gains.
+            Isa::Avx2 if most * from.min(to) < BLOCK => Isa::Sse4,
+            _ => isa,
+        };
+        let elements = match isa.vector_bits() {
+            ..=128 => most,
+            _ => (1..=most).rfind(make_words)?,
+        };
+        let fills =
+            elements * to == BLOCK && (frame.columns * to).is_multiple_of(STEPS_A_TURN * WIDEST);
         if !is_dense(input, loaded) || !is_dense(output, stored) || (rereads && !fills) {
             return None;
         }
         let mut shuffle = Self {
             frame,
+            isa,
             sources: [0x80; BLOCK],
             constants: [0; BLOCK],
             elements,
@@ -80,8 +99,8 @@ impl<'a> Shuffle<'a> {
     ///
     /// # Safety
     /// The frame is valid for the program's loop.
-    pub(super) unsafe fn run(self, isa: Isa) -> usize {
-        dispatch(isa, Task(self))
+    pub(super) unsafe fn run(self) -> usize {
+        dispatch(self.isa, Task(self))
     }
 }
 
@@ -98,6 +117,7 @@ impl VectorTask for Task<'_> {
             sources,
             constants,
             elements,
+            ..
         } = self.0;
         let [input, output] = [frame.strips[0], frame.strips[1]];
         let from = input.column as usize;
@@ -105,29 +125,49 @@ impl VectorTask for Task<'_> {
         let step = elements * S::BYTES / BLOCK;
         let reach = S::BYTES.div_ceil(from.min(to));
         let steps = (frame.columns + step).saturating_sub(reach) / step;
+        let steps = steps - steps % STEPS_A_TURN;
         let moves_words = S::BYTES > BLOCK && elements * from.min(to) < BLOCK;
         // SAFETY: each table is as long as any register, and each step's registers end within the
         // row, on both sides.
         unsafe {
             let sources = simd.load([sources; WIDEST / BLOCK].as_ptr().cast());
             let constants = simd.load([constants; WIDEST / BLOCK].as_ptr().cast());
-            let spread = simd.load(WORD_SOURCES[elements * from / WORD - 1][0].as_ptr().cast());
-            let close_up = simd.load(WORD_SOURCES[elements * to / WORD - 1][1].as_ptr().cast());
+            let spread = simd.load(
+                WORD_SOURCES[(elements * from).div_ceil(WORD) - 1][0]
+                    .as_ptr()
+                    .cast(),
+            );
+            let close_up = simd.load(
+                WORD_SOURCES[(elements * to).div_ceil(WORD) - 1][1]
+                    .as_ptr()
+                    .cast(),
+            );
             for row in 0..frame.rows {
                 let source = input.at(row, 0).ptr;
                 let target = output.at(row, 0).ptr;
-                for index in 0..steps {
-                    let mut register = simd.load(source.add(index * step * from));
-                    if moves_words {
-                        register = simd.permute_words(register, spread);
+                let turns = (0..steps).step_by(STEPS_A_TURN);
+                for first in turns {
+                    let mut loaded = source.add(first * step * from);
+                    let mut stored = target.add(first * step * to);
+                    if output.ahead != 0 {
+                        fetch(simd, stored, output.ahead, STEPS_A_TURN * S::BYTES);
                     }
-                    register = simd.or(simd.permute_bytes(register, sources), constants);
                     if moves_words {
-                        register = simd.permute_words(register, close_up);
+                        for _ in 0..STEPS_A_TURN {
+                            let spread = simd.permute_words(simd.load(loaded), spread);
+                            let moved = simd.or(simd.permute_bytes(spread, sources), constants);
+                            simd.store(stored, simd.permute_words(moved, close_up));
+                            loaded = loaded.add(step * from);
+                            stored = stored.add(step * to);
+                        }
+                        continue;
                     }
-                    let stored = target.add(index * step * to);
-                    simd.store(stored, register);
-                    simd.prefetch(stored.wrapping_offset(output.ahead));
+                    for _ in 0..STEPS_A_TURN {
+                        let moved = simd.permute_bytes(simd.load(loaded), sources);
+                        simd.store(stored, simd.or(moved, constants));
+                        loaded = loaded.add(step * from);
+                        stored = stored.add(step * to);
+                    }
                 }
             }
         }

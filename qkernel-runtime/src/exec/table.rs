@@ -6,8 +6,8 @@ use super::line::{Apply, Fit, Line};
 use super::part::Part;
 use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::interface::{Access, Interface};
-use crate::abi::loops::for_each_step;
 use crate::abi::parts::store_parts;
+use crate::abi::rows::for_each_step;
 use crate::abi::table::{TableMemory, TableRequest, Tabler};
 use crate::dtype::DType;
 use crate::isa::Isa;
@@ -244,13 +244,13 @@ impl LookUp<'_> {
             streaming,
             ..
         } = *self.frame;
-        let ahead = strips[1].ahead;
+        let ahead = Some(strips[1].ahead).filter(|&ahead| ahead != 0);
         // A copy that no store can alias, so that it may stay in registers.
         let planes: [[u8; ENTRIES]; BYTES] = core::array::from_fn(|index| self.table.planes[index]);
         for row in 0..rows {
             let input = strips[0].at(row, 0).ptr;
             let output = strips[1].at(row, 0).ptr;
-            for_each_step!(column in columns, S::BYTES, {
+            for_each_step!(column in columns, S::BYTES, const { BYTES == 1 && S::BYTES == 64 }, {
                 let mut parts = [simd.splat_8(0); BYTES];
                 // SAFETY: the row holds a register of codes from this column, and room for their
                 // results, aligned if they are streamed.

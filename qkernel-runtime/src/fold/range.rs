@@ -12,12 +12,10 @@ use super::plain;
 use super::rule::Rule;
 use super::tile::{BUFFER_BYTES, Buffer, Terms, Tile};
 use crate::isa::Isa;
-use crate::simd::{Simd, VectorTask, dispatch};
+use crate::simd::{Simd, VectorTask, WIDEST, dispatch};
 
 /// The registers in a stride. With two extremes each, they hide the latency of a comparison.
 const STRIDE: usize = 4;
-/// The bytes of the widest register.
-const WIDEST: usize = 64;
 /// The rows whose two registers a buffer holds.
 const BATCH: usize = BUFFER_BYTES / (2 * WIDEST);
 

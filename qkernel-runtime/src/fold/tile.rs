@@ -12,9 +12,6 @@ pub(crate) const PARTIALS: usize = 32;
 /// terms still add up in 32 bits.
 pub(crate) const MAX_TERMS: usize = 1 << 16;
 
-/// The bytes that one prefetch brings.
-pub(super) const CACHE_LINE: usize = 64;
-
 /// Rows of adjacent terms, at any alignment.
 #[derive(Clone, Copy)]
 pub(crate) struct Terms {

@@ -1,7 +1,7 @@
 //! How far along the x86 levels this CPU is: asked once, or without `std` read from the build's
 //! target features.
 
-use core::sync::atomic::{AtomicBool, AtomicU8, Ordering};
+use core::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
 /// Each level has all the features of those before it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,8 +18,10 @@ pub(crate) enum Level {
 const UNKNOWN: u8 = 0;
 
 static DETECTED: AtomicU8 = AtomicU8::new(UNKNOWN);
-static IS_INTEL: AtomicBool = AtomicBool::new(false);
-static IS_AMD: AtomicBool = AtomicBool::new(false);
+/// The start of the maker's name, once the level is known.
+static MAKER: AtomicU32 = AtomicU32::new(0);
+const INTEL: u32 = u32::from_le_bytes(*b"Genu");
+const AMD: u32 = u32::from_le_bytes(*b"Auth");
 
 /// Whether the CPU reaches `level`.
 #[inline(always)]
@@ -56,7 +58,7 @@ pub(crate) fn family() -> Family {
         Family::Other
     } else if !has(Level::Avx512Vbmi) {
         Family::Skylake
-    } else if IS_INTEL.load(Ordering::Relaxed) {
+    } else if MAKER.load(Ordering::Relaxed) == INTEL {
         Family::IceLake
     } else {
         Family::Other
@@ -66,27 +68,25 @@ pub(crate) fn family() -> Family {
 /// False until [`has`] has been called, and quick enough for the shortest call to ask.
 #[inline(always)]
 pub(crate) fn is_known_to_be_amd() -> bool {
-    IS_AMD.load(Ordering::Relaxed)
+    MAKER.load(Ordering::Relaxed) == AMD
 }
 
 #[cold]
 fn remember() -> u8 {
-    let vendor = vendor();
-    IS_INTEL.store(vendor == *b"Genu", Ordering::Relaxed);
-    IS_AMD.store(vendor == *b"Auth", Ordering::Relaxed);
+    MAKER.store(maker(), Ordering::Relaxed);
     let level = detect() as u8;
     DETECTED.store(level, Ordering::Relaxed);
     level
 }
 
-/// The start of the maker's name. Only a hosted program asks: an enclave may not run `cpuid`.
+/// Only a hosted program asks: an enclave may not run `cpuid`.
 #[cfg(all(
     feature = "std",
     target_arch = "x86_64",
     not(any(miri, target_env = "sgx"))
 ))]
-fn vendor() -> [u8; 4] {
-    core::arch::x86_64::__cpuid(0).ebx.to_le_bytes()
+fn maker() -> u32 {
+    core::arch::x86_64::__cpuid(0).ebx
 }
 
 #[cfg(not(all(
@@ -94,8 +94,8 @@ fn vendor() -> [u8; 4] {
     target_arch = "x86_64",
     not(any(miri, target_env = "sgx"))
 )))]
-fn vendor() -> [u8; 4] {
-    [0; 4]
+fn maker() -> u32 {
+    0
 }
 
 /// The features here must cover those that each back end in `simd/x86` enables.

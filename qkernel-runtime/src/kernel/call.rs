@@ -120,6 +120,9 @@ impl Selection {
         options: &Options,
         arguments: [Argument; N],
     ) -> Attempt {
+        if const { N > MOST_ARGUMENTS } {
+            return Attempt::NotMade;
+        }
         let signature = self.signature;
         let (combination, routine) = match self.reach {
             Reach::Default(combination, routine) => (combination, routine),
@@ -132,7 +135,8 @@ impl Selection {
             return Attempt::NotMade;
         }
         let small = signature.small(self.lead, routine, options);
-        // SAFETY: the routine is for this combination, and an `Output` lends its memory exclusively.
+        // SAFETY: the arguments are few, the routine is for this combination, and an `Output` lends
+        // its memory exclusively.
         let done = unsafe {
             small.run_typed(
                 arguments,
@@ -189,10 +193,6 @@ pub fn call<const N: usize>(
     options: &Options,
     arguments: [Argument; N],
 ) -> Result<(), Error> {
-    if const { N > MOST_ARGUMENTS } {
-        // A second copy of so many would take much of a small stack.
-        return call_in_full(selection, options, &arguments, Attempt::NotMade);
-    }
     // With the default policies the routine is a constant, and the checks on its ports fold away.
     let attempt = match options.names_a_policy() {
         true => Attempt::NotMade,
@@ -201,9 +201,23 @@ pub fn call<const N: usize>(
     if attempt == Attempt::Done {
         return Ok(());
     }
-    // Only this copy has to be in memory.
-    let arguments: [Argument; N] = core::array::from_fn(|index| arguments[index]);
-    call_in_full(selection, options, &arguments, attempt)
+    in_memory(&arguments, |arguments| {
+        call_in_full(selection, options, arguments, attempt)
+    })
+}
+
+/// Gives `run` the arguments as a slice. Few are copied for it, so that a sheet finds them in
+/// registers. A second copy of many would take much of a small stack.
+#[inline(always)]
+pub(super) fn in_memory<const N: usize, R>(
+    arguments: &[Argument; N],
+    run: impl FnOnce(&[Argument]) -> R,
+) -> R {
+    if const { N > MOST_ARGUMENTS } {
+        return run(arguments);
+    }
+    let copy: [Argument; N] = core::array::from_fn(|index| arguments[index]);
+    run(&copy)
 }
 
 fn call_in_full(

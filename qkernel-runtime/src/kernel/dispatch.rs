@@ -1,6 +1,6 @@
 //! One name over several kernels, for callers that are generic over their operands.
 
-use super::call::{Attempt, Selection};
+use super::call::{Attempt, Selection, in_memory};
 use super::describe::Kernel;
 use super::forms::{self, Text};
 use super::signature::{Kind, Signature, undeclared};
@@ -179,10 +179,10 @@ impl<const K: usize> Choice<K> {
         if attempt == Attempt::Done {
             return Ok(());
         }
-        // Only this copy has to be in memory.
-        let arguments: [Argument; N] = core::array::from_fn(|index| arguments[index]);
-        run_first(selections, options, &arguments, attempt)
-            .unwrap_or_else(|| Err(refusal(self.name, &self.signatures, options, &arguments)))
+        in_memory(&arguments, |arguments| {
+            run_first(selections, options, arguments, attempt)
+                .unwrap_or_else(|| Err(refusal(self.name, &self.signatures, options, arguments)))
+        })
     }
 }
 

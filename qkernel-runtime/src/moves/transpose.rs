@@ -11,9 +11,7 @@ use super::registers::{Compiled, Kernel, Steps, enter, misalignment};
 use super::rows;
 use super::tiles::{Flat, Tall, Tile};
 use super::volume::Volume;
-use crate::simd::{BLOCK, Backend, Simd, Vector128, Vector256};
-
-const CACHE_LINE: usize = 64;
+use crate::simd::{BLOCK, Backend, CACHE_LINE, Simd, Vector128, Vector256};
 
 /// The bytes of a layer whose two sides fit L1 together.
 const FITS_L1: usize = 16 << 10;

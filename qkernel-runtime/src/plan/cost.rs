@@ -19,6 +19,8 @@ const SCALAR_INSTRUCTION: f32 = 0.33;
 const ROW: f32 = 0.7;
 /// Starting a copy to or from a buffer.
 const COPY: f32 = 60.0;
+/// The same in a later tile, which is cut short for it.
+const REFILL: f32 = 200.0;
 /// Copying a run of adjacent or repeated values, besides its bytes.
 const RUN: f32 = 1.5;
 /// With the setup of the tiles that a buffer's bytes make more numerous.
@@ -92,11 +94,19 @@ pub(super) fn total(
         let is_param = link.access == Access::Param;
         let moves = track.strides[rows.dim] != 0;
         params_vary |= is_param && moves;
-        if feed != Feed::Direct {
+        if feed == Feed::Direct {
+            continue;
+        }
+        let filling = buffering(space, track, link, rows, feed);
+        if moves {
             cycles += COPY;
-            if moves {
-                per_row += buffering(space, track, link, rows, feed);
-            }
+            per_row += filling;
+        } else {
+            // It is filled again wherever the track moves on.
+            let outer = rows.joined..space.rank;
+            let moving = outer.filter(|&dim| track.strides[dim] != 0);
+            let refills = moving.map(|dim| space.lens[dim]).product::<usize>() - 1;
+            cycles += COPY + refills as f32 * (REFILL + filling);
         }
     }
     if params_vary && rows.step > 1 {

@@ -5,14 +5,13 @@
 
 use super::cost;
 use super::feed::{Feed, Params, Rows, is_constant};
-use super::shortcut::{ESTIMATE_PREPARED_UP_TO_COLUMNS, Lookup, Method, Shortcut};
+use super::shortcut::{Lookup, Method, Shortcut, prepares_estimate, repays_estimate};
 use super::space::Space;
 use super::tiling::{Tiling, transposes_along};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::MAX_STEP;
 use crate::abi::interface::{Access, Interface};
 use crate::isa::Isa;
-use crate::isa::cpu::{self, Family};
 use crate::options::Strategy;
 
 /// Rows are joined until they are this many steps long, so that their last step wastes little.
@@ -27,10 +26,6 @@ const SEARCH_CYCLES: f32 = 150.0;
 const NEAR_IDEAL: f32 = 1.15;
 /// In a longer row, the work on its params is too small a share to be worth a pass of its own.
 const PREPARED_UP_TO_COLUMNS: usize = 128;
-/// An estimate's work on a param is about what it saves on this many elements.
-const LEAST_REUSE_OF_ESTIMATE: usize = 12;
-/// Zen divides so quickly that an estimate saves far less.
-const LEAST_REUSE_OF_ESTIMATE_ON_ZEN: usize = 48;
 /// The room that a forced [`Strategy::Buffered`] plans for, so that short calls have many tiles.
 const FORCED_ROOM: usize = 3 << 10;
 
@@ -145,16 +140,30 @@ impl Request<'_> {
             cycles: f32::INFINITY,
             way: self.way(self.code.loops(0), 1),
         };
-        let single_rows = self.code.loops_within(bits).map(|loops| self.way(loops, 1));
-        for way in self.constant_row_ways().chain(single_rows) {
-            if way.loops.step <= self.space.lens[0]
-                && let Some(plan) = self.weigh(way, &mut best, feeds)
-            {
-                return plan;
+        let len = self.space.lens[0];
+        for code in self.code.for_constant_rows.into_iter().chain([self.code]) {
+            for loops in code.loops_within(bits).filter(|loops| loops.step <= len) {
+                let way = Way {
+                    interface: &code.interface,
+                    loops,
+                    joined: 1,
+                };
+                if let Some(plan) = self.weigh(way, &mut best, feeds) {
+                    return plan;
+                }
+                // A narrower loop only gains by wasting less of its last step.
+                if len & (loops.step - 1) == 0 {
+                    break;
+                }
             }
         }
         let joined = self.way(widest, self.dims_to_join(widest));
-        let plan = self.weigh(joined, &mut best, feeds);
+        let scalar = self.way(self.code.loops(0), 1);
+        let is_new = joined.joined > 1 || widest.step > len;
+        let plan = is_new
+            .then(|| self.weigh(joined, &mut best, feeds))
+            .flatten();
+        let plan = plan.or_else(|| self.weigh(scalar, &mut best, feeds));
         let plan = plan.or_else(|| self.lay_out(best.way, feeds));
         plan.expect("the scalar loop takes any space")
     }
@@ -249,7 +258,7 @@ impl Request<'_> {
     /// estimate's work on it.
     fn reuses_params(&self, way: Way, rows: &Rows, tiling: &Tiling) -> bool {
         if rows.params == Params::Prepared {
-            return true;
+            return repays_estimate(rows.len);
         }
         let mut links = self.space.tracks.iter().zip(way.interface.links);
         let move_by_row =
@@ -261,11 +270,7 @@ impl Request<'_> {
         } else {
             tiling.rows
         };
-        let least = match cpu::family() {
-            Family::Zen => LEAST_REUSE_OF_ESTIMATE_ON_ZEN,
-            _ => LEAST_REUSE_OF_ESTIMATE,
-        };
-        !move_by_row && sharing >= least
+        !move_by_row && repays_estimate(sharing)
     }
 
     /// The rows of a way, and each link's feed. `None` if its params vary and it has no such loop.
@@ -314,11 +319,13 @@ impl Request<'_> {
 
     #[inline]
     fn prepares(&self, way: Way, rows: &Rows) -> bool {
-        let pays = rows.len <= PREPARED_UP_TO_COLUMNS && way.interface.gains_by_preparing();
+        let is_gathered = |link: usize| !matches!(self.space.tracks[link].strides[rows.dim], 0 | 1);
+        let pays =
+            rows.len <= PREPARED_UP_TO_COLUMNS && way.interface.gains_by_preparing(is_gathered);
         let is_forced = self.forced == Some(Strategy::PreparedRows);
         let for_exact = way.loops.prepare.is_some() && (pays || is_forced);
-        let for_estimate =
-            self.estimates_from_buffer(way) && rows.len <= ESTIMATE_PREPARED_UP_TO_COLUMNS;
+        let wants_estimate = prepares_estimate(rows.len) || self.forced == Some(Strategy::Estimate);
+        let for_estimate = self.estimates_from_buffer(way) && wants_estimate;
         rows.dim >= rows.joined
             && self.space.lens[rows.dim] >= rows.step
             && (for_exact || for_estimate)

@@ -11,6 +11,7 @@ use crate::abi::interface::{Access, Interface};
 pub(crate) use crate::abi::table::Lookup;
 use crate::dtype::DType;
 use crate::isa::Isa;
+use crate::isa::cpu::{self, Family};
 use crate::simd::lookup256_cost;
 
 pub(crate) const ENTRIES: usize = 256;
@@ -29,7 +30,26 @@ const ESTIMATE_FROM_COLUMNS: usize = 256;
 const SHUFFLE_FROM_COLUMNS: usize = 512;
 
 /// Rows up to this length gain by having an estimate's work on their params done for many at once.
-pub(crate) const ESTIMATE_PREPARED_UP_TO_COLUMNS: usize = 1024;
+const ESTIMATE_PREPARED_UP_TO_COLUMNS: usize = 1024;
+/// An estimate's work on a param is about what it saves on this many elements.
+const LEAST_REUSE_OF_ESTIMATE: usize = 12;
+/// Zen divides so quickly that an estimate saves far less.
+const LEAST_REUSE_OF_ESTIMATE_ON_ZEN: usize = 48;
+
+/// Whether an estimate repays its work on params that serve so many elements.
+#[inline]
+pub(crate) fn repays_estimate(sharing: usize) -> bool {
+    match cpu::family() {
+        Family::Zen => sharing >= LEAST_REUSE_OF_ESTIMATE_ON_ZEN,
+        _ => sharing >= LEAST_REUSE_OF_ESTIMATE,
+    }
+}
+
+/// Whether rows of `columns`, each with its own params, gain by an estimate that is prepared.
+#[inline]
+pub(crate) fn prepares_estimate(columns: usize) -> bool {
+    columns <= ESTIMATE_PREPARED_UP_TO_COLUMNS && repays_estimate(columns)
+}
 
 /// Whether a shortcut could pay on so many elements. It is quick to ask.
 #[inline(always)]

@@ -4,8 +4,8 @@ use super::feed::{Feed, Params, Rows, buffered_bytes};
 use super::shortcut::Method;
 use super::space::Space;
 use super::track::{Dims, MAX_DIMS, Track};
-use crate::abi::frame::CACHE_LINE;
 use crate::abi::interface::Access;
+use crate::simd::CACHE_LINE;
 
 /// A tile's buffers keep to half of a small first-level cache; the operands pass through the rest.
 const BUFFER_BYTES: usize = 16 << 10;

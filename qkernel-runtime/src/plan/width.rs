@@ -4,10 +4,10 @@ use super::cost::PREFETCHING_FROM_BYTES;
 use super::space::Space;
 use super::track::Track;
 use crate::abi::code::Code;
-use crate::abi::frame::CACHE_LINE;
 use crate::abi::interface::{Access, Interface, Link};
 use crate::isa::Isa;
 use crate::isa::cpu::{self, Family};
+use crate::simd::CACHE_LINE;
 
 /// Operands of more bytes are not all in the first-level cache.
 const FIRST_LEVEL_BYTES: usize = 32 << 10;
@@ -70,7 +70,8 @@ pub(crate) fn best_isa_over(code: &Code, isa: Isa, space: &Space) -> Isa {
 fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
     let interface = &code.interface;
     let is_light = interface.cost as usize <= LIGHT * interface.streamed_bytes();
-    if !is_light || code.loops(256).isa != Isa::Avx2 || !is_plain(interface) {
+    let has_256_bits = code.loops_within(256).any(|loops| loops.isa == Isa::Avx2);
+    if !is_light || !has_256_bits || !is_plain(interface) {
         return false;
     }
     match cpu::family() {

@@ -66,8 +66,14 @@ pub use dispatch::{HAS_128, HAS_256, HAS_512};
 pub(crate) use dispatch::{VectorTask, dispatch};
 pub use lanes::Lanes;
 pub use pair::Pair;
-pub(crate) use shuffle::BLOCK;
+pub(crate) use primitives::Halves;
+pub(crate) use shuffle::{BLOCK, Quarters};
 pub use single::Single;
 pub(crate) use single::opaque_condition;
 pub use target::{Vector128, Vector256, Vector512};
 pub use vector::Simd;
+
+/// The bytes of a cache line on the CPUs that are tuned for.
+pub(crate) const CACHE_LINE: usize = 64;
+/// The bytes of the widest back end's register.
+pub(crate) const WIDEST: usize = 64;

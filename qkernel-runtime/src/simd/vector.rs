@@ -225,6 +225,10 @@ pub trait Simd: Primitives + Shuffle + Horizontal {
         pack_loose_i16_u8(ab, cd) = self.pack_i16_u8(ab, cd);
         /// Narrows, saturating, within each 16 bytes. It undoes a `zip_blocks` of bytes with zeros.
         pack_blocks_i16_u8(low, high) = self.pack_i16_u8(low, high);
+        /// Likewise, to signed bytes.
+        pack_blocks_i16_i8(low, high) = self.pack_i16_i8(low, high);
+        /// Likewise, to 16-bit lanes.
+        pack_blocks_i32_u16(low, high) = self.pack_i32_u16(low, high);
         /// Converts to `f32`.
         widen_f16(a) -> Halves<Self> = {
             let (low, high) = self.widen_u16(a);

@@ -65,6 +65,7 @@ unsafe impl<const FAULT: u8> Program for Scale<FAULT> {
     const INTERFACE: Interface = Interface {
         links: &[link(Access::Load), link(Access::Param), link(Access::Store)],
         hoisted: &[],
+        short_row: 0,
         unit: 4,
         cost: 8,
         hoisted_cost: 0,

@@ -6,12 +6,12 @@
 use super::Work;
 use super::maps::Maps;
 use super::worker::Worker;
-use crate::abi::frame::CACHE_LINE;
 use crate::abi::routine::Pass;
 use crate::exec::scratch::Scratch;
 use crate::fold::NOT_FOUND;
 use crate::plan::groups::{GroupTile, MOST_SHARED_GROUPS, visits_elements};
 use crate::plan::space::Space;
+use crate::simd::CACHE_LINE;
 
 /// Copies of a tile's totals: one that all threads read, and then one that each piece writes.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! Runs the map of a sheet, a layer at a time.
 
 use crate::abi::code::Code;
-use crate::abi::frame::{CACHE_LINE, Frame, Hoisted, Strip};
+use crate::abi::frame::{Frame, Hoisted, Strip};
 use crate::abi::interface::Access;
 use crate::exec::direct::Direct;
 use crate::exec::runner::ALIGN_FROM_ELEMENTS;
@@ -9,6 +9,7 @@ use crate::exec::scratch::Scratch;
 use crate::isa::Isa;
 use crate::moves;
 use crate::plan::sheet::{Reach, Sheet};
+use crate::simd::CACHE_LINE;
 
 /// Enough for a few params that vary along rows of 64.
 const BUFFER_BYTES: usize = 3 << 10;
@@ -26,6 +27,7 @@ pub(super) unsafe fn run(
     reaches: &mut [Reach],
 ) -> Option<()> {
     let extent = sheet.extent(strips, reaches)?;
+    let code = sheet.best_code(code, isa, strips);
     let work = Work {
         direct: Direct {
             code,

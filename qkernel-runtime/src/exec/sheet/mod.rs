@@ -92,8 +92,8 @@ impl Small<'_> {
     /// Runs the call if it is a sheet, and valid. Otherwise does nothing, and returns `None`.
     ///
     /// # Safety
-    /// The results are borrowed exclusively. `declared` gives the dtype that the routine was
-    /// compiled for, and that of the scale, for each argument.
+    /// There are at most [`MOST_ARGUMENTS`], and the results are borrowed exclusively. `declared`
+    /// gives the dtype that the routine was compiled for, and that of the scale, for each argument.
     #[inline(always)]
     pub(crate) unsafe fn run_typed<const N: usize>(
         self,
@@ -101,9 +101,6 @@ impl Small<'_> {
         reduces: bool,
         declared: impl Fn(usize) -> (DType, Option<DType>),
     ) -> Option<()> {
-        if const { N > MOST_ARGUMENTS } {
-            return None;
-        }
         let lead = arguments[self.lead].data?;
         // SAFETY: each argument is added in turn, once it is known to have the declared dtypes.
         unsafe {

@@ -9,7 +9,7 @@ use super::unroll::{MAX_REGISTERS, Registers};
 use crate::fold::number::Number;
 use crate::fold::rule::{Rule, is_seldom_run, load_tail};
 use crate::fold::tile::PARTIALS;
-use crate::simd::Backend;
+use crate::simd::{Backend, WIDEST};
 
 /// Folds all the rows that are left.
 #[inline(always)]
@@ -173,7 +173,6 @@ unsafe fn tails<R: Rule, S: Backend, const ROWS: usize>(rest: &Rest<R, S>) -> [S
 /// A register with every bit set but in its first `bytes` bytes.
 #[inline(always)]
 fn mask_after<S: Backend>(simd: S, bytes: usize) -> S::Reg {
-    const WIDEST: usize = 64;
     const EDGE: &[u8] = [[0; WIDEST], [0xff; WIDEST]].as_flattened();
     let window = &EDGE[WIDEST - bytes..][..S::BYTES];
     // SAFETY: the window has a register's bytes.

@@ -5,8 +5,8 @@ use super::tree::{fold_to_register, fold_to_slots, join, slot_bytes, slots};
 use super::unroll::{MAX_REGISTERS, max, min};
 use crate::fold::number::Number;
 use crate::fold::rule::{Rule, is_seldom_run};
-use crate::fold::tile::{CACHE_LINE, PARTIALS};
-use crate::simd::Backend;
+use crate::fold::tile::PARTIALS;
+use crate::simd::{Backend, CACHE_LINE};
 
 /// How far ahead terms are prefetched. One stream of loads alone does not keep memory busy.
 const PREFETCH_BYTES: usize = 4096;

@@ -3,11 +3,12 @@
 use super::sizing::{
     Arrangement, LONGEST_STRETCH, MOST_GROUPS, is_read_once, levels_for, visits, whole_vectors,
 };
-use crate::abi::frame::{CACHE_LINE, Strip};
+use crate::abi::frame::Strip;
 use crate::abi::routine::{Pass, Passes, Port, Role};
 use crate::fold::{PARTIALS, RUN};
 use crate::isa::cpu::{self, Family};
 use crate::plan::direct::{MOST_LINKS, lies_for_vectors};
+use crate::simd::CACHE_LINE;
 
 /// A tile that is read in several passes should stay in half of a small first-level cache.
 const CACHED_BYTES: usize = 16 << 10;

@@ -1,13 +1,13 @@
 //! Chooses how a tile's groups lie, how many it has, and how many positions it takes at once.
 
 use super::numbering::Grouped;
-use crate::abi::frame::CACHE_LINE;
 use crate::abi::routine::{Fold, Pass, Passes, Port, Values};
 use crate::fold::{MAX_TERMS, PARTIALS, RUN};
 use crate::options::Strategy;
 use crate::plan::pieces::cuts_between_bytes;
 use crate::plan::space::Space;
 use crate::plan::track::Track;
+use crate::simd::CACHE_LINE;
 
 /// The most positions that one call to a fold takes.
 pub(crate) const LONGEST_STRETCH: usize = MAX_TERMS;

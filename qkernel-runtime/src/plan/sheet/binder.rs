@@ -207,10 +207,9 @@ impl<'a> Binder<'a> {
             column: walk.column.wrapping_mul(bytes),
             row,
             channel: walk.channel.wrapping_mul(bytes),
-            ahead: if is_one_run {
-                near_ahead() as isize
-            } else {
-                row
+            ahead: match near_ahead() {
+                distance if distance == 0 || is_one_run => distance as isize,
+                _ => row,
             },
         };
         let is_param = matches!(port.role, Role::Param | Role::Scale | Role::ZeroPoint);

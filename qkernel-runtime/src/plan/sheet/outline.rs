@@ -6,8 +6,8 @@ use crate::abi::interface::Access;
 use crate::dtype::DType;
 use crate::isa::Isa;
 use crate::plan::cost::PREFETCHING_FROM_BYTES;
-use crate::plan::direct::fitting_loops;
-use crate::plan::shortcut::ESTIMATE_PREPARED_UP_TO_COLUMNS;
+use crate::plan::direct::{fitting_loops, lies_for_vectors};
+use crate::plan::shortcut::prepares_estimate;
 use crate::plan::width::{self, Traffic};
 
 /// No call of more elements has its operands in the caches. Their count fits 32 bits.
@@ -134,6 +134,24 @@ impl Sheet {
         })
     }
 
+    /// The code that takes some inputs as params, if those are constant along the rows and the
+    /// rows are whole steps of it. Else `code` itself.
+    #[inline]
+    pub(crate) fn best_code(
+        &self,
+        code: &'static Code,
+        isa: Isa,
+        strips: &[Strip],
+    ) -> &'static Code {
+        let suits = |other: &&Code| {
+            let mut links = strips.iter().zip(other.interface.links);
+            let widest = other.loops_within(isa.vector_bits()).next();
+            widest.is_some_and(|loops| self.columns & (loops.step - 1) == 0)
+                && links.all(|(strip, &link)| lies_for_vectors(strip, link))
+        };
+        code.for_constant_rows.filter(suits).unwrap_or(code)
+    }
+
     /// The loops to run, unless a planned way would be better.
     #[inline]
     pub(crate) fn choose(
@@ -149,7 +167,10 @@ impl Sheet {
         } else {
             self.isa_for_long_rows(code, isa, extent, strips)?
         };
-        let loops = fitting_loops(code, isa, extent.rows, extent.columns);
+        let loops = match code.reference() {
+            Some(_) => fitting_loops(code, isa, extent.rows, extent.columns),
+            None => code.loops(isa.vector_bits()),
+        };
         let is_ragged_in_place = self.rereads && extent.columns & (loops.step - 1) != 0;
         if self.are_adjacent && loops.step > 1 && !(is_ragged_in_place && self.params_vary) {
             let is_long = extent.columns >= LONG_ROW;
@@ -179,13 +200,19 @@ impl Sheet {
         let mut links = strips.iter().zip(code.interface.links);
         let params_move = links.any(|(strip, link)| link.access == Access::Param && strip.row != 0);
         let loops = code.loops(isa.vector_bits());
-        let is_prepared = params_move && extent.columns <= ESTIMATE_PREPARED_UP_TO_COLUMNS;
+        let is_prepared = params_move && prepares_estimate(extent.columns);
         let may_estimate = loops.estimate.is_some() && (is_prepared || self.params_vary);
         let may_hoist = repeats && code.for_constant_rows.is_some();
-        let may_prepare = params_move && code.interface.gains_by_preparing();
-        let fills_steps = extent.columns & (loops.step - 1) == 0 && extent.columns > loops.step;
-        let is_long = extent.columns >= LONG_ROW
-            || (fills_steps && !may_prepare && !code.interface.has_shortcut);
+        let is_gathered = |link: usize| {
+            let row = strips[link].row;
+            row != 0 && row != code.interface.links[link].bytes.into()
+        };
+        let may_prepare = params_move && code.interface.gains_by_preparing(is_gathered);
+        // Rows that have the same params may be joined, and share a shortcut.
+        let may_join = !params_move
+            && (extent.columns == loops.step || (code.interface.has_shortcut && !self.params_vary));
+        let fills_steps = extent.columns & (loops.step - 1) == 0;
+        let is_long = extent.columns >= LONG_ROW || (fills_steps && !may_prepare && !may_join);
         if may_estimate || may_hoist || !is_long || bytes >= PREFETCHING_FROM_BYTES {
             return None;
         }

@@ -46,3 +46,4 @@ mod target;
 
 pub(crate) use blocks::BLOCK;
 pub use operations::Shuffle;
+pub(crate) use spread::Quarters;

@@ -87,12 +87,24 @@ pub trait Shuffle: Blocks {
     /// Widens `u8` to 32-bit lanes.
     #[inline(always)]
     fn spread_u8(self, a: Self::Reg) -> Quarters<Self::Reg> {
+        self.spread_blocks_u8(spread::transposed(self, a))
+    }
+
+    /// As [`spread_u8`](Self::spread_u8), but each byte stays in its block.
+    #[inline(always)]
+    fn spread_blocks_u8(self, a: Self::Reg) -> Quarters<Self::Reg> {
         spread::spread_u8(self, a)
     }
 
     /// Widens `u8` to 32-bit lanes that hold `a | b << 16`.
     #[inline(always)]
     fn pair_u8(self, a: Self::Reg, b: Self::Reg) -> Quarters<Self::Reg> {
+        self.pair_blocks_u8(spread::transposed(self, a), spread::transposed(self, b))
+    }
+
+    /// As [`pair_u8`](Self::pair_u8), but each byte stays in its block.
+    #[inline(always)]
+    fn pair_blocks_u8(self, a: Self::Reg, b: Self::Reg) -> Quarters<Self::Reg> {
         spread::pair_u8(self, a, b)
     }
 

@@ -11,10 +11,9 @@ pub type Quarters<R> = (R, R, R, R);
 /// The index for which [`Blocks::permute_bytes`] gives zero.
 const ZERO: usize = 0x80;
 
-/// Extends each byte with zeros.
+/// Extends each byte with zeros, within its block.
 #[inline(always)]
-pub(super) fn spread_u8<S: Blocks>(s: S, a: S::Reg) -> Quarters<S::Reg> {
-    let words = transposed(s, a);
+pub(super) fn spread_u8<S: Blocks>(s: S, words: S::Reg) -> Quarters<S::Reg> {
     (
         s.permute_bytes(words, s.constant(const { &spreading(0) })),
         s.permute_bytes(words, s.constant(const { &spreading(1) })),
@@ -23,10 +22,10 @@ pub(super) fn spread_u8<S: Blocks>(s: S, a: S::Reg) -> Quarters<S::Reg> {
     )
 }
 
-/// Extends the bytes of `a` and `b` with zeros, to the low and the high halves of the lanes.
+/// Extends the bytes of `a` and `b` with zeros, to the halves of lanes in their block.
 #[inline(always)]
 pub(super) fn pair_u8<S: Blocks>(s: S, a: S::Reg, b: S::Reg) -> Quarters<S::Reg> {
-    let [low, high] = s.zip_blocks::<1>(transposed(s, a), transposed(s, b));
+    let [low, high] = s.zip_blocks::<1>(a, b);
     let zero = s.splat_32(0);
     let [first, second] = s.zip_blocks::<1>(low, zero);
     let [third, fourth] = s.zip_blocks::<1>(high, zero);
@@ -34,7 +33,7 @@ pub(super) fn pair_u8<S: Blocks>(s: S, a: S::Reg, b: S::Reg) -> Quarters<S::Reg>
 }
 
 #[inline(always)]
-fn transposed<S: Blocks>(s: S, a: S::Reg) -> S::Reg {
+pub(super) fn transposed<S: Blocks>(s: S, a: S::Reg) -> S::Reg {
     if const { size_of::<S::Reg>() <= BLOCK } {
         return a;
     }

@@ -220,6 +220,16 @@ fn integer_widths() {
                 let [low, high] = s.zip_blocks::<1>(a, b);
                 s.pack_blocks_i16_u8(low, high)
             } => i16::from_le_bytes([a, b]).clamp(0, 255) as u8;
+            map (a, b) {
+                let [low, high] = s.zip_blocks::<1>(a, b);
+                s.pack_blocks_i16_i8(low, high)
+            } => i16::from_le_bytes([a, b]).clamp(-128, 127) as u8;
+        }
+        check! { s, operands::<u16>(), u16;
+            map (a, b) {
+                let [low, high] = s.zip_blocks::<2>(a, b);
+                s.pack_blocks_i32_u16(low, high)
+            } => (i32::from(b as i16) << 16 | i32::from(a)).clamp(0, 65535) as u16;
         }
         check! { s, operands::<i32>(), u8;
             narrow (a, b, c, d) s.pack_loose_i16_i8(s.pack_loose_i32_i16(a, b), s.pack_loose_i32_i16(c, d))

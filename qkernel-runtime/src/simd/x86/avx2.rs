@@ -294,6 +294,12 @@ impl Simd for Avx2 {
         pack_loose_i16_i8(ab, cd) = order_quads!(_mm256_packs_epi16(ab, cd));
         pack_loose_i16_u8(ab, cd) = order_quads!(_mm256_packus_epi16(ab, cd));
         pack_blocks_i16_u8(low, high) = _mm256_packus_epi16(low, high);
+        pack_blocks_i16_i8(low, high) = _mm256_packs_epi16(low, high);
+        pack_blocks_i32_u16(low, high) = _mm256_packus_epi32(low, high);
+        any_low_half_below(a, limit) -> bool = {
+            let shortfall = self.sub_sat_u16(limit, a);
+            _mm256_testz_si256(shortfall, shortfall) == 0
+        };
         narrow_f32(a, b) = narrow!(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>, a, b);
         round_to_f16(a) =
             cast(_mm256_cvtph_ps(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(a))));

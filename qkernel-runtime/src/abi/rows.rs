@@ -1,0 +1,301 @@
+//! Takes a program's steps along the rows of a frame.
+//!
+//! A row's last step is moved back to end with the row, so there is no second formula for tails.
+//! Each link's address comes from the distances in its strip, which is how one loop serves adjacent,
+//! interleaved and repeated values. These functions are compiled again for every program, so they
+//! copy no strips and have few loops for the optimiser to unroll.
+
+use core::cell::Cell;
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+
+use super::frame::{Frame, Strip};
+use super::interface::{Interface, STREAMS, Stream};
+use super::parts::{self, each_part};
+use super::program::Program;
+use super::step::{Known, Mode, Step};
+use crate::simd::Simd;
+
+/// A step of up to this cost takes so little time that the loop's jumps show.
+pub(super) const LIGHT: u32 = 24;
+/// Up to this cost even counting the steps does, so they are taken in pairs.
+const VERY_LIGHT: u32 = 12;
+
+/// What a vector loop does at each step.
+pub(super) mod work {
+    /// It runs the program's step.
+    pub(in crate::abi) const EXACT: u8 = 0;
+    /// It runs the program's step, and notes whether it is in doubt.
+    pub(in crate::abi) const ESTIMATE: u8 = 1;
+    /// It fills the buffer of hoisted values.
+    pub(in crate::abi) const PREPARE: u8 = 2;
+}
+
+/// What a copy of a loop may take for granted.
+pub(super) mod kind {
+    pub(in crate::abi) const ANY: u8 = 0;
+    /// Nothing is fetched ahead.
+    pub(in crate::abi) const CACHED: u8 = 1;
+    /// Every tensor's columns are adjacent values.
+    pub(in crate::abi) const PLANAR: u8 = 2;
+    pub(in crate::abi) const CACHED_PLANAR: u8 = 3;
+    /// Every tensor's columns are adjacent elements, interleaved if the link interleaves.
+    pub(in crate::abi) const DENSE: u8 = 4;
+}
+
+/// Runs `$body` at each step's first column. If `$in_pairs`, most turns of the loop take two steps.
+/// The last step is moved back to end with the row, and `$back` then runs with the distance.
+macro_rules! for_each_step {
+    ($column:ident in $columns:expr, $step:expr, $in_pairs:expr, $body:block $(, $back:expr)?) => {'row: {
+        let end: usize = $columns;
+        let last = end - $step;
+        let mut $column = 0;
+        if $in_pairs && last >= $step {
+            loop {
+                $body
+                $column += $step;
+                $body
+                $column += $step;
+                if $column > last - $step {
+                    break;
+                }
+            }
+            if $column == end {
+                break 'row;
+            }
+            $($back($column.saturating_sub(last));)?
+            $column = $column.min(last);
+        }
+        loop {
+            $body
+            $column += $step;
+            if $column > last {
+                if $column == end {
+                    break;
+                }
+                // Kept as a branch out of the way, so that a short row takes no jump to end.
+                $crate::math::rarely();
+                core::hint::black_box(());
+                $($back($column - last);)?
+                $column = last;
+            }
+        }
+    }};
+}
+pub(crate) use for_each_step;
+
+/// # Safety
+/// As for any [`Loop`](super::frame::Loop). The frame is of this `KIND`.
+/// For an estimate, `doubts` has room for every step.
+#[inline(always)]
+pub(super) unsafe fn run_rows<
+    S: Simd,
+    P: Program,
+    M: Mode,
+    const LINKS: usize,
+    const HELD: usize,
+    const WORK: u8,
+    const KIND: u8,
+>(
+    simd: S,
+    frame: &Frame,
+    strips: &[Strip; LINKS],
+    doubts: &mut [u8],
+) {
+    let Frame {
+        rows,
+        columns,
+        hoisted,
+        params_move,
+        large,
+        streaming,
+        ..
+    } = *frame;
+    let mut starts = [core::ptr::null_mut(); LINKS];
+    let mut link = 0;
+    while link < LINKS {
+        starts[link] = strips[link].ptr;
+        link += 1;
+    }
+    let mut at = Step::<S, M> {
+        simd,
+        strips,
+        starts: &mut starts,
+        column: 0,
+        held: &mut [simd.splat_32(0); HELD],
+        hoisted,
+        index: 0,
+        flat_plane: 0,
+        streaming,
+        known: const {
+            match KIND {
+                kind::PLANAR | kind::CACHED_PLANAR => Known::Planar,
+                kind::DENSE => Known::Dense,
+                _ => Known::Nothing,
+            }
+        },
+        fetches_results: match KIND {
+            kind::CACHED | kind::CACHED_PLANAR => false,
+            // Where a step is long, a needless fetch costs less than the jump over it.
+            _ if const { P::INTERFACE.cost > LIGHT && !P::INTERFACE.interleaves() } => true,
+            _ => fetches_results::<P>(strips),
+        },
+        sources: [None; STREAMS],
+        in_doubt: Cell::new(false),
+        mode: PhantomData,
+    };
+    let step = const {
+        match WORK {
+            work::PREPARE => S::BYTES / P::INTERFACE.prepare_unit(),
+            _ => S::BYTES / P::INTERFACE.unit,
+        }
+    };
+    if const {
+        P::INTERFACE.treats_channels_alike
+            && !M::VARYING
+            && !matches!(KIND, kind::PLANAR | kind::CACHED_PLANAR)
+    } && (const { KIND == kind::DENSE } || are_interleaved(&P::INTERFACE, strips))
+    {
+        at.flat_plane = step;
+    }
+    let mut copies = [[MaybeUninit::uninit(); 8]; STREAMS];
+    let mut first_index = hoisted.first;
+    let mut rows_left = rows;
+    let mut is_stale = true;
+    let mut row_doubts = doubts.as_mut_ptr();
+    loop {
+        if const { HELD > 0 } && !is_stale {
+            // Short rows notice a jump, and those are joined unless their params move.
+            crate::math::rarely();
+        } else if const { HELD > 0 } {
+            at.index = first_index;
+            P::hold(&mut at);
+            if const { !M::VARYING && !P::INTERFACE.hoisted.is_empty() } {
+                if hoisted.ptr.is_null() {
+                    P::prepare(simd, &mut at);
+                } else {
+                    P::restore(&mut at);
+                }
+            }
+        }
+        if const { WORK != work::PREPARE && matches!(KIND, kind::ANY | kind::CACHED) } {
+            // SAFETY: the frame holds a value of each input for this row.
+            unsafe { find_sources::<S, P, M>(&mut at, &mut copies) };
+        }
+        for_each_step!(column in columns, step, const { KIND == kind::CACHED && P::INTERFACE.cost <= VERY_LIGHT }, {
+            at.column = column as isize;
+            at.index = first_index.wrapping_add(column);
+            if const { WORK == work::PREPARE } {
+                P::prepare(simd, &mut at);
+            } else {
+                P::step(simd, &at);
+                if large {
+                    // Memory limits such a loop, and only the others notice a jump.
+                    crate::math::rarely();
+                    fetch_ahead::<S, P, M>(&at);
+                }
+            }
+            if const { WORK == work::ESTIMATE } {
+                // A list would take a branch, or a store whose address the next loads wait for.
+                let doubt = row_doubts.wrapping_add(column.wrapping_add(step - 1) / step);
+                // SAFETY: there is room for every step.
+                unsafe { doubt.write(at.in_doubt.replace(false).into()) };
+            }
+            at.move_sources(step as isize);
+        }, |distance| at.move_sources(-(distance as isize)));
+        rows_left = rows_left.wrapping_sub(1);
+        if rows_left == 0 {
+            return;
+        }
+        is_stale = params_move;
+        if const { WORK == work::ESTIMATE } {
+            row_doubts = row_doubts.wrapping_add(columns.div_ceil(step));
+        }
+        first_index = first_index.wrapping_add(hoisted.pitch);
+        let mut link = 0;
+        while link < LINKS {
+            at.starts[link] = at.starts[link].wrapping_offset(read_late(&strips[link].row));
+            link += 1;
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn fetches_results<P: Program>(strips: &[Strip]) -> bool {
+    strips[const { P::INTERFACE.first_store() }].ahead != 0
+}
+
+/// Reads a distance where it is used. The optimiser would read it ahead of the loop and spill it,
+/// which a short call or a short row would notice.
+#[inline(always)]
+fn read_late(distance: &isize) -> isize {
+    // SAFETY: a reference is valid for reading.
+    unsafe { core::ptr::read_volatile(distance) }
+}
+
+/// Says where this row reads those of the first links that are inputs of one channel.
+///
+/// # Safety
+/// Each of those has a value at the start of the row. The sources are used only while `copies` lasts.
+#[inline(always)]
+unsafe fn find_sources<S: Simd, P: Program, M: Mode>(
+    at: &mut Step<'_, S, M>,
+    copies: &mut [[MaybeUninit<S::Reg>; 8]; STREAMS],
+) {
+    macro_rules! find {
+        ($($link:literal)*) => {$(
+            if const { P::INTERFACE.plain_input_bytes($link) > 0 } {
+                let mut start = at.starts[$link];
+                if at.strips[$link].column == 0 {
+                    crate::math::rarely();
+                    // SAFETY: the row has a value of so many bytes.
+                    let copy = unsafe {
+                        match const { P::INTERFACE.plain_input_bytes($link) } {
+                            1 => parts::splat::<S, 1>(at.simd, start),
+                            2 => parts::splat::<S, 2>(at.simd, start),
+                            4 => parts::splat::<S, 4>(at.simd, start),
+                            _ => parts::splat::<S, 8>(at.simd, start),
+                        }
+                    };
+                    each_part!(part in P::INTERFACE.plain_input_bytes($link).div_ceil(P::INTERFACE.unit) => {
+                        copies[$link][part] = MaybeUninit::new(copy)
+                    });
+                    start = (&raw mut copies[$link]).cast();
+                }
+                at.sources[$link] = Some(start);
+            }
+        )*};
+    }
+    find!(0 1 2 3);
+}
+
+/// Whether every tensor is interleaved. A program that treats channels alike may then take any run of a step's
+/// values as a channel, and needs no shuffles.
+#[inline]
+fn are_interleaved(interface: &Interface, strips: &[Strip]) -> bool {
+    let mut links = interface.links.iter().zip(strips);
+    links.all(|(link, strip)| !link.interleaves() || strip.column == link.element_bytes() as isize)
+}
+
+/// Finds a program's streams once, and not for each of its loops.
+trait Streams: Program {
+    const STREAMS: [Stream; STREAMS] = Self::INTERFACE.streams();
+}
+
+impl<P: Program> Streams for P {}
+
+/// Fetches as much of each input as a step loads, further along it.
+#[inline(always)]
+fn fetch_ahead<S: Simd, P: Program, M: Mode>(at: &Step<'_, S, M>) {
+    macro_rules! fetch {
+        ($($stream:literal)*) => {$(
+            if const { P::STREAMS[$stream].bytes > 0 } {
+                let Stream { link, bytes } = const { P::STREAMS[$stream] };
+                let step_bytes = bytes.wrapping_mul(const { S::BYTES / P::INTERFACE.unit });
+                let ahead = read_late(&at.strips[link].ahead);
+                parts::fetch(at.simd, at.address(link, 0), ahead, step_bytes);
+            }
+        )*};
+    }
+    fetch!(0 1 2 3);
+}
