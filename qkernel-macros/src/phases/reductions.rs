@@ -2,7 +2,7 @@
 
 use super::number::Number;
 use super::routine::{MAX_FOLDS, Rule, Values};
-use crate::ir::{Graph, Id, Op, Origin, Program, Reduction, Type};
+use crate::ir::{Graph, Id, Lane, Op, Origin, Program, Reduction, Type};
 use crate::spec::{Port, PortRole};
 
 /// The terms of one pass, for each element. It leaves tiles of a few hundred elements in the
@@ -20,7 +20,7 @@ pub struct Operand {
 pub struct Choice {
     pub rule: Rule,
     pub terms: Operand,
-    /// The same as `terms`, unless it is a sum of products.
+    /// The same as `terms`, unless it is a sum of products or of squared differences.
     pub factors: Operand,
 }
 
@@ -123,13 +123,45 @@ pub fn choose(graph: &Graph, ports: &[Port], reduction: Reduction, value: Id) ->
     };
     let magnitude = graph.args_of(value, &Op::Abs);
     match (reduction, magnitude) {
-        (Reduction::Sum, _) => products(graph, ports, value).unwrap_or(single(Rule::Sum, value)),
+        (Reduction::Sum, _) => squared_differences(graph, ports, value)
+            .or_else(|| products(graph, ports, value))
+            .unwrap_or(single(Rule::Sum, value)),
         (Reduction::Min, _) => single(Rule::Min, value),
         (Reduction::Max, Some([signed])) if graph[value].ty.is_float() => {
             single(Rule::MaxMagnitude, signed)
         }
         (Reduction::Max, _) => single(Rule::Max, value),
     }
+}
+
+/// Leaves all of `(a - b)²` to the fold, if it can read both where they lie.
+fn squared_differences(graph: &Graph, ports: &[Port], square: Id) -> Option<Choice> {
+    const BYTE: Lane = Lane {
+        bytes: 1,
+        signed: false,
+    };
+    let [value, factor] = graph.args_of(square, &Op::Mul)?;
+    let [signed] = graph.args_of(value, &Op::Abs).unwrap_or([value]);
+    let mut pair = graph
+        .args_of(signed, &Op::Sub)
+        .filter(|_| value == factor)?;
+    // This is how the `abs_diff` of integers is lowered.
+    if let Some(both) = graph.args_of(pair[0], &Op::Max)
+        && graph.args_of(pair[1], &Op::Min) == Some(both)
+        && graph[signed].ty == Type::Int
+    {
+        pair = both;
+    }
+    let [terms, factors] = pair.map(|id| Operand::narrowest(graph, id));
+    let suits = |operand: Operand| {
+        let has_fold = graph[signed].ty.is_float() || operand.number == Number::Int(BYTE);
+        has_fold && operand.channel(graph, ports).is_some()
+    };
+    (suits(terms) && suits(factors)).then_some(Choice {
+        rule: Rule::SumOfSquaredDifferences,
+        terms,
+        factors,
+    })
 }
 
 /// Leaves the multiplication to the fold, unless its factors take more room than the product.

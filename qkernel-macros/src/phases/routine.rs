@@ -111,6 +111,7 @@ pub enum Rule {
     Sum,
     SumOfSquares,
     SumOfProducts,
+    SumOfSquaredDifferences,
     Min,
     Max,
     MaxMagnitude,

@@ -169,11 +169,18 @@ impl Machine<'_> {
         let values = pairs.map(|(term, factor)| match fold.rule {
             Rule::SumOfSquares => apply(&Op::Mul, ty, &[term, term]),
             Rule::SumOfProducts => apply(&Op::Mul, ty, &[term, factor]),
+            Rule::SumOfSquaredDifferences => {
+                let difference = apply(&Op::Sub, ty, &[term, factor]);
+                apply(&Op::Mul, ty, &[difference, difference])
+            }
             Rule::MaxMagnitude => apply(&Op::Abs, ty, &[term]),
             _ => term,
         });
         let reduction = match fold.rule {
-            Rule::Sum | Rule::SumOfSquares | Rule::SumOfProducts => Reduction::Sum,
+            Rule::Sum
+            | Rule::SumOfSquares
+            | Rule::SumOfProducts
+            | Rule::SumOfSquaredDifferences => Reduction::Sum,
             Rule::Min => Reduction::Min,
             Rule::Max | Rule::MaxMagnitude => Reduction::Max,
         };

@@ -161,7 +161,7 @@ pub struct Fold {
     pub folder: Folder,
     /// What is folded.
     pub terms: Values,
-    /// What a sum of products multiplies those by. For any other fold, the same as `terms`.
+    /// The second operand of a product or a difference. For any other fold, the same as `terms`.
     pub factors: Values,
     /// The total that it writes.
     pub total: u16,

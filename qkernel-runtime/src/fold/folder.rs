@@ -8,7 +8,7 @@ use super::merge::merge;
 use super::number::{Float, Number};
 use super::plain;
 use super::rule::Rule;
-use super::sums::{Factor, Products, Sum, Summand};
+use super::sums::{Distance, Factor, OfDistances, Products, Sum, Summand};
 use super::tile::{BUFFER_BYTES, Buffer, MAX_TERMS, RUN, Terms, Tile};
 use crate::isa::Isa;
 use crate::moves::{Axis, copy};
@@ -52,6 +52,12 @@ impl Folder {
     /// The sum of products where each term is its own factor, which loads each only once.
     pub const fn sum_of_squares<Term: Factor<Total>, Total: Number>() -> Self {
         Self::new::<Products<Term, Total, true>>()
+    }
+
+    /// The sum of the square of each term less its factor.
+    pub const fn sum_of_squared_differences<Term: Factor<Total> + Distance, Total: Number>() -> Self
+    {
+        Self::new::<OfDistances<Products<Term, Total, true>>>()
     }
 
     /// The minimum. NaN is ignored unless all terms are NaN, and -0 is below +0.
@@ -130,19 +136,21 @@ impl Folder {
         }
     }
 
-    /// Sets `totals[c]` to the fold of column `c`, which is a whole group of at most
-    /// [`PARTIALS`](super::PARTIALS) terms.
+    /// Sets `totals[c]` to the fold of column `c`, which is a whole group: of at most
+    /// [`MAX_TERMS`] terms, or in a float sum [`PARTIALS`](super::PARTIALS).
     ///
     /// # Safety
     /// The tile must be readable, and `totals` valid for writing one for each column.
-    pub(crate) unsafe fn short_columns(&self, isa: Isa, tile: &Tile, totals: *mut u8) {
+    pub(crate) unsafe fn whole_columns(&self, isa: Isa, tile: &Tile, totals: *mut u8) {
+        // Up to two terms have only one order.
+        let ordered = self.sum_columns.filter(|_| tile.rows > 2);
         // SAFETY: the caller lends terms and totals of the sizes that the loops were made for.
         unsafe {
-            if let Some(sum_columns) = self.sum_columns {
+            if let Some(sum_columns) = ordered {
                 return sum_columns(isa, tile, totals);
             }
             (self.start)(totals, tile.columns);
-            (self.down)(isa, tile, totals);
+            self.down(isa, tile, totals);
         }
     }
 

@@ -1,4 +1,4 @@
-//! The rules of sums and of sums of products.
+//! The rules of sums: of terms, of products, and of squared differences.
 //!
 //! Integer partials wrap. That is exact, since either they are wide enough for the terms of one
 //! call, or they are as wide as the total, which holds the sum.
@@ -19,6 +19,37 @@ pub trait Summand<Total>: Number {
 pub trait Factor<Total>: Number {
     /// A type that holds one product.
     type Product: Summand<Total>;
+}
+
+/// A type in which two values have a difference, but for its sign.
+pub trait Distance: Number {
+    /// `self - other`, or the negative of that.
+    fn distance(self, other: Self) -> Self;
+    /// As [`distance`](Self::distance).
+    fn distance_lanes<S: Simd>(simd: S, a: S::Reg, b: S::Reg) -> S::Reg;
+}
+
+macro_rules! distances {
+    ($($type:ty: |$simd:ident, $a:ident, $b:ident| $scalar:expr, $lanes:expr;)*) => {$(
+        impl Distance for $type {
+            #[inline(always)]
+            fn distance(self, $b: Self) -> Self {
+                let $a = self;
+                $scalar
+            }
+
+            #[inline(always)]
+            fn distance_lanes<S: Simd>($simd: S, $a: S::Reg, $b: S::Reg) -> S::Reg {
+                $lanes
+            }
+        }
+    )*};
+}
+
+distances! {
+    u8: |simd, a, b| a.abs_diff(b), simd.sub_8(simd.max_u8(a, b), simd.min_u8(a, b));
+    f32: |simd, a, b| a - b, simd.sub_f32(a, b);
+    f64: |simd, a, b| a - b, simd.sub_f64(a, b);
 }
 
 /// Implements a trait with one associated type, for each of some types and each of some totals.
@@ -214,6 +245,49 @@ impl<Term: Factor<Total>, Total: Number, const IS_SQUARE: bool> Rule
     }
 }
 
+/// The sum `R`, which has no factors, on the distance from each term to its factor.
+pub(super) struct OfDistances<R>(PhantomData<R>);
+
+impl<R: Rule<Term: Distance>> Rule for OfDistances<R> {
+    type Term = R::Term;
+    type Partial = R::Partial;
+    type Total = R::Total;
+    type Exact = Self;
+
+    const IDENTITY: R::Total = R::IDENTITY;
+    const NEUTRAL: R::Partial = R::NEUTRAL;
+    const IS_ORDERED: bool = R::IS_ORDERED;
+    const HAS_FACTORS: bool = true;
+
+    #[inline(always)]
+    fn value(term: R::Term, factor: R::Term) -> R::Total {
+        let distance = term.distance(factor);
+        R::value(distance, distance)
+    }
+
+    #[inline(always)]
+    fn combine(earlier: R::Total, later: R::Total) -> R::Total {
+        R::combine(earlier, later)
+    }
+
+    #[inline(always)]
+    fn condense<S: Simd>(simd: S, terms: S::Reg, factors: S::Reg) -> S::Reg {
+        let distances = R::Term::distance_lanes(simd, terms, factors);
+        R::condense(simd, distances, distances)
+    }
+
+    #[inline(always)]
+    fn spread<S: Simd>(simd: S, terms: S::Reg, factors: S::Reg) -> S::Reg {
+        let distances = R::Term::distance_lanes(simd, terms, factors);
+        R::spread(simd, distances, distances)
+    }
+
+    #[inline(always)]
+    fn join<S: Simd>(simd: S, earlier: S::Reg, later: S::Reg) -> S::Reg {
+        R::join(simd, earlier, later)
+    }
+}
+
 /// Converts the first lanes of a register to a type that is at least as wide.
 #[inline(always)]
 fn widen<Narrow: Number, Wide, S: Simd>(simd: S, mut lanes: S::Reg) -> S::Reg {
@@ -245,8 +319,7 @@ fn widen<Narrow: Number, Wide, S: Simd>(simd: S, mut lanes: S::Reg) -> S::Reg {
 #[inline(always)]
 fn split_bytes<S: Simd>(simd: S, bytes: S::Reg, is_signed: bool) -> (S::Reg, S::Reg) {
     if is_signed {
-        let even = simd.shr_i16(simd.shl_16(bytes, 8), 8);
-        (even, simd.shr_i16(bytes, 8))
+        (simd.even_bytes_i8(bytes), simd.shr_i16(bytes, 8))
     } else {
         let even = simd.and(bytes, simd.splat_16(0xff));
         (even, simd.shr_u16(bytes, 8))

@@ -40,12 +40,12 @@ impl Terms {
 
 /// A rectangle of terms, with at least one row and one column.
 ///
-/// A tile is *readable* if each row of `terms`, and of `factors` in a sum of products, is valid for
+/// A tile is *readable* if each row of `terms`, and of `factors` if the fold has those, is valid for
 /// reading `columns` terms.
 #[derive(Clone, Copy)]
 pub(crate) struct Tile {
     pub(crate) terms: Terms,
-    /// What a sum of products multiplies the terms by. Other folds ignore it.
+    /// The second operand of a sum of products or of squared differences. Other folds ignore it.
     pub(crate) factors: Terms,
     pub(crate) rows: usize,
     pub(crate) columns: usize,

@@ -190,6 +190,8 @@ pub trait Simd: Primitives + Shuffle + Horizontal {
             let negative = self.lt_i64(a, self.splat_64(0));
             self.xor(self.shrv_u64(self.xor(a, negative), n), negative)
         };
+        /// The low byte of each 16-bit lane, extended by its sign.
+        even_bytes_i8(a) = self.shr_i16(self.shl_16(a, 8), 8);
         /// The high half of the full product.
         mul_high_i32(a, b) = {
             let odd = self.mul_wide_i32(self.shr_u64(a, 32), self.shr_u64(b, 32));

@@ -103,7 +103,7 @@ impl Folding<'_> {
         unsafe {
             if tile.rows <= PARTIALS {
                 self.folder
-                    .short_columns(self.isa, tile, self.level_of(run));
+                    .whole_columns(self.isa, tile, self.level_of(run));
                 return self.carry(run);
             }
             for turn in 0..PARTIALS {

@@ -308,11 +308,11 @@ impl Worker<'_> {
                 !matches!(fold.pairing, Pairing::Alone) && row_bytes >= RangeFolder::LEAST_ROW_BYTES
             };
             // SAFETY: the values are the folder's terms. A stretch is whole runs, or in lanes a
-            // whole short group.
+            // whole group that suits the folder.
             unsafe {
                 if arrangement == Arrangement::Lanes {
                     fold.folder
-                        .short_columns(self.job.isa, &tile, self.total(fold.total));
+                        .whole_columns(self.job.isa, &tile, self.total(fold.total));
                 } else if is_paired() {
                     self.fold_pair(pass, fold, &tile, stretch.start == 0);
                 } else if self.lines.len <= RUN {

@@ -85,7 +85,8 @@ impl LinePlan {
         };
         plan.are_adjacent = are_adjacent;
         let is_few = elements <= FEW_ELEMENTS && len >= FILLS_A_VECTOR;
-        let suits = elements <= FEW_SCALARS || (plan.are_adjacent && (is_few || len > LONG));
+        let needs_no_lanes = len > LONG || (lines.only_folds() && lines.groups_are_adjacent());
+        let suits = elements <= FEW_SCALARS || (plan.are_adjacent && (is_few || needs_no_lanes));
         if !suits || passes.most_links > MOST_LINKS {
             return None;
         }
@@ -95,8 +96,8 @@ impl LinePlan {
         (plan.bytes(passes) <= room).then_some(plan)
     }
 
-    /// Takes short groups in lanes, if they lie so and no map goes over their elements. They then
-    /// need no partials.
+    /// Takes groups in lanes, if they lie so, no map goes over their elements, and they need no
+    /// partials.
     #[inline(never)]
     fn side_by_side(mut self, lines: &Lines, room: usize) -> Option<Self> {
         let passes = lines.passes;
@@ -106,8 +107,11 @@ impl LinePlan {
             Role::Input => true,
             _ => strip.column == 0,
         });
-        let only_folds = passes.passes.iter().all(|pass| pass.elements.is_empty());
-        let suits = are_in_lanes && only_folds && lines.len <= PARTIALS;
+        let has_maps = passes.passes.iter().any(|pass| !pass.elements.is_empty());
+        let mut folds = passes.passes.iter().flat_map(|pass| pass.folds);
+        let is_free = lines.only_folds() && folds.all(|fold| !fold.folder.is_ordered);
+        let longest = if is_free { RUN } else { PARTIALS };
+        let suits = are_in_lanes && !has_maps && lines.len <= longest;
         if !suits || passes.most_links > MOST_LINKS {
             return None;
         }
@@ -220,6 +224,24 @@ impl Lines<'_> {
             folded >>= 1;
         }
         Some(are_adjacent)
+    }
+
+    /// Whether nothing but folds goes over the elements.
+    #[inline]
+    fn only_folds(&self) -> bool {
+        let mut passes = self.passes.passes.iter();
+        passes.all(|pass| pass.elements.is_empty() && pass.searches.is_empty())
+    }
+
+    /// Whether a map over the groups can run in vectors, on the ports as they lie.
+    #[inline]
+    fn groups_are_adjacent(&self) -> bool {
+        let mut places = self.ports.iter().zip(self.strips);
+        places.all(|(port, strip)| match port.role {
+            Role::Input => true,
+            Role::Reduced => strip.row == isize::from(port.bytes),
+            _ => strip.row == 0,
+        })
     }
 
     fn cached_bytes(&self) -> usize {

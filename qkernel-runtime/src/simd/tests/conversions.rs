@@ -226,6 +226,7 @@ fn integer_widths() {
             } => i16::from_le_bytes([a, b]).clamp(-128, 127) as u8;
         }
         check! { s, operands::<u16>(), u16;
+            map (a) s.even_bytes_i8(a) => a as i8 as u16;
             map (a, b) {
                 let [low, high] = s.zip_blocks::<2>(a, b);
                 s.pack_blocks_i32_u16(low, high)

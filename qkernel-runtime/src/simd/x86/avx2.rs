@@ -294,6 +294,7 @@ impl Simd for Avx2 {
         pack_loose_i16_i8(ab, cd) = order_quads!(_mm256_packs_epi16(ab, cd));
         pack_loose_i16_u8(ab, cd) = order_quads!(_mm256_packus_epi16(ab, cd));
         pack_blocks_i16_u8(low, high) = _mm256_packus_epi16(low, high);
+        even_bytes_i8(a) = _mm256_maddubs_epi16(_mm256_set1_epi16(1), a);
         pack_blocks_i16_i8(low, high) = _mm256_packs_epi16(low, high);
         pack_blocks_i32_u16(low, high) = _mm256_packus_epi32(low, high);
         any_low_half_below(a, limit) -> bool = {

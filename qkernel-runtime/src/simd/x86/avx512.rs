@@ -403,6 +403,7 @@ impl Simd for Avx512 {
         pack_loose_i16_i8(ab, cd) = order_quads!(_mm512_packs_epi16(ab, cd));
         pack_loose_i16_u8(ab, cd) = order_quads!(_mm512_packus_epi16(ab, cd));
         pack_blocks_i16_u8(low, high) = _mm512_packus_epi16(low, high);
+        even_bytes_i8(a) = _mm512_maddubs_epi16(_mm512_set1_epi16(1), a);
         pack_blocks_i16_i8(low, high) = _mm512_packs_epi16(low, high);
         pack_blocks_i32_u16(low, high) = _mm512_packus_epi32(low, high);
         narrow_f32(a, b) = narrow!(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>, a, b);
