@@ -1,10 +1,11 @@
 //! Makes the calls for one frame: to the method's loop, or to what stands in for it.
 
 use core::mem::{MaybeUninit, replace};
+use core::ops::Range;
 
 use super::estimate::{Pair, Trust};
 use super::part::{Part, streamed_if_aligned};
-use super::shuffle::Shuffle;
+use super::shuffle;
 use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::table::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
@@ -167,7 +168,7 @@ impl<'a> Runner<'a> {
     ///
     /// # Safety
     /// As for [`Self::run_part`].
-    unsafe fn shuffle(&mut self, frame: &Frame, mut part: Part) {
+    unsafe fn shuffle(&mut self, frame: &Frame, part: Part) {
         let Method {
             interface,
             loops,
@@ -178,11 +179,16 @@ impl<'a> Runner<'a> {
         // SAFETY: both are parts of the frame. An output that is read is shuffled whole or not at
         // all, so only others have columns that are written twice.
         unsafe {
-            let shuffle = Shuffle::new(interface, &whole, loops.isa, rereads);
-            let done = shuffle.map_or(0, |shuffle| shuffle.run());
-            if done < whole.columns {
-                part.columns.start += done.min(whole.columns - loops.step);
-                (self.exact)(&part.of(frame, interface, self.spare));
+            let done = shuffle::run(interface, &whole, loops.isa, rereads);
+            let len = whole.columns;
+            let before = (done.start > 0).then(|| 0..done.start.max(loops.step));
+            let after = (done.end < len).then(|| done.end.min(len - loops.step)..len);
+            for Range { start, end } in before.into_iter().chain(after) {
+                let rest = Part {
+                    rows: part.rows.clone(),
+                    columns: part.columns.start + start..part.columns.start + end,
+                };
+                (self.exact)(&rest.of(frame, interface, self.spare));
             }
         }
     }

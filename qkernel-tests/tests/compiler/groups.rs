@@ -85,3 +85,83 @@ fn integer_reductions_of_blocks_with_a_short_last_one() {
         &|options, out| statistics_with(options, &x, out),
     );
 }
+
+#[test]
+fn squared_differences_of_two_inputs() {
+    #[qkernel]
+    fn of_floats(a: f32, b: f32) -> Reduced<f32> {
+        (a - b).powi(2).reduce_sum()
+    }
+
+    #[qkernel]
+    fn of_bytes(a: u8, b: u8) -> Reduced<[u32; 2]> {
+        let distance = a.abs_diff(b);
+        [
+            ((a - b) * (a - b)).reduce_sum(),
+            (distance * distance).reduce_sum(),
+        ]
+    }
+
+    let a: Vec<u8> = (0..3 * ROW).map(|i| (i * i * 7) as u8).collect();
+    let b: Vec<u8> = (0..3 * ROW).map(|i| (255 - i * 13 % 256) as u8).collect();
+    let square = |i: usize| (i32::from(a[i]) - i32::from(b[i])).pow(2) as u32;
+    let sums = [0, ROW, 2 * ROW].map(|start| (start..start + ROW).map(square).sum::<u32>());
+    let expected = sums.map(|sum| [sum; 2]);
+    assert_on_every_isa(
+        expected.as_flattened(),
+        &|i| i.to_string(),
+        &|options, out| {
+            let [a, b] = [View::new(&a, &[3, ROW])?, View::new(&b, &[3, ROW])?];
+            of_bytes_with(options, a, b, ViewMut::new(out, &[3, 1, 2])?)
+        },
+    );
+
+    let [a, b] = [a, b].map(|bytes| Vec::from_iter(bytes.iter().map(|&v| f32::from(v) * 0.37)));
+    let square = |i: usize| (a[i] - b[i]) * (a[i] - b[i]);
+    let expected = [0, ROW, 2 * ROW].map(|start| ordered_sum((start..start + ROW).map(square)));
+    assert_on_every_isa(&expected, &|i| i.to_string(), &|options, out| {
+        let [a, b] = [View::new(&a, &[3, ROW])?, View::new(&b, &[3, ROW])?];
+        of_floats_with(options, a, b, ViewMut::new(out, &[3, 1])?)
+    });
+}
+
+#[test]
+fn many_short_rows_and_long_columns_are_folded_without_a_map() {
+    #[qkernel]
+    fn span(x: i16) -> Reduced<i32> {
+        x.reduce_max() - x.reduce_min() + x.reduce_sum()
+    }
+
+    let span_of = |values: Vec<i32>| {
+        let sum: i32 = values.iter().sum();
+        values.iter().max().unwrap() - values.iter().min().unwrap() + sum
+    };
+    for [height, width] in [[2500, 3], [4096, 5], [70, 100], [33, 2100]] {
+        let x: Vec<i16> = (0..height * width)
+            .map(|i| (i * 7919 % 65521) as i16)
+            .collect();
+        let line = |first: usize, step: usize, len: usize| {
+            span_of((0..len).map(|i| x[first + i * step].into()).collect())
+        };
+        let rows = (0..height).map(|row| line(row * width, 1, width));
+        let columns = (0..width).map(|column| line(column, width, height));
+        let both = [
+            (1, Vec::from_iter(rows), [height, 1]),
+            (0, Vec::from_iter(columns), [1, width]),
+        ];
+        for (axis, expected, shape) in both {
+            assert_on_every_isa(
+                &expected,
+                &|i| format!("{i} of {shape:?}"),
+                &|options, out| {
+                    let options = options.group(Granularity::PerLine { axis });
+                    span_with(
+                        &options,
+                        View::new(&x, &[height, width])?,
+                        ViewMut::new(out, &shape)?,
+                    )
+                },
+            );
+        }
+    }
+}

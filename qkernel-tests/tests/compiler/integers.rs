@@ -116,3 +116,21 @@ case! {
         (a.count_ones() as i32 - b.count_ones() as i32).pow(3)
     }
 }
+
+#[test]
+fn every_product_of_bytes_is_divided_by_255_and_by_7() {
+    #[qkernel]
+    fn divide(a: u8, b: u8) -> [u16; 3] {
+        [(a * b).div_round(255), a * b / 255, a * b / 7]
+    }
+
+    let a: Vec<u8> = (0..=u16::MAX).map(|pair| pair as u8).collect();
+    let b: Vec<u8> = (0..=u16::MAX).map(|pair| (pair >> 8) as u8).collect();
+    let products = a.iter().zip(&b).map(|(&a, &b)| u16::from(a) * u16::from(b));
+    let expected: Vec<u16> = products
+        .flat_map(|n| [(n + 127) / 255, n / 255, n / 7])
+        .collect();
+    crate::harness::assert_on_every_isa(&expected, &|i| (i / 3).to_string(), &|options, out| {
+        divide_with(options, &a, &b, out)
+    });
+}

@@ -38,7 +38,7 @@ type Call = fn(&Options, Option<View>, ViewMut) -> Result<(), Error>;
 /// Checks a kernel on arrays of `width`. Each result is a channel of those, or else that constant.
 fn check(dtype: DType, width: usize, sources: &[u64], call: Call) {
     for_each_seed(60, |random: &mut Random| {
-        let len = random.pick(&[512, 640, 2048]) + random.below(2) * random.below(70);
+        let len = random.pick(&[512, 640, 2048, 2112]) + random.below(2) * random.below(70);
         let shape = [random.pick(&[1, 3]), len];
         let x = Strided::random(random, dtype, &with_last(&shape, width), true);
         let mut out = Target::new(random, dtype, &with_last(&shape, sources.len()));

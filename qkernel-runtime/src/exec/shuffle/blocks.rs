@@ -1,14 +1,14 @@
-//! Runs a map that only moves values within an element, as RGB to BGR does, by one shuffle of bytes.
+//! Shuffles elements of any size up to a block, with one shuffle for each register.
 //!
 //! Bytes are shuffled within blocks of 16. So the loaded words are first spread, to give each block
 //! the same few whole elements, and the results are closed up again. The bytes that a register
 //! stores beyond those belong to later elements, whose own store comes after.
 
-use crate::abi::frame::{Frame, Strip};
-use crate::abi::interface::{Interface, Link, Moved};
+use crate::abi::frame::Frame;
+use crate::abi::interface::Moved;
 use crate::abi::parts::fetch;
 use crate::isa::Isa;
-use crate::simd::{BLOCK, Simd, VectorTask, WIDEST, dispatch};
+use crate::simd::{BLOCK, Simd, VectorTask, WIDEST};
 
 const WORD: usize = 4;
 /// A step is so few instructions that the loop's own would show.
@@ -32,10 +32,10 @@ static WORD_SOURCES: [[[u32; WIDEST / WORD]; 2]; BLOCK / WORD] = {
     tables
 };
 
-/// A shuffle of a frame.
-pub(super) struct Shuffle<'a> {
+pub(super) struct Blocks<'a> {
     frame: &'a Frame<'a>,
-    isa: Isa,
+    /// What it must be run with.
+    pub(super) isa: Isa,
     /// The source of each byte of a block. One with its high bit set gives 0.
     sources: [u8; BLOCK],
     constants: [u8; BLOCK],
@@ -43,24 +43,20 @@ pub(super) struct Shuffle<'a> {
     elements: usize,
 }
 
-impl<'a> Shuffle<'a> {
-    /// `None` unless the frame's elements are dense on both sides, and some make whole words. If the
-    /// output is read too, they must fill whole turns of the loop.
-    pub(super) fn new(
-        interface: &Interface,
+impl<'a> Blocks<'a> {
+    /// `None` unless some elements make whole words. If the output is read too, they must fill whole
+    /// turns of the loop.
+    ///
+    /// # Safety
+    /// The frame is valid for a program of these moves, with a dense input and a dense output.
+    pub(super) unsafe fn new(
+        moves: &[Moved],
         frame: &'a Frame,
         isa: Isa,
         rereads: bool,
     ) -> Option<Self> {
-        let (&[input, output], &[loaded, stored]) = (frame.strips, interface.links) else {
-            return None;
-        };
-        let is_dense = |strip: Strip, link: Link| {
-            let is_interleaved = link.channels == 1 || strip.channel == isize::from(link.bytes);
-            is_interleaved && strip.column == link.element_bytes() as isize
-        };
-        let from = loaded.element_bytes();
-        let to = stored.element_bytes();
+        let from = frame.strips[0].column as usize;
+        let to = frame.strips[1].column as usize;
         let make_words = |&count: &usize| ((count * from) | (count * to)).is_multiple_of(WORD);
         let most = BLOCK / from.max(to);
         let isa = match isa {
@@ -74,7 +70,7 @@ impl<'a> Shuffle<'a> {
         };
         let fills =
             elements * to == BLOCK && (frame.columns * to).is_multiple_of(STEPS_A_TURN * WIDEST);
-        if !is_dense(input, loaded) || !is_dense(output, stored) || (rereads && !fills) {
+        if rereads && !fills {
             return None;
         }
         let mut shuffle = Self {
@@ -85,7 +81,7 @@ impl<'a> Shuffle<'a> {
             elements,
         };
         for element in 0..elements {
-            for (place, &moved) in (element * to..).zip(interface.moves) {
+            for (place, &moved) in (element * to..).zip(moves) {
                 match moved {
                     Moved::From(byte) => shuffle.sources[place] = byte + (element * from) as u8,
                     Moved::Constant(value) => shuffle.constants[place] = value,
@@ -94,31 +90,21 @@ impl<'a> Shuffle<'a> {
         }
         Some(shuffle)
     }
-
-    /// Runs the first columns of each row, and returns how many. The next few may be written to.
-    ///
-    /// # Safety
-    /// The frame is valid for the program's loop.
-    pub(super) unsafe fn run(self) -> usize {
-        dispatch(self.isa, Task(self))
-    }
 }
 
-/// Made only by [`Shuffle::run`].
-struct Task<'a>(Shuffle<'a>);
-
-impl VectorTask for Task<'_> {
+impl VectorTask for Blocks<'_> {
+    /// How many columns were run.
     type Output = usize;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> usize {
-        let Shuffle {
+        let Self {
             frame,
             sources,
             constants,
             elements,
             ..
-        } = self.0;
+        } = self;
         let [input, output] = [frame.strips[0], frame.strips[1]];
         let from = input.column as usize;
         let to = output.column as usize;

@@ -1,0 +1,43 @@
+//! Runs a map that only moves values within an element, as RGB to BGR does, by shuffling bytes.
+
+mod blocks;
+mod triples;
+
+use core::ops::Range;
+
+use self::blocks::Blocks;
+use self::triples::Triples;
+use crate::abi::frame::{Frame, Strip};
+use crate::abi::interface::{Interface, Link};
+use crate::isa::Isa;
+use crate::simd::dispatch;
+
+/// Runs what it can of each row, and returns those columns. Unless the output is read too, the
+/// next few may be written to.
+///
+/// # Safety
+/// The frame is valid for the program's loop.
+pub(super) unsafe fn run(
+    interface: &Interface,
+    frame: &Frame,
+    isa: Isa,
+    rereads: bool,
+) -> Range<usize> {
+    let is_dense = |(strip, link): (&Strip, &Link)| {
+        let is_interleaved = link.channels == 1 || strip.channel == isize::from(link.bytes);
+        is_interleaved && strip.column == link.element_bytes() as isize
+    };
+    if frame.strips.len() != 2 || !frame.strips.iter().zip(interface.links).all(is_dense) {
+        return 0..0;
+    }
+    // SAFETY: the frame is valid, and its input and its output are dense.
+    unsafe {
+        if !rereads && let Some(triples) = Triples::new(interface.moves, frame) {
+            return dispatch(isa, triples);
+        }
+        match Blocks::new(interface.moves, frame, isa, rereads) {
+            Some(blocks) => 0..dispatch(blocks.isa, blocks),
+            None => 0..0,
+        }
+    }
+}
