@@ -38,6 +38,7 @@ pub(super) mod kind {
     pub(in crate::abi) const CACHED: u8 = 1;
     /// Every tensor's columns are adjacent values.
     pub(in crate::abi) const PLANAR: u8 = 2;
+    /// Both of those.
     pub(in crate::abi) const CACHED_PLANAR: u8 = 3;
     /// Every tensor's columns are adjacent elements, interleaved if the link interleaves.
     pub(in crate::abi) const DENSE: u8 = 4;
@@ -182,7 +183,7 @@ pub(super) unsafe fn run_rows<
             // SAFETY: the frame holds a value of each input for this row.
             unsafe { find_sources::<S, P, M>(&mut at, &mut copies) };
         }
-        for_each_step!(column in columns, step, const { KIND == kind::CACHED && P::INTERFACE.cost <= VERY_LIGHT }, {
+        for_each_step!(column in columns, step, const { takes_pairs(KIND, &P::INTERFACE) }, {
             at.column = column as isize;
             at.index = first_index.wrapping_add(column);
             if const { WORK == work::PREPARE } {
@@ -220,6 +221,11 @@ pub(super) unsafe fn run_rows<
     }
 }
 
+const fn takes_pairs(kind: u8, interface: &Interface) -> bool {
+    kind == kind::CACHED && interface.cost <= VERY_LIGHT
+}
+
+/// Whether the frame asks for the lines of its results to be fetched ahead.
 #[inline(always)]
 pub(super) fn fetches_results<P: Program>(strips: &[Strip]) -> bool {
     strips[const { P::INTERFACE.first_store() }].ahead != 0

@@ -63,6 +63,7 @@ impl VectorTask for Triples<'_> {
             // SAFETY: those are as many bytes as three of any register.
             *registers = unsafe { unaligned::read(repeated.as_ptr().cast()) };
         }
+        let [from_earlier, from_later] = indices;
         for row in 0..frame.rows {
             for start in (1..end).map(|index| index * turn) {
                 let source = input.at(row, 0).ptr.wrapping_add(start);
@@ -73,8 +74,8 @@ impl VectorTask for Triples<'_> {
                     unsafe {
                         let earlier = simd.load(source.add(offset).sub(HALF));
                         let later = simd.load(source.add(offset + HALF));
-                        let earlier = simd.permute_bytes(earlier, indices[0][part]);
-                        let later = simd.permute_bytes(later, indices[1][part]);
+                        let earlier = simd.permute_bytes(earlier, from_earlier[part]);
+                        let later = simd.permute_bytes(later, from_later[part]);
                         simd.store(target.add(offset), simd.or(earlier, later));
                     }
                 }

@@ -205,7 +205,7 @@ impl Sheet {
         let may_hoist = repeats && code.for_constant_rows.is_some();
         let is_gathered = |link: usize| {
             let row = strips[link].row;
-            row != 0 && row != code.interface.links[link].bytes.into()
+            row != 0 && row != isize::from(code.interface.links[link].bytes)
         };
         let may_prepare = params_move && code.interface.gains_by_preparing(is_gathered);
         // Rows that have the same params may be joined, and share a shortcut.
