@@ -170,13 +170,35 @@ impl Transfer<'_> {
                 ),
             }
         }
-        if self.feed == Feed::Columns {
+        if self.feed == Feed::Columns && !self.plan.tiling.goes_down {
             // While the loop reads this buffer, it fetches what likely follows the tile.
             let next = (offset + count as isize).wrapping_mul(self.track.bits.into()) / 8;
             let next = self.track.base.wrapping_offset(next);
             strip.ahead = next.addr().wrapping_sub(buffer.values.addr()) as isize;
         }
         strip
+    }
+
+    /// Fetches the next tile, where tiles go down. Each of its rows starts a new stream, which is
+    /// too short for the CPU to find.
+    #[inline(never)]
+    pub(super) fn fetch_tile_below(&self) {
+        let track = self.track;
+        let is_dense = track.strides[0] == self.link.channels as isize && !track.has_blocks();
+        if self.feed != Feed::Columns || !self.has_rows() || !is_dense {
+            return;
+        }
+        let bytes = |elements: isize| elements.wrapping_mul(track.bits.into()) / 8;
+        let row_stride = track.strides[self.plan.rows.dim];
+        let below = row_stride.wrapping_mul(self.tile.rows as isize);
+        let start = bytes(self.offset().wrapping_add(below));
+        let run = bytes(self.columns() as isize * track.strides[0]);
+        moves::prefetch(
+            track.base.wrapping_offset(start),
+            bytes(row_stride),
+            self.tile.rows,
+            run as usize,
+        );
     }
 
     /// Brings the tile's values together, and returns where they are: in the operand itself, if

@@ -145,6 +145,13 @@ pub(super) fn unplaced_strip(
         let ahead = track.strides[outer].wrapping_mul(bytes * space.lens[outer] as isize);
         return Strip { ahead, ..strip };
     }
+    if job.large && plan.tiling.goes_down {
+        // What follows a row belongs to a much later tile.
+        return Strip {
+            ahead: strip.row,
+            ..strip
+        };
+    }
     strip.fetching(job.ahead(), plan.tiling.columns(plan.rows.step))
 }
 
@@ -261,6 +268,9 @@ impl Walk<'_> {
             // SAFETY: the buffer was taken for this link, and the tile is within the tiling.
             self.strips[index] = unsafe { self.transfer(index, tile).present(&mut buffer) };
             self.buffers[index] = buffer;
+            if self.job.large && self.plan.tiling.goes_down {
+                self.transfer(index, tile).fetch_tile_below();
+            }
         }
     }
 

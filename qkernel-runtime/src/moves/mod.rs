@@ -12,11 +12,13 @@
 //! | `channels` | two to four interleaved channels |
 //! | `transpose`, `tiles` | any other transposition |
 //! | `packed`, `widen` | changes of width |
+//! | `prefetch` | fetches scattered runs ahead of a move |
 
 mod axis;
 mod channels;
 mod copy;
 mod packed;
+mod prefetch;
 mod registers;
 mod repeat;
 mod rows;
@@ -31,5 +33,6 @@ mod windows;
 pub(crate) use axis::{Axis, MAX_AXES};
 pub(crate) use copy::copy;
 pub(crate) use packed::{pack, unpack};
+pub(crate) use prefetch::prefetch;
 pub(crate) use repeat::fill;
 pub(crate) use widen::{widen, widen_one};

@@ -7,6 +7,7 @@
 use core::ops::Range;
 
 use super::axis::Axis;
+use super::prefetch::prefetch;
 use super::registers::{Compiled, Kernel, Steps, enter, misalignment};
 use super::rows;
 use super::tiles::{Flat, Tall, Tile};
@@ -123,12 +124,9 @@ impl Tiles {
                 for span in spans(columns.len, first_span, size.side, self.columns.into()) {
                     let corner = layer.along(rows, band.start).along(columns, span.start);
                     if size.prefetches {
-                        let prefetch = prefetch::<Vector128>;
-                        // SAFETY: the CPU has the tiles' registers, and so the narrowest.
-                        unsafe {
-                            prefetch(corner.to, columns.to, span.len(), band.len() * unit);
-                            prefetch(corner.from, rows.from, band.len(), span.len() * unit);
-                        }
+                        // A tile's accesses alone would wait for few lines at a time.
+                        prefetch(corner.to, columns.to, span.len(), band.len() * unit);
+                        prefetch(corner.from, rows.from, band.len(), span.len() * unit);
                     }
                     patch.start = corner;
                     patch.inner.len = band.len();
@@ -216,26 +214,6 @@ fn spans(
         cut += size;
         Some(span)
     })
-}
-
-/// Prefetches `count` runs of so many `bytes`. A tile's accesses alone would wait for few lines at
-/// a time, since they are too scattered for the CPU to foresee.
-///
-/// # Safety
-/// The CPU must have the back end.
-#[inline(never)]
-unsafe fn prefetch<B: Backend>(start: *const u8, pitch: isize, count: usize, bytes: usize) {
-    // SAFETY: the caller has found the back end in the CPU.
-    let s = unsafe { B::assume() };
-    let mut run = start;
-    for _ in 0..count {
-        let mut line = run.map_addr(|address| address / CACHE_LINE * CACHE_LINE);
-        while line < run.wrapping_add(bytes) {
-            s.prefetch(line);
-            line = line.wrapping_add(CACHE_LINE);
-        }
-        run = run.wrapping_offset(pitch);
-    }
 }
 
 /// Covers a patch with tiles, which overlap at its far edges. Their margins lie outside it.
