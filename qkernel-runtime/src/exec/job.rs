@@ -20,6 +20,8 @@ use crate::threads::Crew;
 const STREAMING_FROM_BYTES: usize = 24 << 20;
 /// On Ice Lake and Zen 5, the shared cache takes stores more slowly than memory takes streaming ones.
 const STREAMING_FROM_BYTES_ON_NEWER_CPUS: usize = 8 << 20;
+/// Zen 3 reads this much from its shared cache a tenth faster if it is left to fetch ahead by itself.
+const PREFETCHING_FROM_BYTES_ON_OLDER_ZEN: usize = 5 << 20;
 /// No element has more bytes in all of its ports, so fewer elements than this are never large.
 const ALWAYS_SMALL: usize = PREFETCHING_FROM_BYTES / (32 * 32 * 8);
 
@@ -82,7 +84,7 @@ impl<'a> Job<'a> {
         let element_bytes = Port::tensor_bytes(operands.ports);
         let bytes = space.elements().saturating_mul(element_bytes);
         let is_forced = self.forced == Some(Strategy::Streaming);
-        self.large = bytes >= PREFETCHING_FROM_BYTES || is_forced;
+        self.large = bytes >= least_large_bytes() || is_forced;
         if self.large {
             let is_reread = space.tracks.iter().any(|track| track.is_reread);
             // Memory that was never written is zeroed by the system on first touch, and so is in
@@ -146,6 +148,14 @@ impl<'a> Job<'a> {
         if self.streaming {
             fence(self.isa);
         }
+    }
+}
+
+/// The bytes from which a call's loops fetch their operands ahead.
+fn least_large_bytes() -> usize {
+    match (cpu::family(), cpu::has(Level::Avx512)) {
+        (Family::Zen, false) => PREFETCHING_FROM_BYTES_ON_OLDER_ZEN,
+        _ => PREFETCHING_FROM_BYTES,
     }
 }
 
