@@ -9,29 +9,30 @@ unit_tests() {
     cargo test -q --locked --release -p qkernel-runtime --lib "$@" -- simd:: math:: isa
 }
 
+# Always the same packages: others would give the dependencies other features, and all the ops would be built again.
+integration_tests() {
+    cargo test -q --locked --release -p qkernel-runtime -p qkernel-tests -p qkernel-random-specs "$@"
+}
+
 # Random kernels against their unoptimised references, and the language's rules against plain Rust.
 differential() {
-    cargo test -q --locked --release -p qkernel-random-specs -p qkernel-tests --no-default-features \
-        --test verify --test compiler "$@"
+    integration_tests --test verify --test compiler "$@"
 }
 
 # The planner and the executor on random layouts, and the built-in ops against plain Rust.
 scheduler_and_ops() {
-    cargo test -q --locked --release -p qkernel-tests -p qkernel-runtime --test runtime --test ops "$@"
+    integration_tests --test runtime --test ops "$@"
 }
 
-# expect_cases SETS COMMAND...: the command must pass all of `cases` on exactly these instruction sets.
-expect_cases() {
+# conformance SETS [CARGO_FLAG...]: all of `cases` must pass, on instruction sets that match the pattern SETS.
+conformance() {
     local count
-    count=$(cat "${cases[@]}" | grep -c .)
-    "${@:2}" | tee "$scratch/report"
+    # The cases are built into the program, since some targets have no files.
+    cat "${cases[@]}" >"$scratch/all.jsonl"
+    count=$(grep -c . "$scratch/all.jsonl")
+    QKERNEL_CASES=$scratch/all.jsonl integration_tests --test embedded "${@:2}" | tee "$scratch/report"
     grep -qx "instruction sets: $1" "$scratch/report" || fail "expected the instruction sets $1"
     grep -qx "$count passed, 0 failed" "$scratch/report" || fail "expected $count cases to pass"
-}
-
-# conformance SETS [CARGO_FLAG...], where SETS is a pattern.
-conformance() {
-    expect_cases "$1" cargo run -q --locked --release -p qkernel-tests --bin conformance "${@:2}" -- "${cases[@]}"
 }
 
 # suite SETS [CARGO_FLAG...]
