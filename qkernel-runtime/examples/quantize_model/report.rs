@@ -67,7 +67,7 @@ pub fn totals(
         out,
         "\nSize includes scales. Error is RMS, relative to the weights. GB/s counts the float side,\nand quantising includes finding the scales."
     )?;
-    let threads = rayon::current_num_threads();
+    let threads = rayon_core::current_num_threads();
     writeln!(
         out,
         "Speed-up is over the scalar reference, which gave the same bits. Threads for both: {threads}."

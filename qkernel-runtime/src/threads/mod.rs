@@ -30,7 +30,7 @@ pub enum Threads<'a> {
     Rayon,
     /// The given rayon pool.
     #[cfg(feature = "rayon")]
-    Pool(&'a rayon::ThreadPool),
+    Pool(&'a rayon_core::ThreadPool),
     /// The caller's own threads.
     Executor(&'a dyn Executor),
 }

@@ -10,7 +10,7 @@ use std::error::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 type Work<'a> = &'a (dyn Fn() + Sync);
 
@@ -19,9 +19,9 @@ type Work<'a> = &'a (dyn Fn() + Sync);
 pub(super) fn current_threads() -> usize {
     static GLOBAL_POOL_RUNS: OnceLock<bool> = OnceLock::new();
 
-    let in_pool = rayon::current_thread_index().is_some();
+    let in_pool = rayon_core::current_thread_index().is_some();
     if in_pool || *GLOBAL_POOL_RUNS.get_or_init(start_global_pool) {
-        rayon::current_num_threads()
+        rayon_core::current_num_threads()
     } else {
         1
     }
@@ -38,7 +38,7 @@ fn start_global_pool() -> bool {
         }
     }
     // If the program's own attempt failed, rayon tells so only by a panic.
-    catch_unwind(rayon::current_num_threads).is_ok()
+    catch_unwind(rayon_core::current_num_threads).is_ok()
 }
 
 /// Calls `work` on this thread, and on each of `workers - 1` others that is free before that call
@@ -57,7 +57,7 @@ pub(super) fn share(pool: Option<&ThreadPool>, workers: usize, work: Work<'_>) {
         let job = move || loan.help();
         match pool {
             Some(pool) => pool.spawn(job),
-            None => rayon::spawn(job),
+            None => rayon_core::spawn(job),
         }
     }
     work();

@@ -34,7 +34,7 @@ fn a_row_has_the_same_sum_alone_in_a_batch_and_on_threads() -> Result<(), Error>
     let row: Vec<f32> = cycle.take(4099).collect();
     let expected = ordered_sum(&row);
     let batch = row.repeat(300);
-    let pool = rayon::ThreadPoolBuilder::new()
+    let pool = rayon_core::ThreadPoolBuilder::new()
         .num_threads(4)
         .build()
         .unwrap();
