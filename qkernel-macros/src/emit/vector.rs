@@ -252,7 +252,7 @@ impl Writer<'_> {
         } else {
             let shape = self.shape(link.bytes);
             format!(
-                "store_cached::<{}, {shape}>({}, {}",
+                "store_plane::<{}, {shape}>({}, {}",
                 link.bytes, store.link, store.channel
             )
         };

@@ -134,6 +134,11 @@ impl Code {
         all.filter(move |loops| loops.isa.vector_bits() <= bits)
     }
 
+    pub(crate) fn has_estimate(&self) -> bool {
+        let mut all = self.vector.iter().flatten();
+        all.any(|loops| loops.estimate.is_some())
+    }
+
     /// The vector loops, from the widest to the narrowest.
     #[inline(always)]
     pub(crate) fn vector_loops(&self) -> &[Option<Loops>; 3] {

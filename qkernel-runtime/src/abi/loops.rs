@@ -4,7 +4,7 @@ use super::frame::{Doubts, Frame, Strip};
 use super::interface::{Access, Interface, Link};
 use super::position::Position;
 use super::program::{Program, Reference};
-use super::rows::{LIGHT, fetches_results, kind, run_rows, work};
+use super::rows::{LIGHT, VERY_LIGHT, fetches_results, kind, run_rows, work};
 use super::step::{Mode, Varying};
 use crate::simd::{Backend, HAS_256, Simd};
 
@@ -55,7 +55,7 @@ pub(super) unsafe fn reference<P: Reference, const LINKS: usize>(frame: &Frame) 
 /// Splitting and merging channels takes several jumps, which show up to this cost.
 const LIGHT_PIXEL: u32 = 96;
 /// A row that is one step has more jumps, which show up to so many instructions.
-const LIGHT_BLOCK: u32 = 32;
+const LIGHT_BLOCK: u32 = 64;
 /// The elements that most often share a scale.
 const USUAL_BLOCK: usize = 32;
 
@@ -74,7 +74,7 @@ pub(super) unsafe fn vector<B, P, M, const LINKS: usize, const HELD: usize, cons
         strips,
         #[inline(always)]
         // SAFETY: the frame is valid for a loop.
-        |strips| unsafe { run_by_kind::<B, P, M, LINKS, HELD, WORK>(simd, frame, strips) },
+        |strips| unsafe { run_by_kind::<B, P, M, LINKS, HELD, WORK>(simd, frame, strips, &mut []) },
     );
 }
 
@@ -82,7 +82,7 @@ pub(super) unsafe fn vector<B, P, M, const LINKS: usize, const HELD: usize, cons
 /// frame's fields are constants, so that the jumps on those are gone.
 ///
 /// # Safety
-/// As for any [`Loop`](super::frame::Loop).
+/// As for any [`Loop`](super::frame::Loop). For an estimate, `doubts` has room for every step.
 #[inline(always)]
 unsafe fn run_by_kind<
     S: Simd,
@@ -95,39 +95,76 @@ unsafe fn run_by_kind<
     simd: S,
     frame: &Frame,
     strips: &[Strip; LINKS],
+    doubts: &mut [u8],
 ) {
     macro_rules! run {
         ($kind:ident $(, $field:ident: $value:expr)*) => {{
             let known = Frame { $($field: $value,)* ..*frame };
-            // SAFETY: the frame was found to be of this kind, the fields that the loop relies on keep
-            // their values, and no doubt is noted.
-            unsafe { run_rows::<S, P, M, LINKS, HELD, WORK, { kind::$kind }>(simd, &known, strips, &mut []) }
+            // SAFETY: the frame was found to be of this kind, and the fields that the loop relies on
+            // keep their values.
+            return unsafe {
+                run_rows::<S, P, M, LINKS, HELD, WORK, { kind::$kind }>(simd, &known, strips, doubts)
+            };
         }};
     }
     // Nearly every x86 CPU has more than 128 bits, so those loops do not repay the time to compile.
-    if const { WORK != work::EXACT || (HAS_256 && S::BYTES == 16) } {
-        return run!(ANY);
-    }
-    let fetches = frame.large || fetches_results::<P>(strips);
-    let block = const { block_len(&P::INTERFACE, S::BYTES) };
-    if const { HELD > 0 && !M::VARYING && block_len(&P::INTERFACE, S::BYTES) > 0 }
-        && frame.columns == block
-        && are_spaced::<P, LINKS>(strips, |link| link.bytes as usize)
-    {
-        if fetches {
+    if const { WORK != work::PREPARE && !(HAS_256 && S::BYTES == 16) } {
+        let is_cached = !frame.large && !frame.streaming && !fetches_results::<P>(strips);
+        let is_planar = are_spaced::<P, LINKS>(strips, |_, link| link.bytes as usize);
+        let block = const { block_len(&P::INTERFACE, S::BYTES) };
+        if const { WORK == work::EXACT && HELD > 0 && !M::VARYING }
+            && const { block_len(&P::INTERFACE, S::BYTES) > 0 }
+            && frame.columns == block
+            && is_planar
+        {
+            if is_cached {
+                run!(CACHED, columns: block, params_move: true, large: false, streaming: false);
+            }
             run!(PLANAR, columns: block, params_move: true);
-        } else {
-            run!(CACHED_PLANAR, columns: block, params_move: true, large: false, streaming: false);
         }
-    } else if const { has_dense_copy(&P::INTERFACE) && !M::VARYING }
-        && are_spaced::<P, LINKS>(strips, Link::dense_bytes)
-    {
-        run!(DENSE);
-    } else if const { P::INTERFACE.cost <= LIGHT && !P::INTERFACE.interleaves() } && !fetches {
-        run!(CACHED, large: false, streaming: false);
-    } else {
-        run!(ANY);
+        if const { WORK == work::EXACT && has_dense_copy(&P::INTERFACE) && !M::VARYING }
+            && are_spaced::<P, LINKS>(strips, |_, link| link.dense_bytes())
+        {
+            run!(DENSE);
+        }
+        if const { has_cached_copy(&P::INTERFACE, WORK, M::VARYING) } && is_cached && is_planar {
+            run!(CACHED, large: false, streaming: false);
+        }
+        if const { WORK == work::EXACT && has_repeating_copies(&P::INTERFACE) } && is_cached {
+            if repeats_alone::<P, LINKS>(strips, 0) {
+                run!(FIRST_REPEATS, large: false, streaming: false);
+            }
+            if repeats_alone::<P, LINKS>(strips, 1) {
+                run!(SECOND_REPEATS, large: false, streaming: false);
+            }
+        }
     }
+    run!(ANY);
+}
+
+/// An estimate keeps so much in registers that its loop would read the flags from memory.
+const fn has_cached_copy(interface: &Interface, work: u8, is_varying: bool) -> bool {
+    let is_light = match work {
+        work::ESTIMATE => !is_varying,
+        _ => interface.cost <= LIGHT,
+    };
+    is_light && !interface.interleaves()
+}
+
+/// Whether it is an operator on two tensors, either of which is often broadcast.
+const fn has_repeating_copies(interface: &Interface) -> bool {
+    let has_two_inputs = interface.plain_input_bytes(0) > 0 && interface.plain_input_bytes(1) > 0;
+    let is_alone = interface.links.len() == 3 && !interface.interleaves();
+    has_two_inputs && is_alone && interface.cost <= VERY_LIGHT
+}
+
+/// Whether one link has a value for each row, and every other tensor has adjacent values.
+#[inline(always)]
+fn repeats_alone<P: Program, const LINKS: usize>(strips: &[Strip; LINKS], repeated: usize) -> bool {
+    are_spaced::<P, LINKS>(strips, |index, link| match index == repeated {
+        true => 0,
+        false => link.bytes as usize,
+    })
 }
 
 const fn has_dense_copy(interface: &Interface) -> bool {
@@ -138,14 +175,14 @@ const fn has_dense_copy(interface: &Interface) -> bool {
 #[inline(always)]
 fn are_spaced<P: Program, const LINKS: usize>(
     strips: &[Strip; LINKS],
-    bytes: impl Fn(Link) -> usize,
+    bytes: impl Fn(usize, Link) -> usize,
 ) -> bool {
     let mut are_spaced = true;
     let mut index = 0;
     while index < LINKS {
         let link = P::INTERFACE.links[index];
         let is_tensor = matches!(link.access, Access::Load | Access::Store);
-        are_spaced &= !is_tensor || strips[index].column == bytes(link) as isize;
+        are_spaced &= !is_tensor || strips[index].column == bytes(index, link) as isize;
         index += 1;
     }
     are_spaced
@@ -185,9 +222,7 @@ pub(super) unsafe fn estimate<
         #[inline(always)]
         // SAFETY: the frame is valid for a loop, and there is room for every step.
         |strips| unsafe {
-            run_rows::<B, P, M, LINKS, HELD, { work::ESTIMATE }, { kind::ANY }>(
-                simd, frame, strips, doubts,
-            )
+            run_by_kind::<B, P, M, LINKS, HELD, { work::ESTIMATE }>(simd, frame, strips, doubts)
         },
     )
 }

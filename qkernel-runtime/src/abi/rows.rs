@@ -19,7 +19,9 @@ use crate::simd::Simd;
 /// A step of up to this cost takes so little time that the loop's jumps show.
 pub(super) const LIGHT: u32 = 24;
 /// Up to this cost even counting the steps does, so they are taken in pairs.
-const VERY_LIGHT: u32 = 12;
+pub(super) const VERY_LIGHT: u32 = 12;
+/// So many addresses, and the distances between their rows, fit the registers.
+const FEW_ADDRESSES: usize = 4;
 
 /// What a vector loop does at each step.
 pub(super) mod work {
@@ -34,14 +36,28 @@ pub(super) mod work {
 /// What a copy of a loop may take for granted.
 pub(super) mod kind {
     pub(in crate::abi) const ANY: u8 = 0;
-    /// Nothing is fetched ahead.
-    pub(in crate::abi) const CACHED: u8 = 1;
     /// Every tensor's columns are adjacent values.
-    pub(in crate::abi) const PLANAR: u8 = 2;
-    /// Both of those.
-    pub(in crate::abi) const CACHED_PLANAR: u8 = 3;
+    pub(in crate::abi) const PLANAR: u8 = 1;
+    /// The same, and nothing is fetched ahead.
+    pub(in crate::abi) const CACHED: u8 = 2;
+    /// The same, except that the first link has one value for a row.
+    pub(in crate::abi) const FIRST_REPEATS: u8 = 3;
+    /// The same, of the second link.
+    pub(in crate::abi) const SECOND_REPEATS: u8 = 4;
     /// Every tensor's columns are adjacent elements, interleaved if the link interleaves.
-    pub(in crate::abi) const DENSE: u8 = 4;
+    pub(in crate::abi) const DENSE: u8 = 5;
+
+    pub(super) const fn is_cached(kind: u8) -> bool {
+        matches!(kind, CACHED | FIRST_REPEATS | SECOND_REPEATS)
+    }
+
+    pub(super) const fn is_planar(kind: u8) -> bool {
+        kind == PLANAR || is_cached(kind)
+    }
+
+    pub(super) const fn repeats(kind: u8, link: usize) -> bool {
+        matches!((kind, link), (FIRST_REPEATS, 0) | (SECOND_REPEATS, 1))
+    }
 }
 
 /// Runs `$body` at each step's first column. If `$in_pairs`, most turns of the loop take two steps.
@@ -130,17 +146,15 @@ pub(super) unsafe fn run_rows<
         streaming,
         known: const {
             match KIND {
-                kind::PLANAR | kind::CACHED_PLANAR => Known::Planar,
+                kind::ANY => Known::Nothing,
                 kind::DENSE => Known::Dense,
-                _ => Known::Nothing,
+                _ => Known::Planar,
             }
         },
-        fetches_results: match KIND {
-            kind::CACHED | kind::CACHED_PLANAR => false,
-            // Where a step is long, a needless fetch costs less than the jump over it.
-            _ if const { P::INTERFACE.cost > LIGHT && !P::INTERFACE.interleaves() } => true,
-            _ => fetches_results::<P>(strips),
-        },
+        // Where a step is long, a needless fetch costs less than the jump over it.
+        fetches_results: const { !kind::is_cached(KIND) }
+            && (const { P::INTERFACE.cost > LIGHT && !P::INTERFACE.interleaves() }
+                || fetches_results::<P>(strips)),
         sources: [None; STREAMS],
         in_doubt: Cell::new(false),
         mode: PhantomData,
@@ -151,11 +165,8 @@ pub(super) unsafe fn run_rows<
             _ => S::BYTES / P::INTERFACE.unit,
         }
     };
-    if const {
-        P::INTERFACE.treats_channels_alike
-            && !M::VARYING
-            && !matches!(KIND, kind::PLANAR | kind::CACHED_PLANAR)
-    } && (const { KIND == kind::DENSE } || are_interleaved(&P::INTERFACE, strips))
+    if const { P::INTERFACE.treats_channels_alike && !M::VARYING && !kind::is_planar(KIND) }
+        && (const { KIND == kind::DENSE } || are_interleaved(&P::INTERFACE, strips))
     {
         at.flat_plane = step;
     }
@@ -175,13 +186,16 @@ pub(super) unsafe fn run_rows<
                 if hoisted.ptr.is_null() {
                     P::prepare(simd, &mut at);
                 } else {
+                    if const { P::INTERFACE.hoisted.len() > FEW_ADDRESSES } {
+                        at.hoisted.spacing = read_late(&hoisted.spacing);
+                    }
                     P::restore(&mut at);
                 }
             }
         }
-        if const { WORK != work::PREPARE && matches!(KIND, kind::ANY | kind::CACHED) } {
+        if const { WORK != work::PREPARE } {
             // SAFETY: the frame holds a value of each input for this row.
-            unsafe { find_sources::<S, P, M>(&mut at, &mut copies) };
+            unsafe { find_sources::<S, P, M, KIND>(&mut at, &mut copies) };
         }
         for_each_step!(column in columns, step, const { takes_pairs(KIND, &P::INTERFACE) }, {
             at.column = column as isize;
@@ -202,8 +216,12 @@ pub(super) unsafe fn run_rows<
                 // SAFETY: there is room for every step.
                 unsafe { doubt.write(at.in_doubt.replace(false).into()) };
             }
-            at.move_sources(step as isize);
-        }, |distance| at.move_sources(-(distance as isize)));
+            if const { KIND == kind::ANY } {
+                at.move_sources(step as isize);
+            }
+        }, |distance| if const { KIND == kind::ANY } {
+            at.move_sources(-(distance as isize));
+        });
         rows_left = rows_left.wrapping_sub(1);
         if rows_left == 0 {
             return;
@@ -215,14 +233,19 @@ pub(super) unsafe fn run_rows<
         first_index = first_index.wrapping_add(hoisted.pitch);
         let mut link = 0;
         while link < LINKS {
-            at.starts[link] = at.starts[link].wrapping_offset(read_late(&strips[link].row));
+            // On Zen 5, each load of an integer holds up those of whole registers for some cycles.
+            let distance = match const { KIND != kind::ANY && LINKS <= FEW_ADDRESSES } {
+                true => strips[link].row,
+                false => read_late(&strips[link].row),
+            };
+            at.starts[link] = at.starts[link].wrapping_offset(distance);
             link += 1;
         }
     }
 }
 
 const fn takes_pairs(kind: u8, interface: &Interface) -> bool {
-    kind == kind::CACHED && interface.cost <= VERY_LIGHT
+    kind::is_cached(kind) && interface.cost <= VERY_LIGHT
 }
 
 /// Whether the frame asks for the lines of its results to be fetched ahead.
@@ -234,26 +257,32 @@ pub(super) fn fetches_results<P: Program>(strips: &[Strip]) -> bool {
 /// Reads a distance where it is used. The optimiser would read it ahead of the loop and spill it,
 /// which a short call or a short row would notice.
 #[inline(always)]
-fn read_late(distance: &isize) -> isize {
+fn read_late<T: Copy>(distance: &T) -> T {
     // SAFETY: a reference is valid for reading.
     unsafe { core::ptr::read_volatile(distance) }
 }
 
-/// Says where this row reads those of the first links that are inputs of one channel.
+/// Says where this row reads those of the first links that are inputs of one channel, and may
+/// repeat. Copies that are known to be read stay in registers.
 ///
 /// # Safety
 /// Each of those has a value at the start of the row. The sources are used only while `copies` lasts.
 #[inline(always)]
-unsafe fn find_sources<S: Simd, P: Program, M: Mode>(
+unsafe fn find_sources<S: Simd, P: Program, M: Mode, const KIND: u8>(
     at: &mut Step<'_, S, M>,
     copies: &mut [[MaybeUninit<S::Reg>; 8]; STREAMS],
 ) {
     macro_rules! find {
         ($($link:literal)*) => {$(
-            if const { P::INTERFACE.plain_input_bytes($link) > 0 } {
+            if const {
+                P::INTERFACE.plain_input_bytes($link) > 0
+                    && (KIND == kind::ANY || kind::repeats(KIND, $link))
+            } {
                 let mut start = at.starts[$link];
-                if at.strips[$link].column == 0 {
-                    crate::math::rarely();
+                if const { KIND != kind::ANY } || at.strips[$link].column == 0 {
+                    if const { KIND == kind::ANY } {
+                        crate::math::rarely();
+                    }
                     // SAFETY: the row has a value of so many bytes.
                     let copy = unsafe {
                         match const { P::INTERFACE.plain_input_bytes($link) } {

@@ -223,17 +223,24 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         });
     }
 
-    /// Writes a channel that is never streamed: one that does not interleave, or fills no register.
+    /// Writes a channel of a link that does not interleave, or one that fills no register. It is
+    /// streamed only in whole cache lines, since the planes take turns.
     #[inline(always)]
-    pub fn store_cached<const BYTES: usize, const PARTS: usize, const SHARE: usize>(
+    pub fn store_plane<const BYTES: usize, const PARTS: usize, const SHARE: usize>(
         &self,
         link: usize,
         channel: usize,
         parts: [S::Reg; PARTS],
     ) {
         let start = self.along(self.row_start(link, channel), BYTES);
-        // SAFETY: there is room for a whole step of this channel.
-        unsafe { parts::write::<S, PARTS, SHARE>(start, parts) };
+        // SAFETY: there is room for a whole step of this channel, aligned if it is streamed.
+        unsafe {
+            if const { SHARE == 1 && S::BYTES == CACHE_LINE } {
+                let ahead = self.fetches_results.then_some(self.strips[link].ahead);
+                return store_parts(self.simd, start, parts, self.streaming, ahead);
+            }
+            parts::write::<S, PARTS, SHARE>(start, parts);
+        }
         self.fetch_ahead_of(link, start, const { PARTS * S::BYTES / SHARE });
     }
 

@@ -6,7 +6,7 @@ use super::scratch::Scratch;
 use crate::abi::frame::Strip;
 use crate::abi::interface::{Access, Link};
 use crate::isa::Isa;
-use crate::moves::{self, Axis, MAX_AXES};
+use crate::moves::{self, Axis, MAX_AXES, Mover};
 use crate::plan::feed::Feed;
 use crate::plan::map::Plan;
 use crate::plan::space::Space;
@@ -82,6 +82,7 @@ fn width(feed: Feed, step: usize, columns: usize) -> usize {
 /// One link's part of one tile.
 pub(super) struct Transfer<'a> {
     pub(super) isa: Isa,
+    pub(super) mover: &'static Mover,
     pub(super) space: &'a Space<'a>,
     pub(super) plan: &'a Plan,
     pub(super) tile: &'a Tile,
@@ -313,9 +314,9 @@ impl Transfer<'_> {
             // SAFETY: these are all the axes.
             return unsafe {
                 if track.is_packed() {
-                    moves::unpack(self.isa, track.dtype, track.base, offset, to, axes);
+                    (self.mover.unpack)(self.isa, track.dtype, track.base, offset, to, axes);
                 } else {
-                    moves::copy(self.isa, track.bytes(), track.address(offset), to, axes);
+                    (self.mover.copy)(self.isa, track.bytes(), track.address(offset), to, axes);
                 }
             };
         };
@@ -362,7 +363,7 @@ impl Transfer<'_> {
                 core::mem::swap(&mut axis.from, &mut axis.to);
             }
             if track.is_packed() {
-                moves::pack(
+                (self.mover.pack)(
                     self.isa,
                     track.dtype,
                     buffer.unconverted,
@@ -371,7 +372,7 @@ impl Transfer<'_> {
                     &mut axes,
                 );
             } else {
-                moves::copy(
+                (self.mover.copy)(
                     self.isa,
                     track.bytes(),
                     buffer.unconverted,
@@ -401,6 +402,6 @@ impl Transfer<'_> {
         ];
         let to = operand.at(0, self.columns() - step).ptr;
         // SAFETY: the axes cover the buffer, and the last step of the tile's rows in the operand.
-        unsafe { moves::copy(self.isa, bytes as usize, buffer.values, to, &mut axes) };
+        unsafe { (self.mover.copy)(self.isa, bytes as usize, buffer.values, to, &mut axes) };
     }
 }

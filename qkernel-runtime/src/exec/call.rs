@@ -6,8 +6,7 @@ use super::{grouped, map};
 use crate::abi::code::Code;
 use crate::abi::routine::{Body, Passes, Role};
 use crate::error::Error;
-use crate::moves::widen_one;
-use crate::options::Options;
+use crate::moves::{Mover, widen_one};
 use crate::plan::bind::{Operands, Shape};
 use crate::plan::groups::{self, Grouped};
 use crate::plan::pieces::Pieces;
@@ -26,14 +25,14 @@ use crate::tensor::Raw;
 pub(crate) unsafe fn run<const REDUCES: bool>(
     body: &Body,
     operands: &Operands,
-    options: &Options,
+    mover: &'static Mover,
 ) -> Result<(), Error> {
     Scratch::first(bytes_for::<Track>(operands.ports.len()), |scratch| {
         // SAFETY: this function's preconditions are those of the others.
         unsafe {
             match *body {
-                Body::Elementwise(code) => run_map(code, operands, options, scratch),
-                Body::Grouped(passes) if REDUCES => run_passes(passes, operands, options, scratch),
+                Body::Elementwise(code) => run_map(code, operands, mover, scratch),
+                Body::Grouped(passes) if REDUCES => run_passes(passes, operands, mover, scratch),
                 Body::Grouped(_) => unreachable!("the kernel is known not to reduce"),
             }
         }
@@ -45,13 +44,13 @@ pub(crate) unsafe fn run<const REDUCES: bool>(
 unsafe fn run_map(
     code: &'static Code,
     operands: &Operands,
-    options: &Options,
+    mover: &'static Mover,
     scratch: &mut Scratch,
 ) -> Result<(), Error> {
-    let mut job = Job::new(options)?;
-    let shape = operands.shape()?;
+    let mut job = Job::new(operands.options, mover)?;
+    let shape = operands.shape::<false>()?;
     let tracks = scratch.collect(operands.ports.len(), |_| Track::single(0, 1));
-    let mut space = bind(operands, &shape, tracks)?;
+    let mut space = bind::<false>(operands, &shape, tracks)?;
     job.size(&Body::Elementwise(code), operands, &space);
     // SAFETY: each space is part of the checked operands', and no element has been touched.
     let mut run = |space: &mut Space| unsafe { run_elementwise(&job, code, space, scratch) };
@@ -60,12 +59,12 @@ unsafe fn run_map(
         return Ok(());
     }
     let regions = Regions::for_params(&space);
-    for_each_region(operands, &shape, space, &regions, &mut run)
+    for_each_region::<false>(operands, &shape, space, &regions, &mut run)
 }
 
 /// Checks the operands, and lays each port over `shape`.
 #[inline(never)]
-fn bind<'a>(
+fn bind<'a, const REDUCES: bool>(
     operands: &Operands,
     shape: &Shape,
     tracks: &'a mut [Track],
@@ -73,14 +72,14 @@ fn bind<'a>(
     // SAFETY: it is called on a param of one element, and params are never uninitialised.
     let single = |param: &Raw| unsafe { widen_one(param.dtype, param.ptr, param.phase) };
     for (port, track) in operands.ports.iter().zip(&mut *tracks) {
-        operands.track(port, shape, single, track)?;
+        operands.track::<REDUCES>(port, shape, single, track)?;
     }
     Ok(shape.space(tracks))
 }
 
 /// Running a region renumbers its space, so each after the first is bound anew. That takes no more
 /// stack than one does, and cannot fail where the first did not.
-fn for_each_region(
+fn for_each_region<const REDUCES: bool>(
     operands: &Operands,
     shape: &Shape,
     mut space: Space,
@@ -89,7 +88,7 @@ fn for_each_region(
 ) -> Result<(), Error> {
     for index in 0..regions.count() {
         if index > 0 {
-            space = bind(operands, shape, space.tracks)?;
+            space = bind::<REDUCES>(operands, shape, space.tracks)?;
         }
         regions.narrow(&mut space, index);
         run(&mut space);
@@ -134,13 +133,13 @@ unsafe fn run_elementwise(
 unsafe fn run_passes(
     passes: &'static Passes,
     operands: &Operands,
-    options: &Options,
+    mover: &'static Mover,
     scratch: &mut Scratch,
 ) -> Result<(), Error> {
-    let mut job = Job::new(options)?;
-    let shape = &operands.shape()?;
+    let mut job = Job::new(operands.options, mover)?;
+    let shape = &operands.shape::<true>()?;
     let tracks = scratch.collect(operands.ports.len(), |_| Track::single(0, 1));
-    let space = bind(operands, shape, tracks)?;
+    let space = bind::<true>(operands, shape, tracks)?;
     job.size(&Body::Grouped(passes), operands, &space);
     let job = &job;
     let ports = operands.ports;
@@ -161,7 +160,7 @@ unsafe fn run_passes(
     }
     let lead = groups::lead(ports, &space);
     let regions = Regions::for_groups(&space, grouping);
-    for_each_region(operands, shape, space, &regions, &mut |region| {
+    for_each_region::<true>(operands, shape, space, &regions, &mut |region| {
         let grouped = Grouped::new(region, grouping, lead);
         let work = grouped::Work {
             job,

@@ -6,6 +6,7 @@ use crate::abi::routine::{Body, Port, Role};
 use crate::error::Error;
 use crate::isa::Isa;
 use crate::isa::cpu::{self, Family, Level};
+use crate::moves::Mover;
 use crate::operand::argument::Argument;
 use crate::options::{Options, Strategy};
 use crate::plan::bind::Operands;
@@ -34,6 +35,7 @@ pub(super) struct Job<'a> {
     /// The CPU has it.
     pub(super) isa: Isa,
     pub(super) threads: Crew<'a>,
+    pub(super) mover: &'static Mover,
     /// How many pieces to share the work among.
     pub(super) pieces: usize,
     /// Whether the operands are too large for the caches.
@@ -49,20 +51,21 @@ pub(super) struct Job<'a> {
 impl<'a> Job<'a> {
     /// A job that is small and runs on the calling thread.
     #[inline]
-    pub(super) fn new(options: &Options<'a>) -> Result<Self, Error> {
+    pub(super) fn new(options: &Options<'a>, mover: &'static Mover) -> Result<Self, Error> {
         Ok(Self {
             threads: options.threads,
             forced: options.forced,
-            ..Self::small(options.widest_isa()?)
+            ..Self::small(options.widest_isa()?, mover)
         })
     }
 
     /// A job with no options but `isa`, which the CPU has.
     #[inline]
-    pub(super) fn small(isa: Isa) -> Self {
+    pub(super) fn small(isa: Isa, mover: &'static Mover) -> Self {
         Self {
             isa,
             threads: Crew::CALLER,
+            mover,
             pieces: 1,
             large: false,
             streaming: false,
@@ -96,23 +99,14 @@ impl<'a> Job<'a> {
         if self.forced == Some(Strategy::Pieces) {
             self.pieces = 5;
         } else if !self.threads.is_caller() {
-            self.pieces = self.pieces_for(body, operands.ports, space.elements());
+            self.pieces = pieces(
+                &self.threads,
+                self.isa,
+                body,
+                operands.ports,
+                space.elements(),
+            );
         }
-    }
-
-    /// How many pieces the job's threads would share so many elements among.
-    #[inline(never)]
-    pub(super) fn pieces_for(&self, body: &Body, ports: &[Port], elements: usize) -> usize {
-        let lanes = (self.isa.vector_bits() / 8).max(4) as f32;
-        let arithmetic = self.cost(body) as f32 * INSTRUCTION_NS / lanes;
-        let each = arithmetic.max(Port::tensor_bytes(ports) as f32 * BYTE_NS);
-        self.threads.pieces(elements as f32 * each)
-    }
-
-    /// Roughly the instructions spent on as many elements as a register has bytes.
-    fn cost(&self, body: &Body) -> u32 {
-        let of = |code: &Code| least_cost(&code.interface, code.loops(self.isa.vector_bits()));
-        body.codes().map(of).sum()
     }
 
     /// Streaming stores gain where the work waits for memory. Spread among much arithmetic they
@@ -128,12 +122,14 @@ impl<'a> Job<'a> {
             (Family::IceLake, false) => 10 * moved,
             (Family::Zen | Family::Other, true) => 8,
             (Family::Zen | Family::Other, false) => 72,
+            // There they lose nothing, however much arithmetic lies between them.
+            (Family::Zen5, _) => usize::MAX,
         };
         let least_bytes = match cpu::has(Level::Avx512Vbmi) {
             true => STREAMING_FROM_BYTES_ON_NEWER_CPUS,
             false => STREAMING_FROM_BYTES,
         };
-        bytes >= least_bytes && self.cost(body) as usize <= most_cost
+        bytes >= least_bytes && cost(body, self.isa) as usize <= most_cost
     }
 
     /// How many bytes ahead to fetch.
@@ -149,6 +145,27 @@ impl<'a> Job<'a> {
             fence(self.isa);
         }
     }
+}
+
+/// How many pieces some threads would share so many elements among.
+#[inline(never)]
+pub(super) fn pieces(
+    threads: &Crew,
+    isa: Isa,
+    body: &Body,
+    ports: &[Port],
+    elements: usize,
+) -> usize {
+    let lanes = (isa.vector_bits() / 8).max(4) as f32;
+    let arithmetic = cost(body, isa) as f32 * INSTRUCTION_NS / lanes;
+    let each = arithmetic.max(Port::tensor_bytes(ports) as f32 * BYTE_NS);
+    threads.pieces(elements as f32 * each)
+}
+
+/// Roughly the instructions spent on as many elements as a register has bytes.
+fn cost(body: &Body, isa: Isa) -> u32 {
+    let of = |code: &Code| least_cost(&code.interface, code.loops(isa.vector_bits()));
+    body.codes().map(of).sum()
 }
 
 /// The bytes from which a call's loops fetch their operands ahead.

@@ -201,6 +201,16 @@ impl Walk<'_> {
                 } else {
                     self.run_through_buffers(&tile, &frame, &mut runner);
                 }
+                if let Some(dim) = tiling.layer_dim {
+                    self.run_later_layers(
+                        dim,
+                        &Frame {
+                            strips: &[],
+                            ..frame
+                        },
+                        &mut runner,
+                    );
+                }
             }
             if !tile.advance(self.space, rows, tiling) {
                 return;
@@ -241,6 +251,7 @@ impl Walk<'_> {
     fn transfer<'t>(&'t self, index: usize, tile: &'t Tile) -> Transfer<'t> {
         Transfer {
             isa: self.job.isa,
+            mover: self.job.mover,
             space: self.space,
             plan: self.plan,
             tile,
@@ -315,6 +326,23 @@ impl Walk<'_> {
             unsafe { runner.prepare(&frame, is_prepared) };
         }
         self.hoisted
+    }
+
+    /// Moves the strips along `dim`, and runs a frame like the first at each later index.
+    ///
+    /// # Safety
+    /// The strips are placed at a tile that has layers along `dim`, and `first` was its frame.
+    #[inline(never)]
+    unsafe fn run_later_layers(&mut self, dim: usize, first: &Frame, runner: &mut Runner) {
+        for _ in 1..self.space.lens[dim] {
+            for (strip, track) in self.strips.iter_mut().zip(&*self.space.tracks) {
+                let distance = track.strides[dim].wrapping_mul(track.bytes() as isize);
+                strip.ptr = strip.ptr.wrapping_offset(distance);
+            }
+            let strips = &*self.strips;
+            // SAFETY: every link is taken where it lies, and each layer lies as the first does.
+            unsafe { runner.run(&Frame { strips, ..*first }) };
+        }
     }
 
     /// Runs a tile some of whose stores go to buffers, and drains those.

@@ -59,7 +59,10 @@ pub(super) fn streamed_if_aligned<'a>(frame: Frame<'a>, interface: &Interface) -
                 let has_planes = link.channels > 1 && strip.column == isize::from(link.bytes);
                 let plane = if has_planes { strip.channel } else { 0 };
                 let row = if frame.rows > 1 { strip.row } else { 0 };
-                let is_aligned = (strip.ptr.addr() | (row | plane) as usize).is_multiple_of(16);
+                let has_many_planes = has_planes && !link.interleaves();
+                let alignment = if has_many_planes { CACHE_LINE } else { 16 };
+                let starts = strip.ptr.addr() | (row | plane) as usize;
+                let is_aligned = starts.is_multiple_of(alignment);
                 // Registers that go to distant planes in turn must each fill a line. Parts of
                 // lines that reach memory alone take three times as long.
                 is_aligned && (plane.unsigned_abs() <= 2 * CACHE_LINE || cpu::has(Level::Avx512))

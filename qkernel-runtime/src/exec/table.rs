@@ -235,8 +235,14 @@ const PLANES: u8 = 1;
 const GATHER: u8 = 2;
 
 impl LookUp<'_> {
+    /// Whether the results are neither streamed nor fetched ahead.
     #[inline(always)]
-    fn rows<S: Simd, const BYTES: usize, const WAY: u8>(self, simd: S) {
+    fn is_cached(&self) -> bool {
+        !self.frame.streaming && self.frame.strips[1].ahead == 0
+    }
+
+    #[inline(always)]
+    fn rows<S: Simd, const BYTES: usize, const WAY: u8, const CACHED: bool>(self, simd: S) {
         let Frame {
             rows,
             columns,
@@ -244,7 +250,8 @@ impl LookUp<'_> {
             streaming,
             ..
         } = *self.frame;
-        let ahead = Some(strips[1].ahead).filter(|&ahead| ahead != 0);
+        let streaming = streaming && !CACHED;
+        let ahead = Some(strips[1].ahead).filter(|&ahead| ahead != 0 && !CACHED);
         // A copy that no store can alias, so that it may stay in registers.
         let planes: [[u8; ENTRIES]; BYTES] = core::array::from_fn(|index| self.table.planes[index]);
         for row in 0..rows {
@@ -286,13 +293,17 @@ impl VectorTask for LookUp<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
         match (self.bytes, self.is_small) {
-            (1, false) => self.rows::<S, 1, PLANES>(simd),
-            (1, true) => self.rows::<S, 1, SMALL>(simd),
-            (2, false) => self.rows::<S, 2, PLANES>(simd),
-            (2, true) => self.rows::<S, 2, SMALL>(simd),
-            (_, false) if self.gathers => self.rows::<S, 4, GATHER>(simd),
-            (_, false) => self.rows::<S, 4, PLANES>(simd),
-            (_, true) => self.rows::<S, 4, SMALL>(simd),
+            // One register of results is so quick that the jumps on the frame's flags would show.
+            (1, false) if const { S::BYTES == 64 } && self.is_cached() => {
+                self.rows::<S, 1, PLANES, true>(simd)
+            }
+            (1, false) => self.rows::<S, 1, PLANES, false>(simd),
+            (1, true) => self.rows::<S, 1, SMALL, false>(simd),
+            (2, false) => self.rows::<S, 2, PLANES, false>(simd),
+            (2, true) => self.rows::<S, 2, SMALL, false>(simd),
+            (_, false) if self.gathers => self.rows::<S, 4, GATHER, false>(simd),
+            (_, false) => self.rows::<S, 4, PLANES, false>(simd),
+            (_, true) => self.rows::<S, 4, SMALL, false>(simd),
         }
     }
 

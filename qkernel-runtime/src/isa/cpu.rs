@@ -20,6 +20,9 @@ const UNKNOWN: u8 = 0;
 static DETECTED: AtomicU8 = AtomicU8::new(UNKNOWN);
 /// The start of the maker's name, once the level is known.
 static MAKER: AtomicU32 = AtomicU32::new(0);
+/// Its number for the CPU's family.
+static FAMILY_NUMBER: AtomicU32 = AtomicU32::new(0);
+const ZEN_5: u32 = 0x1a;
 const INTEL: u32 = u32::from_le_bytes(*b"Genu");
 const AMD: u32 = u32::from_le_bytes(*b"Auth");
 
@@ -45,15 +48,20 @@ pub(crate) enum Family {
     Skylake,
     /// Intel's later CPUs with AVX-512.
     IceLake,
-    /// AMD's CPUs with AVX2.
+    /// AMD's CPUs with AVX2, up to Zen 4.
     Zen,
+    /// AMD's later ones.
+    Zen5,
     Other,
 }
 
 #[inline]
 pub(crate) fn family() -> Family {
     if has(Level::Avx2) && is_known_to_be_amd() {
-        Family::Zen
+        match FAMILY_NUMBER.load(Ordering::Relaxed) {
+            ZEN_5.. => Family::Zen5,
+            _ => Family::Zen,
+        }
     } else if !has(Level::Avx512) {
         Family::Other
     } else if !has(Level::Avx512Vbmi) {
@@ -73,20 +81,27 @@ pub(crate) fn is_known_to_be_amd() -> bool {
 
 #[cold]
 fn remember() -> u8 {
-    MAKER.store(maker(), Ordering::Relaxed);
+    let (maker, family_number) = identify();
+    MAKER.store(maker, Ordering::Relaxed);
+    FAMILY_NUMBER.store(family_number, Ordering::Relaxed);
     let level = detect() as u8;
     DETECTED.store(level, Ordering::Relaxed);
     level
 }
 
-/// Only a hosted program asks: an enclave may not run `cpuid`.
+/// The maker and the family's number. Only a hosted program asks: an enclave may not run `cpuid`.
 #[cfg(all(
     feature = "std",
     target_arch = "x86_64",
     not(any(miri, target_env = "sgx"))
 ))]
-fn maker() -> u32 {
-    core::arch::x86_64::__cpuid(0).ebx
+fn identify() -> (u32, u32) {
+    use core::arch::x86_64::__cpuid;
+
+    let signature = __cpuid(1).eax;
+    let base_family = signature >> 8 & 0xf;
+    let extended_family = signature >> 20 & 0xff;
+    (__cpuid(0).ebx, base_family + extended_family)
 }
 
 #[cfg(not(all(
@@ -94,8 +109,8 @@ fn maker() -> u32 {
     target_arch = "x86_64",
     not(any(miri, target_env = "sgx"))
 )))]
-fn maker() -> u32 {
-    0
+fn identify() -> (u32, u32) {
+    (0, 0)
 }
 
 /// The features here must cover those that each back end in `simd/x86` enables.

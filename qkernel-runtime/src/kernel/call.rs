@@ -16,6 +16,8 @@ pub struct Selection {
     reach: Reach,
     /// As [`Signature::lead`].
     lead: usize,
+    /// Whether the types leave one routine, which no dtype or policy of a call can then miss.
+    is_settled: bool,
     /// The form of [`Signature::run`] that links no more than the kernel needs.
     pub(super) run: Run,
 }
@@ -56,7 +58,14 @@ impl Selection {
 
     /// The same, for a call that chooses no policy.
     pub const fn with_default_policies<K: Definition>(known: &[Known]) -> Self {
-        Self::new::<K>(known).for_default_policies()
+        let mut selection = Self::new::<K>(known).for_default_policies();
+        let has_routine = matches!(selection.reach, Reach::Default(..));
+        selection.is_settled = has_routine && Known::are_all_static(known);
+        if selection.is_settled && known.len() <= MOST_ARGUMENTS {
+            // The call itself tries a sheet.
+            selection.run = run_for::<false>(selection.signature, known);
+        }
+        selection
     }
 
     pub(super) const fn of(
@@ -83,6 +92,7 @@ impl Selection {
             } else {
                 Reach::All(routines)
             },
+            run: run_for::<true>(signature, known),
             ..Self::nothing(signature)
         }
     }
@@ -92,10 +102,8 @@ impl Selection {
             signature,
             reach: Reach::Few([None; FEW]),
             lead: signature.lead(),
-            run: match signature.reduces {
-                true => Signature::run::<true>,
-                false => Signature::run::<false>,
-            },
+            is_settled: false,
+            run: |_, _, _, _, _| unreachable!("an empty selection has no routine"),
         }
     }
 
@@ -166,6 +174,14 @@ impl Selection {
     }
 }
 
+const fn run_for<const SHEETS: bool>(signature: &Signature, known: &[Known]) -> Run {
+    match (signature.reduces, Known::may_be_narrow(known)) {
+        (true, _) => Signature::run::<true, SHEETS, true>,
+        (false, true) => Signature::run::<false, SHEETS, true>,
+        (false, false) => Signature::run::<false, SHEETS, false>,
+    }
+}
+
 const fn allows(known: Option<DType>, dtype: DType) -> bool {
     !matches!(known, Some(known) if known as u8 != dtype as u8)
 }
@@ -201,8 +217,12 @@ pub fn call<const N: usize>(
     if attempt == Attempt::Done {
         return Ok(());
     }
+    let run = match selection.is_settled {
+        true => call_settled,
+        false => call_in_full,
+    };
     in_memory(&arguments, |arguments| {
-        call_in_full(selection, options, arguments, attempt)
+        run(selection, options, arguments, attempt)
     })
 }
 
@@ -218,6 +238,29 @@ pub(super) fn in_memory<const N: usize, R>(
     }
     let copy: [Argument; N] = core::array::from_fn(|index| arguments[index]);
     run(&copy)
+}
+
+/// As [`call_in_full`], without the code that words the errors which a settled call cannot have.
+fn call_settled(
+    selection: &Selection,
+    options: &Options,
+    arguments: &[Argument],
+    attempt: Attempt,
+) -> Result<(), Error> {
+    let routines = selection.routines(arguments);
+    let routine = routines.expect("the operands have the dtypes of their types")[0];
+    let may_be_sheet = attempt == Attempt::NotMade;
+    // SAFETY: the routine is for the arguments' dtypes, and an `Output` lends its memory
+    // exclusively.
+    unsafe {
+        (selection.run)(
+            selection.signature,
+            routine,
+            options,
+            arguments,
+            may_be_sheet,
+        )
+    }
 }
 
 fn call_in_full(

@@ -10,6 +10,7 @@ use crate::dtype::DType;
 use crate::error::Error;
 use crate::exec;
 use crate::exec::sheet::Small;
+use crate::moves::Mover;
 use crate::operand::argument::Argument;
 use crate::operand::granularity::Granularity;
 use crate::options::Options;
@@ -138,23 +139,28 @@ impl Signature {
         })
     }
 
-    /// Checks the arguments against each other, and runs one of the kernel's routines on them. It
-    /// must be elementwise unless `REDUCES`. Without `may_be_sheet` that way is not tried.
+    /// Checks the arguments against each other, and runs one of the kernel's routines on them.
+    /// Without `may_be_sheet` that way is not tried.
+    ///
+    /// Each constant that is false leaves some code out of the program: that for groups, for sheets,
+    /// and for moving elements of under 32 bits.
     ///
     /// # Safety
     /// The arguments have the dtypes of the routine's combination, and the results are borrowed
     /// exclusively.
-    pub(crate) unsafe fn run<const REDUCES: bool>(
+    pub(crate) unsafe fn run<const REDUCES: bool, const SHEETS: bool, const NARROW: bool>(
         &self,
         routine: &Routine,
         options: &Options,
         arguments: &[Argument],
         may_be_sheet: bool,
     ) -> Result<(), Error> {
-        let small = self.small(self.lead(), routine, options);
-        // SAFETY: the routine was compiled for the arguments' dtypes.
-        if may_be_sheet && unsafe { small.run::<REDUCES>(arguments) }.is_some() {
-            return Ok(());
+        if SHEETS && may_be_sheet {
+            let small = self.small(self.lead(), routine, options);
+            // SAFETY: the routine was compiled for the arguments' dtypes.
+            if unsafe { small.run::<REDUCES>(arguments) }.is_some() {
+                return Ok(());
+            }
         }
         let operands = Operands {
             ports: routine.ports,
@@ -170,8 +176,12 @@ impl Signature {
         {
             self.check_group(fixed, chosen, &operands)?;
         }
+        let mover = match NARROW {
+            true => Mover::FOR_ANY_DTYPE,
+            false => Mover::FOR_WORDS,
+        };
         // SAFETY: the ports are the routine's, which was compiled for the arguments' dtypes.
-        unsafe { exec::call::run::<REDUCES>(&routine.body, &operands, options) }
+        unsafe { exec::call::run::<REDUCES>(&routine.body, &operands, mover) }
     }
 
     /// The operand that gives a call its shape: the first result with a value for each element, or
@@ -217,7 +227,7 @@ impl Signature {
         chosen: Granularity,
         operands: &Operands,
     ) -> Result<(), Error> {
-        let rank = operands.shape()?.rank;
+        let rank = operands.shape::<true>()?.rank;
         let resolve = |granularity: Granularity| granularity.resolve("group", rank).ok();
         if chosen == fixed || (resolve(chosen).is_some() && resolve(chosen) == resolve(fixed)) {
             return Ok(());

@@ -190,7 +190,7 @@ impl Trial {
         // this function's own tensors.
         unsafe {
             self.signature
-                .run::<true>(routine, &options, &arguments, true)
+                .run::<true, true, true>(routine, &options, &arguments, true)
         }?;
         Ok(results)
     }

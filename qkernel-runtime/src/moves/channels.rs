@@ -8,26 +8,25 @@ use super::registers::{Compiled, Kernel, Steps, enter, misalignment};
 use super::volume::Volume;
 use crate::simd::{BLOCK, Simd, Vector128, Vector256};
 
-/// The instance of a kernel for 2 to 4 channels of a unit of 1, 2, 4 or 8 bytes, else `None`.
+/// The instance of a kernel for 2 to 4 channels of a unit of 4 or 8 bytes, or if `$narrow` of 1 or
+/// 2. Else `None`.
 macro_rules! instance {
-    ($kernel:ident, $channels:expr, $unit:expr, $register:expr) => {{
-        static INSTANCES: [[Instances; 4]; 3] = [
-        instance!(@ $kernel, 2),
-        instance!(@ $kernel, 3),
-        instance!(@ $kernel, 4),
-        ];
-        let of_channels = INSTANCES.get(usize::wrapping_sub($channels, 2))?;
-        let of_unit = of_channels.get($unit.trailing_zeros() as usize)?;
-        $unit
-            .is_power_of_two()
-            .then_some(of_unit[usize::from($register >= 2 * BLOCK)])
+    ($kernel:ident, $narrow:expr, $channels:expr, $unit:expr, $register:expr) => {{
+        let of_unit: &[Instances; 3] = match $unit {
+            1 if $narrow => instance!(@ $kernel, 1),
+            2 if $narrow => instance!(@ $kernel, 2),
+            4 => instance!(@ $kernel, 4),
+            8 => instance!(@ $kernel, 8),
+            _ => return None,
+        };
+        let of_channels = of_unit.get(usize::wrapping_sub($channels, 2))?;
+        Some(of_channels[usize::from($register >= 2 * BLOCK)])
     }};
-    (@ $kernel:ident, $n:literal) => {
-        [
-            $kernel::<$n, 1>::INSTANCES,
-            $kernel::<$n, 2>::INSTANCES,
-            $kernel::<$n, 4>::INSTANCES,
-            $kernel::<$n, 8>::INSTANCES,
+    (@ $kernel:ident, $unit:literal) => {
+        &[
+            $kernel::<2, $unit>::INSTANCES,
+            $kernel::<3, $unit>::INSTANCES,
+            $kernel::<4, $unit>::INSTANCES,
         ]
     };
 }
@@ -53,7 +52,7 @@ impl<const N: usize, const UNIT: usize> Instantiated for Pick<N, UNIT> {
 
 /// The kernel for a transposition whose rows are a few interleaved channels of the destination.
 #[inline]
-pub(super) fn merging(
+pub(super) fn merging<const NARROW: bool>(
     unit: usize,
     rows: Axis,
     columns: Axis,
@@ -63,12 +62,12 @@ pub(super) fn merging(
     if columns.to != (rows.len * unit) as isize || register < BLOCK {
         return None;
     }
-    instance!(Merge, rows.len, unit, register)
+    instance!(Merge, NARROW, rows.len, unit, register)
 }
 
 /// The kernel for a transposition whose columns are a few interleaved channels of the source.
 #[inline]
-pub(super) fn splitting(
+pub(super) fn splitting<const NARROW: bool>(
     unit: usize,
     rows: Axis,
     columns: Axis,
@@ -78,7 +77,7 @@ pub(super) fn splitting(
     if rows.from != (columns.len * unit) as isize || register < BLOCK {
         return None;
     }
-    instance!(Split, columns.len, unit, register)
+    instance!(Split, NARROW, columns.len, unit, register)
 }
 
 /// Runs a kernel from [`splitting`], with its stores aligned: those that straddle cache lines are
@@ -114,13 +113,18 @@ pub(super) unsafe fn split(kernel: Compiled<Volume>, volume: &Volume) {
 
 /// The kernel for an inner axis that is dense in the destination, if it is one channel of a few.
 #[inline]
-pub(super) fn picking(unit: usize, inner: Axis, widest: usize) -> Option<Compiled<Volume>> {
+pub(super) fn picking<const NARROW: bool>(
+    unit: usize,
+    inner: Axis,
+    widest: usize,
+) -> Option<Compiled<Volume>> {
     // The optimiser's loop leaves up to 32 elements to scalar code.
     if widest < Vector256::BYTES || inner.len < 64 {
         return None;
     }
     let channels = inner.from as usize >> unit.trailing_zeros();
-    instance!(Pick, channels, unit, widest).filter(|_| channels * unit == inner.from as usize)
+    instance!(Pick, NARROW, channels, unit, widest)
+        .filter(|_| channels * unit == inner.from as usize)
 }
 
 /// The inner axis is the channels of the destination. The outer one fills at least a register.

@@ -4,7 +4,7 @@ use super::axis::{Axis, Offsets, bring_to_front, simplify, take, walk};
 use super::registers::{Compiled, widest};
 use super::transpose::Tiles;
 use super::volume::{Ends, Volume};
-use super::{channels, repeat, rows, windows};
+use super::{channels, flip, repeat, rows, windows};
 use crate::isa::Isa;
 
 /// So many units take no longer one by one than it takes to choose and start a better kernel.
@@ -20,6 +20,35 @@ const LONG_UNIT: usize = 32;
 /// Each element that the axes reach must be readable from `from` and writable from `to`. No
 /// written byte may belong to two elements, or to the source.
 pub(crate) unsafe fn copy(isa: Isa, bytes: usize, from: *const u8, to: *mut u8, axes: &mut [Axis]) {
+    // SAFETY: this function's preconditions are those of the other.
+    unsafe { copy_by(copy_volumes::<true>, isa, bytes, Ends { from, to }, axes) }
+}
+
+/// As [`copy`], but it links no kernel for units of under four bytes, and so is slow on those.
+///
+/// # Safety
+/// As for [`copy`].
+pub(super) unsafe fn copy_words(
+    isa: Isa,
+    bytes: usize,
+    from: *const u8,
+    to: *mut u8,
+    axes: &mut [Axis],
+) {
+    // SAFETY: this function's preconditions are those of the other.
+    unsafe { copy_by(copy_volumes::<false>, isa, bytes, Ends { from, to }, axes) }
+}
+
+/// # Safety
+/// As for [`copy`]. The first argument is a form of [`copy_volumes`].
+#[inline(always)]
+unsafe fn copy_by(
+    copy_volumes: unsafe fn(Ends, usize, &mut [Axis], usize),
+    isa: Isa,
+    bytes: usize,
+    ends: Ends,
+    axes: &mut [Axis],
+) {
     let widest = widest(isa);
     let (origin, mut axes) = simplify(axes, bytes);
     let mut unit = bytes;
@@ -29,7 +58,7 @@ pub(crate) unsafe fn copy(isa: Isa, bytes: usize, from: *const u8, to: *mut u8, 
     {
         unit *= take(&mut axes).len;
     }
-    let start = Ends { from, to }.offset(origin.from, origin.to);
+    let start = ends.offset(origin.from, origin.to);
     let in_order = match axes {
         [] => Some([Axis::SINGLE; 2]),
         [only] if unit >= LONG_UNIT || only.len <= FEW_UNITS => Some([only.get(), Axis::SINGLE]),
@@ -47,10 +76,17 @@ pub(crate) unsafe fn copy(isa: Isa, bytes: usize, from: *const u8, to: *mut u8, 
     }
 }
 
+/// Only if `NARROW` does it have kernels for units that are not whole words.
+///
 /// # Safety
 /// The units along the simplified axes must be valid, and the CPU must have the registers.
 #[inline(never)]
-unsafe fn copy_volumes(start: Ends, unit: usize, mut axes: &mut [Axis], widest: usize) {
+unsafe fn copy_volumes<const NARROW: bool>(
+    start: Ends,
+    unit: usize,
+    mut axes: &mut [Axis],
+    widest: usize,
+) {
     let is_dense = |axis: &Axis| axis.from.unsigned_abs() == unit;
     if axes[0].from != 0
         && let Some(index @ 2..) = axes.iter().position(is_dense)
@@ -65,7 +101,7 @@ unsafe fn copy_volumes(start: Ends, unit: usize, mut axes: &mut [Axis], widest: 
         outer: take(&mut axes),
         layers: Axis::SINGLE,
     };
-    let method = choose(&mut volume, widest);
+    let method = choose::<NARROW>(&mut volume, widest);
     if volume.layers.len == 1 {
         volume.layers = take(&mut axes);
     }
@@ -111,7 +147,7 @@ impl Method {
 
 /// Picks the method for a volume of one layer, and arranges its axes for that.
 #[inline(always)]
-fn choose(volume: &mut Volume, widest: usize) -> Method {
+fn choose<const NARROW: bool>(volume: &mut Volume, widest: usize) -> Method {
     let unit = volume.unit;
     let inner = volume.inner;
     let outer = volume.outer;
@@ -122,11 +158,14 @@ fn choose(volume: &mut Volume, widest: usize) -> Method {
 
     if is_dense(inner.to) && (inner.from == 0 || is_dense(inner.from)) {
         if inner.from == 0
-            && let Some(kernel) = repeat::kernel(unit, inner.len, widest)
+            && let Some(kernel) = repeat::kernel::<NARROW>(unit, inner.len, widest)
         {
             return Method::Kernel(kernel);
         }
         if let Some(kernel) = windows::kernel(unit, inner, outer, widest) {
+            return Method::Kernel(kernel);
+        }
+        if let Some(kernel) = flip::kernel(unit, inner, widest) {
             return Method::Kernel(kernel);
         }
     } else if is_dense(inner.to) {
@@ -136,17 +175,17 @@ fn choose(volume: &mut Volume, widest: usize) -> Method {
                 volume.outer.reverse(&mut corner);
                 volume.start = volume.start.offset(corner.from, corner.to);
             }
-            if let Some(kernel) = channels::merging(unit, inner, volume.outer, widest) {
+            if let Some(kernel) = channels::merging::<NARROW>(unit, inner, volume.outer, widest) {
                 return Method::Kernel(kernel);
             }
-            if let Some(kernel) = channels::splitting(unit, inner, volume.outer, widest) {
+            if let Some(kernel) = channels::splitting::<NARROW>(unit, inner, volume.outer, widest) {
                 return Method::Split(kernel);
             }
-            if let Some(tiles) = Tiles::fitting(unit, inner.len, outer.len, widest) {
+            if let Some(tiles) = Tiles::fitting::<NARROW>(unit, inner.len, outer.len, widest) {
                 return Method::Tiles(tiles);
             }
         }
-        if let Some(kernel) = channels::picking(unit, inner, widest) {
+        if let Some(kernel) = channels::picking::<NARROW>(unit, inner, widest) {
             return Method::Kernel(kernel);
         }
     }

@@ -8,15 +8,19 @@
 //! | `copy` | merges the axes, picks a kernel for three of them (a `Volume`), and walks the rest |
 //! | `rows` | any volume, a unit at a time |
 //! | `repeat` | one unit many times |
+//! | `flip` | a long run, backwards |
 //! | `windows` | short items by one permutation: repeats, flips, and with masks also gaps |
 //! | `channels` | two to four interleaved channels |
 //! | `transpose`, `tiles` | any other transposition |
 //! | `packed`, `widen` | changes of width |
+//! | `mover` | lists those that a program links |
 //! | `prefetch` | fetches scattered runs ahead of a move |
 
 mod axis;
 mod channels;
 mod copy;
+mod flip;
+mod mover;
 mod packed;
 mod prefetch;
 mod registers;
@@ -32,6 +36,7 @@ mod windows;
 
 pub(crate) use axis::{Axis, MAX_AXES};
 pub(crate) use copy::copy;
+pub(crate) use mover::Mover;
 pub(crate) use packed::{pack, unpack};
 pub(crate) use prefetch::prefetch;
 pub(crate) use repeat::fill;

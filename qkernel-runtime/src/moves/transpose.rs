@@ -48,7 +48,7 @@ impl Tiles {
 
     /// The fastest that fit so many rows and columns.
     #[inline]
-    pub(super) fn fitting(
+    pub(super) fn fitting<const NARROW: bool>(
         unit: usize,
         rows: usize,
         columns: usize,
@@ -61,21 +61,21 @@ impl Tiles {
         }
         // Few tiles earn code for narrower registers than the target's widest, up to 256 bits.
         let candidates: &[Self] = match unit {
-            1 => list!(
+            1 if NARROW => list!(
                 Tall<1, 16, 16>: Vector256 | Vector128,
                 Tall<1, 16, 8>: Vector256,
                 Flat<1, 8>: Vector256,
                 Tall<1, 16, 4>: Vector128,
                 Flat<1, 4>: Vector128
             ),
-            2 => list!(
+            2 if NARROW => list!(
                 Tall<2, 8, 8>: Vector256 | Vector128,
                 Tall<2, 8, 4>: Vector128,
                 Flat<2, 4>: Vector128
             ),
-            3 => list!(Tall<3, 4, 4>: Vector256),
+            3 if NARROW => list!(Tall<3, 4, 4>: Vector256),
             4 => list!(Tall<4, 4, 4>: Vector256 | Vector128),
-            6 => list!(Tall<6, 2, 2>: Vector128),
+            6 if NARROW => list!(Tall<6, 2, 2>: Vector128),
             8 => list!(Tall<8, 2, 2>: Vector256 | Vector128),
             12 => list!(Tall<12, 1, 1>: Vector256),
             16 => list!(Tall<16, 1, 1>: Vector256),

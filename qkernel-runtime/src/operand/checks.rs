@@ -41,6 +41,21 @@ impl Known {
         }
     }
 
+    /// Whether an operand or its scale may have elements of under 32 bits.
+    pub(crate) const fn may_be_narrow(mut operands: &[Self]) -> bool {
+        const fn may_be_narrow(dtype: Option<DType>) -> bool {
+            !matches!(dtype, Some(dtype) if dtype.bits() >= 32)
+        }
+        while let [first, rest @ ..] = operands {
+            let has_narrow_scale = matches!(first.scale, Some(scale) if may_be_narrow(scale));
+            if may_be_narrow(first.element) || has_narrow_scale {
+                return true;
+            }
+            operands = rest;
+        }
+        false
+    }
+
     /// Whether no operand has a dtype that is only known at run time.
     pub(crate) const fn are_all_static(mut operands: &[Self]) -> bool {
         while let [first, rest @ ..] = operands {

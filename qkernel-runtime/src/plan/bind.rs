@@ -16,7 +16,8 @@ use crate::operand::granularity::{Granularity, Grouping, WHOLE};
 use crate::options::Options;
 use crate::tensor::{MAX_RANK, Raw};
 
-/// A call's operands, with what the kernel makes of them.
+/// A call's operands, with what the kernel makes of them. Its methods link the code for `Reduced`
+/// results only if they are told that it `REDUCES`.
 #[derive(Clone, Copy)]
 pub(crate) struct Operands<'a> {
     pub(crate) ports: &'a [Port],
@@ -90,8 +91,9 @@ impl Operands<'_> {
 
     /// The call's shape: that of its outputs, or if all are reduced, of its inputs together.
     #[inline]
-    pub(crate) fn shape(&self) -> Result<Shape, Error> {
+    pub(crate) fn shape<const REDUCES: bool>(&self) -> Result<Shape, Error> {
         let Some(output) = self.ports.iter().find(|port| port.role == Role::Output) else {
+            assert!(REDUCES, "a map has an output");
             return self.shape_of_inputs();
         };
         let mut room = TwoAxes::default();
@@ -145,7 +147,7 @@ impl Operands<'_> {
     ///
     /// `single` gives the widened value of a param that has just one.
     #[inline(always)]
-    pub(crate) fn track(
+    pub(crate) fn track<const REDUCES: bool>(
         &self,
         port: &Port,
         shape: &Shape,
@@ -155,7 +157,8 @@ impl Operands<'_> {
         let argument = self.argument(port);
         let (values, part) = match port.role {
             Role::Input | Role::Output => return self.tensor(port, shape, track),
-            Role::Reduced => return self.reduced(port, shape, track),
+            Role::Reduced if REDUCES => return self.reduced(port, shape, track),
+            Role::Reduced => unreachable!("a map has no groups"),
             Role::Table => return self.table(port, track),
             Role::Round | Role::Min | Role::Max => {
                 let value = policy::value(port.role, self.options, self.data(port).dtype);

@@ -3,11 +3,17 @@
 use super::cost;
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::Strip;
-use crate::abi::interface::{Access, Link};
+use crate::abi::interface::{Access, Interface, Link};
 use crate::isa::Isa;
 
 /// More links than these are rare, and would only make every call's frame larger.
 pub(crate) const MOST_LINKS: usize = 24;
+/// In a longer row, the work on its params is too small a share to be worth a pass of its own.
+pub(super) const PREPARED_UP_TO_COLUMNS: usize = 128;
+/// No loop that does that work takes more rows in a step.
+pub(crate) const PREPARED_STEP: usize = 16;
+/// It reads a step of copies of each param that is the same for all rows. So many have room.
+pub(crate) const MOST_CONSTANT_PARAMS: usize = 4;
 /// Scalar code of fewer instructions is done before a vector loop has set itself up.
 const FEW_INSTRUCTIONS: usize = 60;
 
@@ -25,6 +31,32 @@ pub(crate) fn lies_for_vectors(strip: &Strip, link: Link) -> bool {
         Access::Load if strip.column == 0 => true,
         Access::Load | Access::Store => strip.column == bytes || is_interleaved(),
     }
+}
+
+/// Whether so many rows and columns gain by having the work on their params done for many rows at
+/// once, and those lie so that it can be.
+#[inline]
+pub(crate) fn prepares_rows(
+    interface: &Interface,
+    loops: &Loops,
+    [rows, columns]: [usize; 2],
+    strips: &[Strip],
+) -> bool {
+    if rows < 2 * PREPARED_STEP || columns > PREPARED_UP_TO_COLUMNS || loops.prepare.is_none() {
+        return false;
+    }
+    let mut moving = 0;
+    let mut constant = 0;
+    for (strip, link) in strips.iter().zip(interface.links) {
+        match link.access {
+            Access::Param if link.channels > 1 => return false,
+            Access::Param if strip.row == 0 => constant += 1,
+            Access::Param if strip.row == isize::from(link.bytes) => moving += 1,
+            Access::Param => return false,
+            _ => {}
+        }
+    }
+    moving > 0 && constant <= MOST_CONSTANT_PARAMS && interface.gains_by_preparing(|_| false)
 }
 
 /// The widest loops within `isa` whose step fits the columns, unless scalar code would be sooner done.

@@ -60,6 +60,12 @@ impl Rows {
         self.len < self.step
     }
 
+    /// Whether some dimensions lie between a row's own and the one that leads from row to row.
+    #[inline(always)]
+    pub(crate) fn skip_dims(&self) -> bool {
+        self.dim > self.joined
+    }
+
     #[inline(always)]
     pub(crate) fn feed(&self, space: &Space, track: &Track, link: Link) -> Feed {
         if link.access == Access::Table {

@@ -4,6 +4,7 @@
 //! when one is so near the ideal that looking further would cost more than it could save.
 
 use super::cost;
+use super::direct::PREPARED_UP_TO_COLUMNS;
 use super::feed::{Feed, Params, Rows, is_constant};
 use super::shortcut::{Lookup, Method, Shortcut, prepares_estimate, repays_estimate};
 use super::space::Space;
@@ -24,8 +25,6 @@ const ELEMENTS_PER_BLOCK: usize = 640;
 const SEARCH_CYCLES: f32 = 150.0;
 /// A way within this factor of the ideal is as good as the estimates can tell.
 const NEAR_IDEAL: f32 = 1.15;
-/// In a longer row, the work on its params is too small a share to be worth a pass of its own.
-const PREPARED_UP_TO_COLUMNS: usize = 128;
 /// The room that a forced [`Strategy::Buffered`] plans for, so that short calls have many tiles.
 const FORCED_ROOM: usize = 3 << 10;
 

@@ -40,7 +40,7 @@ const LEAST_REUSE_OF_ESTIMATE_ON_ZEN: usize = 48;
 #[inline]
 pub(crate) fn repays_estimate(sharing: usize) -> bool {
     match cpu::family() {
-        Family::Zen => sharing >= LEAST_REUSE_OF_ESTIMATE_ON_ZEN,
+        Family::Zen | Family::Zen5 => sharing >= LEAST_REUSE_OF_ESTIMATE_ON_ZEN,
         _ => sharing >= LEAST_REUSE_OF_ESTIMATE,
     }
 }

@@ -34,6 +34,8 @@ pub(crate) struct Tiling {
     pub(crate) bytes: usize,
     /// Whether tiles go down the rows before they go along them.
     pub(crate) goes_down: bool,
+    /// A dimension that each tile has all of, as layers that need no buffer.
+    pub(crate) layer_dim: Option<usize>,
 }
 
 /// The bytes of buffer that a tile needs, by what they grow with.
@@ -113,16 +115,16 @@ impl Tiling {
             rows: height,
             bytes: 0,
             goes_down: false,
+            layer_dim: None,
         };
-        let skips_dims = rows.dim > rows.joined;
         let is_direct =
             rows.params == Params::Uniform && feeds.iter().all(|&feed| feed == Feed::Direct);
-        if is_direct && !skips_dims {
-            return whole;
-        }
-        let needs = Needs::new(space, method, rows, feeds);
-        if needs.fixed == 0 && !skips_dims {
-            return whole;
+        let needs = match is_direct {
+            true => Needs::default(),
+            false => Needs::new(space, method, rows, feeds),
+        };
+        if needs.fixed == 0 {
+            return whole.unbuffered(space, method, rows);
         }
         // Short calls are the common ones, and need none of the divisions below.
         if rows.len * height <= REPEATED_COLUMNS {
@@ -141,10 +143,11 @@ impl Tiling {
             most_rows = most_rows.min(whole.chunk / chunk);
         } else if chunk < whole.chunk && needs.per_element == 0 {
             most_rows = most_rows.min(BAND).min(height);
-        } else if skips_dims || feeds.contains(&Feed::Tail) {
+        } else if rows.skip_dims() || feeds.contains(&Feed::Tail) {
             // The skipped dimensions come back to the same cache lines, and so do the tails.
-            let cached_rows = BUFFER_BYTES / (method.interface.streamed_bytes() * columns);
-            most_rows = most_rows.min(cached_rows.max(rows.step)).min(height);
+            most_rows = most_rows
+                .min(cached_rows(method, rows, columns))
+                .min(height);
         } else {
             most_rows = most_rows.min(height);
         }
@@ -157,6 +160,20 @@ impl Tiling {
             goes_down: refills && (most_rows + 1..=MOST_ROWS_DOWN).contains(&height),
             ..whole
         }
+    }
+
+    /// The tile of whole rows, where nothing goes through a buffer.
+    #[inline]
+    fn unbuffered(mut self, space: &Space, method: &Method, rows: &Rows) -> Self {
+        let mut layer_dim = rows.dim + 1;
+        if rows.skip_dims() {
+            // The skipped dimensions come back to the same cache lines.
+            self.rows = self.rows.min(cached_rows(method, rows, rows.len));
+            layer_dim = rows.joined;
+        }
+        let has_layers = layer_dim < space.rank && !space.has_blocks();
+        self.layer_dim = has_layers.then_some(layer_dim);
+        self
     }
 
     /// The longest chunk of about `columns` that is whole steps. It holds two steps or more, so
@@ -192,6 +209,12 @@ impl Tiling {
     pub(crate) fn columns(&self, step: usize) -> usize {
         (self.chunk * self.inner).max(step)
     }
+}
+
+/// The rows whose operands stay in the first-level cache.
+fn cached_rows(method: &Method, rows: &Rows, columns: usize) -> usize {
+    let row_bytes = method.interface.streamed_bytes() * columns;
+    (BUFFER_BYTES / row_bytes).max(rows.step)
 }
 
 fn most_columns(space: &Space, rows: &Rows, feeds: &[Feed], needs: &Needs, room: usize) -> usize {
@@ -272,7 +295,8 @@ impl Tile {
     pub(crate) fn advance(&mut self, space: &Space, rows: &Rows, tiling: &Tiling) -> bool {
         self.moved = 0;
         let first = tiling.goes_down.then_some(rows.dim);
-        let others = (rows.joined - 1..space.rank).filter(|&dim| Some(dim) != first);
+        let others = (rows.joined - 1..space.rank)
+            .filter(|&dim| Some(dim) != first && Some(dim) != tiling.layer_dim);
         for dim in first.into_iter().chain(others) {
             let next = self.origin[dim] + self.extent(space, rows, dim);
             let origin = if next < space.lens[dim] { next } else { 0 };

@@ -37,7 +37,8 @@ pub(crate) fn best_isa(code: &Code, isa: Isa, traffic: &Traffic) -> Isa {
         .elements
         .saturating_mul(code.interface.streamed_bytes());
     let is_second_level = (FIRST_LEVEL_BYTES..PREFETCHING_FROM_BYTES).contains(&bytes);
-    if isa == Isa::Avx512 && is_second_level && gains_by_256_bits(code, traffic) {
+    let may_gain = isa == Isa::Avx512 && !cpu::is_known_to_be_amd();
+    if may_gain && is_second_level && gains_by_256_bits(code, traffic) {
         return Isa::Avx2;
     }
     isa
@@ -78,7 +79,7 @@ fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
         // The loop is a fifth faster at the higher clock, but has twice as many loads to hold up.
         Family::Skylake => traffic.loads_just_behind(interface) < 2,
         Family::IceLake => traffic.splits_lines(interface),
-        Family::Zen | Family::Other => false,
+        Family::Zen | Family::Zen5 | Family::Other => false,
     }
 }
 

@@ -124,19 +124,23 @@ macro_rules! lane_by_lane {
 }
 
 /// Defines a back end's token, and its entry point with the target features that `Isa` detects.
+/// The token may note a further feature, so that a loop need not ask for it at every step.
 #[allow(unused_macros, reason = "some targets have no back end")]
 macro_rules! backend {
-    ($(#[$doc:meta])* $name:ident: $features:literal) => {
+    ($(#[$doc:meta])* $name:ident: $features:literal $(, $flag:ident: $value:expr)?) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
-        pub struct $name(());
+        pub struct $name {
+            _proof: (),
+            $($flag: bool,)?
+        }
 
         impl $crate::simd::backend::Backend for $name {
             const ISA: $crate::isa::Isa = $crate::isa::Isa::$name;
 
             #[inline(always)]
             unsafe fn assume() -> Self {
-                Self(())
+                Self { _proof: (), $($flag: $value,)? }
             }
 
             #[inline(always)]

@@ -7,6 +7,7 @@ use arrayvec::ArrayVec;
 
 use super::folding::Folding;
 use super::searching::{self, Searching};
+use super::{prepared, scattered};
 use crate::abi::frame::{Frame, Strip};
 use crate::abi::routine::{Fold, Map, Pairing, Pass, Role, Source, Values};
 use crate::dtype::DType;
@@ -15,7 +16,7 @@ use crate::exec::job::Job;
 use crate::exec::scratch::Scratch;
 use crate::fold::{RUN, RangeFolder, Terms, Tile};
 use crate::plan::cost;
-use crate::plan::direct::{MOST_LINKS, fitting_loops, lies_for_vectors};
+use crate::plan::direct::{MOST_LINKS, fitting_loops, lies_for_vectors, prepares_rows};
 use crate::plan::groups::{Arrangement, LinePlan, Lines, visits_elements};
 
 /// A tile of up to so many bytes is still in a core's own cache when later passes come back to it.
@@ -171,14 +172,16 @@ impl Worker<'_> {
             });
         }
         let groups = self.tile.len();
-        let mut loops = fitting_loops(map.code, self.job.isa, 1, groups);
+        let loops = fitting_loops(map.code, self.job.isa, 1, groups);
         let mut links = strips.iter().zip(map.code.interface.links);
-        if loops.step > 1 && !links.all(|(strip, &link)| lies_for_vectors(strip, link)) {
-            loops = map.code.loops(0);
+        // SAFETY: such a map has links only for what is the same all through a group.
+        unsafe {
+            if loops.step == 1 || links.all(|(strip, &link)| lies_for_vectors(strip, link)) {
+                (loops.uniform)(&Frame::new(1, groups, &strips));
+            } else {
+                scattered::run(map.code, loops, groups, &strips);
+            }
         }
-        // SAFETY: such a map has links only for what is the same all through a group, and the loop
-        // takes them as they lie.
-        unsafe { (loops.uniform)(&Frame::new(1, groups, &strips)) };
     }
 
     /// Visits the tile's elements, and leaves the pass's totals of them.
@@ -267,13 +270,23 @@ impl Worker<'_> {
             large: fetches_inputs,
             streaming: self.job.streaming && stores_outputs && !map.stores_terms(),
         };
+        let is_ragged_in_place = direct.rereads && stretch.len() & (direct.loops.step - 1) != 0;
+        let extent = [rows, stretch.len()];
+        let is_prepared = !is_ragged_in_place
+            && prepares_rows(&map.code.interface, direct.loops, extent, &strips);
         let dtype_of = |link: usize| match map.sources[link] {
             Source::Port(port) => (self.dtype_of)(port.into()),
             _ => DType::U8,
         };
         // SAFETY: each strip is its source's over the stretch, and lies as the loops need. A step
         // loads the lodger before it stores the output, as it does an input in place.
-        unsafe { direct.run(&mut strips, &dtype_of) };
+        unsafe {
+            if is_prepared {
+                prepared::run(&direct, &mut strips);
+            } else {
+                direct.run(&mut strips, &dtype_of);
+            }
+        }
     }
 
     /// The inputs of this tile are in the cache by now, so the map fetches those of the next.

@@ -2,11 +2,14 @@
 //!
 //! Threads share whole groups where there are enough. Otherwise `shared` cuts each group's
 //! positions. Either way a `worker` takes a tile through its passes, with `folding` and `searching`
-//! for the reductions, and `maps` for the maps. Groups that are plain `lines` need no plans for those.
+//! for the reductions, and `maps` for the maps. Groups that are plain `lines` need no plans for those,
+//! even where their results are `scattered`, or the work on their totals is `prepared`.
 
 mod folding;
 pub(super) mod lines;
 mod maps;
+mod prepared;
+mod scattered;
 mod searching;
 mod shared;
 mod worker;

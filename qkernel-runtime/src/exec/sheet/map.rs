@@ -8,7 +8,7 @@ use crate::exec::runner::ALIGN_FROM_ELEMENTS;
 use crate::exec::scratch::Scratch;
 use crate::isa::Isa;
 use crate::moves;
-use crate::plan::sheet::{Reach, Sheet};
+use crate::plan::sheet::{Extent, Reach, Sheet};
 use crate::simd::CACHE_LINE;
 
 /// Enough for a few params that vary along rows of 64.
@@ -27,21 +27,12 @@ pub(super) unsafe fn run(
     reaches: &mut [Reach],
 ) -> Option<()> {
     let extent = sheet.extent(strips, reaches)?;
+    if sheet.ragged_block != 0 {
+        // SAFETY: the extent is the sheet's.
+        return unsafe { run_ragged_blocks(code, isa, sheet, extent, strips, reaches) };
+    }
     let code = sheet.best_code(code, isa, strips);
-    let work = Work {
-        direct: Direct {
-            code,
-            loops: sheet.choose(code, isa, extent, strips)?,
-            rows: extent.rows,
-            columns: extent.columns,
-            rereads: sheet.rereads,
-            large: false,
-            streaming: false,
-        },
-        isa,
-        layers: extent.layers,
-        reaches,
-    };
+    let work = Work::new(code, isa, sheet, extent, strips, reaches)?;
     // SAFETY: the strips now hold the rows, and lie as the chosen loops need, but for their params.
     unsafe {
         let is_varying = sheet.params_vary && work.direct.loops.step > 1;
@@ -58,6 +49,32 @@ pub(super) unsafe fn run(
             Some(())
         })
     }
+}
+
+/// Runs the whole blocks of the rows, and then the short ones.
+///
+/// # Safety
+/// As for [`run`], with the sheet's extent.
+#[inline(never)]
+unsafe fn run_ragged_blocks(
+    code: &'static Code,
+    isa: Isa,
+    sheet: &Sheet,
+    extent: Extent,
+    strips: &mut [Strip],
+    reaches: &mut [Reach],
+) -> Option<()> {
+    let [whole, short] = sheet.cut_blocks(extent, strips, reaches)?;
+    let whole = Work::new(code, isa, sheet, whole, strips, reaches)?;
+    let short = Work::new(code, isa, sheet, short, strips, reaches)?;
+    // SAFETY: the params are constant along a block, and the short ones follow the last whole layer.
+    Scratch::first(BUFFER_BYTES, |scratch| unsafe {
+        widen_params(isa, strips, reaches, scratch)?;
+        whole.run_uniform(strips);
+        whole.move_to_next_layer(strips);
+        short.run_uniform(strips);
+        Some(())
+    })
 }
 
 #[inline(always)]
@@ -96,7 +113,41 @@ struct Work<'a> {
     reaches: &'a [Reach],
 }
 
-impl Work<'_> {
+impl<'a> Work<'a> {
+    /// `None` if a planned way would be better.
+    #[inline(always)]
+    fn new(
+        code: &'static Code,
+        isa: Isa,
+        sheet: &Sheet,
+        extent: Extent,
+        strips: &[Strip],
+        reaches: &'a [Reach],
+    ) -> Option<Self> {
+        let direct = Direct {
+            code,
+            loops: sheet.choose(code, isa, extent, strips)?,
+            rows: extent.rows,
+            columns: extent.columns,
+            rereads: sheet.rereads,
+            large: false,
+            streaming: false,
+        };
+        Some(Self {
+            direct,
+            isa,
+            layers: extent.layers,
+            reaches,
+        })
+    }
+
+    #[inline(always)]
+    fn move_to_next_layer(&self, strips: &mut [Strip]) {
+        for (strip, reach) in strips.iter_mut().zip(self.reaches) {
+            strip.ptr = strip.ptr.wrapping_offset(reach.layer);
+        }
+    }
+
     #[inline(always)]
     fn for_each_layer(&self, strips: &mut [Strip], mut run: impl FnMut(&mut [Strip])) {
         let mut layers_left = self.layers;
@@ -106,9 +157,7 @@ impl Work<'_> {
             if layers_left == 0 {
                 return;
             }
-            for (strip, reach) in strips.iter_mut().zip(self.reaches) {
-                strip.ptr = strip.ptr.wrapping_offset(reach.layer);
-            }
+            self.move_to_next_layer(strips);
         }
     }
 

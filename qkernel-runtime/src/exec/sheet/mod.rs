@@ -5,13 +5,13 @@ mod map;
 use core::mem::{MaybeUninit, swap};
 
 use super::grouped::lines;
-use super::job::Job;
+use super::job::{self, Job};
 use super::scratch::Scratch;
 use crate::abi::frame::{Frame, Strip};
 use crate::abi::routine::{Body, Passes, Port, Routine};
 use crate::dtype::DType;
 use crate::isa::Isa;
-use crate::moves;
+use crate::moves::{self, Mover};
 use crate::operand::argument::Argument;
 use crate::operand::granularity::Granularity;
 use crate::options::Options;
@@ -174,7 +174,15 @@ impl Small<'_> {
         let mut binder = Binder::new(routine.ports, lead, self.width, self.leads_results, group)?;
         let elements = binder.sheet.elements;
         let may_share = elements > FEW_ELEMENTS && !options.threads.is_caller();
-        if may_share && is_shared(routine, options, isa, elements) {
+        if may_share
+            && job::pieces(
+                &options.threads,
+                isa,
+                &routine.body,
+                routine.ports,
+                elements,
+            ) > 1
+        {
             return None;
         }
         let mut room = MaybeUninit::<Room>::uninit();
@@ -196,7 +204,8 @@ impl Small<'_> {
             let code = match routine.body {
                 Body::Elementwise(code) => code,
                 Body::Grouped(passes) => {
-                    (reduces && sheet.columns == binder.groups.len).then_some(())?;
+                    let rows_are_groups = sheet.columns == binder.groups.len;
+                    (reduces && rows_are_groups && sheet.ragged_block == 0).then_some(())?;
                     let are_columns = binder.groups.are_columns;
                     return run_groups(
                         passes,
@@ -219,16 +228,6 @@ impl Small<'_> {
             map::run(code, isa, &{ sheet }, strips, reaches)
         }
     }
-}
-
-/// Whether the call is long enough to wake threads for.
-#[inline(never)]
-fn is_shared(routine: &Routine, options: &Options, isa: Isa, elements: usize) -> bool {
-    let job = Job {
-        threads: options.threads,
-        ..Job::small(isa)
-    };
-    job.pieces_for(&routine.body, routine.ports, elements) > 1
 }
 
 /// Runs a kernel that reduces, if its groups suit. Otherwise does nothing, and returns `None`.
@@ -275,7 +274,7 @@ unsafe fn run_groups(
             streaming: false,
         };
         lines::run(
-            &Job::small(isa),
+            &Job::small(isa, Mover::FOR_ANY_DTYPE),
             &lines,
             &|port| reaches[port].dtype,
             scratch,

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::fit::{Calibration, Fit};
 use super::formula::{ALWAYS_FINITE, specs};
-use crate::dtype::{DType, ElementType, bf16};
+use crate::dtype::{DType, ElementType, Value, bf16};
 use crate::error::Error;
 use crate::operand::granularity::Granularity;
 use crate::operand::param::Param;
@@ -191,6 +191,9 @@ impl<'a, S: ElementType> Params<'a, S> {
     /// The greatest of the scales, or 0 if none of them can be huge.
     fn greatest_scale(&self) -> Result<f32, Error> {
         let scales = self.scale.view()?;
+        if let Some(Value::F32(only)) = scales.raw().only_value() {
+            return Ok(only);
+        }
         let options = &self.options.group(Granularity::PerTensor);
         match scales.dtype() {
             _ if scales.is_empty() => Ok(0.0),

@@ -8,6 +8,7 @@ use crate::abi::routine::{Pass, Passes, Port, Role};
 use crate::fold::{PARTIALS, RUN};
 use crate::isa::cpu::{self, Family};
 use crate::plan::direct::{MOST_LINKS, lies_for_vectors};
+use crate::plan::shortcut::prepares_estimate;
 use crate::simd::CACHE_LINE;
 
 /// A tile that is read in several passes should stay in half of a small first-level cache.
@@ -15,12 +16,14 @@ const CACHED_BYTES: usize = 16 << 10;
 /// On Zen, and from Ice Lake on, the second level is fast enough. A tile of several long rows shares
 /// the work on them and hides the latency of their sums. One of a large call leaves room for the next.
 const SECOND_LEVEL_BYTES: usize = 256 << 10;
-/// In shorter groups the work on each shows, and a planned map shares it among lanes.
+/// Shorter groups may gain by a planned map, which can join them into longer rows.
 const LONG: usize = 128;
 /// Up to so many elements in groups that fill a vector, planning would take longer than it saves.
-const FEW_ELEMENTS: usize = 2048;
+const FEW_ELEMENTS: usize = 8192;
 const FILLS_A_VECTOR: usize = 16;
-/// The same, for scalar code.
+/// So many are one tile, whatever the caches.
+const ONE_TILE: usize = 2048;
+/// As [`FEW_ELEMENTS`], for scalar code.
 const FEW_SCALARS: usize = 128;
 
 /// A call's ports, with a row for each group.
@@ -85,12 +88,12 @@ impl LinePlan {
         };
         plan.are_adjacent = are_adjacent;
         let is_few = elements <= FEW_ELEMENTS && len >= FILLS_A_VECTOR;
-        let needs_no_lanes = len > LONG || (lines.only_folds() && lines.groups_are_adjacent());
-        let suits = elements <= FEW_SCALARS || (plan.are_adjacent && (is_few || needs_no_lanes));
+        let needs_no_plan = || len > LONG || lines.suit_short_groups();
+        let suits = elements <= FEW_SCALARS || (plan.are_adjacent && (is_few || needs_no_plan()));
         if !suits || passes.most_links > MOST_LINKS {
             return None;
         }
-        if elements > FEW_ELEMENTS {
+        if elements > ONE_TILE {
             plan.fit_to_cache(lines, room);
         }
         (plan.bytes(passes) <= room).then_some(plan)
@@ -233,21 +236,27 @@ impl Lines<'_> {
         passes.all(|pass| pass.elements.is_empty() && pass.searches.is_empty())
     }
 
-    /// Whether a map over the groups can run in vectors, on the ports as they lie.
-    #[inline]
-    fn groups_are_adjacent(&self) -> bool {
+    /// Whether a plan would do no better on short groups: the maps over groups run in vectors, and
+    /// any over elements run on whole vectors, with no estimate to prepare.
+    #[inline(never)]
+    fn suit_short_groups(&self) -> bool {
         let mut places = self.ports.iter().zip(self.strips);
-        places.all(|(port, strip)| match port.role {
-            Role::Input => true,
-            Role::Reduced => strip.row == isize::from(port.bytes),
-            _ => strip.row == 0,
-        })
+        let params_stay = places.all(|(port, strip)| {
+            port.role.is_tensor() || port.role == Role::Reduced || strip.row == 0
+        });
+        let mut maps = self.passes.passes.iter().flat_map(|pass| pass.elements);
+        let has_estimate = maps.any(|map| map.code.has_estimate());
+        let would_estimate = has_estimate && prepares_estimate(self.len);
+        let fills_vectors = self.len.is_multiple_of(FILLS_A_VECTOR) && !would_estimate;
+        params_stay && (self.only_folds() || fills_vectors)
     }
 
     fn cached_bytes(&self) -> usize {
         match cpu::family() {
-            Family::IceLake | Family::Zen if self.large => SECOND_LEVEL_BYTES / 2,
-            Family::IceLake | Family::Zen => SECOND_LEVEL_BYTES,
+            // Short groups fill a small tile, and memory then waits less for each first pass.
+            _ if self.large && self.len <= LONG => 2 * CACHED_BYTES,
+            Family::IceLake | Family::Zen | Family::Zen5 if self.large => SECOND_LEVEL_BYTES / 2,
+            Family::IceLake | Family::Zen | Family::Zen5 => SECOND_LEVEL_BYTES,
             Family::Skylake | Family::Other => CACHED_BYTES,
         }
     }

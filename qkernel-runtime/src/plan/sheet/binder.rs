@@ -3,6 +3,8 @@
 //! This is inlined where the operands' types are known, and takes no argument's address, so that for
 //! slices and scalars nearly all of it folds away.
 
+use core::mem::replace;
+
 use super::outline::{MOST_ELEMENTS, Reach, Sheet};
 use super::walk::{GroupRows, Walk, group_rows};
 use crate::abi::frame::{Strip, near_ahead};
@@ -65,6 +67,7 @@ impl<'a> Binder<'a> {
             are_adjacent: true,
             params_vary: false,
             has_narrow_params: false,
+            ragged_block: 0,
         };
         Some(Self {
             ports,
@@ -191,6 +194,10 @@ impl<'a> Binder<'a> {
         let flat = [values.len];
         let own = values.layout.map_or(&flat[..], Layout::shape);
         let walk = Walk::of_param(shape, elements, granularity, own)?;
+        if walk.ragged_block != 0 {
+            let earlier = replace(&mut self.sheet.ragged_block, walk.ragged_block as u32);
+            require(earlier == 0 || earlier == self.sheet.ragged_block)?;
+        }
         self.sheet.params_vary |= walk.column != 0;
         self.sheet.has_narrow_params |= is_narrow(values.dtype);
         self.place(self.ports[places.count()], values, walk, places);
@@ -224,6 +231,7 @@ impl<'a> Binder<'a> {
                 0
             },
             dtype: data.dtype,
+            is_ragged: walk.ragged_block != 0,
         };
         self.sheet.columns = self.sheet.columns.min(walk.run);
         places.push(strip, reach);

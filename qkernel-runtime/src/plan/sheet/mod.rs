@@ -10,4 +10,4 @@ mod outline;
 mod walk;
 
 pub(crate) use self::binder::{Binder, Places};
-pub(crate) use self::outline::{FEW_ELEMENTS, Reach, Sheet};
+pub(crate) use self::outline::{Extent, FEW_ELEMENTS, Reach, Sheet};

@@ -33,6 +33,8 @@ pub(crate) struct Reach {
     /// The count of a param's adjacent values if they have yet to be widened, and else 0.
     pub(crate) narrow_values: u32,
     pub(crate) dtype: DType,
+    /// Whether it is a param with a value for each of the sheet's ragged blocks.
+    pub(super) is_ragged: bool,
 }
 
 impl Reach {
@@ -45,6 +47,7 @@ impl Reach {
         layer: 0,
         narrow_values: 0,
         dtype: DType::U8,
+        is_ragged: false,
     };
 }
 
@@ -60,6 +63,8 @@ pub(crate) struct Sheet {
     pub(crate) are_adjacent: bool,
     pub(crate) params_vary: bool,
     pub(crate) has_narrow_params: bool,
+    /// The length of the blocks that some params have along a row, if the last is short. Else 0.
+    pub(crate) ragged_block: u32,
 }
 
 /// The lengths of a sheet's dimensions.
@@ -75,7 +80,7 @@ impl Sheet {
     #[inline(always)]
     pub(crate) fn is_flat(&self) -> bool {
         let is_plain = self.are_adjacent && !self.params_vary && !self.has_narrow_params;
-        is_plain && self.columns == self.elements
+        is_plain && self.columns == self.elements && self.ragged_block == 0
     }
 
     /// Gives every port the same rows and layers. `None` if it would take a fourth dimension.
@@ -134,6 +139,34 @@ impl Sheet {
         })
     }
 
+    /// Cuts the rows into their whole blocks and their short last one, each a layer. Returns the
+    /// extents of the two kinds, or `None` if the sheet has layers already.
+    pub(crate) fn cut_blocks(
+        &self,
+        extent: Extent,
+        strips: &[Strip],
+        reaches: &mut [Reach],
+    ) -> Option<[Extent; 2]> {
+        let size = self.ragged_block as usize;
+        if extent.layers > 1 || self.params_vary || self.elements > FEW_ELEMENTS {
+            return None;
+        }
+        for (strip, reach) in strips.iter().zip(reaches) {
+            reach.layer = match reach.is_ragged {
+                true if reach.run as usize != extent.columns => return None,
+                true => strip.channel,
+                false => strip.column.wrapping_mul(size as isize),
+            };
+        }
+        let layers = quotient(extent.columns, size);
+        let part = |columns, layers| Extent {
+            columns,
+            layers,
+            ..extent
+        };
+        Some([part(size, layers), part(extent.columns - layers * size, 1)])
+    }
+
     /// The code that takes some inputs as params, if those are constant along the rows and the
     /// rows are whole steps of it. Else `code` itself.
     #[inline]
@@ -176,9 +209,8 @@ impl Sheet {
             let is_long = extent.columns >= LONG_ROW;
             return (extent.layers <= FEW_LAYERS || is_long).then_some(loops);
         }
-        let scalar = self
-            .elements
-            .saturating_mul(code.interface.scalar_cost as usize);
+        let elements = extent.columns * extent.rows * extent.layers;
+        let scalar = elements.saturating_mul(code.interface.scalar_cost as usize);
         code.reference().filter(|_| scalar <= SCALAR_INSTRUCTIONS)
     }
 

@@ -17,6 +17,9 @@ pub(super) struct Walk {
     /// From one such plane to the next.
     pub(super) layer: isize,
     pub(super) channel: isize,
+    /// If not 0, a param moves on by one value after so many elements of a run, whose last block is
+    /// short.
+    pub(super) ragged_block: usize,
 }
 
 /// How a call's groups lie among its elements in row-major order.
@@ -41,6 +44,7 @@ impl Walk {
             plane: usize::MAX,
             layer: 0,
             channel: 1,
+            ragged_block: 0,
         }
     }
 
@@ -162,7 +166,7 @@ impl Walk {
     }
 
     /// The walk of a param's adjacent values, of shape `own`, over a call of `shape`. `None` if they
-    /// do not fit, or lie in tiles or ragged blocks.
+    /// do not fit, or lie in tiles, or in ragged blocks along any axis but the last.
     #[inline(never)]
     pub(super) fn of_param(
         shape: &[usize],
@@ -184,12 +188,24 @@ impl Walk {
         let size = size.unwrap_or(len);
         let fits = |dim: usize| own[dim].checked_mul(if dim == axis { size } else { 1 });
         if own.len() != shape.len() || (0..own.len()).any(|dim| fits(dim) != Some(shape[dim])) {
-            return None;
+            return Self::of_ragged_blocks(shape, axis, size, own);
         }
         Some(match product(inner) {
             _ if size == 1 => Self::line(1),
             1 => Self::rows(0, size, 1),
             inner => Self::rows(1, inner, 0).layered(inner * size, inner as isize, elements),
+        })
+    }
+
+    #[inline(never)]
+    fn of_ragged_blocks(shape: &[usize], axis: usize, size: usize, own: &[usize]) -> Option<Self> {
+        let (&len, outer) = shape.split_last()?;
+        let (&blocks, own_outer) = own.split_last()?;
+        let is_ragged = axis == outer.len() && (2..len).contains(&size);
+        let fits = is_ragged && own_outer.iter().eq(outer) && blocks == len.div_ceil(size);
+        fits.then_some(Self {
+            ragged_block: size,
+            ..Self::rows(0, len, blocks as isize)
         })
     }
 

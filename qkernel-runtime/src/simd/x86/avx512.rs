@@ -100,7 +100,8 @@ macro_rules! range {
 
 backend! {
     /// AVX-512 F, BW, DQ and VL, as in Skylake. Only `lookup256_8` uses more, where the CPU has it.
-    Avx512: "avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt"
+    Avx512: "avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt",
+    has_vbmi: cpu::is_known_to_have(Level::Avx512Vbmi)
 }
 
 /// Shuffles `source` into the upper 64 of each 128 bits of `kept`. The optimiser would make the
@@ -341,7 +342,7 @@ impl Primitives for Avx512 {
         reduce_min_i32(a) -> i32 = _mm512_reduce_min_epi32(a);
         lookup16_8(table: &[u8; 16], index) =
             _mm512_shuffle_epi8(_mm512_broadcast_i32x4(cast(*table)), index);
-        lookup256_8(table: &[u8; 256], index) = if cpu::is_known_to_have(Level::Avx512Vbmi) {
+        lookup256_8(table: &[u8; 256], index) = if self.has_vbmi {
             lookup256_by_bytes(table, index)
         } else {
             lookup256_by_pairs(table, index)
