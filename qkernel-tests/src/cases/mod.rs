@@ -9,7 +9,7 @@ use qkernel_runtime::{Isa, Options};
 use serde_json::Value;
 
 use crate::data::Data;
-use crate::dispatch::Failure;
+use crate::dispatch::{Failure, call_on};
 use parse::Case;
 
 /// What the output holds before a call, so that an element left unwritten shows with one filling or the other.
@@ -87,11 +87,8 @@ fn run_case(case: &Case, isa: Isa, filling: u8) -> Result<(), String> {
         quantization,
         ..case.output.clone()
     };
-    match (
-        case.op
-            .call_on(Options::new().isa(isa), &case.inputs, &mut output),
-        case.must_fail,
-    ) {
+    let outcome = call_on(&case.op, Options::new().isa(isa), &case.inputs, &mut output);
+    match (outcome, case.must_fail) {
         (Err(Failure::Refused(_)), true) if output.bytes.iter().all(|&byte| byte == filling) => {
             Ok(())
         }

@@ -4,7 +4,7 @@ use qkernel_runtime::DType::{Bf16, Bool, F16, F32, F64, I8, I16, I32, U8, U16, U
 use qkernel_runtime::ops::Rescale;
 use qkernel_runtime::prelude::*;
 use qkernel_tests::data::{Data, integer, same};
-use qkernel_tests::dispatch::Op;
+use qkernel_tests::dispatch::{Op, call_on};
 
 use crate::policies::{clamped, rounded, saturated, variants};
 
@@ -73,8 +73,7 @@ fn blank(dtype: DType, len: usize) -> Data {
 fn assert_result(op: &Op, inputs: &[Data], output: &Data, expected: &Data) {
     for isa in Isa::available().unwrap() {
         let mut got = output.clone();
-        op.call_on(Options::new().isa(isa), inputs, &mut got)
-            .unwrap();
+        call_on(&op, Options::new().isa(isa), inputs, &mut got).unwrap();
         if got.bytes != expected.bytes {
             let wrong = got
                 .codes()
@@ -213,7 +212,8 @@ fn quantized_unary() {
         {
             for [x, _, out] in Params::each(dtype, dtype) {
                 let mut first = out.on(blank(dtype, 256));
-                op.call_on(
+                call_on(
+                    &op,
                     Options::new(),
                     &[x.on(Data::from_fn(dtype, &[256], |code| code as u64))],
                     &mut first,

@@ -5,7 +5,7 @@ use qkernel_runtime::DType::*;
 use qkernel_runtime::ops::{FixedRounding, Rescale};
 use qkernel_runtime::prelude::*;
 use qkernel_tests::data::{Data, Random, integer, read_code, same};
-use qkernel_tests::dispatch::{Op, Operand, Source};
+use qkernel_tests::dispatch::{Op, Operand, Source, call_on, view_params};
 
 use crate::policies::{saturated, variants};
 
@@ -88,7 +88,7 @@ fn run_scattered(op: &Op, options: Options, inputs: &[Data], output: &Data) -> D
             View::from_bytes_strided_dyn(input.dtype, bytes, &SHAPE, &SCATTERED_STRIDES, offset)
                 .unwrap(),
         ),
-        quantization: input.quantization.as_deref(),
+        params: view_params(input.quantization.as_deref()).unwrap(),
     });
     let view = ViewMut::from_bytes_strided_dyn(
         output.dtype,
@@ -100,7 +100,7 @@ fn run_scattered(op: &Op, options: Options, inputs: &[Data], output: &Data) -> D
     .unwrap();
     let target = Operand {
         view,
-        quantization: output.quantization.as_deref(),
+        params: view_params(output.quantization.as_deref()).unwrap(),
     };
     op.call(options, &sources.collect::<Vec<_>>(), target)
         .unwrap();
@@ -117,11 +117,11 @@ fn run_in_place(op: &Op, options: Options, inputs: &[Data], output: &Data) -> Da
     let mut result = inputs[0].clone();
     let sources = inputs.iter().enumerate().map(|(index, input)| Source {
         view: (index > 0).then(|| input.view().unwrap()),
-        quantization: input.quantization.as_deref(),
+        params: view_params(input.quantization.as_deref()).unwrap(),
     });
     let target = Operand {
         view: result.view_mut().unwrap(),
-        quantization: output.quantization.as_deref(),
+        params: view_params(output.quantization.as_deref()).unwrap(),
     };
     op.call(options, &sources.collect::<Vec<_>>(), target)
         .unwrap();
@@ -130,8 +130,7 @@ fn run_in_place(op: &Op, options: Options, inputs: &[Data], output: &Data) -> Da
 
 fn run(op: &Op, options: Options, inputs: &[Data], output: &Data) -> Data {
     let mut result = output.clone();
-    op.call_on(options, inputs, &mut result)
-        .unwrap_or_else(|error| panic!("{op:?}: {error}"));
+    call_on(op, options, inputs, &mut result).unwrap_or_else(|error| panic!("{op:?}: {error}"));
     result
 }
 

@@ -4,7 +4,7 @@ use qkernel_runtime::DType::*;
 use qkernel_runtime::ops::FixedRounding;
 use qkernel_runtime::prelude::*;
 use qkernel_tests::data::Data;
-use qkernel_tests::dispatch::{Failure, Op};
+use qkernel_tests::dispatch::{Failure, Op, call_on};
 
 fn plain(dtype: DType) -> Data {
     Data::from_fn(dtype, &[100], |_| 1)
@@ -21,7 +21,7 @@ fn quantized(dtype: DType, scale: DType) -> Data {
 #[track_caller]
 fn assert_refused(op: Op, inputs: &[Data], output: Data, parts: &[&str]) {
     let mut written = output.clone();
-    let Err(Failure::Refused(error)) = op.call_on(Options::new(), inputs, &mut written) else {
+    let Err(Failure::Refused(error)) = call_on(&op, Options::new(), inputs, &mut written) else {
         panic!("{op:?} was not refused");
     };
     assert!(
