@@ -36,11 +36,11 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         link: usize,
         channel: usize,
     ) -> [S::Reg; PARTS] {
-        if M::VARYING {
+        if const { M::VARYING } {
             // SAFETY: a whole step of values lies there, if only of copies.
             unsafe { parts::read::<S, PARTS, SHARE>(self.simd, self.address(link, channel)) }
         } else {
-            [self.held[held]; PARTS]
+            parts::same::<S, PARTS>(self.held[held])
         }
     }
 
@@ -81,12 +81,12 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         value: usize,
         bytes: usize,
     ) -> [S::Reg; PARTS] {
-        if M::VARYING {
+        if const { M::VARYING } {
             let start = self.hoisted_address(value, bytes);
             // SAFETY: in a varying loop the buffer holds a whole step from this column.
             return unsafe { parts::read::<S, PARTS, SHARE>(self.simd, start) };
         }
-        [self.held[value]; PARTS]
+        parts::same::<S, PARTS>(self.held[value])
     }
 
     /// Writes a hoisted value of `bytes`.
@@ -97,7 +97,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         bytes: usize,
         parts: [S::Reg; PARTS],
     ) {
-        if M::VARYING {
+        if const { M::VARYING } {
             let start = self.hoisted_address(value, bytes);
             // SAFETY: in a varying loop the buffer has room for a whole step from this column.
             return unsafe { parts::write::<S, PARTS, SHARE>(start, parts) };

@@ -3,13 +3,15 @@
 //! One combination of a kernel is a [`routine`]: a table of ports, and the maps and folds that run
 //! over them. A map is a [`program`], written by the macro, which reads and writes values through a
 //! [`step`] or a [`position`] as its [`interface`] declares. [`loops`] wrap a program in rows and
-//! columns, [`code`] lists those for each instruction set, and a [`frame`] is one call's work.
+//! columns, [`code`] lists those for each instruction set, and a [`frame`] is one call's work, which
+//! may be of one of the usual [`kinds`].
 
 mod blockwise;
 pub(crate) mod code;
 pub(crate) mod frame;
 mod held;
 pub(crate) mod interface;
+mod kinds;
 mod loops;
 pub(crate) mod parts;
 pub(crate) mod position;

@@ -6,6 +6,9 @@
 use crate::math::rarely;
 use crate::simd::{CACHE_LINE, Simd, unaligned};
 
+/// The parts of the widest value in the longest step.
+pub(super) const MOST_PARTS: usize = 8;
+
 /// Runs `$body` with each `$part` below `$parts`, a constant of up to 8. It is no loop, since the
 /// optimiser would have to unroll that again in every kernel.
 macro_rules! each_part {
@@ -21,6 +24,21 @@ macro_rules! each_part {
 }
 pub(super) use each_part;
 
+/// `[register; PARTS]`, which would be a loop that the optimiser must unroll before it can keep the
+/// array in registers.
+#[inline(always)]
+pub(super) fn same<S: Simd, const PARTS: usize>(register: S::Reg) -> [S::Reg; PARTS] {
+    const { assert!(PARTS <= MOST_PARTS) };
+    // SAFETY: each array that is read has at least as many parts.
+    unsafe {
+        if const { PARTS <= 2 } {
+            return unaligned::read(&[register, register] as *const _ as *const u8);
+        }
+        let four = [register, register, register, register];
+        unaligned::read(&[four, four] as *const _ as *const u8)
+    }
+}
+
 /// Reads the first `1 / SHARE` of some registers.
 ///
 /// # Safety
@@ -35,7 +53,7 @@ pub(super) unsafe fn read<S: Simd, const PARTS: usize, const SHARE: usize>(
         if const { SHARE == 1 } {
             return unaligned::read(start);
         }
-        let mut parts = [simd.splat_32(0); PARTS];
+        let mut parts = same::<S, PARTS>(simd.splat_32(0));
         let bytes = const { PARTS * S::BYTES / SHARE };
         start.copy_to_nonoverlapping((&raw mut parts).cast(), bytes);
         parts
@@ -85,7 +103,7 @@ pub(crate) unsafe fn store_parts<S: Simd, const PARTS: usize>(
     streaming: bool,
     ahead: Option<isize>,
 ) {
-    const { assert!(PARTS <= 8) };
+    const { assert!(PARTS <= MOST_PARTS) };
     // SAFETY: each part lies within what `start` is writable for, and keeps its alignment.
     unsafe {
         if !streaming {

@@ -11,15 +11,12 @@ use core::mem::MaybeUninit;
 
 use super::frame::{Frame, Strip};
 use super::interface::{Interface, STREAMS, Stream};
-use super::parts::{self, each_part};
+use super::kinds::{self, LIGHT};
+use super::parts::{self, MOST_PARTS};
 use super::program::Program;
 use super::step::{Known, Mode, Step};
-use crate::simd::Simd;
+use crate::simd::{Simd, unaligned};
 
-/// A step of up to this cost takes so little time that the loop's jumps show.
-pub(super) const LIGHT: u32 = 24;
-/// Up to this cost even counting the steps does, so they are taken in pairs.
-pub(super) const VERY_LIGHT: u32 = 12;
 /// So many addresses, and the distances between their rows, fit the registers.
 const FEW_ADDRESSES: usize = 4;
 
@@ -31,33 +28,6 @@ pub(super) mod work {
     pub(in crate::abi) const ESTIMATE: u8 = 1;
     /// It fills the buffer of hoisted values.
     pub(in crate::abi) const PREPARE: u8 = 2;
-}
-
-/// What a copy of a loop may take for granted.
-pub(super) mod kind {
-    pub(in crate::abi) const ANY: u8 = 0;
-    /// Every tensor's columns are adjacent values.
-    pub(in crate::abi) const PLANAR: u8 = 1;
-    /// The same, and nothing is fetched ahead.
-    pub(in crate::abi) const CACHED: u8 = 2;
-    /// The same, except that the first link has one value for a row.
-    pub(in crate::abi) const FIRST_REPEATS: u8 = 3;
-    /// The same, of the second link.
-    pub(in crate::abi) const SECOND_REPEATS: u8 = 4;
-    /// Every tensor's columns are adjacent elements, interleaved if the link interleaves.
-    pub(in crate::abi) const DENSE: u8 = 5;
-
-    pub(super) const fn is_cached(kind: u8) -> bool {
-        matches!(kind, CACHED | FIRST_REPEATS | SECOND_REPEATS)
-    }
-
-    pub(super) const fn is_planar(kind: u8) -> bool {
-        kind == PLANAR || is_cached(kind)
-    }
-
-    pub(super) const fn repeats(kind: u8, link: usize) -> bool {
-        matches!((kind, link), (FIRST_REPEATS, 0) | (SECOND_REPEATS, 1))
-    }
 }
 
 /// Runs `$body` at each step's first column. If `$in_pairs`, most turns of the loop take two steps.
@@ -117,45 +87,40 @@ pub(super) unsafe fn run_rows<
     simd: S,
     frame: &Frame,
     strips: &[Strip; LINKS],
-    doubts: &mut [u8],
+    doubts: *mut u8,
 ) {
-    let Frame {
-        rows,
-        columns,
-        hoisted,
-        params_move,
-        large,
-        streaming,
-        ..
-    } = *frame;
-    let mut starts = [core::ptr::null_mut(); LINKS];
-    let mut link = 0;
-    while link < LINKS {
-        starts[link] = strips[link].ptr;
-        link += 1;
-    }
+    let Frame { rows, hoisted, .. } = *frame;
+    let columns = match const { kinds::has_blocks(KIND) } {
+        true => const { kinds::block_len(&P::INTERFACE, S::BYTES) },
+        false => frame.columns,
+    };
+    let params_move = const { kinds::has_blocks(KIND) } || frame.params_move;
+    let large = frame.large;
+    let mut starts = starts_of(strips);
+    // SAFETY: any bytes make a register.
+    let mut held: [S::Reg; HELD] = unsafe { MaybeUninit::zeroed().assume_init() };
     let mut at = Step::<S, M> {
         simd,
         strips,
         starts: &mut starts,
         column: 0,
-        held: &mut [simd.splat_32(0); HELD],
+        held: &mut held,
         hoisted,
         index: 0,
         flat_plane: 0,
-        streaming,
+        streaming: const { !kinds::is_cached(KIND) } && frame.streaming,
         known: const {
             match KIND {
-                kind::ANY => Known::Nothing,
-                kind::DENSE => Known::Dense,
+                kinds::ANY => Known::Nothing,
+                kinds::DENSE => Known::Dense,
                 _ => Known::Planar,
             }
         },
         // Where a step is long, a needless fetch costs less than the jump over it.
-        fetches_results: const { !kind::is_cached(KIND) }
+        fetches_results: const { !kinds::is_cached(KIND) }
             && (const { P::INTERFACE.cost > LIGHT && !P::INTERFACE.interleaves() }
-                || fetches_results::<P>(strips)),
-        sources: [None; STREAMS],
+                || strips[const { P::INTERFACE.first_store() }].ahead != 0),
+        sources: const { [None; STREAMS] },
         in_doubt: Cell::new(false),
         mode: PhantomData,
     };
@@ -165,16 +130,19 @@ pub(super) unsafe fn run_rows<
             _ => S::BYTES / P::INTERFACE.unit,
         }
     };
-    if const { P::INTERFACE.treats_channels_alike && !M::VARYING && !kind::is_planar(KIND) }
-        && (const { KIND == kind::DENSE } || are_interleaved(&P::INTERFACE, strips))
+    if const {
+        P::INTERFACE.treats_channels_alike
+            && !M::VARYING
+            && matches!(KIND, kinds::ANY | kinds::DENSE)
+    } && (const { KIND == kinds::DENSE } || are_interleaved(&P::INTERFACE, strips))
     {
         at.flat_plane = step;
     }
-    let mut copies = [[MaybeUninit::uninit(); 8]; STREAMS];
+    let mut copies = MaybeUninit::<[[S::Reg; MOST_PARTS]; STREAMS]>::uninit();
     let mut first_index = hoisted.first;
     let mut rows_left = rows;
     let mut is_stale = true;
-    let mut row_doubts = doubts.as_mut_ptr();
+    let mut row_doubts = doubts;
     loop {
         if const { HELD > 0 } && !is_stale {
             // Short rows notice a jump, and those are joined unless their params move.
@@ -193,18 +161,18 @@ pub(super) unsafe fn run_rows<
                 }
             }
         }
-        if const { WORK != work::PREPARE } {
+        if const { WORK != work::PREPARE && kinds::may_repeat(KIND) } {
             // SAFETY: the frame holds a value of each input for this row.
-            unsafe { find_sources::<S, P, M, KIND>(&mut at, &mut copies) };
+            unsafe { find_sources::<S, P, M, KIND>(&mut at, copies.as_mut_ptr().cast()) };
         }
-        for_each_step!(column in columns, step, const { takes_pairs(KIND, &P::INTERFACE) }, {
+        for_each_step!(column in columns, step, const { kinds::takes_pairs(KIND, &P::INTERFACE) }, {
             at.column = column as isize;
             at.index = first_index.wrapping_add(column);
             if const { WORK == work::PREPARE } {
                 P::prepare(simd, &mut at);
             } else {
                 P::step(simd, &at);
-                if large {
+                if const { !kinds::is_cached(KIND) } && large {
                     // Memory limits such a loop, and only the others notice a jump.
                     crate::math::rarely();
                     fetch_ahead::<S, P, M>(&at);
@@ -216,10 +184,10 @@ pub(super) unsafe fn run_rows<
                 // SAFETY: there is room for every step.
                 unsafe { doubt.write(at.in_doubt.replace(false).into()) };
             }
-            if const { KIND == kind::ANY } {
+            if const { KIND == kinds::ANY } {
                 at.move_sources(step as isize);
             }
-        }, |distance| if const { KIND == kind::ANY } {
+        }, |distance| if const { KIND == kinds::ANY } {
             at.move_sources(-(distance as isize));
         });
         rows_left = rows_left.wrapping_sub(1);
@@ -231,27 +199,37 @@ pub(super) unsafe fn run_rows<
             row_doubts = row_doubts.wrapping_add(columns.div_ceil(step));
         }
         first_index = first_index.wrapping_add(hoisted.pitch);
-        let mut link = 0;
-        while link < LINKS {
-            // On Zen 5, each load of an integer holds up those of whole registers for some cycles.
-            let distance = match const { KIND != kind::ANY && LINKS <= FEW_ADDRESSES } {
-                true => strips[link].row,
-                false => read_late(&strips[link].row),
-            };
-            at.starts[link] = at.starts[link].wrapping_offset(distance);
-            link += 1;
+        // On Zen 5, each load of an integer holds up those of whole registers for some cycles.
+        match const { KIND != kinds::ANY && LINKS <= FEW_ADDRESSES } {
+            true => move_down::<false>(at.starts, strips),
+            false => move_down::<true>(at.starts, strips),
         }
     }
 }
 
-const fn takes_pairs(kind: u8, interface: &Interface) -> bool {
-    kind::is_cached(kind) && interface.cost <= VERY_LIGHT
+/// This and [`move_down`] are only hinted inline, so that they are optimised once for all programs.
+#[inline]
+fn starts_of<const LINKS: usize>(strips: &[Strip; LINKS]) -> [*mut u8; LINKS] {
+    let mut starts = [core::ptr::null_mut(); LINKS];
+    let mut link = 0;
+    while link < LINKS {
+        starts[link] = strips[link].ptr;
+        link += 1;
+    }
+    starts
 }
 
-/// Whether the frame asks for the lines of its results to be fetched ahead.
-#[inline(always)]
-pub(super) fn fetches_results<P: Program>(strips: &[Strip]) -> bool {
-    strips[const { P::INTERFACE.first_store() }].ahead != 0
+/// Moves each start to its strip's next row.
+#[inline]
+fn move_down<const READS_LATE: bool>(starts: &mut [*mut u8], strips: &[Strip]) {
+    for (start, strip) in starts.iter_mut().zip(strips) {
+        let distance = if READS_LATE {
+            read_late(&strip.row)
+        } else {
+            strip.row
+        };
+        *start = start.wrapping_offset(distance);
+    }
 }
 
 /// Reads a distance where it is used. The optimiser would read it ahead of the loop and spill it,
@@ -266,36 +244,41 @@ fn read_late<T: Copy>(distance: &T) -> T {
 /// repeat. Copies that are known to be read stay in registers.
 ///
 /// # Safety
-/// Each of those has a value at the start of the row. The sources are used only while `copies` lasts.
+/// Each of those has a value at the start of the row. `copies` has room for each of the first
+/// links, and the sources are used only while it lasts.
 #[inline(always)]
 unsafe fn find_sources<S: Simd, P: Program, M: Mode, const KIND: u8>(
     at: &mut Step<'_, S, M>,
-    copies: &mut [[MaybeUninit<S::Reg>; 8]; STREAMS],
+    copies: *mut [S::Reg; MOST_PARTS],
 ) {
     macro_rules! find {
         ($($link:literal)*) => {$(
             if const {
                 P::INTERFACE.plain_input_bytes($link) > 0
-                    && (KIND == kind::ANY || kind::repeats(KIND, $link))
+                    && (KIND == kinds::ANY || kinds::repeats(KIND, $link))
             } {
                 let mut start = at.starts[$link];
-                if const { KIND != kind::ANY } || at.strips[$link].column == 0 {
-                    if const { KIND == kind::ANY } {
+                if const { KIND != kinds::ANY } || at.strips[$link].column == 0 {
+                    if const { KIND == kinds::ANY } {
                         crate::math::rarely();
                     }
-                    // SAFETY: the row has a value of so many bytes.
-                    let copy = unsafe {
-                        match const { P::INTERFACE.plain_input_bytes($link) } {
+                    let room = copies.wrapping_add($link) as *mut u8;
+                    // SAFETY: the row has a value of so many bytes, and there is room for a step.
+                    unsafe {
+                        let copy = match const { P::INTERFACE.plain_input_bytes($link) } {
                             1 => parts::splat::<S, 1>(at.simd, start),
                             2 => parts::splat::<S, 2>(at.simd, start),
                             4 => parts::splat::<S, 4>(at.simd, start),
                             _ => parts::splat::<S, 8>(at.simd, start),
+                        };
+                        match const { P::INTERFACE.plain_input_bytes($link).div_ceil(P::INTERFACE.unit) } {
+                            1 => unaligned::write(room, copy),
+                            2 => unaligned::write(room, [copy, copy]),
+                            4 => unaligned::write(room, [copy, copy, copy, copy]),
+                            _ => unaligned::write(room, parts::same::<S, MOST_PARTS>(copy)),
                         }
-                    };
-                    each_part!(part in P::INTERFACE.plain_input_bytes($link).div_ceil(P::INTERFACE.unit) => {
-                        copies[$link][part] = MaybeUninit::new(copy)
-                    });
-                    start = (&raw mut copies[$link]).cast();
+                    }
+                    start = room;
                 }
                 at.sources[$link] = Some(start);
             }

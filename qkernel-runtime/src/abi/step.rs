@@ -83,9 +83,9 @@ macro_rules! widening_loads {
                 let Some(start) = self.place(link, channel, BYTES) else {
                     rarely();
                     let value = unaligned::read::<$stored>(self.row_start(link, channel));
-                    return [self.$repeat(value as $lane); PARTS];
+                    return parts::same::<S, PARTS>(self.$repeat(value as $lane));
                 };
-                let mut parts = [self.simd.splat_32(0); PARTS];
+                let mut parts = parts::same::<S, PARTS>(self.simd.splat_32(0));
                 each_part!(part in PARTS => {
                     let offset = part.wrapping_mul(const { S::BYTES / size_of::<$lane>() * BYTES });
                     parts[part] = self.simd.$method(start.wrapping_add(offset))
@@ -154,7 +154,8 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         unsafe {
             let Some(start) = self.place(link, channel, BYTES) else {
                 rarely();
-                return [parts::splat::<S, BYTES>(self.simd, self.row_start(link, channel)); PARTS];
+                let copy = parts::splat::<S, BYTES>(self.simd, self.row_start(link, channel));
+                return parts::same::<S, PARTS>(copy);
             };
             parts::read::<S, PARTS, SHARE>(self.simd, start)
         }
@@ -297,7 +298,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
                 let padded = parts::read::<S, N, SHARE>(simd, elements);
                 return simd.load_interleaved::<N, BYTES>((&raw const padded).cast());
             };
-            let mut channels = [simd.splat_32(0); N];
+            let mut channels = parts::same::<S, N>(simd.splat_32(0));
             if self.repeats(link) {
                 rarely();
                 each_part!(channel in N => {
