@@ -199,15 +199,20 @@ pub(super) unsafe fn run_rows<
             row_doubts = row_doubts.wrapping_add(columns.div_ceil(step));
         }
         first_index = first_index.wrapping_add(hoisted.pitch);
-        // On Zen 5, each load of an integer holds up those of whole registers for some cycles.
-        match const { KIND != kinds::ANY && LINKS <= FEW_ADDRESSES } {
-            true => move_down::<false>(at.starts, strips),
-            false => move_down::<true>(at.starts, strips),
+        let mut link = 0;
+        while link < LINKS {
+            // On Zen 5, each load of an integer holds up those of whole registers for some cycles.
+            let distance = match const { KIND != kinds::ANY && LINKS <= FEW_ADDRESSES } {
+                true => strips[link].row,
+                false => read_late(&strips[link].row),
+            };
+            at.starts[link] = at.starts[link].wrapping_offset(distance);
+            link += 1;
         }
     }
 }
 
-/// This and [`move_down`] are only hinted inline, so that they are optimised once for all programs.
+/// It is only hinted inline, so that it is optimised once for all programs.
 #[inline]
 fn starts_of<const LINKS: usize>(strips: &[Strip; LINKS]) -> [*mut u8; LINKS] {
     let mut starts = [core::ptr::null_mut(); LINKS];
@@ -217,19 +222,6 @@ fn starts_of<const LINKS: usize>(strips: &[Strip; LINKS]) -> [*mut u8; LINKS] {
         link += 1;
     }
     starts
-}
-
-/// Moves each start to its strip's next row.
-#[inline]
-fn move_down<const READS_LATE: bool>(starts: &mut [*mut u8], strips: &[Strip]) {
-    for (start, strip) in starts.iter_mut().zip(strips) {
-        let distance = if READS_LATE {
-            read_late(&strip.row)
-        } else {
-            strip.row
-        };
-        *start = start.wrapping_offset(distance);
-    }
 }
 
 /// Reads a distance where it is used. The optimiser would read it ahead of the loop and spill it,
