@@ -15,7 +15,11 @@ macro_rules! operator_kernels {
                 a $operator b
             }
 
-            #[crate::qkernel(crate = crate, input = [u8, i8, i16], clamp = [any_range, wrap])]
+            #[crate::qkernel(
+                crate = crate,
+                input = [u8, i8, i16],
+                clamp = [saturate, any_range, wrap],
+            )]
             pub(super) fn quantized(a: Quantized<Input>, b: Quantized<Input>) -> Quantized<Input> {
                 a $operator b
             }

@@ -17,11 +17,11 @@ mod single {
     #[qkernel(
         crate = crate,
         scale = [f32, f16, bf16, f8e8m0],
-        output = [u8, i8],
+        output = [u8, i8, u4, i4],
         round = [nearest_even, nearest_away],
         scaling = [divide, reciprocal],
     )]
-    pub(super) fn to_bytes(x: f32) -> Quantized<Output, Scale> {
+    pub(super) fn saturating(x: f32) -> Quantized<Output, Scale> {
         x
     }
 
@@ -65,7 +65,7 @@ mod half {
         scale = [f16, bf16],
         output = [u8, i8, u4, i4],
         except = [(Input = f16, Scale = bf16), (Input = bf16, Scale = f16)],
-        clamp = any_range,
+        clamp = [saturate, any_range],
         output_scale = scale,
     )]
     pub(super) fn as_scale(
@@ -139,7 +139,7 @@ pub fn quantize_linear<X: Input<O::Element>, O: Output>(x: X, output: O) -> Resu
     dispatch!(
         NAME,
         [
-            single::to_bytes_kernel(),
+            single::saturating_kernel(),
             single::to_nearest_kernel(),
             single::general_kernel()
         ],
@@ -204,7 +204,7 @@ pub(super) fn quantize_in_f32<X: Input<O::Element>, O: Output>(
     dispatch_with!(
         NAME,
         [
-            single::to_bytes_kernel(),
+            single::saturating_kernel(),
             single::to_nearest_kernel(),
             single::general_kernel()
         ],
