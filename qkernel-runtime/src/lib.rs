@@ -141,6 +141,7 @@ pub mod __private {
     pub use crate::abi::step::{Mode, Step};
     pub use crate::abi::tape::Tape;
     pub use crate::dtype::minifloat;
+    pub use crate::exec::shuffle::SHUFFLER;
     pub use crate::exec::table::TABLER;
     pub use crate::kernel::call::{Selection, call};
     pub use crate::kernel::describe::describe;

@@ -35,6 +35,9 @@ pub fn code(
 
     if let Some(exact) = exact {
         value += with_table(exact);
+        if !code.moves.is_empty() {
+            value += ".with_shuffle(__qk::SHUFFLER)";
+        }
         if let Some(estimate) = &code.estimate {
             let name = format!("__Estimate{index}");
             let arguments = programs.define(&name, &estimate.links, Some(estimate));

@@ -5,6 +5,7 @@ use super::interface::{Access, Interface, MAX_LINKS};
 use super::loops;
 use super::program::{Program, Reference};
 use super::rows::work;
+use super::shuffler::Shuffler;
 use super::step::{Uniform, Varying};
 use super::table::Tabler;
 use crate::isa::Isa;
@@ -42,6 +43,8 @@ pub(crate) struct Loops {
     pub(crate) estimate: Option<Estimate>,
     /// Present in vector code that loads only a byte, and so may be tabled.
     pub(crate) tabler: Option<&'static Tabler>,
+    /// Present in vector code that only moves bytes.
+    pub(crate) shuffler: Option<&'static Shuffler>,
 }
 
 /// All the loops of one program.
@@ -68,6 +71,7 @@ impl Code {
             prepare: None,
             estimate: None,
             tabler: None,
+            shuffler: None,
         });
         code
     }
@@ -112,6 +116,18 @@ impl Code {
         while index < self.vector.len() {
             if let Some(loops) = &mut self.vector[index] {
                 loops.tabler = Some(tabler);
+            }
+            index += 1;
+        }
+        self
+    }
+
+    /// Lets a shuffle stand in for the vector loops.
+    pub const fn with_shuffle(mut self, shuffler: &'static Shuffler) -> Self {
+        let mut index = 0;
+        while index < self.vector.len() {
+            if let Some(loops) = &mut self.vector[index] {
+                loops.shuffler = Some(shuffler);
             }
             index += 1;
         }
@@ -189,6 +205,7 @@ const fn vector_loops<B: Backend, P: Program, const LINKS: usize, const HELD: us
         },
         estimate: None,
         tabler: None,
+        shuffler: None,
     })
 }
 

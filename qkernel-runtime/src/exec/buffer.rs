@@ -162,7 +162,7 @@ impl Transfer<'_> {
             let unconverted = self.gather(offset, buffer);
             match self.track.conversion {
                 Conversion::None => {}
-                Conversion::Widen => moves::widen(
+                Conversion::Widen => (self.mover.widen)(
                     self.isa,
                     self.track.dtype,
                     unconverted,

@@ -16,13 +16,16 @@ use crate::plan::track::Track;
 use crate::plan::width;
 use crate::tensor::Raw;
 
-/// Checks the operands against each other, and only then writes the results. Without `REDUCES` the
-/// body is elementwise, and the code for groups is not linked.
+/// Checks the operands against each other, and only then writes the results.
+///
+/// Each constant that is false leaves code out of the program. Without `THREADS` a map stays on the
+/// calling thread, without `REDUCES` the body is a map, and without `PARAMS` every operand is a plain
+/// tensor.
 ///
 /// # Safety
 /// The operands' ports are those of the body's routine, and their arguments have the kinds and dtypes that it
 /// was compiled for. The results are borrowed exclusively, and their elements do not overlap.
-pub(crate) unsafe fn run<const REDUCES: bool>(
+pub(crate) unsafe fn run<const THREADS: bool, const REDUCES: bool, const PARAMS: bool>(
     body: &Body,
     operands: &Operands,
     mover: &'static Mover,
@@ -31,7 +34,9 @@ pub(crate) unsafe fn run<const REDUCES: bool>(
         // SAFETY: this function's preconditions are those of the others.
         unsafe {
             match *body {
-                Body::Elementwise(code) => run_map(code, operands, mover, scratch),
+                Body::Elementwise(code) => {
+                    run_map::<THREADS, PARAMS>(code, operands, mover, scratch)
+                }
                 Body::Grouped(passes) if REDUCES => run_passes(passes, operands, mover, scratch),
                 Body::Grouped(_) => unreachable!("the kernel is known not to reduce"),
             }
@@ -41,7 +46,7 @@ pub(crate) unsafe fn run<const REDUCES: bool>(
 
 /// # Safety
 /// As for [`run`].
-unsafe fn run_map(
+unsafe fn run_map<const THREADS: bool, const PARAMS: bool>(
     code: &'static Code,
     operands: &Operands,
     mover: &'static Mover,
@@ -50,21 +55,30 @@ unsafe fn run_map(
     let mut job = Job::new(operands.options, mover)?;
     let shape = operands.shape::<false>()?;
     let tracks = scratch.collect(operands.ports.len(), |_| Track::single(0, 1));
-    let mut space = bind::<false>(operands, &shape, tracks)?;
+    let mut space = bind::<false, PARAMS>(operands, &shape, tracks)?;
     job.size(&Body::Elementwise(code), operands, &space);
-    // SAFETY: each space is part of the checked operands', and no element has been touched.
-    let mut run = |space: &mut Space| unsafe { run_elementwise(&job, code, space, scratch) };
-    if !space.has_blocks() {
-        run(&mut space);
+    let run_whole = match THREADS {
+        true => run_in_pieces,
+        false => map::run,
+    };
+    if !PARAMS || !space.has_blocks() {
+        // SAFETY: the space is the checked operands'.
+        unsafe { run_elementwise(&job, code, &mut space, scratch, run_whole) };
         return Ok(());
     }
     let regions = Regions::for_params(&space);
-    for_each_region::<false>(operands, &shape, space, &regions, &mut run)
+    for_each_region::<false>(operands, &shape, space, &regions, &mut |region| {
+        if region.elements() > 0 {
+            region.split_blocks();
+            // SAFETY: the region is part of that space, and none of its elements has been touched.
+            unsafe { run_elementwise(&job, code, region, scratch, run_whole) };
+        }
+    })
 }
 
 /// Checks the operands, and lays each port over `shape`.
 #[inline(never)]
-fn bind<'a, const REDUCES: bool>(
+fn bind<'a, const REDUCES: bool, const PARAMS: bool>(
     operands: &Operands,
     shape: &Shape,
     tracks: &'a mut [Track],
@@ -72,7 +86,7 @@ fn bind<'a, const REDUCES: bool>(
     // SAFETY: it is called on a param of one element, and params are never uninitialised.
     let single = |param: &Raw| unsafe { widen_one(param.dtype, param.ptr, param.phase) };
     for (port, track) in operands.ports.iter().zip(&mut *tracks) {
-        operands.track::<REDUCES>(port, shape, single, track)?;
+        operands.track::<REDUCES, PARAMS>(port, shape, single, track)?;
     }
     Ok(shape.space(tracks))
 }
@@ -88,7 +102,7 @@ fn for_each_region<const REDUCES: bool>(
 ) -> Result<(), Error> {
     for index in 0..regions.count() {
         if index > 0 {
-            space = bind::<REDUCES>(operands, shape, space.tracks)?;
+            space = bind::<REDUCES, true>(operands, shape, space.tracks)?;
         }
         regions.narrow(&mut space, index);
         run(&mut space);
@@ -97,12 +111,14 @@ fn for_each_region<const REDUCES: bool>(
 }
 
 /// # Safety
-/// The space's tracks are valid for the code's links.
+/// The space's tracks are valid for the code's links, and their blocks have been split. `run_whole`
+/// asks no more than [`map::run`] does.
 unsafe fn run_elementwise(
     job: &Job,
     code: &'static Code,
     space: &mut Space,
     scratch: &mut Scratch,
+    run_whole: unsafe fn(&Job, &'static Code, &Space, &mut Scratch),
 ) {
     if space.elements() == 0 {
         return;
@@ -115,8 +131,16 @@ unsafe fn run_elementwise(
             ..*job
         },
     };
+    // SAFETY: simplifying keeps the elements.
+    unsafe { run_whole(job, code, space, scratch) };
+    job.finish();
+}
+
+/// # Safety
+/// As for [`map::run`].
+unsafe fn run_in_pieces(job: &Job, code: &'static Code, space: &Space, scratch: &mut Scratch) {
     let pieces = (job.pieces > 1).then(|| Pieces::new(space, 0..space.rank, job.pieces));
-    // SAFETY: simplifying and cutting keep the elements, and pieces share no byte of a result.
+    // SAFETY: cutting keeps the elements, and pieces share no byte of a result.
     unsafe {
         match pieces.flatten() {
             Some(pieces) => map::for_each_piece(job, space, &pieces, scratch, &|piece, scratch| {
@@ -125,7 +149,6 @@ unsafe fn run_elementwise(
             None => map::run(job, code, space, scratch),
         }
     }
-    job.finish();
 }
 
 /// # Safety
@@ -139,7 +162,7 @@ unsafe fn run_passes(
     let mut job = Job::new(operands.options, mover)?;
     let shape = &operands.shape::<true>()?;
     let tracks = scratch.collect(operands.ports.len(), |_| Track::single(0, 1));
-    let space = bind::<true>(operands, shape, tracks)?;
+    let space = bind::<true, true>(operands, shape, tracks)?;
     job.size(&Body::Grouped(passes), operands, &space);
     let job = &job;
     let ports = operands.ports;

@@ -18,5 +18,5 @@ mod part;
 mod runner;
 mod scratch;
 pub(crate) mod sheet;
-mod shuffle;
+pub(crate) mod shuffle;
 pub(crate) mod table;

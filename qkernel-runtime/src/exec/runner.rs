@@ -5,7 +5,6 @@ use core::ops::Range;
 
 use super::estimate::{Pair, Trust};
 use super::part::{Part, streamed_if_aligned};
-use super::shuffle;
 use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::table::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
@@ -175,11 +174,12 @@ impl<'a> Runner<'a> {
             rereads,
             ..
         } = *self.method;
+        let shuffler = loops.shuffler.expect("only such a program is shuffled");
         let whole = part.of(frame, interface, self.spare);
         // SAFETY: both are parts of the frame. An output that is read is shuffled whole or not at
         // all, so only others have columns that are written twice.
         unsafe {
-            let done = shuffle::run(interface, &whole, loops.isa, rereads);
+            let done = (shuffler.run)(interface, &whole, loops.isa, rereads);
             let len = whole.columns;
             let before = (done.start > 0).then(|| 0..done.start.max(loops.step));
             let after = (done.end < len).then(|| done.end.min(len - loops.step)..len);

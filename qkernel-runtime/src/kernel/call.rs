@@ -5,6 +5,7 @@ use crate::abi::routine::Routine;
 use crate::dtype::DType;
 use crate::error::Error;
 use crate::exec::sheet::MOST_ARGUMENTS;
+use crate::moves::Mover;
 use crate::operand::argument::Argument;
 use crate::operand::checks::Known;
 use crate::options::Options;
@@ -19,10 +20,18 @@ pub struct Selection {
     /// Whether the types leave one routine, which no dtype or policy of a call can then miss.
     is_settled: bool,
     /// The form of [`Signature::run`] that links no more than the kernel needs.
-    pub(super) run: Run,
+    run: Run,
+    mover: &'static Mover,
 }
 
-type Run = unsafe fn(&Signature, &Routine, &Options, &[Argument], bool) -> Result<(), Error>;
+type Run = unsafe fn(
+    &Signature,
+    &Routine,
+    &Options,
+    &[Argument],
+    bool,
+    &'static Mover,
+) -> Result<(), Error>;
 
 /// How trying a call as a sheet went.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,7 +72,7 @@ impl Selection {
         selection.is_settled = has_routine && Known::are_all_static(known);
         if selection.is_settled && known.len() <= MOST_ARGUMENTS {
             // The call itself tries a sheet.
-            selection.run = run_for::<false>(selection.signature, known);
+            selection.run = run_for::<false>(selection.signature);
         }
         selection
     }
@@ -92,7 +101,12 @@ impl Selection {
             } else {
                 Reach::All(routines)
             },
-            run: run_for::<true>(signature, known),
+            run: run_for::<true>(signature),
+            // Terms and totals may be narrower than any operand.
+            mover: match signature.reduces {
+                true => Mover::FOR_ANY_DTYPE,
+                false => Mover::for_least_bits(Known::least_bits(known)),
+            },
             ..Self::nothing(signature)
         }
     }
@@ -103,7 +117,8 @@ impl Selection {
             reach: Reach::Few([None; FEW]),
             lead: signature.lead(),
             is_settled: false,
-            run: |_, _, _, _, _| unreachable!("an empty selection has no routine"),
+            run: |_, _, _, _, _, _| unreachable!("an empty selection has no routine"),
+            mover: Mover::for_least_bits(usize::MAX),
         }
     }
 
@@ -156,6 +171,23 @@ impl Selection {
         done.map_or(Attempt::Failed, |()| Attempt::Done)
     }
 
+    /// # Safety
+    /// As for [`Signature::run`], with arguments of the types that the selection was made for.
+    #[inline(always)]
+    pub(super) unsafe fn run(
+        &self,
+        routine: &Routine,
+        options: &Options,
+        arguments: &[Argument],
+        may_be_sheet: bool,
+    ) -> Result<(), Error> {
+        let Self {
+            signature, mover, ..
+        } = *self;
+        // SAFETY: this function's preconditions are those of the other.
+        unsafe { (self.run)(signature, routine, options, arguments, may_be_sheet, mover) }
+    }
+
     /// The routine for each choice of policies, if the arguments have one of the combinations.
     #[inline]
     pub(super) fn routines(&self, arguments: &[Argument]) -> Option<&[&'static Routine]> {
@@ -174,11 +206,11 @@ impl Selection {
     }
 }
 
-const fn run_for<const SHEETS: bool>(signature: &Signature, known: &[Known]) -> Run {
-    match (signature.reduces, Known::may_be_narrow(known)) {
-        (true, _) => Signature::run::<true, SHEETS, true>,
-        (false, true) => Signature::run::<false, SHEETS, true>,
-        (false, false) => Signature::run::<false, SHEETS, false>,
+const fn run_for<const OPEN: bool>(signature: &Signature) -> Run {
+    match (signature.reduces, signature.has_params()) {
+        (true, _) => Signature::run::<OPEN, true, true>,
+        (false, true) => Signature::run::<OPEN, false, true>,
+        (false, false) => Signature::run::<OPEN, false, false>,
     }
 }
 
@@ -247,20 +279,16 @@ fn call_settled(
     arguments: &[Argument],
     attempt: Attempt,
 ) -> Result<(), Error> {
-    let routines = selection.routines(arguments);
-    let routine = routines.expect("the operands have the dtypes of their types")[0];
+    let routine = match selection.reach {
+        Reach::Default(dtypes, routine) if selection.signature.accepts(dtypes, arguments) => {
+            routine
+        }
+        _ => unreachable!("the operands have the dtypes of their types"),
+    };
     let may_be_sheet = attempt == Attempt::NotMade;
     // SAFETY: the routine is for the arguments' dtypes, and an `Output` lends its memory
     // exclusively.
-    unsafe {
-        (selection.run)(
-            selection.signature,
-            routine,
-            options,
-            arguments,
-            may_be_sheet,
-        )
-    }
+    unsafe { selection.run(routine, options, arguments, may_be_sheet) }
 }
 
 fn call_in_full(
@@ -275,13 +303,5 @@ fn call_in_full(
     let routine = routines[signature.policy_index(options)?];
     // SAFETY: the routine is for the arguments' dtypes, and an `Output` lends its memory
     // exclusively.
-    unsafe {
-        (selection.run)(
-            signature,
-            routine,
-            options,
-            arguments,
-            attempt == Attempt::NotMade,
-        )
-    }
+    unsafe { selection.run(routine, options, arguments, attempt == Attempt::NotMade) }
 }

@@ -234,11 +234,11 @@ fn run_first(
         .enumerate()
         .find_map(|(position, selection)| {
             let may_be_sheet = position > 0 || attempt == Attempt::NotMade;
-            let signature = selection.signature;
-            let routine = selection.routines(arguments)?[signature.policy_position(options)?];
+            let routines = selection.routines(arguments)?;
+            let routine = routines[selection.signature.policy_position(options)?];
             // SAFETY: the routine is for the arguments' dtypes, and the results came through `Output`,
             // which lends its memory exclusively.
-            Some(unsafe { (selection.run)(signature, routine, options, arguments, may_be_sheet) })
+            Some(unsafe { selection.run(routine, options, arguments, may_be_sheet) })
         })
 }
 

@@ -121,6 +121,18 @@ impl Signature {
         self.operands.len() - self.results
     }
 
+    /// Whether any operand is more than a plain tensor.
+    pub(crate) const fn has_params(&self) -> bool {
+        let mut operands = self.operands;
+        while let [first, rest @ ..] = operands {
+            if !matches!(first.kind, Kind::Tensor) {
+                return true;
+            }
+            operands = rest;
+        }
+        false
+    }
+
     /// Whether the arguments have the kinds and dtypes of `combination`.
     #[inline]
     pub(crate) fn accepts(&self, combination: &[DType], arguments: &[Argument]) -> bool {
@@ -142,20 +154,22 @@ impl Signature {
     /// Checks the arguments against each other, and runs one of the kernel's routines on them.
     /// Without `may_be_sheet` that way is not tried.
     ///
-    /// Each constant that is false leaves some code out of the program: that for groups, for sheets,
-    /// and for moving elements of under 32 bits.
+    /// Each constant that is false leaves some code out of the program. A call that is not `OPEN` has
+    /// no options and has tried a sheet itself, so it needs none for threads or sheets. The others
+    /// stand for groups and for params.
     ///
     /// # Safety
     /// The arguments have the dtypes of the routine's combination, and the results are borrowed
     /// exclusively.
-    pub(crate) unsafe fn run<const REDUCES: bool, const SHEETS: bool, const NARROW: bool>(
+    pub(crate) unsafe fn run<const OPEN: bool, const REDUCES: bool, const PARAMS: bool>(
         &self,
         routine: &Routine,
         options: &Options,
         arguments: &[Argument],
         may_be_sheet: bool,
+        mover: &'static Mover,
     ) -> Result<(), Error> {
-        if SHEETS && may_be_sheet {
+        if OPEN && may_be_sheet {
             let small = self.small(self.lead(), routine, options);
             // SAFETY: the routine was compiled for the arguments' dtypes.
             if unsafe { small.run::<REDUCES>(arguments) }.is_some() {
@@ -176,12 +190,8 @@ impl Signature {
         {
             self.check_group(fixed, chosen, &operands)?;
         }
-        let mover = match NARROW {
-            true => Mover::FOR_ANY_DTYPE,
-            false => Mover::FOR_WORDS,
-        };
         // SAFETY: the ports are the routine's, which was compiled for the arguments' dtypes.
-        unsafe { exec::call::run::<REDUCES>(&routine.body, &operands, mover) }
+        unsafe { exec::call::run::<OPEN, REDUCES, PARAMS>(&routine.body, &operands, mover) }
     }
 
     /// The operand that gives a call its shape: the first result with a value for each element, or

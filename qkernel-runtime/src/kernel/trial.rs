@@ -12,6 +12,7 @@ use crate::abi::routine::Routine;
 use crate::dtype::{DType, Value};
 use crate::error::Error;
 use crate::isa::Isa;
+use crate::moves::Mover;
 use crate::operand::argument::Argument;
 use crate::operand::granularity::Granularity;
 use crate::options::Options;
@@ -189,8 +190,15 @@ impl Trial {
         // SAFETY: the operands have the dtypes of the routine's combination, and the results are
         // this function's own tensors.
         unsafe {
-            self.signature
-                .run::<true, true, true>(routine, &options, &arguments, true)
+            let run = Signature::run::<true, true, true>;
+            run(
+                self.signature,
+                routine,
+                &options,
+                &arguments,
+                true,
+                Mover::FOR_ANY_DTYPE,
+            )
         }?;
         Ok(results)
     }

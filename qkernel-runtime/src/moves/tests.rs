@@ -5,7 +5,7 @@
 
 use std::vec::Vec;
 
-use super::{Axis, copy, fill, pack, unpack, widen, widen_one};
+use super::{Axis, Mover, fill, pack, unpack, widen, widen_one};
 use crate::dtype::{DType, minifloat};
 use crate::isa::Isa;
 
@@ -134,11 +134,13 @@ fn check_copy(random: &mut Random, layouts: &Layouts, bytes: usize) {
         expected[to * bytes..][..bytes].copy_from_slice(&source[from * bytes..][..bytes]);
     }
     let from = source.as_ptr().wrapping_add(layouts.from.origin * bytes);
-    check(&before, &expected, &(bytes, &layouts.axes), |isa, to| {
-        let to = to.wrapping_add(layouts.to.origin * bytes);
-        // SAFETY: the model has reached the same elements through checked slices.
-        unsafe { copy(isa, bytes, from, to, &mut layouts.axes.clone()) };
-    });
+    for mover in [Mover::FOR_ANY_DTYPE, Mover::FOR_WORDS] {
+        check(&before, &expected, &(bytes, &layouts.axes), |isa, to| {
+            let to = to.wrapping_add(layouts.to.origin * bytes);
+            // SAFETY: the model has reached the same elements through checked slices.
+            unsafe { (mover.copy)(isa, bytes, from, to, &mut layouts.axes.clone()) };
+        });
+    }
 }
 
 #[test]
@@ -198,6 +200,19 @@ fn transposed_pixels_match_the_model() {
     }
     // Large enough to be prefetched.
     check(1088, 128, 16, 1);
+}
+
+#[test]
+fn reversed_rows_match_the_model() {
+    let mut random = Random(7);
+    for bytes in [1, 2, 4, 8, 16] {
+        for len in (1..70).chain([127, 128, 129, 1000]) {
+            let mut layouts = layouts_of([[len, 1, 1], [3, len + 1, len + 2], [1, 0, 0]]);
+            layouts.axes[0].from = -1;
+            layouts.from.origin = len - 1;
+            check_copy(&mut random, &layouts, bytes);
+        }
+    }
 }
 
 #[test]

@@ -41,19 +41,23 @@ impl Known {
         }
     }
 
-    /// Whether an operand or its scale may have elements of under 32 bits.
-    pub(crate) const fn may_be_narrow(mut operands: &[Self]) -> bool {
-        const fn may_be_narrow(dtype: Option<DType>) -> bool {
-            !matches!(dtype, Some(dtype) if dtype.bits() >= 32)
-        }
-        while let [first, rest @ ..] = operands {
-            let has_narrow_scale = matches!(first.scale, Some(scale) if may_be_narrow(scale));
-            if may_be_narrow(first.element) || has_narrow_scale {
-                return true;
+    /// The fewest bits that an element of an operand, or of its scale, may have.
+    pub(crate) const fn least_bits(operands: &[Self]) -> usize {
+        const fn fewer(bits: usize, dtype: Option<DType>) -> usize {
+            match dtype {
+                Some(dtype) if dtype.bits() < bits => dtype.bits(),
+                Some(_) => bits,
+                None => 0,
             }
-            operands = rest;
         }
-        false
+        let [first, rest @ ..] = operands else {
+            return usize::MAX;
+        };
+        let bits = fewer(Self::least_bits(rest), first.element);
+        match first.scale {
+            Some(scale) => fewer(bits, scale),
+            None => bits,
+        }
     }
 
     /// Whether no operand has a dtype that is only known at run time.

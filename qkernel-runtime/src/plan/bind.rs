@@ -17,7 +17,7 @@ use crate::options::Options;
 use crate::tensor::{MAX_RANK, Raw};
 
 /// A call's operands, with what the kernel makes of them. Its methods link the code for `Reduced`
-/// results only if they are told that it `REDUCES`.
+/// results only if they are told that it `REDUCES`, and likewise for `PARAMS`.
 #[derive(Clone, Copy)]
 pub(crate) struct Operands<'a> {
     pub(crate) ports: &'a [Port],
@@ -147,7 +147,7 @@ impl Operands<'_> {
     ///
     /// `single` gives the widened value of a param that has just one.
     #[inline(always)]
-    pub(crate) fn track<const REDUCES: bool>(
+    pub(crate) fn track<const REDUCES: bool, const PARAMS: bool>(
         &self,
         port: &Port,
         shape: &Shape,
@@ -159,7 +159,6 @@ impl Operands<'_> {
             Role::Input | Role::Output => return self.tensor(port, shape, track),
             Role::Reduced if REDUCES => return self.reduced(port, shape, track),
             Role::Reduced => unreachable!("a map has no groups"),
-            Role::Table => return self.table(port, track),
             Role::Round | Role::Min | Role::Max => {
                 let value = policy::value(port.role, self.options, self.data(port).dtype);
                 let value = value
@@ -167,6 +166,8 @@ impl Operands<'_> {
                 *track = Track::single(value, port.bytes);
                 return Ok(());
             }
+            _ if !PARAMS => unreachable!("every operand is a plain tensor"),
+            Role::Table => return self.table(port, track),
             Role::Param => (Some(self.data(port)), "value"),
             Role::Scale => {
                 argument.check_zero_point(self.name(port), self.data(port).dtype)?;

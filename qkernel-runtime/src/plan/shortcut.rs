@@ -103,7 +103,7 @@ impl Method {
     /// NEON splits and merges channels as it loads and stores them.
     #[inline]
     pub(crate) fn can_shuffle(&self) -> bool {
-        !self.interface.moves.is_empty() && !matches!(self.loops.isa, Isa::Scalar | Isa::Neon)
+        self.loops.shuffler.is_some() && self.loops.isa != Isa::Neon
     }
 
     /// The shortcut that pays on rows of `columns`, where `sharing` elements in a run have the same

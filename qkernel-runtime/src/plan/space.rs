@@ -104,7 +104,10 @@ impl Space<'_> {
     }
 
     /// Turns each block that divides its dimension into a dimension, the longest first.
-    fn split_blocks(&mut self) {
+    pub(crate) fn split_blocks(&mut self) {
+        if !self.has_blocks() {
+            return;
+        }
         self.drop_idle_blocks();
         while self.rank < MAX_DIMS {
             let blocks = self.tracks.iter().flat_map(|track| track.blocks);
@@ -122,11 +125,9 @@ impl Space<'_> {
 
     /// Puts the space in its cheapest form: dimensions in the order in which track `lead` lies in
     /// memory, walked forwards, and merged wherever every track runs on. At least one is left.
+    /// Its blocks are to be [split](Self::split_blocks) first.
     #[inline]
     pub(crate) fn simplify(&mut self, lead: usize) {
-        if self.has_blocks() {
-            self.split_blocks();
-        }
         if self.rank > 1 || self.tracks[lead].strides[0] < 0 {
             self.walk_forwards(0..self.rank, lead);
             self.sort(0..self.rank, lead);

@@ -73,7 +73,7 @@ fn blank(dtype: DType, len: usize) -> Data {
 fn assert_result(op: &Op, inputs: &[Data], output: &Data, expected: &Data) {
     for isa in Isa::available().unwrap() {
         let mut got = output.clone();
-        call_on(&op, Options::new().isa(isa), inputs, &mut got).unwrap();
+        call_on(op, Options::new().isa(isa), inputs, &mut got).unwrap();
         if got.bytes != expected.bytes {
             let wrong = got
                 .codes()

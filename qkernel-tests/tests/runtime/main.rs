@@ -21,3 +21,4 @@ mod sharing;
 mod shortcuts;
 mod shuffles;
 mod threads;
+mod typed;

@@ -116,6 +116,7 @@ impl<'a> Kept<'a> {
         } else {
             space.lens
         };
+        space.split_blocks();
         space.simplify(self.map.code.interface.first_store());
         for (shift, track) in self.shifts.iter_mut().zip(&*space.tracks) {
             *shift += track.offset;

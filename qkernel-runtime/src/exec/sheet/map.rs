@@ -18,8 +18,24 @@ const BUFFER_BYTES: usize = 3 << 10;
 ///
 /// # Safety
 /// The CPU has `isa`. The sheet, and the places in the two slices, are those of checked operands.
+type Way = unsafe fn(&'static Code, Isa, &Sheet, &mut [Strip], &mut [Reach]) -> Option<()>;
+
+/// The way to run this sheet. Where a call's types settle that, the others are not linked.
+#[inline(always)]
+pub(super) fn way_for(sheet: &Sheet) -> Way {
+    if sheet.ragged_block != 0 {
+        run_ragged_blocks
+    } else if sheet.has_narrow_params || sheet.params_vary {
+        run_with_buffers
+    } else {
+        run_as_it_lies
+    }
+}
+
+/// # Safety
+/// As for a [`Way`], with params that are wide, and constant along a row.
 #[inline(never)]
-pub(super) unsafe fn run(
+unsafe fn run_as_it_lies(
     code: &'static Code,
     isa: Isa,
     sheet: &Sheet,
@@ -27,43 +43,50 @@ pub(super) unsafe fn run(
     reaches: &mut [Reach],
 ) -> Option<()> {
     let extent = sheet.extent(strips, reaches)?;
-    if sheet.ragged_block != 0 {
-        // SAFETY: the extent is the sheet's.
-        return unsafe { run_ragged_blocks(code, isa, sheet, extent, strips, reaches) };
-    }
+    let code = sheet.best_code(code, isa, strips);
+    let work = Work::new(code, isa, sheet, extent, strips, reaches)?;
+    // SAFETY: the strips now hold the rows, and lie as the chosen loops need.
+    unsafe { work.run_uniform(strips) };
+    Some(())
+}
+
+/// # Safety
+/// As for a [`Way`], with no ragged blocks.
+#[inline(never)]
+unsafe fn run_with_buffers(
+    code: &'static Code,
+    isa: Isa,
+    sheet: &Sheet,
+    strips: &mut [Strip],
+    reaches: &mut [Reach],
+) -> Option<()> {
+    let extent = sheet.extent(strips, reaches)?;
     let code = sheet.best_code(code, isa, strips);
     let work = Work::new(code, isa, sheet, extent, strips, reaches)?;
     // SAFETY: the strips now hold the rows, and lie as the chosen loops need, but for their params.
-    unsafe {
-        let is_varying = sheet.params_vary && work.direct.loops.step > 1;
-        if !sheet.has_narrow_params && !is_varying {
-            work.run_uniform(strips);
-            return Some(());
+    Scratch::first(BUFFER_BYTES, |scratch| unsafe {
+        widen_params(isa, strips, reaches, scratch)?;
+        if sheet.params_vary && work.direct.loops.step > 1 {
+            return work.run_varying(strips, scratch);
         }
-        Scratch::first(BUFFER_BYTES, |scratch| {
-            widen_params(isa, strips, reaches, scratch)?;
-            if is_varying {
-                return work.run_varying(strips, scratch);
-            }
-            work.run_uniform(strips);
-            Some(())
-        })
-    }
+        work.run_uniform(strips);
+        Some(())
+    })
 }
 
 /// Runs the whole blocks of the rows, and then the short ones.
 ///
 /// # Safety
-/// As for [`run`], with the sheet's extent.
+/// As for a [`Way`], with a sheet that has ragged blocks.
 #[inline(never)]
 unsafe fn run_ragged_blocks(
     code: &'static Code,
     isa: Isa,
     sheet: &Sheet,
-    extent: Extent,
     strips: &mut [Strip],
     reaches: &mut [Reach],
 ) -> Option<()> {
+    let extent = sheet.extent(strips, reaches)?;
     let [whole, short] = sheet.cut_blocks(extent, strips, reaches)?;
     let whole = Work::new(code, isa, sheet, whole, strips, reaches)?;
     let short = Work::new(code, isa, sheet, short, strips, reaches)?;

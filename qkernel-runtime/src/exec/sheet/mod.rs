@@ -225,7 +225,7 @@ impl Small<'_> {
                 (loops.uniform)(&Frame::new(1, sheet.columns, strips));
                 return Some(());
             }
-            map::run(code, isa, &{ sheet }, strips, reaches)
+            map::way_for(&sheet)(code, isa, &{ sheet }, strips, reaches)
         }
     }
 }

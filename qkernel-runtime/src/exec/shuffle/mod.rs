@@ -9,20 +9,16 @@ use self::blocks::Blocks;
 use self::triples::Triples;
 use crate::abi::frame::{Frame, Strip};
 use crate::abi::interface::{Interface, Link};
+use crate::abi::shuffler::Shuffler;
 use crate::isa::Isa;
 use crate::simd::dispatch;
 
-/// Runs what it can of each row, and returns those columns. Unless the output is read too, the
-/// next few may be written to.
-///
+/// What a program that only moves bytes names.
+pub const SHUFFLER: &Shuffler = &Shuffler { run };
+
 /// # Safety
-/// The frame is valid for the program's loop.
-pub(super) unsafe fn run(
-    interface: &Interface,
-    frame: &Frame,
-    isa: Isa,
-    rereads: bool,
-) -> Range<usize> {
+/// As for [`Shuffler::run`].
+unsafe fn run(interface: &Interface, frame: &Frame, isa: Isa, rereads: bool) -> Range<usize> {
     let is_dense = |(strip, link): (&Strip, &Link)| {
         let is_interleaved = link.channels == 1 || strip.channel == isize::from(link.bytes);
         is_interleaved && strip.column == link.element_bytes() as isize
