@@ -202,14 +202,11 @@ impl Walk<'_> {
                     self.run_through_buffers(&tile, &frame, &mut runner);
                 }
                 if let Some(dim) = tiling.layer_dim {
-                    self.run_later_layers(
-                        dim,
-                        &Frame {
-                            strips: &[],
-                            ..frame
-                        },
-                        &mut runner,
-                    );
+                    let first = Frame {
+                        strips: &[],
+                        ..frame
+                    };
+                    self.run_later_layers(dim, &first, &mut runner);
                 }
             }
             if !tile.advance(self.space, rows, tiling) {

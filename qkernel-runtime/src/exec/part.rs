@@ -59,6 +59,7 @@ pub(super) fn streamed_if_aligned<'a>(frame: Frame<'a>, interface: &Interface) -
                 let has_planes = link.channels > 1 && strip.column == isize::from(link.bytes);
                 let plane = if has_planes { strip.channel } else { 0 };
                 let row = if frame.rows > 1 { strip.row } else { 0 };
+                // Planes that do not interleave are streamed only in whole lines.
                 let has_many_planes = has_planes && !link.interleaves();
                 let alignment = if has_many_planes { CACHE_LINE } else { 16 };
                 let starts = strip.ptr.addr() | (row | plane) as usize;

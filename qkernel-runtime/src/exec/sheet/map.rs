@@ -42,9 +42,7 @@ unsafe fn run_as_it_lies(
     strips: &mut [Strip],
     reaches: &mut [Reach],
 ) -> Option<()> {
-    let extent = sheet.extent(strips, reaches)?;
-    let code = sheet.best_code(code, isa, strips);
-    let work = Work::new(code, isa, sheet, extent, strips, reaches)?;
+    let work = Work::whole(code, isa, sheet, strips, reaches)?;
     // SAFETY: the strips now hold the rows, and lie as the chosen loops need.
     unsafe { work.run_uniform(strips) };
     Some(())
@@ -60,12 +58,10 @@ unsafe fn run_with_buffers(
     strips: &mut [Strip],
     reaches: &mut [Reach],
 ) -> Option<()> {
-    let extent = sheet.extent(strips, reaches)?;
-    let code = sheet.best_code(code, isa, strips);
-    let work = Work::new(code, isa, sheet, extent, strips, reaches)?;
+    let work = Work::whole(code, isa, sheet, strips, reaches)?;
     // SAFETY: the strips now hold the rows, and lie as the chosen loops need, but for their params.
     Scratch::first(BUFFER_BYTES, |scratch| unsafe {
-        widen_params(isa, strips, reaches, scratch)?;
+        widen_params(isa, strips, work.reaches, scratch)?;
         if sheet.params_vary && work.direct.loops.step > 1 {
             return work.run_varying(strips, scratch);
         }
@@ -137,6 +133,20 @@ struct Work<'a> {
 }
 
 impl<'a> Work<'a> {
+    /// All of a sheet, with the code that suits it best.
+    #[inline(always)]
+    fn whole(
+        code: &'static Code,
+        isa: Isa,
+        sheet: &Sheet,
+        strips: &mut [Strip],
+        reaches: &'a mut [Reach],
+    ) -> Option<Self> {
+        let extent = sheet.extent(strips, reaches)?;
+        let code = sheet.best_code(code, isa, strips);
+        Self::new(code, isa, sheet, extent, strips, reaches)
+    }
+
     /// `None` if a planned way would be better.
     #[inline(always)]
     fn new(
