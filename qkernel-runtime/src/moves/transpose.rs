@@ -12,6 +12,7 @@ use super::registers::{Compiled, Kernel, Steps, enter, misalignment};
 use super::rows;
 use super::tiles::{Flat, Tall, Tile};
 use super::volume::Volume;
+use crate::isa::cpu::{self, Family};
 use crate::simd::{BLOCK, Backend, CACHE_LINE, Simd, Vector128, Vector256};
 
 /// The bytes of a layer whose two sides fit L1 together.
@@ -168,11 +169,10 @@ impl PatchSize {
         let source = rows.from.unsigned_abs().saturating_mul(rows.len);
         let destination = columns.to.unsigned_abs().saturating_mul(columns.len);
         let prefetches = narrowest > FEW && source.max(destination) > FAR;
-        // Four lines each way keep a prefetched patch in L2, even if a pitch is a power of two.
         let side_bytes = if narrowest <= FEW {
             FITS_L1 / narrowest
         } else if prefetches {
-            4 * CACHE_LINE
+            prefetched_side_bytes(unit)
         } else {
             16 * CACHE_LINE
         };
@@ -192,6 +192,15 @@ impl PatchSize {
             0 => self.side,
             past => (CACHE_LINE >> unit.trailing_zeros()) - past,
         }
+    }
+}
+
+/// A side that keeps a prefetched patch in L2, even if a pitch is a power of two.
+fn prefetched_side_bytes(unit: usize) -> usize {
+    match cpu::family() {
+        // With 16 ways it holds 128 rows, which are a quarter faster than 64 or 256.
+        Family::Zen5 => (128 * unit.next_power_of_two()).min(8 * CACHE_LINE),
+        _ => 4 * CACHE_LINE,
     }
 }
 
