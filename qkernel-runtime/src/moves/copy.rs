@@ -181,7 +181,7 @@ fn choose<const NARROW: bool>(volume: &mut Volume, widest: usize) -> Method {
             if let Some(kernel) = channels::splitting::<NARROW>(unit, inner, volume.outer, widest) {
                 return Method::Split(kernel);
             }
-            if let Some(tiles) = Tiles::fitting::<NARROW>(unit, inner.len, outer.len, widest) {
+            if let Some(tiles) = Tiles::fitting::<NARROW>(unit, inner, outer, widest) {
                 return Method::Tiles(tiles);
             }
         }

@@ -190,7 +190,7 @@ fn transposed_pixels_match_the_model() {
     let shapes = lens
         .iter()
         .flat_map(|&rows| lens.map(|columns| (rows, columns)));
-    for (rows, columns) in shapes.chain([(320, 64), (35, 300), (5000, 6), (2100, 3)]) {
+    for (rows, columns) in shapes.chain([(48, 32), (320, 64), (35, 300), (5000, 6), (2100, 3)]) {
         for bytes in [1, 2, 4, 8, 16] {
             check(rows, columns, bytes, 1);
         }

@@ -9,10 +9,10 @@ use crate::simd::{BLOCK, Simd};
 /// The rows and the columns of a tile.
 type Shape = [usize; 2];
 
-/// A way to transpose a few rows and columns in registers of one or two blocks.
+/// A way to transpose a few rows and columns in registers.
 pub(super) trait Tile {
     const UNIT: usize;
-    /// With registers of one block, and of two.
+    /// With registers of one block, and of more.
     const SHAPES: [Shape; 2];
     /// How many units past its edge the tile may read in a row, and spoil in a column.
     const MARGIN: usize = 0;
@@ -22,25 +22,63 @@ pub(super) trait Tile {
     unsafe fn transpose<S: Simd>(s: S, corner: Ends, rows: Axis, columns: Axis);
 }
 
-/// Interleaves `N` registers, a power of two, within each block.
+/// Interleaves `N` registers, a power of two, as far as `zip` interleaves two.
 ///
 /// Write a lane's place as the bits of its register's number, then those of its position. A round
 /// of zips rotates these by one, so `log2(N)` rounds bring the register's bits to the low end.
 #[inline(always)]
-fn zip_all<S: Simd, const N: usize, const UNIT: usize>(s: S, mut regs: [S::Reg; N]) -> [S::Reg; N] {
+fn zip_all<R: Copy, const N: usize>(mut regs: [R; N], zip: impl Fn(R, R) -> [R; 2]) -> [R; N] {
     for _ in 0..N.ilog2() {
         let before = regs;
         for pair in 0..N / 2 {
-            let a = before[pair];
-            let b = before[pair + N / 2];
-            [regs[2 * pair], regs[2 * pair + 1]] = match UNIT {
-                3 => s.zip_blocks::<4>(a, b),
-                6 => s.zip_blocks::<8>(a, b),
-                _ => s.zip_blocks::<UNIT>(a, b),
-            };
+            [regs[2 * pair], regs[2 * pair + 1]] = zip(before[pair], before[pair + N / 2]);
         }
     }
     regs
+}
+
+/// Interleaves `N` registers within each block.
+#[inline(always)]
+fn zip_in_blocks<S: Simd, const N: usize, const UNIT: usize>(
+    s: S,
+    regs: [S::Reg; N],
+) -> [S::Reg; N] {
+    zip_all(
+        regs,
+        #[inline(always)]
+        |a, b| match UNIT {
+            3 => s.zip_blocks::<4>(a, b),
+            6 => s.zip_blocks::<8>(a, b),
+            _ => s.zip_blocks::<UNIT>(a, b),
+        },
+    )
+}
+
+/// `N` rows that each fill a register, as each column then does.
+pub(super) struct Square<const UNIT: usize, const N: usize>;
+
+impl<const UNIT: usize, const N: usize> Tile for Square<UNIT, N> {
+    const UNIT: usize = UNIT;
+    const SHAPES: [Shape; 2] = [[N, N]; 2];
+
+    #[inline(always)]
+    unsafe fn transpose<S: Simd>(s: S, corner: Ends, rows: Axis, columns: Axis) {
+        assert!(S::BYTES == N * UNIT);
+        let mut regs = [s.splat_32(0); N];
+        for (index, reg) in regs.iter_mut().enumerate() {
+            // SAFETY: this is a row of the tile.
+            *reg = unsafe { s.load(corner.along(rows, index).from) };
+        }
+        let regs = zip_all(
+            regs,
+            #[inline(always)]
+            |a, b| s.interleave::<2, UNIT>([a, b]),
+        );
+        for (index, &reg) in regs.iter().enumerate() {
+            // SAFETY: this is a column of the tile.
+            unsafe { s.store(corner.along(columns, index).to, reg) };
+        }
+    }
 }
 
 /// `LANES` rows for each block, of which `COLUMNS` columns are loaded. Each column becomes a
@@ -116,7 +154,7 @@ impl<const UNIT: usize, const LANES: usize, const COLUMNS: usize> Tile
                 *reg = s.permute_bytes(*reg, pad);
             }
         }
-        let regs = zip_all::<S, LANES, UNIT>(s, regs);
+        let regs = zip_in_blocks::<S, LANES, UNIT>(s, regs);
         for (index, &reg) in regs[..COLUMNS].iter().enumerate() {
             let to = corner.along(columns, index).to;
             let mut column = reg;
@@ -158,7 +196,7 @@ impl<const UNIT: usize, const ROWS: usize> Tile for Flat<UNIT, ROWS> {
         } else {
             buffer.as_mut_ptr().cast()
         };
-        for (index, &reg) in zip_all::<S, ROWS, UNIT>(s, regs).iter().enumerate() {
+        for (index, &reg) in zip_in_blocks::<S, ROWS, UNIT>(s, regs).iter().enumerate() {
             // SAFETY: `in_order` has room for the registers: it is the buffer, or the whole tile.
             unsafe {
                 let first = in_order.add(index * BLOCK);

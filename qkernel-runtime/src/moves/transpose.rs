@@ -10,10 +10,10 @@ use super::axis::Axis;
 use super::prefetch::prefetch;
 use super::registers::{Compiled, Kernel, Steps, enter, misalignment};
 use super::rows;
-use super::tiles::{Flat, Tall, Tile};
+use super::tiles::{Flat, Square, Tall, Tile};
 use super::volume::Volume;
 use crate::isa::cpu::{self, Family};
-use crate::simd::{BLOCK, Backend, CACHE_LINE, Simd, Vector128, Vector256};
+use crate::simd::{BLOCK, Backend, CACHE_LINE, HAS_512, Simd, Vector128, Vector256, Vector512};
 
 /// The bytes of a layer whose two sides fit L1 together.
 const FITS_L1: usize = 16 << 10;
@@ -37,7 +37,7 @@ pub(super) struct Tiles {
 
 impl Tiles {
     const fn of<T: Tile, B: Backend>() -> Self {
-        let [rows, columns] = T::SHAPES[B::BYTES / BLOCK - 1];
+        let [rows, columns] = T::SHAPES[(B::BYTES > BLOCK) as usize];
         Self {
             kernel: enter::<Volume, Tiled<T>, B>,
             register: B::BYTES as u8,
@@ -47,12 +47,12 @@ impl Tiles {
         }
     }
 
-    /// The fastest that fit so many rows and columns.
+    /// The fastest that fit these rows and columns.
     #[inline]
     pub(super) fn fitting<const NARROW: bool>(
         unit: usize,
-        rows: usize,
-        columns: usize,
+        rows: Axis,
+        columns: Axis,
         widest: usize,
     ) -> Option<&'static Self> {
         macro_rules! list {
@@ -60,6 +60,9 @@ impl Tiles {
                 const { &[$($(Self::of::<$tile, $backend>(),)*)*] }
             };
         }
+        // At such pitches the lines of a tile may share a set of the cache, and evict each other. A
+        // square tile reads or writes each of them just once.
+        let are_whole_lines = (rows.from | columns.to) % CACHE_LINE as isize == 0;
         // Few tiles earn code for narrower registers than the target's widest, up to 256 bits.
         let candidates: &[Self] = match unit {
             1 if NARROW => list!(
@@ -75,6 +78,10 @@ impl Tiles {
                 Flat<2, 4>: Vector128
             ),
             3 if NARROW => list!(Tall<3, 4, 4>: Vector256),
+            4 if HAS_512 && are_whole_lines => list!(
+                Square<4, 16>: Vector512,
+                Tall<4, 4, 4>: Vector256 | Vector128
+            ),
             4 => list!(Tall<4, 4, 4>: Vector256 | Vector128),
             6 if NARROW => list!(Tall<6, 2, 2>: Vector128),
             8 => list!(Tall<8, 2, 2>: Vector256 | Vector128),
@@ -84,8 +91,8 @@ impl Tiles {
         };
         candidates.iter().find(|tiles| {
             usize::from(tiles.register) <= widest
-                && usize::from(tiles.rows + tiles.margin) <= rows
-                && usize::from(tiles.columns + tiles.margin) <= columns
+                && usize::from(tiles.rows + tiles.margin) <= rows.len
+                && usize::from(tiles.columns + tiles.margin) <= columns.len
         })
     }
 
@@ -234,7 +241,7 @@ struct Tiled<T>(T);
 impl<T: Tile> Kernel<Volume> for Tiled<T> {
     #[inline(always)]
     unsafe fn run<S: Simd>(s: S, patch: Volume) {
-        let [tile_rows, tile_columns] = T::SHAPES[S::BYTES / BLOCK - 1];
+        let [tile_rows, tile_columns] = T::SHAPES[usize::from(S::BYTES > BLOCK)];
         let rows = Axis {
             to: T::UNIT as isize,
             ..patch.inner
