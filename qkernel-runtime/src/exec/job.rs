@@ -42,6 +42,8 @@ pub(super) struct Job<'a> {
     pub(super) large: bool,
     /// Whether outputs are stored past the caches, where they are aligned for it.
     pub(super) streaming: bool,
+    /// Whether a large map over one long row is quicker if its loop fetches nothing ahead.
+    pub(super) leaves_fetching_to_cpu: bool,
     /// Whether an earlier pass has brought the inputs into the cache, so that a large map fetches
     /// those of the next tile.
     pub(super) revisits: bool,
@@ -69,6 +71,7 @@ impl<'a> Job<'a> {
             pieces: 1,
             large: false,
             streaming: false,
+            leaves_fetching_to_cpu: false,
             revisits: false,
             forced: None,
         }
@@ -95,6 +98,8 @@ impl<'a> Job<'a> {
             let is_fresh = operands.arguments.iter().any(Argument::is_uninit);
             let pays = !is_fresh && self.streaming_pays(body, operands.ports, bytes);
             self.streaming = (pays || is_forced) && !is_reread;
+            self.leaves_fetching_to_cpu =
+                self.streaming && self.cpu_fetches_better(body, operands.ports, bytes);
         }
         if self.forced == Some(Strategy::Pieces) {
             self.pieces = 5;
@@ -130,6 +135,18 @@ impl<'a> Job<'a> {
             false => STREAMING_FROM_BYTES,
         };
         bytes >= least_bytes && cost(body, self.isa) as usize <= most_cost
+    }
+
+    /// On Zen 5 a light loop that streams is a tenth faster without prefetches of its own, unless it
+    /// writes several planes while it reads from beyond the shared cache.
+    fn cpu_fetches_better(&self, body: &Body, ports: &[Port], bytes: usize) -> bool {
+        if cpu::family() != Family::Zen5 || !matches!(body, Body::Elementwise(_)) {
+            return false;
+        }
+        let outputs = ports.iter().filter(|port| port.role == Role::Output);
+        let channels: usize = outputs.map(Port::channels).sum();
+        let is_light = cost(body, self.isa) as usize <= 6 * Port::tensor_bytes(ports);
+        is_light && (channels == 1 || bytes < STREAMING_FROM_BYTES)
     }
 
     /// How many bytes ahead to fetch.

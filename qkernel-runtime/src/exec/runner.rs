@@ -157,7 +157,9 @@ impl<'a> Runner<'a> {
                     let loops = Pair::new(self.method, estimate, self.exact, is_varying);
                     self.trust.run(&loops, frame, part, self.spare);
                 }
-                (Shortcut::Shuffle, _) if !frame.large => self.shuffle(frame, part),
+                (Shortcut::Shuffle, _) if !frame.large && !frame.streaming => {
+                    self.shuffle(frame, part)
+                }
                 _ => (self.exact)(&part.of(frame, interface, self.spare)),
             }
         }
