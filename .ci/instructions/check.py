@@ -44,16 +44,31 @@ FUNCTION = re.compile(r"^(_R\S+):\n(.*?)^\.Lfunc_end", re.DOTALL | re.MULTILINE)
 CALL = re.compile(r"^\t(?:callq?|blr?)\t(.*)", re.MULTILINE)
 # A failed check leaves the loop for good, and costs it nothing.
 PANIC = re.compile(r"panic|_fail")
-# How a symbol spells `work::PREPARE`. Such a loop works on params, and on no element.
-PREPARES = "Kh2_"
+# A loop's first constant of type `u8` is its kind of work, and 0 is `work::EXACT`.
+WORK = re.compile(r"Kh(\d)_")
+NEON_REGISTER = re.compile(r"\bv\d+\.")
+
+
+def is_loop(symbol: str, body: str, back_end: str) -> bool:
+    """On x86 a loop is inside `vectorize_over`, which enables its features. On NEON it may be inlined into `vector`."""
+    if back_end != "Neon":
+        return spells(symbol, "Copies", "vectorize_over")
+    return spells(symbol, "Copies") or (spells(symbol, "vector") and bool(NEON_REGISTER.search(body)))
+
+
+def spells(symbol: str, *names: str) -> bool:
+    """A symbol spells each name after its length."""
+    return all(f"{len(name)}{name}" in symbol for name in names)
 
 
 def loops(assembly: str, kernel: str, back_end: str) -> list[str]:
-    """The bodies of a kernel's vector loops. On x86 each is inside `vectorize_over`, which enables its features."""
-    # A symbol spells each name after its length.
-    names = ["loops", "vector", kernel, back_end, *([] if back_end == "Neon" else ["vectorize_over"])]
-    functions = [(symbol, body) for symbol, body in FUNCTION.findall(assembly) if PREPARES not in symbol]
-    return [body for symbol, body in functions if all(f"{len(n)}{n}" in symbol for n in names)]
+    """The bodies of a kernel's exact vector loops."""
+    bodies = []
+    for symbol, body in FUNCTION.findall(assembly):
+        is_exact = WORK.findall(symbol)[:1] == ["0"]
+        if is_exact and spells(symbol, "loops", kernel, back_end) and is_loop(symbol, body, back_end):
+            bodies.append(body)
+    return bodies
 
 
 def faults(bodies: list[str], expected: str) -> Iterator[str]:
