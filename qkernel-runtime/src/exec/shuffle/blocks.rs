@@ -133,26 +133,29 @@ impl VectorTask for Blocks<'_> {
                 let target = output.at(row, 0).ptr;
                 let turns = (0..steps).step_by(STEPS_A_TURN);
                 for first in turns {
-                    let mut loaded = source.add(first * step * from);
-                    let mut stored = target.add(first * step * to);
+                    let loaded = source.add(first * step * from);
+                    let stored = target.add(first * step * to);
                     if output.ahead != 0 {
                         fetch(simd, stored, output.ahead, STEPS_A_TURN * S::BYTES);
                     }
-                    if moves_words {
-                        for _ in 0..STEPS_A_TURN {
-                            let spread = simd.permute_words(simd.load(loaded), spread);
-                            let moved = simd.or(simd.permute_bytes(spread, sources), constants);
-                            simd.store(stored, simd.permute_words(moved, close_up));
-                            loaded = loaded.add(step * from);
-                            stored = stored.add(step * to);
-                        }
-                        continue;
+                    // Loads that follow stores may wait for them.
+                    let mut registers = [constants; STEPS_A_TURN];
+                    for (index, register) in registers.iter_mut().enumerate() {
+                        *register = simd.load(loaded.add(index * step * from));
                     }
-                    for _ in 0..STEPS_A_TURN {
-                        let moved = simd.permute_bytes(simd.load(loaded), sources);
-                        simd.store(stored, simd.or(moved, constants));
-                        loaded = loaded.add(step * from);
-                        stored = stored.add(step * to);
+                    if moves_words {
+                        for register in &mut registers {
+                            let spread = simd.permute_words(*register, spread);
+                            let moved = simd.or(simd.permute_bytes(spread, sources), constants);
+                            *register = simd.permute_words(moved, close_up);
+                        }
+                    } else {
+                        for register in &mut registers {
+                            *register = simd.or(simd.permute_bytes(*register, sources), constants);
+                        }
+                    }
+                    for (index, register) in registers.into_iter().enumerate() {
+                        simd.store(stored.add(index * step * to), register);
                     }
                 }
             }

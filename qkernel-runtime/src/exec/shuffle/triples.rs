@@ -2,6 +2,7 @@
 //!
 //! No byte moves by as much as half a block. So a block of results comes from the input half a block
 //! before it, or half a block after. Three registers are whole elements, and then the pattern repeats.
+//! Only the later input is loaded, since a second load across two cache lines takes half as long again.
 
 use core::ops::Range;
 
@@ -65,20 +66,23 @@ impl VectorTask for Triples<'_> {
         }
         let [from_earlier, from_later] = indices;
         for row in 0..frame.rows {
+            let source = input.at(row, 0).ptr;
+            // SAFETY: a row is far longer than a turn.
+            let mut last = unsafe { simd.load(source.add(turn + HALF - S::BYTES)) };
             for start in (1..end).map(|index| index * turn) {
-                let source = input.at(row, 0).ptr.wrapping_add(start);
                 let target = output.at(row, 0).ptr.wrapping_add(start);
-                for part in 0..PERIOD {
-                    let offset = part * S::BYTES;
-                    // SAFETY: the turn, and half a block on each side of it, lie within the row.
-                    unsafe {
-                        let earlier = simd.load(source.add(offset).sub(HALF));
-                        let later = simd.load(source.add(offset + HALF));
-                        let earlier = simd.permute_bytes(earlier, from_earlier[part]);
-                        let later = simd.permute_bytes(later, from_later[part]);
-                        simd.store(target.add(offset), simd.or(earlier, later));
-                    }
+                // SAFETY: the turn, and half a block after it, lie within the row.
+                let loaded: [S::Reg; PERIOD] = unsafe { unaligned::read(source.add(start + HALF)) };
+                let mut moved = loaded;
+                for (part, later) in loaded.into_iter().enumerate() {
+                    let earlier = simd.shift_in_block(last, later);
+                    last = later;
+                    let earlier = simd.permute_bytes(earlier, from_earlier[part]);
+                    let later = simd.permute_bytes(later, from_later[part]);
+                    moved[part] = simd.or(earlier, later);
                 }
+                // SAFETY: the turn lies within the row.
+                unsafe { unaligned::write(target, moved) };
                 if output.ahead != 0 {
                     fetch(simd, target, output.ahead, turn);
                 }

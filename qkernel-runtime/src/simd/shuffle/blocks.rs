@@ -46,6 +46,12 @@ pub trait Blocks: Lanes {
         self.permute_bytes(a, index)
     }
 
+    /// The last block of `a`, and then all but the last of `b`.
+    #[inline(always)]
+    fn shift_in_block(self, a: Self::Reg, _b: Self::Reg) -> Self::Reg {
+        a
+    }
+
     /// `a` where a constant mask of `BYTES`-byte lanes is set, else `b`.
     fn blend<const BYTES: usize>(self, mask: Self::Reg, a: Self::Reg, b: Self::Reg) -> Self::Reg;
 

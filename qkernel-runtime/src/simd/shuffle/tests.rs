@@ -75,6 +75,15 @@ fn check_pieces<S: Simd, const PIECES: usize>(s: S) {
     assert_eq!(stored, expected);
 }
 
+#[inline(always)]
+fn check_shifting_in<S: Simd>(s: S) {
+    let memory = distinct_bytes();
+    // SAFETY: the memory holds two registers.
+    let [a, b] = [0, S::BYTES].map(|start| unsafe { s.load(memory[start..].as_ptr()) });
+    let shifted = bytes_of(s, [s.shift_in_block(a, b)]);
+    assert_eq!(shifted[..S::BYTES], memory[S::BYTES - 16..][..S::BYTES]);
+}
+
 struct CheckAll;
 
 impl VectorTask for CheckAll {
@@ -89,6 +98,7 @@ impl VectorTask for CheckAll {
         check_pieces::<S, 1>(s);
         check_pieces::<S, 2>(s);
         check_pieces::<S, 4>(s);
+        check_shifting_in(s);
     }
 
     fn run_scalar(self) {}

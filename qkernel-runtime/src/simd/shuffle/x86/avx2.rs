@@ -74,6 +74,12 @@ impl Blocks for Vector256 {
     }
 
     #[inline(always)]
+    fn shift_in_block(self, a: __m256i, b: __m256i) -> __m256i {
+        // SAFETY: `self` proves that the CPU has the instruction.
+        unsafe { _mm256_permute2x128_si256::<0x21>(a, b) }
+    }
+
+    #[inline(always)]
     fn blend<const BYTES: usize>(self, mask: __m256i, a: __m256i, b: __m256i) -> __m256i {
         match BYTES {
             // SAFETY: `self` proves that the CPU has AVX2.

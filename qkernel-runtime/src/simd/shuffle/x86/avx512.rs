@@ -83,6 +83,12 @@ impl Blocks for Vector512 {
         unsafe { _mm512_permutexvar_epi32(self.shr_u32(index, 2), a) }
     }
 
+    #[inline(always)]
+    fn shift_in_block(self, a: __m512i, b: __m512i) -> __m512i {
+        // SAFETY: `self` proves that the CPU has the instruction.
+        unsafe { _mm512_alignr_epi64::<6>(b, a) }
+    }
+
     /// Bitwise, so that the optimiser does not trade it for work on the shuffle port.
     #[inline(always)]
     fn blend<const BYTES: usize>(self, mask: __m512i, a: __m512i, b: __m512i) -> __m512i {
