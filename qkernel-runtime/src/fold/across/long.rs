@@ -11,6 +11,11 @@ use crate::fold::rule::{Rule, is_seldom_run, load_tail};
 use crate::fold::tile::PARTIALS;
 use crate::simd::{Backend, WIDEST};
 
+/// The second-level cache gives one stream of loads a tenth more than four. Rows this long have
+/// little to share besides, and a tile of so many bytes is not in the first.
+const LONG_ROW_BYTES: usize = 4 << 10;
+const FIRST_LEVEL_BYTES: usize = 32 << 10;
+
 /// Folds all the rows that are left.
 #[inline(always)]
 pub(super) fn fold_all<R: Rule, S: Backend>(rest: &mut Rest<R, S>) {
@@ -35,7 +40,10 @@ pub(super) fn fold_all<R: Rule, S: Backend>(rest: &mut Rest<R, S>) {
 fn fold_with_strides<R: Rule, S: Backend, const SHARED: usize, const ALONE: usize>(
     rest: &mut Rest<R, S>,
 ) {
-    if const { !R::IS_RARE && !is_seldom_run::<S>() } {
+    let row_bytes = rest.row_bytes();
+    let waits_for_loads =
+        row_bytes >= LONG_ROW_BYTES && rest.tile().rows * row_bytes > FIRST_LEVEL_BYTES;
+    if const { !R::IS_RARE && !is_seldom_run::<S>() } && !waits_for_loads {
         if const { SHARED <= 2 * S::BYTES && slots::<R, S>() >= 4 } {
             fold_rows::<R, S, 4, SHARED>(rest);
         } else if const { SHARED <= 4 * S::BYTES && slots::<R, S>() >= 2 } {
