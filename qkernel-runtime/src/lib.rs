@@ -141,8 +141,8 @@ pub mod __private {
     pub use crate::abi::step::{Mode, Step};
     pub use crate::abi::tape::Tape;
     pub use crate::dtype::minifloat;
-    pub use crate::exec::shuffle::SHUFFLER;
-    pub use crate::exec::table::TABLER;
+    pub use crate::exec::shuffle::SHUFFLE;
+    pub use crate::exec::table::TABLE;
     pub use crate::kernel::call::{Selection, call};
     pub use crate::kernel::describe::describe;
     pub use crate::kernel::dispatch::{Choice, Passed};

@@ -34,10 +34,10 @@ pub fn code(
     let mut value = format!("__qk::Code::new::<{arguments}>()");
 
     if let Some(exact) = exact {
-        value += with_table(exact);
-        if !code.moves.is_empty() {
-            value += ".with_shuffle(__qk::SHUFFLER)";
-        }
+        value += match code.moves.is_empty() {
+            true => with_table(exact),
+            false => ".with_stand_in(__qk::SHUFFLE)",
+        };
         if let Some(estimate) = &code.estimate {
             let name = format!("__Estimate{index}");
             let arguments = programs.define(&name, &estimate.links, Some(estimate));
@@ -68,7 +68,7 @@ pub fn code(
 
 fn with_table(schedule: &Schedule) -> &'static str {
     if loads_one_byte(schedule) {
-        ".with_table(__qk::TABLER)"
+        ".with_stand_in(__qk::TABLE)"
     } else {
         ""
     }

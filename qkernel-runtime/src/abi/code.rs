@@ -5,9 +5,8 @@ use super::interface::{Access, Interface, MAX_LINKS};
 use super::loops;
 use super::program::{Program, Reference};
 use super::rows::work;
-use super::shuffler::Shuffler;
+use super::stand_in::StandIn;
 use super::step::{Uniform, Varying};
-use super::table::Tabler;
 use crate::isa::Isa;
 use crate::simd::{Backend, HAS_128, HAS_256, HAS_512, Vector128, Vector256, Vector512};
 
@@ -41,10 +40,7 @@ pub(crate) struct Loops {
     /// Fills the buffer of hoisted values from the params, taken as a varying loop takes them.
     pub(crate) prepare: Option<Loop>,
     pub(crate) estimate: Option<Estimate>,
-    /// Present in vector code that loads only a byte, and so may be tabled.
-    pub(crate) tabler: Option<&'static Tabler>,
-    /// Present in vector code that only moves bytes.
-    pub(crate) shuffler: Option<&'static Shuffler>,
+    pub(crate) stand_in: &'static StandIn,
 }
 
 /// All the loops of one program.
@@ -70,8 +66,7 @@ impl Code {
             varying: Some(scalar),
             prepare: None,
             estimate: None,
-            tabler: None,
-            shuffler: None,
+            stand_in: &StandIn::NONE,
         });
         code
     }
@@ -110,24 +105,12 @@ impl Code {
         self
     }
 
-    /// Lets a table stand in for the vector loops.
-    pub const fn with_table(mut self, tabler: &'static Tabler) -> Self {
+    /// Lets a table or a shuffle run in place of the vector loops.
+    pub const fn with_stand_in(mut self, stand_in: &'static StandIn) -> Self {
         let mut index = 0;
         while index < self.vector.len() {
             if let Some(loops) = &mut self.vector[index] {
-                loops.tabler = Some(tabler);
-            }
-            index += 1;
-        }
-        self
-    }
-
-    /// Lets a shuffle stand in for the vector loops.
-    pub const fn with_shuffle(mut self, shuffler: &'static Shuffler) -> Self {
-        let mut index = 0;
-        while index < self.vector.len() {
-            if let Some(loops) = &mut self.vector[index] {
-                loops.shuffler = Some(shuffler);
+                loops.stand_in = stand_in;
             }
             index += 1;
         }
@@ -204,8 +187,7 @@ const fn vector_loops<B: Backend, P: Program, const LINKS: usize, const HELD: us
             None
         },
         estimate: None,
-        tabler: None,
-        shuffler: None,
+        stand_in: &StandIn::NONE,
     })
 }
 

@@ -114,8 +114,8 @@ pub(crate) struct Frame<'a> {
     pub(crate) hoisted: Hoisted,
     /// Whether any param differs from row to row.
     pub(crate) params_move: bool,
-    /// Whether the operands are too large for the caches, so that loads are fetched ahead.
-    pub(crate) large: bool,
+    /// Whether to fetch the loads ahead.
+    pub(crate) prefetching: bool,
     /// Whether to store past the caches.
     pub(crate) streaming: bool,
 }
@@ -130,9 +130,15 @@ impl<'a> Frame<'a> {
             strips,
             hoisted: Hoisted::NONE,
             params_move: true,
-            large: false,
+            prefetching: false,
             streaming: false,
         }
+    }
+
+    /// Whether the operands are taken to be in the caches.
+    #[inline(always)]
+    pub(crate) fn is_cached(&self) -> bool {
+        !self.prefetching && !self.streaming
     }
 }
 

@@ -140,8 +140,7 @@ impl<const LINKS: usize> Pattern<LINKS> {
 
     #[inline]
     pub(super) fn matches(&self, frame: &Frame, strips: &[Strip; LINKS]) -> bool {
-        let fetches = frame.large || strips[self.first_store].ahead != 0;
-        let is_cached = !fetches && !frame.streaming;
+        let is_cached = frame.is_cached() && strips[self.first_store].ahead == 0;
         let mut matches = is_cached || !self.is_cached;
         matches &= self.columns == 0 || self.columns == frame.columns;
         let mut index = 0;

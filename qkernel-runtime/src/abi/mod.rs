@@ -20,7 +20,6 @@ pub(crate) mod rounding;
 pub(crate) mod routine;
 pub(crate) mod rows;
 pub(crate) mod scalar;
-pub(crate) mod shuffler;
+pub(crate) mod stand_in;
 pub(crate) mod step;
-pub(crate) mod table;
 pub(crate) mod tape;

@@ -95,7 +95,7 @@ pub(super) unsafe fn run_rows<
         false => frame.columns,
     };
     let params_move = const { kinds::has_blocks(KIND) } || frame.params_move;
-    let large = frame.large;
+    let prefetching = frame.prefetching;
     let mut starts = starts_of(strips);
     // SAFETY: any bytes make a register.
     let mut held: [S::Reg; HELD] = unsafe { MaybeUninit::zeroed().assume_init() };
@@ -172,7 +172,7 @@ pub(super) unsafe fn run_rows<
                 P::prepare(simd, &mut at);
             } else {
                 P::step(simd, &at);
-                if const { !kinds::is_cached(KIND) } && large {
+                if const { !kinds::is_cached(KIND) } && prefetching {
                     // Memory limits such a loop, and only the others notice a jump.
                     crate::math::rarely();
                     fetch_ahead::<S, P, M>(&at);

@@ -22,7 +22,7 @@ pub(super) struct Direct {
     /// Whether an output is read too, so that no element may be computed twice.
     pub(super) rereads: bool,
     /// As for a [`Frame`], except that `streaming` is only a wish.
-    pub(super) large: bool,
+    pub(super) prefetching: bool,
     pub(super) streaming: bool,
 }
 
@@ -39,7 +39,7 @@ impl Direct {
             false => 0,
         };
         let frame = Frame {
-            large: self.large,
+            prefetching: self.prefetching,
             streaming: self.streaming,
             ..Frame::new(self.rows, self.columns - left_over, strips)
         };

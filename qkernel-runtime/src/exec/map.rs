@@ -179,7 +179,10 @@ impl Walk<'_> {
         let Plan { rows, tiling, .. } = self.plan;
         let stores_in_place = self.lay_out(scratch);
         let mut runner = Runner::new(&self.plan.method, rows.params, spare);
-        let leaves_fetching_to_cpu = self.job.leaves_fetching_to_cpu && self.space.rank == 1;
+        let prefetching = match self.space.rank {
+            1 => self.job.prefetches_one_row,
+            _ => self.job.large,
+        };
         let mut tile = Tile::first(self.space, rows, tiling);
         loop {
             // SAFETY: the tile is within the space and the tiling, so its links' strips hold it
@@ -194,7 +197,7 @@ impl Walk<'_> {
                     strips: self.strips,
                     hoisted,
                     params_move: self.params_move,
-                    large: self.job.large && !leaves_fetching_to_cpu,
+                    prefetching,
                     streaming: self.job.streaming && stores_in_place,
                 };
                 if stores_in_place {

@@ -40,7 +40,7 @@ impl Part {
             strips: spare,
             hoisted: frame.hoisted,
             params_move: frame.params_move,
-            large: frame.large,
+            prefetching: frame.prefetching,
             streaming: frame.streaming,
         };
         streamed_if_aligned(part, interface)

@@ -6,7 +6,7 @@ use core::ops::Range;
 use super::estimate::{Pair, Trust};
 use super::part::{Part, streamed_if_aligned};
 use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
-use crate::abi::table::{TableMemory, TableRequest};
+use crate::abi::stand_in::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
 use crate::plan::shortcut::{Method, Shortcut};
 use crate::simd::CACHE_LINE;
@@ -110,7 +110,7 @@ impl<'a> Runner<'a> {
             false => frame.strips[interface.heaviest],
         };
         // Memory limits large rows, and would be visited twice for their starts.
-        let rows_agree = strip.row.unsigned_abs().is_multiple_of(CACHE_LINE) && !frame.large;
+        let rows_agree = strip.row.unsigned_abs().is_multiple_of(CACHE_LINE) && frame.is_cached();
         if frame.rows > 1 && !rows_agree {
             return 0;
         }
@@ -137,7 +137,7 @@ impl<'a> Runner<'a> {
         unsafe {
             match (self.method.shortcut, loops.estimate) {
                 (Shortcut::Table(lookup), _) if fills_registers => {
-                    let tabler = loops.tabler.expect("only such a program has a lookup");
+                    let tabler = loops.stand_in.table.expect("only such a program has one");
                     let Part { rows, columns } = part;
                     let request = TableRequest {
                         interface,
@@ -150,16 +150,14 @@ impl<'a> Runner<'a> {
                         columns,
                         spare: self.spare,
                     };
-                    (tabler.run)(&mut self.table, request);
+                    tabler(&mut self.table, request);
                 }
                 (Shortcut::Estimate, Some(estimate)) => {
                     let is_varying = self.params == Params::Varying;
                     let loops = Pair::new(self.method, estimate, self.exact, is_varying);
                     self.trust.run(&loops, frame, part, self.spare);
                 }
-                (Shortcut::Shuffle, _) if !frame.large && !frame.streaming => {
-                    self.shuffle(frame, part)
-                }
+                (Shortcut::Shuffle, _) if frame.is_cached() => self.shuffle(frame, part),
                 _ => (self.exact)(&part.of(frame, interface, self.spare)),
             }
         }
@@ -176,12 +174,12 @@ impl<'a> Runner<'a> {
             rereads,
             ..
         } = *self.method;
-        let shuffler = loops.shuffler.expect("only such a program is shuffled");
+        let shuffler = loops.stand_in.shuffle.expect("only such a program has one");
         let whole = part.of(frame, interface, self.spare);
         // SAFETY: both are parts of the frame. An output that is read is shuffled whole or not at
         // all, so only others have columns that are written twice.
         unsafe {
-            let done = (shuffler.run)(interface, &whole, loops.isa, rereads);
+            let done = shuffler(interface, &whole, loops.isa, rereads);
             let len = whole.columns;
             let before = (done.start > 0).then(|| 0..done.start.max(loops.step));
             let after = (done.end < len).then(|| done.end.min(len - loops.step)..len);

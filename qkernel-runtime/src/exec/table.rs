@@ -8,17 +8,20 @@ use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::interface::{Access, Interface};
 use crate::abi::parts::store_parts;
 use crate::abi::rows::for_each_step;
-use crate::abi::table::{TableMemory, TableRequest, Tabler};
+use crate::abi::stand_in::{StandIn, TableMemory, TableRequest};
 use crate::dtype::DType;
 use crate::isa::Isa;
 use crate::plan::shortcut::{ENTRIES, Lookup, MOST_TABLE_PARAMS};
 use crate::simd::{Simd, VectorTask, dispatch};
 
 /// What a program that may be tabled names.
-pub const TABLER: &Tabler = &Tabler { run };
+pub const TABLE: &StandIn = &StandIn {
+    table: Some(run),
+    ..StandIn::NONE
+};
 
 /// # Safety
-/// As for [`Tabler::run`].
+/// As for a [`Tabler`](crate::abi::stand_in::Tabler).
 unsafe fn run(memory: &mut TableMemory, request: TableRequest) {
     const { assert!(size_of::<Table>() <= size_of::<TableMemory>()) };
     let table = memory.0.as_mut_ptr().cast::<Table>();
@@ -54,7 +57,7 @@ impl Table {
     }
 
     /// # Safety
-    /// As for [`Tabler::run`].
+    /// As for [`run`].
     unsafe fn run(&mut self, request: TableRequest) {
         let TableRequest {
             interface,

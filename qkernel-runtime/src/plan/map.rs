@@ -385,7 +385,7 @@ impl Request<'_> {
     fn lookup(&self, plan: &Plan) -> Option<Lookup> {
         let lookup = Lookup::new(plan.method.interface, |link| self.space.tracks[link].dtype)?;
         let input = usize::from(lookup.input);
-        let has_tabler = plan.method.loops.tabler.is_some();
+        let has_tabler = plan.method.loops.stand_in.table.is_some();
         (has_tabler && !is_constant(&self.space.tracks[input], plan.rows.joined)).then_some(lookup)
     }
 

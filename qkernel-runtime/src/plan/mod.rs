@@ -13,6 +13,7 @@ pub(crate) mod cost;
 pub(crate) mod direct;
 pub(crate) mod feed;
 pub(crate) mod groups;
+pub(crate) mod load;
 pub(crate) mod map;
 pub(crate) mod pieces;
 pub(crate) mod policy;

@@ -8,7 +8,7 @@
 use crate::abi::code::Loops;
 use crate::abi::frame::MAX_STEP;
 use crate::abi::interface::{Access, Interface};
-pub(crate) use crate::abi::table::Lookup;
+pub(crate) use crate::abi::stand_in::Lookup;
 use crate::dtype::DType;
 use crate::isa::Isa;
 use crate::isa::cpu::{self, Family};
@@ -103,7 +103,7 @@ impl Method {
     /// NEON splits and merges channels as it loads and stores them.
     #[inline]
     pub(crate) fn can_shuffle(&self) -> bool {
-        self.loops.shuffler.is_some() && self.loops.isa != Isa::Neon
+        self.loops.stand_in.shuffle.is_some() && self.loops.isa != Isa::Neon
     }
 
     /// The shortcut that pays on rows of `columns`, where `sharing` elements in a run have the same
@@ -118,7 +118,8 @@ impl Method {
         if self.can_shuffle() && columns >= SHUFFLE_FROM_COLUMNS {
             return Shortcut::Shuffle;
         }
-        let may_look_up = self.loops.tabler.is_some() && columns >= MAX_STEP && sharing >= ENTRIES;
+        let may_look_up =
+            self.loops.stand_in.table.is_some() && columns >= MAX_STEP && sharing >= ENTRIES;
         let table = may_look_up.then(lookup).flatten();
         match table.and_then(|table| table.if_it_pays(self.interface, self.loops.isa, sharing)) {
             Some(table) => Shortcut::Table(table),

@@ -267,7 +267,7 @@ impl Worker<'_> {
             rows,
             columns: stretch.len(),
             rereads: stores_outputs && (self.lines.rereads || overwrites_lodger),
-            large: fetches_inputs,
+            prefetching: fetches_inputs,
             streaming: self.job.streaming && stores_outputs && !map.stores_terms(),
         };
         let is_ragged_in_place = direct.rereads && stretch.len() & (direct.loops.step - 1) != 0;

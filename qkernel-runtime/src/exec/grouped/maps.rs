@@ -90,7 +90,7 @@ impl<'a> Kept<'a> {
         }
         let frame = Frame {
             params_move: self.params_move,
-            large: job.large,
+            prefetching: job.large,
             streaming: job.streaming,
             ..Frame::new(plan.tiling.rows, plan.rows.len, strips)
         };

@@ -65,7 +65,7 @@ pub(super) unsafe fn run(direct: &Direct, strips: &mut [Strip]) {
     for first in (0..direct.rows).step_by(most_rows) {
         let rows = most_rows.min(direct.rows - first);
         let mut frame = Frame {
-            large: direct.large,
+            prefetching: direct.prefetching,
             streaming: direct.streaming,
             ..Frame::new(rows, direct.columns, strips)
         };

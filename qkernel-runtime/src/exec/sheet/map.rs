@@ -163,7 +163,7 @@ impl<'a> Work<'a> {
             rows: extent.rows,
             columns: extent.columns,
             rereads: sheet.rereads,
-            large: false,
+            prefetching: false,
             streaming: false,
         };
         Some(Self {

@@ -5,7 +5,7 @@ mod map;
 use core::mem::{MaybeUninit, swap};
 
 use super::grouped::lines;
-use super::job::{self, Job};
+use super::job::Job;
 use super::scratch::Scratch;
 use crate::abi::frame::{Frame, Strip};
 use crate::abi::routine::{Body, Passes, Port, Routine};
@@ -17,6 +17,7 @@ use crate::operand::granularity::Granularity;
 use crate::options::Options;
 use crate::plan::cost::PREFETCHING_FROM_BYTES;
 use crate::plan::groups::Lines;
+use crate::plan::load::Load;
 use crate::plan::policy;
 use crate::plan::sheet::{Binder, FEW_ELEMENTS, Places, Reach, Sheet};
 use crate::tensor::Raw;
@@ -174,15 +175,8 @@ impl Small<'_> {
         let mut binder = Binder::new(routine.ports, lead, self.width, self.leads_results, group)?;
         let elements = binder.sheet.elements;
         let may_share = elements > FEW_ELEMENTS && !options.threads.is_caller();
-        if may_share
-            && job::pieces(
-                &options.threads,
-                isa,
-                &routine.body,
-                routine.ports,
-                elements,
-            ) > 1
-        {
+        let load = || Load::new(isa, &routine.body, routine.ports, elements);
+        if may_share && load().pieces(&options.threads) > 1 {
             return None;
         }
         let mut room = MaybeUninit::<Room>::uninit();

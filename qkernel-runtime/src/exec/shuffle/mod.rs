@@ -9,15 +9,18 @@ use self::blocks::Blocks;
 use self::triples::Triples;
 use crate::abi::frame::{Frame, Strip};
 use crate::abi::interface::{Interface, Link};
-use crate::abi::shuffler::Shuffler;
+use crate::abi::stand_in::StandIn;
 use crate::isa::Isa;
 use crate::simd::dispatch;
 
 /// What a program that only moves bytes names.
-pub const SHUFFLER: &Shuffler = &Shuffler { run };
+pub const SHUFFLE: &StandIn = &StandIn {
+    shuffle: Some(run),
+    ..StandIn::NONE
+};
 
 /// # Safety
-/// As for [`Shuffler::run`].
+/// As for a [`Shuffler`](crate::abi::stand_in::Shuffler).
 unsafe fn run(interface: &Interface, frame: &Frame, isa: Isa, rereads: bool) -> Range<usize> {
     let is_dense = |(strip, link): (&Strip, &Link)| {
         let is_interleaved = link.channels == 1 || strip.channel == isize::from(link.bytes);

@@ -1,5 +1,5 @@
-//! How a program that may be tabled reaches the code that does it. Only such a program names that
-//! code, so others do not link it.
+//! How a program reaches the runtime's code that may run in place of its vector loops. Only a
+//! program that can use such code names it, so others do not link it.
 
 use core::mem::MaybeUninit;
 use core::ops::Range;
@@ -9,14 +9,35 @@ use super::interface::Interface;
 use crate::dtype::DType;
 use crate::isa::Isa;
 
-/// The code that builds a program's table, and looks a frame's codes up in it.
+/// What may run in place of a program's vector loops.
 #[derive(Debug)]
-pub struct Tabler {
-    /// # Safety
-    /// The request's part is at least a register of codes wide, of a frame that is valid for the
-    /// uniform loop. Unless the request is the first, the memory has served this program.
-    pub(crate) run: unsafe fn(&mut TableMemory, TableRequest),
+pub struct StandIn {
+    /// For a program that loads only a byte.
+    pub(crate) table: Option<Tabler>,
+    /// For a program that only moves bytes.
+    pub(crate) shuffle: Option<Shuffler>,
 }
+
+impl StandIn {
+    pub(crate) const NONE: Self = Self {
+        table: None,
+        shuffle: None,
+    };
+}
+
+/// Builds a program's table, and looks a frame's codes up in it.
+///
+/// # Safety
+/// The request's part is at least a register of codes wide, of a frame that is valid for the
+/// uniform loop. Unless the request is the first, the memory has served this program.
+pub(crate) type Tabler = unsafe fn(&mut TableMemory, TableRequest);
+
+/// Follows a program's `moves` for what it can of each row, and returns those columns. Unless it is
+/// told that the output is read too, the next few may be written to.
+///
+/// # Safety
+/// The frame is valid for the program's loop.
+pub(crate) type Shuffler = unsafe fn(&Interface, &Frame, Isa, bool) -> Range<usize>;
 
 /// Room for a table, which lasts from frame to frame. It has no other field, since setting one
 /// would have the optimiser fill it all.

@@ -1,0 +1,97 @@
+//! How much a call computes and moves, and what that repays.
+
+use super::shortcut::least_cost;
+use crate::abi::code::Code;
+use crate::abi::routine::{Body, Port, Role};
+use crate::isa::Isa;
+use crate::isa::cpu::{self, Family, Level};
+use crate::threads::Crew;
+
+/// Calls that move more bytes than this would only flush the caches with their output, so they
+/// store past them.
+const STREAMING_FROM_BYTES: usize = 24 << 20;
+/// On Ice Lake and Zen 5, the shared cache takes stores more slowly than memory takes streaming ones.
+const STREAMING_FROM_BYTES_ON_NEWER_CPUS: usize = 8 << 20;
+
+/// Low estimates, in nanoseconds, so that threads are never woken for too little.
+const INSTRUCTION_NS: f32 = 0.1;
+const BYTE_NS: f32 = 0.01;
+
+pub(crate) struct Load<'a> {
+    isa: Isa,
+    ports: &'a [Port],
+    reduces: bool,
+    elements: usize,
+    /// What an element loads and stores.
+    element_bytes: usize,
+    /// Roughly the instructions spent on as many elements as a register has bytes.
+    cost: usize,
+}
+
+impl<'a> Load<'a> {
+    #[inline(never)]
+    pub(crate) fn new(isa: Isa, body: &Body, ports: &'a [Port], elements: usize) -> Self {
+        let cost_of = |code: &Code| least_cost(&code.interface, code.loops(isa.vector_bits()));
+        Self {
+            isa,
+            ports,
+            reduces: matches!(body, Body::Grouped(_)),
+            elements,
+            element_bytes: Port::tensor_bytes(ports),
+            cost: body.codes().map(cost_of).sum::<u32>() as usize,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn bytes(&self) -> usize {
+        self.elements.saturating_mul(self.element_bytes)
+    }
+
+    /// How many pieces some threads would share it among.
+    #[inline(never)]
+    pub(crate) fn pieces(&self, threads: &Crew) -> usize {
+        if threads.is_caller() {
+            return 1;
+        }
+        let lanes = (self.isa.vector_bits() / 8).max(4) as f32;
+        let arithmetic = self.cost as f32 * INSTRUCTION_NS / lanes;
+        let each = arithmetic.max(self.element_bytes as f32 * BYTE_NS);
+        threads.pieces(self.elements as f32 * each)
+    }
+
+    /// Streaming stores gain where the work waits for memory. Spread among much arithmetic they
+    /// lose, most of all when a step stores only one register.
+    pub(crate) fn repays_streaming(&self) -> bool {
+        let stores_one = self.outputs().map(Port::element_bytes).sum::<usize>() == 1;
+        let most_cost = match (cpu::family(), stores_one) {
+            // Plain stores to prefetched lines are 1.3 to 2 times as fast there.
+            (Family::Skylake, _) => return false,
+            (Family::IceLake, true) => 6 * self.element_bytes,
+            (Family::IceLake, false) => 10 * self.element_bytes,
+            (Family::Zen | Family::Other, true) => 8,
+            (Family::Zen | Family::Other, false) => 72,
+            // There they lose nothing, however much arithmetic lies between them.
+            (Family::Zen5, _) => usize::MAX,
+        };
+        let least_bytes = match cpu::has(Level::Avx512Vbmi) {
+            true => STREAMING_FROM_BYTES_ON_NEWER_CPUS,
+            false => STREAMING_FROM_BYTES,
+        };
+        self.bytes() >= least_bytes && self.cost <= most_cost
+    }
+
+    /// On Zen 5 a light map that streams one long row is a tenth faster without prefetches of its
+    /// own, unless it writes several planes while it reads from beyond the shared cache.
+    pub(crate) fn repays_prefetching_a_stream(&self) -> bool {
+        if cpu::family() != Family::Zen5 || self.reduces {
+            return true;
+        }
+        let is_heavy = self.cost > 6 * self.element_bytes;
+        let has_planes = self.outputs().map(Port::channels).sum::<usize>() > 1;
+        is_heavy || (has_planes && self.bytes() >= STREAMING_FROM_BYTES)
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &Port> {
+        self.ports.iter().filter(|port| port.role == Role::Output)
+    }
+}
