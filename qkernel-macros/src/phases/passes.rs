@@ -59,6 +59,7 @@ pub fn passes(
     let reduced = builder.group_maps(&targets(program, ports, PortRole::Reduced))?;
     let group_params = ports_read(&reduced, ports);
     last.groups.extend(reduced);
+    let ends_with_copy = builder.only_copies_a_total(&last);
     builder.passes.push(last);
 
     if builder.totals.len() > MAX_TOTALS {
@@ -73,6 +74,7 @@ pub fn passes(
         totals: builder.totals.into_iter().map(Number::bytes).collect(),
         takes_empty_groups: grouping.allows_empty,
         group_params,
+        ends_with_copy,
     })
 }
 
@@ -182,6 +184,17 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
+    fn only_copies_a_total(&self, pass: &Pass) -> bool {
+        let ([tied], None) = (&pass.groups[..], &pass.elements) else {
+            return false;
+        };
+        let Map { links, program, .. } = self.maps.item(tied.map);
+        let is_read = |&result: &Id| matches!(program.graph[result].op, Op::Read { .. });
+        matches!(tied.sources[..], [Source::Total(_), Source::Port(_)])
+            && links[0].has_shape_of(links[1])
+            && program.results.iter().all(is_read)
+    }
+
     /// The next pass with its maps, which store its terms and these `targets`.
     fn start_pass(&mut self, mut targets: Vec<Target>) -> Result<Pass, Excess> {
         let index = self.passes.len();

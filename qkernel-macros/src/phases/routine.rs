@@ -45,6 +45,8 @@ pub struct Passes {
     pub takes_empty_groups: bool,
     /// A bit for each port that a `Reduced` result depends on other than through a reduction.
     pub group_params: u128,
+    /// Whether all that the last pass does is to copy one total to its port.
+    pub ends_with_copy: bool,
 }
 
 impl Passes {

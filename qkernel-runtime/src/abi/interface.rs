@@ -1,5 +1,7 @@
 //! The memory that a program touches, and what it costs.
 
+use super::frame::Strip;
+
 /// The most links that a program may have.
 pub(crate) const MAX_LINKS: usize = 128;
 
@@ -112,6 +114,13 @@ impl Link {
 }
 
 impl Interface {
+    /// Whether any of its params differs from row to row of `strips`.
+    #[inline]
+    pub(crate) fn params_move(&self, strips: &[Strip]) -> bool {
+        let mut links = self.links.iter().zip(strips);
+        links.any(|(link, strip)| link.access == Access::Param && strip.row != 0)
+    }
+
     /// Whether a row's hoisted values take longer to compute than to fetch from a buffer.
     /// `is_gathered` tells the params whose rows' values would have to be brought together first.
     #[inline]

@@ -89,6 +89,8 @@ pub struct Passes {
     /// Bit `i` is set if a `Reduced` result depends on port `i` other than through a reduction, so
     /// that it must not vary inside a group.
     pub group_params: u128,
+    /// Whether the last pass is one map over groups, which copies a total to a port as it is.
+    pub ends_with_copy: bool,
     /// Bit `i` is set if a fold or a search reads port `i` where it lies.
     pub folded_ports: u128,
     /// Whether any map reads `Index`.

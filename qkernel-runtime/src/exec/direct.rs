@@ -5,12 +5,14 @@ use arrayvec::ArrayVec;
 use super::runner::{ALIGN_FROM_ELEMENTS, run_once};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{Frame, Strip};
-use crate::abi::interface::Access;
 use crate::dtype::DType;
 use crate::plan::direct::{MOST_LINKS, fitting_loops};
 use crate::plan::feed::Params;
 use crate::plan::shortcut::{self, Lookup, Method, Shortcut};
 use crate::simd::CACHE_LINE;
+
+/// Up to so many rows, redoing the work on params for each is quicker than asking if they differ.
+const FEW_ROWS: usize = 4;
 
 /// A map, the extent of its strips, and the loops that were chosen for that.
 #[derive(Clone, Copy)]
@@ -41,6 +43,7 @@ impl Direct {
         let frame = Frame {
             prefetching: self.prefetching,
             streaming: self.streaming,
+            params_move: self.rows <= FEW_ROWS || self.code.interface.params_move(strips),
             ..Frame::new(self.rows, self.columns - left_over, strips)
         };
         // SAFETY: the loop gets whole steps of an output that is read, and the rest follows.
@@ -123,10 +126,11 @@ impl Direct {
     fn method(&self, frame: &Frame, dtype_of: &dyn Fn(usize) -> DType) -> Method {
         let interface = &self.code.interface;
         let mut method = self.exact_method();
-        let mut links = frame.strips.iter().zip(interface.links);
-        let differ_by_row =
-            links.any(|(strip, link)| link.access == Access::Param && strip.row != 0);
-        let sharing_rows = if differ_by_row { 1 } else { frame.rows };
+        let sharing_rows = if interface.params_move(frame.strips) {
+            1
+        } else {
+            frame.rows
+        };
         let moves = |lookup: &Lookup| frame.strips[usize::from(lookup.input)].column != 0;
         let lookup = || Lookup::new(interface, dtype_of).filter(moves);
         method.shortcut = method.best_shortcut(frame.columns, sharing_rows * frame.columns, lookup);

@@ -70,9 +70,7 @@ impl Table {
             spare,
             ..
         } = request;
-        let mut links = frame.strips.iter().zip(interface.links);
-        let differ_by_row =
-            links.any(|(strip, link)| link.access == Access::Param && strip.row != 0);
+        let differ_by_row = interface.params_move(frame.strips);
         let together = if differ_by_row { 1 } else { rows.len() };
         for row in rows.step_by(together) {
             let sharing = Part {

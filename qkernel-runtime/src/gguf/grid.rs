@@ -1,4 +1,4 @@
-//! Cuts a call's values and bytes into blocks, and those into the lines that the specs take.
+//! Cuts a call's values and bytes into blocks.
 
 use alloc::format;
 use alloc::string::String;
@@ -6,12 +6,11 @@ use alloc::string::String;
 use arrayvec::ArrayVec;
 
 use super::format::Format;
-use crate::dtype::ElementType;
 use crate::error::Error;
-use crate::tensor::{MAX_RANK, View, ViewMut};
+use crate::tensor::MAX_RANK;
 
-/// With room for the axes that a block adds. A view refuses more than it can hold.
-type Shape = ArrayVec<usize, { MAX_RANK + 2 }>;
+/// With room for the axis that a block adds. A view refuses more than it can hold.
+type Shape = ArrayVec<usize, { MAX_RANK + 1 }>;
 
 /// The values or the bytes of a call.
 pub(super) struct Side<'a> {
@@ -22,7 +21,7 @@ pub(super) struct Side<'a> {
 
 /// The axes that lead from block to block, in the row-major order of both operands.
 pub(super) struct Grid {
-    format: Format,
+    /// One more leads through a block.
     shape: Shape,
 }
 
@@ -38,7 +37,7 @@ impl Side<'_> {
         let (row, outer) = self.shape.split_last().filter(|_| !self.is_contiguous)?;
         let outer = outer.iter().copied().filter(|&len| len != 1);
         row.is_multiple_of(block)
-            .then(|| outer.chain([row / block]).collect())
+            .then(|| outer.chain([row / block, block]).collect())
     }
 
     #[cold]
@@ -71,50 +70,16 @@ impl Grid {
         let shape = match (values.own_grid(block_len), bytes.own_grid(block_bytes)) {
             (Some(own), Some(other)) if own.len() < other.len() => other,
             (Some(own), _) | (None, Some(own)) => own,
-            (None, None) => Shape::from_iter([count]),
+            (None, None) => Shape::from_iter([count, block_len]),
         };
-        Ok(Self { format, shape })
+        Ok(Self { shape })
     }
 
-    /// The shape of the bytes, such that a slice of the last axis is the same for every column.
+    /// The shape of an operand whose blocks are so long.
     #[inline]
-    pub(super) fn of_blocks(&self) -> Shape {
-        self.and(&[1, self.format.block_bytes()])
-    }
-
-    /// `len` elements of each block, with an axis of columns and then, if there are several, one of
-    /// lines.
-    #[inline]
-    pub(super) fn columns<'a, T: ElementType>(
-        &self,
-        view: View<'a, T>,
-        len: usize,
-    ) -> Result<View<'a, T>, Error> {
-        let line_len = self.format.line_len();
-        if len == line_len {
-            return view.reshape(&self.and(&[len]));
-        }
-        view.reshape(&self.and(&[len / line_len, line_len]))?
-            .transpose(-1, -2)
-    }
-
-    /// As [`Self::columns`], for an output.
-    #[inline]
-    pub(super) fn columns_mut<'a, T: ElementType>(
-        &self,
-        view: ViewMut<'a, T>,
-        len: usize,
-    ) -> Result<ViewMut<'a, T>, Error> {
-        let line_len = self.format.line_len();
-        if len == line_len {
-            return view.reshape(&self.and(&[len]));
-        }
-        view.reshape(&self.and(&[len / line_len, line_len]))?
-            .transpose(-1, -2)
-    }
-
-    #[inline]
-    fn and(&self, inner: &[usize]) -> Shape {
-        self.shape.iter().chain(inner).copied().collect()
+    pub(super) fn of_blocks(&mut self, len: usize) -> &[usize] {
+        let last = self.shape.len() - 1;
+        self.shape[last] = len;
+        &self.shape
     }
 }

@@ -114,32 +114,40 @@ fn read<B: ElementType, O: ElementType>(
     bytes: View<B>,
     output: ViewMut<O>,
 ) -> Result<(), Error> {
-    let grid = Grid::new(format, side!(output), side!(bytes))?;
-    let blocks = bytes.reshape(&grid.of_blocks())?;
+    let mut grid = Grid::new(format, side!(output), side!(bytes))?;
+    let blocks = bytes.reshape(grid.of_blocks(format.block_bytes()))?;
+    let mut output = output.reshape(grid.of_blocks(format.block_len()))?;
+    output.keep_lines(0..format.block_len(), format.line_len())?;
     let codes = format.codes();
-    let before = || blocks.slice(-1, ..codes.start);
-    let after = || blocks.slice(-1, codes.end..);
-    let q = grid.columns(blocks.slice(-1, codes.clone())?, codes.len())?;
-    let output = grid.columns_mut(output, format.block_len())?;
+    let [mut q, mut before, mut after] = [blocks; 3];
+    q.keep_lines(codes.clone(), format.line_len())?;
+    // As lines of one byte, the others are the same for every column.
+    if codes.start > 0 {
+        before.keep_lines(0..codes.start, 1)?;
+    }
+    if codes.end < format.block_bytes() {
+        after.keep_lines(codes.end..format.block_bytes(), 1)?;
+    }
+    let (q, before, after) = (&q, &before, &after);
 
     macro_rules! run {
         ($kernel:ident, $($input:expr),*) => {
-            crate::dispatch_with!("gguf::dequantize", [decode::specs::$kernel()], options, $($input,)* output)
+            crate::dispatch_with!("gguf::dequantize", [decode::specs::$kernel()], options, $($input,)* &mut output)
         };
     }
     match format {
-        Format::Q8_0 => run!(q8_0_kernel, q.reinterpret::<i8>()?, before()?),
-        Format::Q4_0 => run!(q4_0_kernel, q, before()?),
-        Format::Q4_1 => run!(q4_1_kernel, q, before()?),
-        Format::Q5_0 => run!(q5_0_kernel, q, &decode::COLUMN_BITS, before()?),
-        Format::Q5_1 => run!(q5_1_kernel, q, &decode::COLUMN_BITS, before()?),
-        Format::Q2K => run!(q2_k_kernel, q, before()?, after()?),
-        Format::Q3K => run!(q3_k_kernel, q, after()?),
-        Format::Q4K => run!(q4_k_kernel, q, before()?),
-        Format::Q5K => run!(q5_k_kernel, q, before()?),
-        Format::Q6K => run!(q6_k_kernel, q, after()?),
-        Format::Iq4Nl => run!(iq4_nl_kernel, q, before()?),
-        Format::Mxfp4 => run!(mxfp4_kernel, q, before()?),
+        Format::Q8_0 => run!(q8_0_kernel, q.reinterpret::<i8>()?, before),
+        Format::Q4_0 => run!(q4_0_kernel, q, before),
+        Format::Q4_1 => run!(q4_1_kernel, q, before),
+        Format::Q5_0 => run!(q5_0_kernel, q, &decode::COLUMN_BITS, before),
+        Format::Q5_1 => run!(q5_1_kernel, q, &decode::COLUMN_BITS, before),
+        Format::Q2K => run!(q2_k_kernel, q, before, after),
+        Format::Q3K => run!(q3_k_kernel, q, after),
+        Format::Q4K => run!(q4_k_kernel, q, before),
+        Format::Q5K => run!(q5_k_kernel, q, before),
+        Format::Q6K => run!(q6_k_kernel, q, after),
+        Format::Iq4Nl => run!(iq4_nl_kernel, q, before),
+        Format::Mxfp4 => run!(mxfp4_kernel, q, before),
     }
 }
 
@@ -149,16 +157,20 @@ fn write<X: ElementType, B: ElementType>(
     x: View<X>,
     bytes: ViewMut<B>,
 ) -> Result<(), Error> {
-    let grid = Grid::new(format, side!(x), side!(bytes))?;
-    let x = grid.columns(x, format.block_len())?;
-    let (shared, codes) = bytes
-        .reshape(&grid.of_blocks())?
-        .split_at(-1, format.codes().start)?;
+    let mut grid = Grid::new(format, side!(x), side!(bytes))?;
+    let mut x = x.reshape(grid.of_blocks(format.block_len()))?;
+    x.keep_lines(0..format.block_len(), format.line_len())?;
+    let blocks = bytes.reshape(grid.of_blocks(format.block_bytes()))?;
+    let codes = format.codes();
+    let (mut shared, mut q) = blocks.split_at(-1, codes.start)?;
+    q.keep_lines(0..codes.len(), format.line_len())?;
+    if codes.start > 0 {
+        shared.keep_lines(0..codes.start, 1)?;
+    }
     let options = &Options {
         group: None,
         ..*options
     };
-    let q = || grid.columns_mut(codes, format.codes().len());
 
     macro_rules! run {
         ($kernel:ident, $q:expr) => {
@@ -166,18 +178,18 @@ fn write<X: ElementType, B: ElementType>(
                 "gguf::quantize",
                 [encode::specs::$kernel()],
                 options,
-                x,
-                ($q, shared)
+                &x,
+                ($q, &mut shared)
             )
         };
     }
     match format {
-        Format::Q8_0 => run!(q8_0_kernel, q()?.reinterpret::<i8>()?),
-        Format::Q4_0 => run!(q4_0_kernel, q()?),
-        Format::Q4_1 => run!(q4_1_kernel, q()?),
-        Format::Q5_0 => run!(q5_0_kernel, q()?),
-        Format::Q5_1 => run!(q5_1_kernel, q()?),
-        Format::Mxfp4 => run!(mxfp4_kernel, q()?),
+        Format::Q8_0 => run!(q8_0_kernel, q.reinterpret::<i8>()?),
+        Format::Q4_0 => run!(q4_0_kernel, &mut q),
+        Format::Q4_1 => run!(q4_1_kernel, &mut q),
+        Format::Q5_0 => run!(q5_0_kernel, &mut q),
+        Format::Q5_1 => run!(q5_1_kernel, &mut q),
+        Format::Mxfp4 => run!(mxfp4_kernel, &mut q),
         _ => Err(Error::InvalidValue {
             operand: "format",
             value: format.to_string(),

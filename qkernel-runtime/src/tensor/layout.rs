@@ -79,6 +79,7 @@ impl Layout {
     }
 
     /// Any strides whose reach fits `isize` for elements of `dtype`.
+    #[inline]
     pub(crate) fn strided(shape: &[usize], strides: &[isize], dtype: DType) -> Result<Self, Error> {
         let len = count(shape)?;
         if strides.len() != shape.len() {
@@ -107,6 +108,7 @@ impl Layout {
     }
 
     /// The layout of lengths and strides whose rank, count and reach are within the limits.
+    #[inline]
     pub(super) fn from_axes(axes: impl IntoIterator<Item = (usize, isize)>) -> Self {
         let mut layout = Self::SCALAR;
         for (axis, (len, stride)) in axes.into_iter().enumerate() {
@@ -126,6 +128,25 @@ impl Layout {
         self.normalise();
     }
 
+    /// Makes the last axis `len` long, and adds one after it that leads through so many `lines` of
+    /// that length. They must lie within the old axis.
+    #[cfg(feature = "gguf")]
+    #[inline]
+    pub(super) fn add_lines(&mut self, len: usize, lines: usize) -> Result<(), Error> {
+        let rank = self.rank();
+        if rank == MAX_RANK {
+            return Err(Error::RankTooHigh {
+                rank: rank + 1,
+                max: MAX_RANK,
+            });
+        }
+        let stride = self.strides[rank - 1].wrapping_mul(len as isize);
+        self.shape[rank - 1] = len;
+        self.rank += 1;
+        self.set_axis(rank, lines, stride);
+        Ok(())
+    }
+
     #[inline]
     pub(super) fn swap_axes(&mut self, a: usize, b: usize) {
         self.shape.swap(a, b);
@@ -134,6 +155,7 @@ impl Layout {
     }
 
     /// Restores the invariants after lengths or strides have changed.
+    #[inline]
     fn normalise(&mut self) {
         let rank = self.rank();
         let mut count = 1;
@@ -188,6 +210,7 @@ impl Layout {
     }
 
     /// The length and stride of each axis.
+    #[inline]
     pub(super) fn axes(
         &self,
     ) -> impl DoubleEndedIterator<Item = (usize, isize)> + ExactSizeIterator + Clone {
@@ -204,6 +227,7 @@ impl Layout {
     }
 
     /// The least and the greatest offset of an element.
+    #[inline]
     pub(crate) fn extent(&self) -> (isize, isize) {
         self.axes()
             .fold((0, 0), |(least, greatest), (len, stride)| {

@@ -91,6 +91,19 @@ macro_rules! view_methods {
             Ok(self)
         }
 
+        /// A slice, a reshape and a transposition in one step, without their copies of the view.
+        #[cfg(feature = "gguf")]
+        #[inline]
+        pub(crate) fn keep_lines(
+            &mut self,
+            part: core::ops::Range<usize>,
+            line_len: usize,
+        ) -> Result<(), Error> {
+            let offset = self.window.layout.keep_lines(part, line_len)?;
+            self.window.advance(offset);
+            Ok(())
+        }
+
         /// Every `step`th element along `axis`, from the first, or backwards from the last if `step` is negative.
         ///
         /// # Errors

@@ -43,6 +43,25 @@ impl Layout {
         Ok(first as isize * stride)
     }
 
+    /// Keeps `part` of the last axis, as whole lines of `line_len`. That axis becomes their columns,
+    /// and a new one leads from line to line, unless all is one line of several columns.
+    #[cfg(feature = "gguf")]
+    pub(super) fn keep_lines(
+        &mut self,
+        part: Range<usize>,
+        line_len: usize,
+    ) -> Result<isize, Error> {
+        let last = self.axis(-1)?;
+        let stride = self.strides()[last];
+        assert!(!part.is_empty() && part.end <= self.shape()[last]);
+        if part.len() == line_len && line_len > 1 {
+            self.set_axis(last, line_len, stride);
+        } else {
+            self.add_lines(line_len, part.len() / line_len)?;
+        }
+        Ok(part.start as isize * stride)
+    }
+
     pub(super) fn region(&mut self, ranges: &[Range<usize>]) -> Result<isize, Error> {
         if ranges.len() > self.rank() {
             return Err(Error::RankMismatch {

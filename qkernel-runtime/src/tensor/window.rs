@@ -73,6 +73,7 @@ impl Window {
     }
 
     /// Part of a buffer of `bytes` bytes, with element `[0, .., 0]` at `offset` elements from its start.
+    #[inline]
     pub(super) fn strided(
         ptr: *mut u8,
         bytes: usize,
@@ -85,7 +86,9 @@ impl Window {
         if window.layout.len() == 0 {
             return Ok(window);
         }
-        let len = (bytes as u128 * 8 / dtype.bits() as u128).min(isize::MAX as u128) as usize;
+        // Sizes are powers of two, and a division of 128 bits is slow.
+        let len = (bytes as u128 * 8) >> dtype.bits().ilog2();
+        let len = len.min(isize::MAX as u128) as usize;
         let (least, greatest) = window.layout.extent();
         if ![least, greatest]
             .iter()

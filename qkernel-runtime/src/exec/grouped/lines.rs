@@ -2,6 +2,7 @@
 //! one frame.
 
 use core::ops::Range;
+use core::ptr::null_mut;
 
 use arrayvec::ArrayVec;
 
@@ -36,26 +37,22 @@ pub(in crate::exec) unsafe fn run(
     dtype_of: &dyn Fn(usize) -> DType,
     scratch: &mut Scratch,
 ) -> Option<()> {
-    let passes = lines.passes;
-    let plan = LinePlan::new(lines, scratch.room())?;
-    scratch.reserve(plan.bytes(passes), |scratch| {
-        let [terms, totals, index] = plan.buffers(passes);
-        let memory = scratch.take(terms + totals + index);
-        let mut worker = Worker {
-            job,
-            lines,
-            plan: &plan,
-            dtype_of,
-            terms: memory,
-            totals: memory.wrapping_add(terms),
-            index: memory.wrapping_add(terms + totals).cast(),
-            indexed: 0..0,
-            length: lines.len as u64,
-            tile: 0..0,
-        };
-        // SAFETY: the buffers are as the plan sized them.
-        unsafe { worker.run() };
-    });
+    let mut plan = LinePlan::whole(lines);
+    let bytes = plan.fit(lines, scratch.room())?;
+    let mut worker = Worker {
+        job,
+        lines,
+        plan: &plan,
+        dtype_of,
+        terms: null_mut(),
+        totals: null_mut(),
+        index: null_mut(),
+        indexed: 0..0,
+        length: lines.len as u64,
+        tile: 0..0,
+    };
+    // SAFETY: the plan is for these lines, and its bytes are reserved.
+    scratch.reserve(bytes, |scratch| unsafe { worker.run(scratch) });
     Some(())
 }
 
@@ -78,13 +75,19 @@ struct Worker<'a> {
 
 impl Worker<'_> {
     /// # Safety
-    /// As for [`run`], with buffers as the plan sized them.
+    /// As for [`run`], with the plan's bytes free in `scratch`.
     #[inline(always)]
-    unsafe fn run(&mut self) {
+    unsafe fn run(&mut self, scratch: &mut Scratch) {
+        let [terms, totals, index] = self.plan.buffers(self.lines.passes);
+        self.terms = scratch.take(terms + totals + index);
+        self.totals = self.terms.wrapping_add(terms);
+        self.index = self.totals.wrapping_add(totals).cast();
+        let passes = self.lines.passes.passes;
+        let needed = passes.len() - usize::from(self.plan.delivered.is_some());
         while self.tile.end < self.lines.groups {
             let first = self.tile.end;
             self.tile = first..self.lines.groups.min(first + self.plan.groups);
-            for (number, pass) in self.lines.passes.passes.iter().enumerate() {
+            for (number, pass) in passes[..needed].iter().enumerate() {
                 // SAFETY: the tile is within the lines, and the passes run in their order.
                 unsafe {
                     for map in pass.groups {
@@ -110,6 +113,10 @@ impl Worker<'_> {
 
     #[inline(always)]
     fn total(&self, total: u16) -> *mut u8 {
+        if let Some(delivered) = self.plan.delivered.filter(|own| own.total == total) {
+            let result = self.lines.strips[usize::from(delivered.port)];
+            return result.at(self.tile.start, 0).ptr;
+        }
         let before = usize::from(self.lines.passes.total_starts[usize::from(total)]);
         self.totals
             .wrapping_add(before * self.plan.total_capacity())
@@ -376,7 +383,7 @@ impl Worker<'_> {
             groups: 1,
             levels: self.total(fold.total),
             level_bytes: fold.folder.total_bytes,
-            partials: core::ptr::null_mut(),
+            partials: null_mut(),
             width: 0,
         };
         // SAFETY: the total has the plan's levels.

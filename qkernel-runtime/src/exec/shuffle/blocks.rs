@@ -105,9 +105,8 @@ impl VectorTask for Blocks<'_> {
             elements,
             ..
         } = self;
-        let [input, output] = [frame.strips[0], frame.strips[1]];
-        let from = input.column as usize;
-        let to = output.column as usize;
+        let from = frame.strips[0].column as usize;
+        let to = frame.strips[1].column as usize;
         let step = elements * S::BYTES / BLOCK;
         let reach = S::BYTES.div_ceil(from.min(to));
         let steps = (frame.columns + step).saturating_sub(reach) / step;
@@ -128,36 +127,21 @@ impl VectorTask for Blocks<'_> {
                     .as_ptr()
                     .cast(),
             );
-            for row in 0..frame.rows {
-                let source = input.at(row, 0).ptr;
-                let target = output.at(row, 0).ptr;
-                let turns = (0..steps).step_by(STEPS_A_TURN);
-                for first in turns {
-                    let loaded = source.add(first * step * from);
-                    let stored = target.add(first * step * to);
-                    if output.ahead != 0 {
-                        fetch(simd, stored, output.ahead, STEPS_A_TURN * S::BYTES);
-                    }
-                    // Loads that follow stores may wait for them.
-                    let mut registers = [constants; STEPS_A_TURN];
-                    for (index, register) in registers.iter_mut().enumerate() {
-                        *register = simd.load(loaded.add(index * step * from));
-                    }
-                    if moves_words {
-                        for register in &mut registers {
-                            let spread = simd.permute_words(*register, spread);
-                            let moved = simd.or(simd.permute_bytes(spread, sources), constants);
-                            *register = simd.permute_words(moved, close_up);
-                        }
-                    } else {
-                        for register in &mut registers {
-                            *register = simd.or(simd.permute_bytes(*register, sources), constants);
-                        }
-                    }
-                    for (index, register) in registers.into_iter().enumerate() {
-                        simd.store(stored.add(index * step * to), register);
-                    }
-                }
+            let shuffle = Shuffle {
+                simd,
+                sources,
+                constants,
+                words: moves_words.then_some([spread, close_up]),
+            };
+            if step * from == S::BYTES && step * to == S::BYTES {
+                // Constant distances take no registers.
+                let whole = Shuffle {
+                    words: None,
+                    ..shuffle
+                };
+                whole.run(frame, steps, [S::BYTES; 2]);
+            } else {
+                shuffle.run(frame, steps, [step * from, step * to]);
             }
         }
         steps * step
@@ -165,5 +149,62 @@ impl VectorTask for Blocks<'_> {
 
     fn run_scalar(self) -> usize {
         0
+    }
+}
+
+/// The tables of a shuffle, in registers.
+#[derive(Clone, Copy)]
+struct Shuffle<S: Simd> {
+    simd: S,
+    sources: S::Reg,
+    constants: S::Reg,
+    /// What spreads the words, and what closes them up.
+    words: Option<[S::Reg; 2]>,
+}
+
+impl<S: Simd> Shuffle<S> {
+    /// Takes whole turns of `steps` along each row, each `from` bytes on in the input and `to` in
+    /// the output.
+    ///
+    /// # Safety
+    /// The frame is valid, and each step's registers end within the row, on both sides.
+    #[inline(always)]
+    unsafe fn run(self, frame: &Frame, steps: usize, [from, to]: [usize; 2]) {
+        let simd = self.simd;
+        let [input, output] = [frame.strips[0], frame.strips[1]];
+        for row in 0..frame.rows {
+            for first in (0..steps).step_by(STEPS_A_TURN) {
+                let source = input.at(row, 0).ptr.wrapping_add(first * from);
+                let target = output.at(row, 0).ptr.wrapping_add(first * to);
+                if output.ahead != 0 {
+                    fetch(simd, target, output.ahead, STEPS_A_TURN * S::BYTES);
+                }
+                // Loads that follow stores may wait for them.
+                let mut registers = [self.constants; STEPS_A_TURN];
+                for (index, register) in registers.iter_mut().enumerate() {
+                    // SAFETY: the step's input lies within the row.
+                    *register = unsafe { simd.load(source.add(index * from)) };
+                }
+                for (index, register) in registers.into_iter().enumerate() {
+                    // SAFETY: so does its output.
+                    unsafe { simd.store(target.add(index * to), self.of(register)) };
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn of(self, loaded: S::Reg) -> S::Reg {
+        let Some([spread, close_up]) = self.words else {
+            return self.within_blocks(loaded);
+        };
+        let moved = self.within_blocks(self.simd.permute_words(loaded, spread));
+        self.simd.permute_words(moved, close_up)
+    }
+
+    #[inline(always)]
+    fn within_blocks(self, elements: S::Reg) -> S::Reg {
+        let moved = self.simd.permute_bytes(elements, self.sources);
+        self.simd.or(moved, self.constants)
     }
 }

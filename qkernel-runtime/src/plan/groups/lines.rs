@@ -1,10 +1,11 @@
 //! Groups that are rows or columns of their operands, and so need no copy and no plan for each map.
 
 use super::sizing::{
-    Arrangement, LONGEST_STRETCH, MOST_GROUPS, is_read_once, levels_for, visits, whole_vectors,
+    Arrangement, LONGEST_STRETCH, MOST_GROUPS, is_read_once, levels_for, visits, visits_elements,
+    whole_vectors,
 };
 use crate::abi::frame::Strip;
-use crate::abi::routine::{Pass, Passes, Port, Role};
+use crate::abi::routine::{Pass, Passes, Port, Role, Source};
 use crate::fold::{PARTIALS, RUN};
 use crate::isa::cpu::{self, Family};
 use crate::plan::direct::{MOST_LINKS, lies_for_vectors};
@@ -16,6 +17,8 @@ const CACHED_BYTES: usize = 16 << 10;
 /// On Zen, and from Ice Lake on, the second level is fast enough. A tile of several long rows shares
 /// the work on them and hides the latency of their sums. One of a large call leaves room for the next.
 const SECOND_LEVEL_BYTES: usize = 256 << 10;
+/// Terms that are folded at once stay in the first level, among the inputs that stream through it.
+const PASSING_TERM_BYTES: usize = 8 << 10;
 /// Shorter groups may gain by a planned map, which can join them into longer rows.
 const LONG: usize = 128;
 /// Up to so many elements in groups that fill a vector, planning would take longer than it saves.
@@ -51,6 +54,13 @@ pub(crate) struct Lodger {
     pub(crate) port: u8,
 }
 
+/// A total that is its result as it is, and so is kept there. The pass that would copy it is left out.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Delivered {
+    pub(crate) total: u16,
+    pub(crate) port: u8,
+}
+
 /// How the passes cover some [`Lines`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LinePlan {
@@ -60,6 +70,7 @@ pub(crate) struct LinePlan {
     pub(crate) stretch: usize,
     pub(crate) levels: usize,
     pub(crate) lodger: Option<Lodger>,
+    pub(crate) delivered: Option<Delivered>,
     /// Whether every port's columns lie as vector loops need.
     pub(crate) are_adjacent: bool,
     /// How the ports that are folded lie. Terms always lie as lines.
@@ -69,40 +80,54 @@ pub(crate) struct LinePlan {
 }
 
 impl LinePlan {
-    /// `None` if the lines do not suit, or a tile's buffers would not fit `room`.
+    /// All the lines as one tile, which has yet to be [fitted](Self::fit).
     #[inline]
-    pub(crate) fn new(lines: &Lines, room: usize) -> Option<Self> {
-        let Lines { passes, len, .. } = *lines;
-        let elements = lines.groups * len;
-        let mut plan = Self {
+    pub(crate) fn whole(lines: &Lines) -> Self {
+        Self {
             groups: lines.groups,
-            stretch: len,
+            stretch: lines.len,
             levels: 1,
             lodger: None,
+            delivered: lines.delivered(),
             are_adjacent: false,
             arrangement: Arrangement::Lines,
-            term_bytes: passes.term_bytes(),
-        };
-        let Some(are_adjacent) = lines.are_adjacent() else {
-            return plan.side_by_side(lines, room);
-        };
-        plan.are_adjacent = are_adjacent;
-        let is_few = elements <= FEW_ELEMENTS && len >= FILLS_A_VECTOR;
-        let needs_no_plan = || len > LONG || lines.suit_short_groups();
-        let suits = elements <= FEW_SCALARS || (plan.are_adjacent && (is_few || needs_no_plan()));
-        if !suits || passes.most_links > MOST_LINKS {
+            term_bytes: lines.passes.term_bytes(),
+        }
+    }
+
+    /// Cuts the tile down to the caches and to `room`, and returns the scratch that it then takes.
+    /// `None` if the lines do not suit, or it does not fit.
+    ///
+    /// It works in place, since a copy of fields that were just stored would wait for those.
+    #[inline]
+    pub(crate) fn fit(&mut self, lines: &Lines, room: usize) -> Option<usize> {
+        if lines.passes.most_links > MOST_LINKS {
             return None;
         }
-        if elements > ONE_TILE {
-            plan.fit_to_cache(lines, room);
+        match lines.are_adjacent() {
+            Some(are_adjacent) => self.fit_rows(lines, are_adjacent, room)?,
+            None => self.fit_lanes(lines)?,
         }
-        (plan.bytes(passes) <= room).then_some(plan)
+        Some(self.bytes(lines.passes)).filter(|&bytes| bytes <= room)
+    }
+
+    #[inline]
+    fn fit_rows(&mut self, lines: &Lines, are_adjacent: bool, room: usize) -> Option<()> {
+        self.are_adjacent = are_adjacent;
+        let elements = lines.groups * lines.len;
+        let is_few = elements <= FEW_ELEMENTS && lines.len >= FILLS_A_VECTOR;
+        let needs_no_plan = || lines.len > LONG || lines.suit_short_groups();
+        let suits = elements <= FEW_SCALARS || (are_adjacent && (is_few || needs_no_plan()));
+        if suits && elements > ONE_TILE {
+            self.fit_to_cache(lines, room);
+        }
+        suits.then_some(())
     }
 
     /// Takes groups in lanes, if they lie so, no map goes over their elements, and they need no
     /// partials.
     #[inline(never)]
-    fn side_by_side(mut self, lines: &Lines, room: usize) -> Option<Self> {
+    fn fit_lanes(&mut self, lines: &Lines) -> Option<()> {
         let passes = lines.passes;
         let mut places = lines.ports.iter().zip(lines.strips).enumerate();
         let are_in_lanes = places.all(|(index, (port, strip))| match port.role {
@@ -114,13 +139,9 @@ impl LinePlan {
         let mut folds = passes.passes.iter().flat_map(|pass| pass.folds);
         let is_free = lines.only_folds() && folds.all(|fold| !fold.folder.is_ordered);
         let longest = if is_free { RUN } else { PARTIALS };
-        let suits = are_in_lanes && !has_maps && lines.len <= longest;
-        if !suits || passes.most_links > MOST_LINKS {
-            return None;
-        }
         self.arrangement = Arrangement::Lanes;
         self.groups = lines.groups.min(MOST_GROUPS);
-        (self.bytes(passes) <= room).then_some(self)
+        (are_in_lanes && !has_maps && lines.len <= longest).then_some(())
     }
 
     #[inline(never)]
@@ -154,6 +175,9 @@ impl LinePlan {
             if !is_read_once(passes) {
                 groups = groups.min(cached_elements / len);
             }
+            if lines.only_reduces() && self.term_bytes > 0 {
+                groups = groups.min(PASSING_TERM_BYTES / (len * self.term_bytes));
+            }
             self.groups = whole_vectors(groups, lines.groups);
         }
     }
@@ -182,7 +206,7 @@ impl LinePlan {
 
     /// The scratch that a tile takes.
     #[inline]
-    pub(crate) fn bytes(&self, passes: &Passes) -> usize {
+    fn bytes(&self, passes: &Passes) -> usize {
         let [terms, totals, index] = self.buffers(passes);
         terms + totals + index + CACHE_LINE
     }
@@ -236,6 +260,12 @@ impl Lines<'_> {
         passes.all(|pass| pass.elements.is_empty() && pass.searches.is_empty())
     }
 
+    /// Whether only the first pass goes over the elements.
+    #[inline]
+    fn only_reduces(&self) -> bool {
+        !self.passes.passes[1..].iter().any(visits_elements)
+    }
+
     /// Whether a plan would do no better on short groups: the maps over groups run in vectors, and
     /// any over elements run on whole vectors, with no estimate to prepare.
     #[inline(never)]
@@ -259,6 +289,21 @@ impl Lines<'_> {
             Family::IceLake | Family::Zen | Family::Zen5 => SECOND_LEVEL_BYTES,
             Family::Skylake | Family::Other => CACHED_BYTES,
         }
+    }
+
+    /// A longer group's total has more levels than its result has room for.
+    #[inline]
+    fn delivered(&self) -> Option<Delivered> {
+        if !self.passes.ends_with_copy || self.len > RUN {
+            return None;
+        }
+        let copy = self.passes.passes.last()?.groups.first()?;
+        let &[Source::Total(total), Source::Port(port)] = copy.sources else {
+            return None;
+        };
+        let bytes = isize::from(self.ports[usize::from(port)].bytes);
+        let are_adjacent = self.groups == 1 || self.strips[usize::from(port)].row == bytes;
+        are_adjacent.then_some(Delivered { total, port })
     }
 
     fn lodger(&self) -> Option<Lodger> {

@@ -15,6 +15,8 @@ pub(super) const MOST_ELEMENTS: usize = PREFETCHING_FROM_BYTES;
 /// Beyond this many elements, rows or layers, a planned way may gain more than planning costs.
 pub(crate) const FEW_ELEMENTS: usize = 4096;
 const FEW_ROWS: usize = 64;
+/// Doing the work on the params of so many rows at once saves less than planning it costs.
+const UNPREPARED_ROWS: usize = 256;
 const FEW_LAYERS: usize = 16;
 /// It gains nothing on rows of this length.
 const LONG_ROW: usize = 256;
@@ -229,8 +231,7 @@ impl Sheet {
             .saturating_mul(code.interface.streamed_bytes());
         let mut links = strips.iter().zip(code.interface.links);
         let repeats = links.any(|(strip, link)| link.access == Access::Load && strip.column == 0);
-        let mut links = strips.iter().zip(code.interface.links);
-        let params_move = links.any(|(strip, link)| link.access == Access::Param && strip.row != 0);
+        let params_move = code.interface.params_move(strips);
         let loops = code.loops(isa.vector_bits());
         let is_prepared = params_move && prepares_estimate(extent.columns);
         let may_estimate = loops.estimate.is_some() && (is_prepared || self.params_vary);
@@ -239,7 +240,9 @@ impl Sheet {
             let row = strips[link].row;
             row != 0 && row != isize::from(code.interface.links[link].bytes)
         };
-        let may_prepare = params_move && code.interface.gains_by_preparing(is_gathered);
+        let may_prepare = params_move
+            && extent.rows > UNPREPARED_ROWS
+            && code.interface.gains_by_preparing(is_gathered);
         // Rows that have the same params may be joined, and share a shortcut.
         let may_join = !params_move
             && (extent.columns == loops.step || (code.interface.has_shortcut && !self.params_vary));
