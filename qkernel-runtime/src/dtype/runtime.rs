@@ -85,7 +85,7 @@ impl DType {
     }
 
     /// The least and the greatest value of an integer dtype.
-    #[inline]
+    #[inline(always)]
     pub const fn integer_range(self) -> Option<(i128, i128)> {
         let count = 1_i128 << self.bits();
         match self.kind() {

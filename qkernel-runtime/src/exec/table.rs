@@ -1,6 +1,6 @@
 //! Computes a program's results for all 256 codes with its own loop, and looks them up.
 
-use arrayvec::ArrayVec;
+use core::mem::replace;
 
 use super::line::{Apply, Fit, Line};
 use super::part::Part;
@@ -12,7 +12,7 @@ use crate::abi::stand_in::{StandIn, TableMemory, TableRequest};
 use crate::dtype::DType;
 use crate::isa::Isa;
 use crate::plan::shortcut::{ENTRIES, Lookup, MOST_TABLE_PARAMS};
-use crate::simd::{Simd, VectorTask, dispatch};
+use crate::simd::{Simd, VectorTask, dispatch, unaligned};
 
 /// What a program that may be tabled names.
 pub const TABLE: &StandIn = &StandIn {
@@ -42,8 +42,44 @@ struct Table {
     planes: [[u8; ENTRIES]; 4],
     /// A formula that gives the same bytes for less.
     line: Option<Line>,
-    /// The params that it was built for.
-    params: Option<ArrayVec<u64, MOST_TABLE_PARAMS>>,
+    params: Params,
+}
+
+/// Every channel of the params that a table was built for.
+struct Params {
+    values: [u64; MOST_TABLE_PARAMS],
+    /// False before the first table.
+    are_known: bool,
+}
+
+impl Params {
+    /// Notes those that the strips hold, and returns whether the last were the same.
+    ///
+    /// # Safety
+    /// The strips hold a row's params.
+    #[inline(always)]
+    unsafe fn are_same_else_replace(&mut self, interface: &Interface, strips: &[Strip]) -> bool {
+        let mut are_same = replace(&mut self.are_known, true);
+        let mut place = 0;
+        let links = strips.iter().zip(interface.links);
+        for (strip, link) in links.filter(|(_, link)| link.access == Access::Param) {
+            for channel in 0..link.channels as usize {
+                let address = strip.address(0, 0, channel);
+                // SAFETY: the channel is a value of so many bytes.
+                let value = unsafe {
+                    match link.bytes {
+                        1 => unaligned::read::<u8>(address).into(),
+                        2 => unaligned::read::<u16>(address).into(),
+                        4 => unaligned::read::<u32>(address).into(),
+                        _ => unaligned::read(address),
+                    }
+                };
+                are_same &= replace(&mut self.values[place], value) == value;
+                place += 1;
+            }
+        }
+        are_same
+    }
 }
 
 impl Table {
@@ -52,7 +88,10 @@ impl Table {
             results: [0; ENTRIES],
             planes: [[0; ENTRIES]; 4],
             line: None,
-            params: None,
+            params: Params {
+                values: [0; MOST_TABLE_PARAMS],
+                are_known: false,
+            },
         }
     }
 
@@ -118,23 +157,10 @@ impl Table {
         lookup: Lookup,
         strips: &mut [Strip],
     ) {
-        let links = strips.iter().zip(interface.links);
-        let params = links.filter(|(_, link)| link.access == Access::Param);
-        let values = params.map(|(strip, link)| {
-            let mut value = [0; 8];
-            // SAFETY: a param's strip is at its value, which has at most 8 bytes.
-            unsafe {
-                strip
-                    .ptr
-                    .copy_to_nonoverlapping(value.as_mut_ptr(), link.bytes.into())
-            };
-            u64::from_ne_bytes(value)
-        });
-        let values = Some(values.collect());
-        if self.params == values {
+        // SAFETY: the strips hold the params.
+        if unsafe { self.params.are_same_else_replace(interface, strips) } {
             return;
         }
-        self.params = values;
 
         let codes = all_codes(lookup.dtype).as_ptr().cast_mut();
         let bytes = lookup.output_bytes(interface);

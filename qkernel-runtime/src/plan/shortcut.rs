@@ -15,7 +15,7 @@ use crate::isa::cpu::{self, Family};
 use crate::simd::lookup256_cost;
 
 pub(crate) const ENTRIES: usize = 256;
-/// A table keeps the params that it was built for, and has room for this many.
+/// A table keeps the params that it was built for, and has room for this many values.
 pub(crate) const MOST_TABLE_PARAMS: usize = 20;
 /// What building a table costs besides running the loop on its entries, in instructions for each
 /// byte of a result.
@@ -145,7 +145,12 @@ impl Lookup {
         let (output, ..=4) = only(Access::Store)? else {
             return None;
         };
-        (interface.links.len() <= MOST_TABLE_PARAMS).then(|| Self {
+        let params = interface
+            .links
+            .iter()
+            .filter(|link| link.access == Access::Param);
+        let values: usize = params.map(|link| link.channels as usize).sum();
+        (values <= MOST_TABLE_PARAMS).then(|| Self {
             input: input as u8,
             output: output as u8,
             dtype: dtype_of(input),

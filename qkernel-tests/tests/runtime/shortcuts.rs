@@ -282,3 +282,32 @@ fn a_table_looks_up_nothing_twice_in_place() {
         }
     }
 }
+
+/// Where the header is the same all along a row, it is taken as a param, and the rest is a table.
+#[qkernel]
+fn decode(code: u8, header: [u8; 2]) -> u16 {
+    let level = code * (header[0] as f32 * 0.5) + header[1];
+    (level * 200.0 / (level + 9.0)).sqrt() * (level / 3.0).sqrt()
+}
+
+#[test]
+fn a_table_is_made_anew_when_any_channel_of_a_param_changes() {
+    const LEN: usize = 8192;
+    let headers = [[3_u8, 10], [3, 200], [7, 200]];
+    let codes: Vec<u8> = (0..3 * LEN).map(|at| (at * 7) as u8).collect();
+    let decoded = |(at, &code): (usize, &u8)| {
+        let [gain, offset] = headers[at / LEN].map(f32::from);
+        let level = f32::from(code) * (gain * 0.5) + offset;
+        let value = (level * 200.0 / (level + 9.0)).sqrt() * (level / 3.0).sqrt();
+        value.round_ties_even() as u16
+    };
+    let expected: Vec<u16> = codes.iter().enumerate().map(decoded).collect();
+    let codes = View::new(&codes, &[3, LEN]).unwrap();
+    let headers = View::new(headers.as_flattened(), &[3, 1, 2]).unwrap();
+    for options in ways(&mut Random(1)) {
+        let mut out = vec![0; 3 * LEN];
+        let rows = ViewMut::new(&mut out, &[3, LEN]).unwrap();
+        decode_with(&options, codes, headers, rows).unwrap();
+        assert!(out == expected, "{options:?}");
+    }
+}
