@@ -34,7 +34,7 @@ fn passes(passes: &Passes) -> String {
     format!(
         "__qk::Passes {{
             passes: {}, terms: &{:?}, totals: &{:?}, term_starts: &{:?}, total_starts: &{:?},
-            takes_empty_groups: {}, group_params: {}, ends_with_copy: {},
+            longest_group: {}, takes_empty_groups: {}, group_params: {}, ends_with_copy: {},
             folded_ports: {}, has_index: {}, most_links: {},
         }}",
         slice(passes.passes.iter().map(pass)),
@@ -42,6 +42,7 @@ fn passes(passes: &Passes) -> String {
         passes.totals,
         starts(&passes.terms),
         starts(&passes.totals),
+        passes.longest_group,
         passes.takes_empty_groups,
         passes.group_params,
         passes.ends_with_copy,

@@ -72,6 +72,7 @@ pub fn passes(
         passes: builder.passes,
         terms: term_bytes,
         totals: builder.totals.into_iter().map(Number::bytes).collect(),
+        longest_group: grouping.longest,
         takes_empty_groups: grouping.allows_empty,
         group_params,
         ends_with_copy,

@@ -42,6 +42,7 @@ pub struct Passes {
     pub terms: Vec<u32>,
     /// The bytes of each total.
     pub totals: Vec<u32>,
+    pub longest_group: u64,
     pub takes_empty_groups: bool,
     /// A bit for each port that a `Reduced` result depends on other than through a reduction.
     pub group_params: u128,

@@ -84,6 +84,8 @@ pub struct Passes {
     pub term_starts: &'static [u16],
     /// The same for the totals.
     pub total_starts: &'static [u16],
+    /// The most elements that a group may have. The ranges of its values rest on that.
+    pub longest_group: u64,
     /// Whether every reduction has a value for an empty group. Folds then give their identity.
     pub takes_empty_groups: bool,
     /// Bit `i` is set if a `Reduced` result depends on port `i` other than through a reduction, so

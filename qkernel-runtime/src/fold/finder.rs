@@ -17,7 +17,7 @@ const WINDOW: usize = 64;
 /// streams, and a row's number must fit a byte.
 const BAND: usize = 32;
 
-type Loop = unsafe fn(Isa, &Tile, *const u8, u64, *mut u64);
+type Loop = unsafe fn(Isa, &Tile, *const u8, u64, *mut u8);
 
 /// The loops that search terms of one type. Only those that a program names are compiled.
 ///
@@ -51,7 +51,7 @@ impl Finder {
         tile: &Tile,
         extremes: *const u8,
         first: u64,
-        positions: *mut u64,
+        positions: *mut u8,
     ) {
         // SAFETY: the caller lends terms of the size that the loop was made for, and positions.
         unsafe { (self.across)(isa, tile, extremes, first, positions) }
@@ -70,7 +70,7 @@ impl Finder {
         tile: &Tile,
         extremes: *const u8,
         first: u64,
-        positions: *mut u64,
+        positions: *mut u8,
     ) {
         // SAFETY: the caller lends terms of the size that the loop was made for, and positions.
         unsafe { (self.down)(isa, tile, extremes, first, positions) }
@@ -84,13 +84,13 @@ unsafe fn search<T: Number, const IS_ACROSS: bool>(
     tile: &Tile,
     extremes: *const u8,
     first: u64,
-    positions: *mut u64,
+    positions: *mut u8,
 ) {
     let task = Search::<T, IS_ACROSS> {
         tile: *tile,
         extremes,
         first,
-        positions: positions.cast(),
+        positions,
         term: PhantomData,
     };
     if const { size_of::<T>() > 8 } {

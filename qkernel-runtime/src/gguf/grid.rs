@@ -9,13 +9,14 @@ use super::format::Format;
 use crate::error::Error;
 use crate::tensor::MAX_RANK;
 
-/// With room for the axis that a block adds. A view refuses more than it can hold.
-type Shape = ArrayVec<usize, { MAX_RANK + 1 }>;
+/// With room for the axes of both operands. A view refuses more than it can hold.
+type Shape = ArrayVec<usize, { 2 * MAX_RANK }>;
 
 /// The values or the bytes of a call.
 pub(super) struct Side<'a> {
     pub(super) operand: &'static str,
     pub(super) shape: &'a [usize],
+    pub(super) strides: &'a [isize],
     pub(super) is_contiguous: bool,
 }
 
@@ -31,13 +32,18 @@ impl Side<'_> {
         self.shape.iter().product()
     }
 
-    /// A grid that keeps this operand's rows apart, if they have gaps and hold whole blocks.
-    #[inline]
-    fn own_grid(&self, block: usize) -> Option<Shape> {
-        let (row, outer) = self.shape.split_last().filter(|_| !self.is_contiguous)?;
-        let outer = outer.iter().copied().filter(|&len| len != 1);
-        row.is_multiple_of(block)
-            .then(|| outer.chain([row / block, block]).collect())
+    /// Notes after how many blocks each of its gaps comes. One within a block is left out.
+    fn note_gaps(&self, block: usize, gaps: &mut Shape) {
+        let axes = self.shape.iter().zip(self.strides);
+        let mut within = 1;
+        let mut gapless_stride = None;
+        for (&len, &stride) in axes.rev().filter(|&(&len, _)| len > 1) {
+            if gapless_stride.is_some_and(|gapless| gapless != stride) && within % block == 0 {
+                gaps.push(within / block);
+            }
+            within *= len;
+            gapless_stride = Some(stride.wrapping_mul(len as isize));
+        }
     }
 
     #[cold]
@@ -66,12 +72,13 @@ impl Grid {
             let expected = format!("{needed}, to hold {} values as {format}", values.len());
             return Err(bytes.wrong_length(expected));
         }
-        // Any axis can be split, so the grid with more axes suits the other operand too.
-        let shape = match (values.own_grid(block_len), bytes.own_grid(block_bytes)) {
-            (Some(own), Some(other)) if own.len() < other.len() => other,
-            (Some(own), _) | (None, Some(own)) => own,
-            (None, None) => Shape::from_iter([count, block_len]),
-        };
+        let mut shape = Shape::from_iter([count, block_len]);
+        if !values.is_contiguous || !bytes.is_contiguous {
+            let mut gaps = Shape::new();
+            values.note_gaps(block_len, &mut gaps);
+            bytes.note_gaps(block_bytes, &mut gaps);
+            split_at_gaps(&mut shape, &mut gaps);
+        }
         Ok(Self { shape })
     }
 
@@ -81,5 +88,19 @@ impl Grid {
         let last = self.shape.len() - 1;
         self.shape[last] = len;
         &self.shape
+    }
+}
+
+/// Splits the first axis at each gap. One that does not nest with the others is left, and then
+/// reshaping refuses its operand.
+fn split_at_gaps(shape: &mut Shape, gaps: &mut [usize]) {
+    gaps.sort_unstable();
+    let mut within = 1;
+    for &mut gap in gaps {
+        if gap > within && gap % within == 0 {
+            shape[0] /= gap / within;
+            shape.insert(1, gap / within);
+            within = gap;
+        }
     }
 }

@@ -19,7 +19,7 @@
 //!
 //! The values and the bytes may be slices, tensors or views, of any shape and also as
 //! [`Dyn`](crate::Dyn). Blocks follow each other in row-major order. If a view has gaps between its
-//! rows, each row must hold whole blocks.
+//! rows, each row must hold whole blocks. If both have, the longer rows must be whole shorter ones.
 
 mod decode;
 mod encode;
@@ -103,6 +103,7 @@ macro_rules! side {
         &Side {
             operand: stringify!($view),
             shape: $view.shape(),
+            strides: $view.strides(),
             is_contiguous: $view.is_contiguous(),
         }
     };

@@ -178,6 +178,31 @@ fn rows_may_have_gaps_and_any_strides() -> Result<(), Error> {
 }
 
 #[test]
+fn values_and_bytes_may_have_gaps_at_different_places() -> Result<(), Error> {
+    let format = Format::Q8_0;
+    let values = values(12);
+    let expected = written(&Options::new(), format, &values);
+    // The blocks in a row of values, and in one of bytes.
+    for (of_values, of_bytes) in [(1, 4), (4, 1), (2, 6), (6, 2), (3, 3), (3, 4)] {
+        let [len, size] = [32 * of_values, 34 * of_bytes];
+        let rows = values.chunks(len).flat_map(|row| [row, &[0.0; 3]].concat());
+        let padded: Vec<f32> = rows.collect();
+        let x = View::new(&padded, &[12 / of_values, len + 3])?.slice(1, ..len)?;
+        let mut room = vec![7_u8; 12 / of_bytes * (size + 5)];
+        let mut bytes = ViewMut::new(&mut room, &[12 / of_bytes, size + 5])?.slice(1, ..size)?;
+        let result = gguf::quantize(format, x, &mut bytes);
+        if (of_values, of_bytes) == (3, 4) {
+            assert!(matches!(result, Err(Error::ReshapeNeedsCopy { .. })));
+            assert!(room.iter().all(|&byte| byte == 7));
+        } else {
+            result?;
+            assert_eq!(bytes.to_vec()?, expected, "{of_values} and {of_bytes}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 #[cfg(feature = "rayon")]
 fn threads_give_the_same_bits() {
     let threads = Options::new().threads(Threads::Rayon);

@@ -149,3 +149,18 @@ fn bad_calls_write_nothing() -> Result<(), Error> {
     assert_eq!(values, [7.0; 3]);
     Ok(())
 }
+
+#[test]
+fn results_may_lie_at_any_address() -> Result<(), Error> {
+    let x = View::new(&[1.0_f32, 7.0, 3.0, 9.0, 2.0, 4.0], &[2, 3])?;
+    for start in 0..8 {
+        let mut room = [0_u8; 24];
+        let bytes = &mut room[start..][..16];
+        ops::argmax(x, ViewMut::<i64>::from_bytes(bytes, &[2])?)?;
+        assert_eq!(bytes, [1_i64, 0].map(i64::to_ne_bytes).as_flattened());
+        let bytes = &mut bytes[..8];
+        ops::reduce_sum(x, ViewMut::<f32>::from_bytes(bytes, &[2])?)?;
+        assert_eq!(bytes, [11.0, 15.0].map(f32::to_ne_bytes).as_flattened());
+    }
+    Ok(())
+}

@@ -292,3 +292,22 @@ fn groups_that_do_not_suit_the_kernel_are_refused() {
     shifted_total(x, Param::per_axis(&[1.0_f32, 2.0], 0), &mut totals).unwrap();
     assert_eq!(totals, [4.0, 5.0]);
 }
+
+/// Its ranges rest on the limit for kernels with positions, though no result needs one.
+#[cfg(target_pointer_width = "64")]
+#[qkernel]
+fn length(x: u8) -> Reduced<i32> {
+    let _unused = x + group_index();
+    group_len()
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn a_position_that_no_result_needs_still_limits_a_group() {
+    let endless = View::strided(&[1_u8], &[(1 << 32) + 5], &[0], 0).unwrap();
+    let mut lengths = [0];
+    let error = length(endless, &mut lengths).unwrap_err();
+    assert!(matches!(error, Error::GroupTooLong { .. }));
+    length(&[1_u8; 7], &mut lengths).unwrap();
+    assert_eq!(lengths, [7]);
+}

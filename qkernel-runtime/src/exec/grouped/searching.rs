@@ -7,6 +7,9 @@ use crate::fold::{NOT_FOUND, Terms, Tile};
 use crate::isa::Isa;
 use crate::plan::groups::Arrangement;
 
+/// A `u64` at any alignment, since positions may be kept in a result.
+type Position = [u8; 8];
+
 pub(super) struct Searching<'a> {
     pub(super) isa: Isa,
     pub(super) arrangement: Arrangement,
@@ -19,11 +22,16 @@ pub(super) struct Searching<'a> {
 /// Notes that no group's key has been found.
 ///
 /// # Safety
-/// The search's total of positions is aligned, and has room for this many groups.
+/// The search's total of positions has room for this many groups.
 pub(super) unsafe fn start(positions: *mut u8, groups: usize) {
     for group in 0..groups {
-        // SAFETY: a position is a `u64`.
-        unsafe { positions.cast::<u64>().add(group).write(NOT_FOUND) };
+        // SAFETY: there is room for this one.
+        unsafe {
+            positions
+                .cast::<Position>()
+                .add(group)
+                .write(NOT_FOUND.to_ne_bytes())
+        };
     }
 }
 
@@ -42,7 +50,7 @@ impl Searching<'_> {
     ) -> bool {
         let isa = self.isa;
         let extremes = (self.total)(search.extreme);
-        let positions = (self.total)(search.position).cast::<u64>();
+        let positions = (self.total)(search.position);
         let first = stretch.start as u64;
         let keys = values(search.keys, 0);
         let keys = Tile {
@@ -58,7 +66,7 @@ impl Searching<'_> {
                 Arrangement::Lines => search.finder.across(isa, &keys, extremes, first, positions),
                 Arrangement::Lanes => search.finder.down(isa, &keys, extremes, first, positions),
             }
-            let positions = core::slice::from_raw_parts(positions, self.groups);
+            let positions = core::slice::from_raw_parts(positions.cast::<Position>(), self.groups);
             for &(picked, total) in search.picks {
                 let picked = values(picked, 1);
                 let to = (self.total)(total);
@@ -70,7 +78,7 @@ impl Searching<'_> {
                     _ => self.pick::<16>(picked, positions, stretch, to),
                 }
             }
-            !positions.contains(&NOT_FOUND)
+            !positions.contains(&NOT_FOUND.to_ne_bytes())
         }
     }
 
@@ -79,15 +87,15 @@ impl Searching<'_> {
     unsafe fn pick<const BYTES: usize>(
         &self,
         values: Terms,
-        positions: &[u64],
+        positions: &[Position],
         stretch: &Range<usize>,
         to: *mut u8,
     ) {
         let arrangement = self.arrangement;
         let position_stride = arrangement.of_rows(values.pitch, BYTES as isize);
         let group_stride = arrangement.of_rows(BYTES as isize, values.pitch);
-        for (group, position) in positions.iter().enumerate() {
-            let place = position.wrapping_sub(stretch.start as u64);
+        for (group, &position) in positions.iter().enumerate() {
+            let place = u64::from_ne_bytes(position).wrapping_sub(stretch.start as u64);
             if place < stretch.len() as u64 {
                 let distance = place as isize * position_stride + group as isize * group_stride;
                 // SAFETY: the place is within the stretch.

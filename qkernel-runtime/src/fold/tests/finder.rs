@@ -51,14 +51,7 @@ fn check(kind: Type, finder: Finder, samples: &mut Samples, shape: [usize; 2], i
     for isa in instruction_sets() {
         // SAFETY: the tile describes live memory, and each line has an extreme and a position.
         let positions = updated(Unsigned(8), &before, &|positions| unsafe {
-            search(
-                &finder,
-                isa,
-                &tile,
-                extremes.as_ptr(),
-                FIRST,
-                positions.cast(),
-            );
+            search(&finder, isa, &tile, extremes.as_ptr(), FIRST, positions);
         });
         assert_eq!(positions, expected, "{isa} {kind:?} {shape:?} {how:?}");
     }

@@ -6,10 +6,6 @@ use crate::operand::granularity::{Grouping, WHOLE};
 use crate::plan::space::Space;
 use crate::plan::track::Track;
 
-/// The longest group, and the longest of a kernel that uses its positions.
-const LONGEST: u64 = 1 << 40;
-const LONGEST_INDEXED: u64 = (1 << 31) - 1;
-
 /// Checks that a call's groups suit its kernel, and returns whether it has any.
 pub(crate) fn check(
     space: &Space,
@@ -37,11 +33,7 @@ pub(crate) fn check(
         return Ok(false);
     }
     let len: usize = (0..space.rank).map(group_len).product();
-    let max = if len as u64 > LONGEST_INDEXED && passes.has_index {
-        LONGEST_INDEXED
-    } else {
-        LONGEST
-    };
+    let max = passes.longest_group;
     if len as u64 > max {
         return Err(Error::GroupTooLong { len, max });
     }
