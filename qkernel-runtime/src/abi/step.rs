@@ -214,11 +214,14 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
                 if self.streaming {
                     rarely();
                     self.simd.store_streaming(target, self.simd.narrow_f32(low, high));
-                } else {
+                } else if self.fetches_results {
                     self.simd.store_f16(target, low, high);
                     if (part * S::BYTES / 2).is_multiple_of(CACHE_LINE) {
                         self.fetch_ahead_of(link, target, S::BYTES);
                     }
+                } else {
+                    // Such a loop runs on AMD's CPUs, which are quicker with one whole store.
+                    self.simd.store(target, self.simd.narrow_f32(low, high));
                 }
             }
         });
