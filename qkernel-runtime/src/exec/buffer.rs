@@ -124,6 +124,7 @@ impl Transfer<'_> {
     }
 
     /// The buffer as a loop takes it.
+    #[inline(always)]
     pub(super) fn strip(&self, buffer: &Buffer) -> Strip {
         let bytes = usize::from(self.link.bytes);
         let is_repeated = matches!(self.feed, Feed::One | Feed::Copies);
@@ -140,18 +141,21 @@ impl Transfer<'_> {
         }
     }
 
-    /// Fills the buffer if it is read and does not hold the tile yet, and returns its strip.
+    /// Fills the buffer if it is read and does not hold the tile yet, and points `strip` at it.
+    ///
+    /// It works in place. Copying what was just stored would wait for all earlier stores, which in a
+    /// large call wait for memory.
     ///
     /// # Safety
     /// The tile is within the space and the tiling, and the buffer was made for this link.
     #[inline(never)]
-    pub(super) unsafe fn present(&self, buffer: &mut Buffer) -> Strip {
-        let mut strip = self.strip(buffer);
+    pub(super) unsafe fn present(&self, buffer: &mut Buffer, strip: &mut Strip) {
+        *strip = self.strip(buffer);
         let holds = (self.height(), self.tile.chunk);
         if self.link.access == Access::Store
             || (holds == buffer.holds && !self.tile.has_moved(self.track))
         {
-            return strip;
+            return;
         }
         buffer.holds = holds;
         let offset = self.offset();
@@ -177,7 +181,6 @@ impl Transfer<'_> {
             let next = self.track.base.wrapping_offset(next);
             strip.ahead = next.addr().wrapping_sub(buffer.values.addr()) as isize;
         }
-        strip
     }
 
     /// Fetches the next tile, where tiles go down. Each of its rows starts a new stream, which is

@@ -171,7 +171,7 @@ struct Walk<'a> {
     params_move: bool,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
     /// # Safety
     /// As for [`run`], with the plan's bytes free in `scratch`.
     #[inline(always)]
@@ -249,7 +249,10 @@ impl Walk<'_> {
         stores_in_place
     }
 
-    fn transfer<'t>(&'t self, index: usize, tile: &'t Tile) -> Transfer<'t> {
+    fn transfer<'t>(&self, index: usize, tile: &'t Tile) -> Transfer<'t>
+    where
+        'a: 't,
+    {
         Transfer {
             isa: self.job.isa,
             mover: self.job.mover,
@@ -276,12 +279,11 @@ impl Walk<'_> {
                 self.strips[index].ptr = track.address(track.offset_at(origin.iter().copied()));
                 continue;
             }
-            let mut buffer = self.buffers[index];
+            let transfer = self.transfer(index, tile);
             // SAFETY: the buffer was taken for this link, and the tile is within the tiling.
-            self.strips[index] = unsafe { self.transfer(index, tile).present(&mut buffer) };
-            self.buffers[index] = buffer;
+            unsafe { transfer.present(&mut self.buffers[index], &mut self.strips[index]) };
             if self.job.large && self.plan.tiling.goes_down {
-                self.transfer(index, tile).fetch_tile_below();
+                transfer.fetch_tile_below();
             }
         }
     }

@@ -88,6 +88,7 @@ pub(super) fn total(
     let stepped = (rows.len + rows.step - 1) & !(rows.step - 1);
     let mut per_row = stepped as f32 * per_element(interface, loops);
     per_row += ROW * interface.links.len() as f32;
+    let register_bytes = (rows.step * interface.unit) as f32;
     let mut cycles = 0.0;
     let mut params_vary = false;
     for ((track, &link), &feed) in space.tracks.iter().zip(interface.links).zip(feeds) {
@@ -97,7 +98,12 @@ pub(super) fn total(
         if feed == Feed::Direct {
             continue;
         }
-        let filling = buffering(space, track, link, rows, feed);
+        let mut filling = buffering(space, track, link, rows, feed);
+        if is_param && feed == Feed::Columns {
+            // A uniform loop would have held it in a register.
+            let loads = (stepped * usize::from(link.bytes)) as f32 / register_bytes;
+            filling += loads * per_instruction(loops);
+        }
         if moves {
             cycles += COPY;
             per_row += filling;
@@ -111,7 +117,6 @@ pub(super) fn total(
     }
     if params_vary && rows.step > 1 {
         let vectorised = interface.hoisted_cost as f32 * per_instruction(loops);
-        let register_bytes = (rows.step * interface.unit) as f32;
         per_row += match rows.params {
             // Most hoisted values are 32 bits wide.
             Params::Uniform => vectorised / 4.0,
