@@ -102,7 +102,6 @@ impl Tiling {
         feeds: &[Feed],
         room: usize,
     ) -> Self {
-        let room = room.min(BUFFER_BYTES);
         let outer = rows.joined - 1;
         let height = if rows.dim == outer {
             1
@@ -126,6 +125,13 @@ impl Tiling {
         if needs.fixed == 0 {
             return whole.unbuffered(space, method, rows);
         }
+        // Cutting rows that share a buffer loses the order of memory, which is worse than losing
+        // the first-level cache.
+        let would_cut = needs.bytes(LEAST_REUSE, rows.len) > BUFFER_BYTES;
+        let room = match rows.dim != outer && needs.per_column > 0 && would_cut {
+            true => room,
+            false => room.min(BUFFER_BYTES),
+        };
         // Short calls are the common ones, and need none of the divisions below.
         if rows.len * height <= REPEATED_COLUMNS {
             let bytes = needs.bytes(height, rows.len.max(rows.step));
@@ -226,7 +232,7 @@ fn most_columns(space: &Space, rows: &Rows, feeds: &[Feed], needs: &Needs, room:
     };
     let least_rows = if buffered.any(is_transposed) {
         TRANSPOSED_ROWS
-    } else if needs.per_column > 0 {
+    } else if needs.per_column > 0 && needs.bytes(1, rows.len) > room {
         LEAST_REUSE
     } else {
         1
