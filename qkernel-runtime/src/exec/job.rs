@@ -4,7 +4,6 @@ use crate::abi::frame::{FAR_AHEAD, near_ahead};
 use crate::abi::routine::Body;
 use crate::error::Error;
 use crate::isa::Isa;
-use crate::isa::cpu::{self, Family, Level};
 use crate::moves::Mover;
 use crate::operand::argument::Argument;
 use crate::options::{Options, Strategy};
@@ -15,8 +14,6 @@ use crate::plan::space::Space;
 use crate::simd::{Simd, VectorTask, dispatch};
 use crate::threads::Crew;
 
-/// Zen 3 reads this much from its shared cache a tenth faster if it is left to fetch ahead by itself.
-const PREFETCHING_FROM_BYTES_ON_OLDER_ZEN: usize = 5 << 20;
 /// No element has more bytes in all of its ports, so fewer elements than this are never large.
 const ALWAYS_SMALL: usize = PREFETCHING_FROM_BYTES / (32 * 32 * 8);
 
@@ -79,7 +76,7 @@ impl<'a> Job<'a> {
     fn weigh(&mut self, body: &Body, operands: &Operands, space: &Space) {
         let load = Load::new(self.isa, body, operands.ports, space.elements());
         let is_forced = self.forced == Some(Strategy::Streaming);
-        self.large = load.bytes() >= least_large_bytes() || is_forced;
+        self.large = load.is_large(space) || is_forced;
         if self.large {
             let is_reread = space.tracks.iter().any(|track| track.is_reread);
             // Memory that was never written is zeroed by the system on first touch, and so is in
@@ -107,14 +104,6 @@ impl<'a> Job<'a> {
         if self.streaming {
             fence(self.isa);
         }
-    }
-}
-
-/// The bytes from which a call's loops fetch their operands ahead.
-fn least_large_bytes() -> usize {
-    match (cpu::family(), cpu::has(Level::Avx512)) {
-        (Family::Zen, false) => PREFETCHING_FROM_BYTES_ON_OLDER_ZEN,
-        _ => PREFETCHING_FROM_BYTES,
     }
 }
 

@@ -1,12 +1,18 @@
 //! How much a call computes and moves, and what that repays.
 
+use super::cost::PREFETCHING_FROM_BYTES;
 use super::shortcut::least_cost;
+use super::space::Space;
 use crate::abi::code::Code;
 use crate::abi::routine::{Body, Port, Role};
 use crate::isa::Isa;
 use crate::isa::cpu::{self, Family, Level};
 use crate::threads::Crew;
 
+/// Zen 3 reads this much from its shared cache a tenth faster if it is left to fetch ahead by itself.
+const PREFETCHING_FROM_BYTES_ON_OLDER_ZEN: usize = 5 << 20;
+/// So does Zen 5, by up to a third, except in a map over plain streams.
+const PREFETCHING_FROM_BYTES_ON_ZEN_5: usize = 8 << 20;
 /// Calls that move more bytes than this would only flush the caches with their output, so they
 /// store past them.
 const STREAMING_FROM_BYTES: usize = 24 << 20;
@@ -42,9 +48,28 @@ impl<'a> Load<'a> {
         }
     }
 
-    #[inline]
-    pub(crate) fn bytes(&self) -> usize {
+    fn bytes(&self) -> usize {
         self.elements.saturating_mul(self.element_bytes)
+    }
+
+    /// Whether it is too large for the caches to serve well, so that its loops fetch ahead.
+    pub(crate) fn is_large(&self, space: &Space) -> bool {
+        let least_bytes = match cpu::family() {
+            Family::Zen if !cpu::has(Level::Avx512) => PREFETCHING_FROM_BYTES_ON_OLDER_ZEN,
+            Family::Zen5 if !self.has_plain_streams(space) => PREFETCHING_FROM_BYTES_ON_ZEN_5,
+            _ => PREFETCHING_FROM_BYTES,
+        };
+        self.bytes() >= least_bytes
+    }
+
+    /// Whether it is a map with no arrays, each of whose params has one value.
+    fn has_plain_streams(&self, space: &Space) -> bool {
+        let mut places = self.ports.iter().zip(&*space.tracks);
+        let are_plain = places.all(|(port, track)| match port.role.is_tensor() {
+            true => port.width == 0,
+            false => track.strides.iter().all(|&stride| stride == 0),
+        });
+        are_plain && !self.reduces
     }
 
     /// How many pieces some threads would share it among.
