@@ -12,6 +12,7 @@ mod code;
 mod descriptor;
 mod docs;
 mod functions;
+mod lead;
 mod line;
 mod names;
 mod notes;

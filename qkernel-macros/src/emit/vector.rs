@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::lead;
 use super::line::{Hole, Line, Storage, Variable};
 use super::roll::{self, Budget};
 use super::text::{Constants, commas, put};
@@ -58,11 +59,7 @@ pub fn functions(schedule: &Schedule, budget: Budget, constants: &mut Constants)
             "#[inline(always)] fn {name}{generics}({arguments}) {{ {body} }}"
         );
     };
-    function(
-        "step",
-        "__s: __S, __at: &",
-        roll::body(&writer.step(), budget),
-    );
+    let (mut step, lead_len) = writer.step();
     if let Some(preparation) = &preparation {
         writer.schedule = preparation;
         writer.is_blockwise = true;
@@ -79,7 +76,14 @@ pub fn functions(schedule: &Schedule, budget: Budget, constants: &mut Constants)
     if !slots.is_empty() {
         function("hold", "__at: &mut", hold(schedule, &slots));
     }
-    let held = schedule.hoisted.len() + slots.len();
+    let mut held = schedule.hoisted.len() + slots.len();
+    let lead = lead_len.and_then(|len| lead::split(&mut step, len, held));
+    function("step", "__s: __S, __at: &", roll::body(&step, budget));
+    if let Some((lead, carried)) = lead {
+        held += carried;
+        function("lead", "__s: __S, __at: &mut", roll::body(&lead, budget));
+        text += "const HAS_LEAD: bool = true;";
+    }
     Functions { text, held }
 }
 
@@ -140,8 +144,15 @@ impl Writer<'_> {
         std::mem::take(&mut self.lines)
     }
 
-    fn step(&mut self) -> Vec<Line> {
-        for statement in self.schedule.step_statements() {
+    /// The lines, and how many of them could be a lead.
+    fn step(&mut self) -> (Vec<Line>, Option<usize>) {
+        let statements = self.schedule.step_statements();
+        let end_of_lead = lead::end(self.schedule, &statements);
+        let mut lead_len = None;
+        for (index, statement) in statements.into_iter().enumerate() {
+            if end_of_lead == Some(index) {
+                lead_len = Some(self.lines.len());
+            }
             match statement.task {
                 Task::Store(store) => self.store(store, statement.parts),
                 Task::Define(value) => match self.schedule.hoisted.binary_search(&value) {
@@ -150,7 +161,7 @@ impl Writer<'_> {
                 },
             }
         }
-        std::mem::take(&mut self.lines)
+        (std::mem::take(&mut self.lines), lead_len)
     }
 
     fn end(&mut self, template: String) {

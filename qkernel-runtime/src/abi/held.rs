@@ -22,10 +22,21 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
         self.held[held] = unsafe { parts::splat::<S, BYTES>(self.simd, value) };
     }
 
-    /// Reads what [`hold`](Self::hold) holds.
+    /// Holds a value from a step's lead for the rest of it.
+    #[inline(always)]
+    pub fn carry(&mut self, held: usize, value: S::Reg) {
+        self.held[held] = value;
+    }
+
+    /// Reads what [`hold`](Self::hold) or [`carry`](Self::carry) holds.
     #[inline(always)]
     pub fn held(&self, held: usize) -> S::Reg {
         self.held[held]
+    }
+
+    #[inline(always)]
+    pub(super) fn all_held<const HELD: usize>(&mut self) -> &mut [S::Reg; HELD] {
+        self.held.first_chunk_mut().expect("the loop holds so many")
     }
 
     /// Reads a channel of a `Param` link, given where it is held in a uniform loop.

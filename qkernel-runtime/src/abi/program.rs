@@ -15,6 +15,9 @@ pub unsafe trait Program {
     /// What the functions read and write.
     const INTERFACE: Interface;
 
+    /// Whether it has a [`lead`](Self::lead).
+    const HAS_LEAD: bool = false;
+
     /// Holds each slot: a channel of a param, or an entry of a table, that the others read.
     #[inline(always)]
     fn hold<S: Simd, M: Mode>(_at: &mut Step<'_, S, M>) {}
@@ -26,6 +29,10 @@ pub unsafe trait Program {
     /// Computes the hoisted values from the slots, and keeps each. Its unit is at least 4 bytes.
     #[inline(always)]
     fn prepare<S: Simd, M: Mode>(_simd: S, _at: &mut Step<'_, S, M>) {}
+
+    /// Starts on a step's elements, and holds what `step` needs to finish them. It stores nothing.
+    #[inline(always)]
+    fn lead<S: Simd, M: Mode>(_simd: S, _at: &mut Step<'_, S, M>) {}
 
     /// Computes and stores one step's elements.
     #[inline(always)]

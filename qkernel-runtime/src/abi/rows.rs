@@ -7,7 +7,7 @@
 
 use core::cell::Cell;
 use core::marker::PhantomData;
-use core::mem::MaybeUninit;
+use core::mem::{MaybeUninit, replace};
 
 use super::frame::{Frame, Strip};
 use super::interface::{Interface, STREAMS, Stream};
@@ -165,12 +165,22 @@ pub(super) unsafe fn run_rows<
             // SAFETY: the frame holds a value of each input for this row.
             unsafe { find_sources::<S, P, M, KIND>(&mut at, copies.as_mut_ptr().cast()) };
         }
+        if const { P::HAS_LEAD && KIND == kinds::CACHED } {
+            at.column = 0;
+            P::lead(simd, &mut at);
+        }
         for_each_step!(column in columns, step, const { kinds::takes_pairs(KIND, &P::INTERFACE) }, {
             at.column = column as isize;
             at.index = first_index.wrapping_add(column);
             if const { WORK == work::PREPARE } {
                 P::prepare(simd, &mut at);
+            } else if const { P::HAS_LEAD && KIND == kinds::CACHED } {
+                let next = (column + step).min(columns - step);
+                step_after_next_lead::<S, P, M, HELD>(&mut at, next);
             } else {
+                if const { P::HAS_LEAD } {
+                    P::lead(simd, &mut at);
+                }
                 P::step(simd, &at);
                 if const { !kinds::is_cached(KIND) } && prefetching {
                     // Memory limits such a loop, and only the others notice a jump.
@@ -210,6 +220,21 @@ pub(super) unsafe fn run_rows<
             link += 1;
         }
     }
+}
+
+/// Runs the lead of the step at column `next`, and then the rest of this one, whose lead has run.
+#[inline(always)]
+fn step_after_next_lead<S: Simd, P: Program, M: Mode, const HELD: usize>(
+    at: &mut Step<'_, S, M>,
+    next: usize,
+) {
+    let own: [S::Reg; HELD] = *at.all_held();
+    let column = replace(&mut at.column, next as isize);
+    P::lead(at.simd, at);
+    let following = replace(at.all_held(), own);
+    at.column = column;
+    P::step(at.simd, at);
+    *at.all_held() = following;
 }
 
 /// It is only hinted inline, so that it is optimised once for all programs.

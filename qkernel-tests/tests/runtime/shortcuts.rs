@@ -65,6 +65,8 @@ fn these_kernels_have_estimates() {
         add_kernel(),
         multiply_kernel(),
         mix_kernel(),
+        activate_kernel(),
+        add_and_activate_kernel(),
     ] {
         assert!(
             kernel.explain().contains("doubt_near_tie"),
@@ -158,6 +160,55 @@ fn all_pairs_of_codes_match_the_formula_as_written() {
         check!(multiply_with, |a, b| a * b);
         check!(mix_with, |a, b| (a - 0.3) * (1.7 - b) / 3.0 + 0.1);
     }
+}
+
+#[qkernel]
+fn activate(a: Quantized<u8>, b: Quantized<u8>) -> Quantized<u8> {
+    (a + b) * (a - b).sigmoid()
+}
+
+/// Its first result is in doubt or not before the second calls its function.
+#[qkernel]
+fn add_and_activate(a: Quantized<u8>, b: Quantized<u8>) -> (Quantized<u8>, Quantized<u8>) {
+    (a + b, (a + b) * (a - b).sigmoid())
+}
+
+#[test]
+fn work_that_runs_a_step_ahead_stays_with_its_elements() -> Result<(), Error> {
+    let mut random = Random(5);
+    for (trial, [scale_a, scale_b, scale]) in scales().enumerate().take(16) {
+        // Rows with a gap between them, whose last step overlaps the one before.
+        let shape = [3, 1500 + 13 * trial];
+        let len = shape[0] * shape[1];
+        let mut codes = || -> Vec<u8> { (0..len + 6).map(|_| random.below(256) as u8).collect() };
+        let [a, b] = [codes(), codes()];
+        let strides = [shape[1] as isize + 3, 1];
+        let [a, b] = [&a, &b].map(|codes| View::strided(codes, &shape, &strides, 0).unwrap());
+        let reals = |codes: View<u8>, scale: f32| -> Vec<f32> {
+            let real = |code: u8| (f32::from(code) - 120.0) * scale;
+            codes.to_vec().unwrap().into_iter().map(real).collect()
+        };
+        let pairs = || reals(a, scale_a).into_iter().zip(reals(b, scale_b));
+        let mut gates: Vec<f32> = pairs().map(|(a, b)| a - b).collect();
+        ops::sigmoid(InPlace, &mut gates)?;
+        let sums: Vec<u8> = pairs().map(|(a, b)| stored(a + b, scale, 99)).collect();
+        let gated = pairs().zip(gates).map(|((a, b), gate)| (a + b) * gate);
+        let gated: Vec<u8> = gated.map(|real| stored(real, scale, 99)).collect();
+
+        let a = Quantized::new(a, scale_a, 120_u8);
+        let b = Quantized::new(b, scale_b, 120_u8);
+        for options in ways(&mut random) {
+            let mut results = [vec![0; len], vec![0; len], vec![0; len]];
+            let [alone, first, second] = results
+                .each_mut()
+                .map(|codes| Quantized::new(ViewMut::new(codes, &shape).unwrap(), scale, 99_u8));
+            activate_with(&options, a, b, alone)?;
+            add_and_activate_with(&options, a, b, (first, second))?;
+            let expected = [&gated, &sums, &gated];
+            assert!(results.each_ref() == expected, "trial {trial}, {options:?}");
+        }
+    }
+    Ok(())
 }
 
 #[qkernel]
