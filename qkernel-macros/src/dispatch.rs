@@ -101,7 +101,7 @@ fn emit(call: &Call) -> TokenStream {
             Passed::Result => (quote!(Output), quote!(#ty::Scale)),
         };
         generics.push(quote!(#ty: #runtime::operand::#bound));
-        known.push(quote!(#private::Known::of::<#ty::Element, #scale>()));
+        known.push(quote!(#private::Known::of::<#ty::Element, #scale>(#ty::__FORM)));
         if *passed == Passed::Result {
             parameters.push(quote!(mut #operand: #ty));
             arguments.push(quote!(#ty::__argument(&mut #operand)?));

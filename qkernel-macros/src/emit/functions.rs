@@ -81,7 +81,7 @@ fn parameters_and_arguments(spec: &Spec, names: &Names) -> (TokenStream, TokenSt
     (parameters, arguments)
 }
 
-/// What each operand's type says of its dtypes.
+/// What each operand's type says of its dtypes and its layout.
 fn known_types(spec: &Spec, names: &Names) -> TokenStream {
     let runtime = &spec.keys.runtime;
     let known = spec.operands.iter().zip(&names.types).map(|(operand, ty)| {
@@ -89,7 +89,7 @@ fn known_types(spec: &Spec, names: &Names) -> TokenStream {
             Role::Param | Role::Table => quote!(#runtime::operand::Unquantized),
             _ => quote!(#ty::Scale),
         };
-        quote!(#runtime::__private::Known::of::<#ty::Element, #scale>())
+        quote!(#runtime::__private::Known::of::<#ty::Element, #scale>(#ty::__FORM))
     });
     quote!(&[#(#known),*])
 }

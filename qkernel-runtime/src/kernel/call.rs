@@ -84,6 +84,7 @@ impl Selection {
     ) -> Self {
         let mut rows = [None; FEW];
         let mut count = 0;
+        let mut is_flat = Known::are_all_flat(known);
         let mut index = 0;
         while index < routines.len() && count <= FEW {
             let combination = signature.combinations[index];
@@ -92,6 +93,7 @@ impl Selection {
                     rows[count] = Some((combination, routines[index]));
                 }
                 count += 1;
+                is_flat &= routines[index][0].takes_slices_as_they_lie();
             }
             index += 1;
         }
@@ -102,10 +104,11 @@ impl Selection {
                 Reach::All(routines)
             },
             run: run_for::<true>(signature),
-            // Terms and totals may be narrower than any operand.
-            mover: match signature.reduces {
-                true => Mover::FOR_ANY_DTYPE,
-                false => Mover::for_least_bits(Known::least_bits(known)),
+            mover: match Known::least_bits(known) {
+                // Terms and totals may be narrower than any operand.
+                _ if signature.reduces => Mover::FOR_ANY_DTYPE,
+                8.. if is_flat && count <= FEW => Mover::FOR_SLICES,
+                bits => Mover::for_least_bits(bits),
             },
             ..Self::nothing(signature)
         }

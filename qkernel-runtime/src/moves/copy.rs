@@ -39,8 +39,33 @@ pub(super) unsafe fn copy_words(
     unsafe { copy_by(copy_volumes::<false>, isa, bytes, Ends { from, to }, axes) }
 }
 
+/// As [`copy`], but it links no kernel that shuffles, and so is quick only on adjacent elements.
+///
 /// # Safety
-/// As for [`copy`]. The first argument is a form of [`copy_volumes`].
+/// As for [`copy`].
+pub(super) unsafe fn copy_rows(
+    isa: Isa,
+    bytes: usize,
+    from: *const u8,
+    to: *mut u8,
+    axes: &mut [Axis],
+) {
+    // SAFETY: this function's preconditions are those of the other.
+    unsafe { copy_by(copy_planes, isa, bytes, Ends { from, to }, axes) }
+}
+
+/// # Safety
+/// As for [`copy_volumes`].
+unsafe fn copy_planes(start: Ends, unit: usize, mut axes: &mut [Axis], widest: usize) {
+    let plane = [take(&mut axes), take(&mut axes)];
+    // SAFETY: each plane is the caller's elements at one position of the other axes.
+    walk(axes, Offsets::default(), &mut |offsets| unsafe {
+        rows::copy_in_order(start.offset(offsets.from, offsets.to), unit, plane, widest);
+    });
+}
+
+/// # Safety
+/// As for [`copy`]. The first argument asks no more than [`copy_volumes`].
 #[inline(always)]
 unsafe fn copy_by(
     copy_volumes: unsafe fn(Ends, usize, &mut [Axis], usize),

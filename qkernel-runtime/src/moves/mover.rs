@@ -1,7 +1,7 @@
 //! The moves of a call, behind pointers, so that a program links only those that its dtypes need.
 
 use super::axis::Axis;
-use super::copy::{copy, copy_words};
+use super::copy::{copy, copy_rows, copy_words};
 use super::packed::{pack, unpack};
 use super::widen::widen;
 use crate::dtype::DType;
@@ -37,6 +37,12 @@ impl Mover {
         unpack: |_, dtype, _, _, _, _| is_ruled_out(dtype),
         pack: |_, dtype, _, _, _, _| is_ruled_out(dtype),
         widen: |_, dtype, _, _, _| is_ruled_out(dtype),
+    };
+
+    /// For slices and scalars that are neither packed nor widened. Only their ends are copied.
+    pub(crate) const FOR_SLICES: &Self = &Self {
+        copy: copy_rows,
+        ..*Self::FOR_WORDS
     };
 
     /// For operands whose elements all have at least so many `bits`.

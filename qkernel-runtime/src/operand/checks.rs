@@ -24,20 +24,43 @@ pub trait IsPlain {}
 
 impl IsPlain for Unquantized {}
 
-/// The dtypes in an operand's type. `None` is `Dyn`.
+/// The layouts that an operand's type allows.
+#[derive(Clone, Copy, Debug)]
+pub enum Form {
+    /// One value.
+    Scalar,
+    /// Adjacent values, with scalar params if it has any.
+    Slice,
+    /// Any.
+    Shaped,
+}
+
+impl Form {
+    /// The form of an operand that has a `param` besides.
+    pub(super) const fn with_param(self, param: Self) -> Self {
+        match param {
+            Self::Scalar => self,
+            _ => Self::Shaped,
+        }
+    }
+}
+
+/// The dtypes and the form in an operand's type. `None` is `Dyn`.
 #[derive(Clone, Copy, Debug)]
 pub struct Known {
     pub(crate) element: Option<DType>,
     /// `None` if the operand is not quantised.
     pub(crate) scale: Option<Option<DType>>,
+    form: Form,
 }
 
 impl Known {
     /// For an operand whose elements are `E` and whose scale is `S`.
-    pub const fn of<E: ElementType, S: ScaleType>() -> Self {
+    pub const fn of<E: ElementType, S: ScaleType>(form: Form) -> Self {
         Self {
             element: E::STATIC_DTYPE,
             scale: S::__DTYPE,
+            form,
         }
     }
 
@@ -58,6 +81,17 @@ impl Known {
             Some(scale) => fewer(bits, scale),
             None => bits,
         }
+    }
+
+    /// Whether the operands are only slices and scalars.
+    pub(crate) const fn are_all_flat(mut operands: &[Self]) -> bool {
+        while let [first, rest @ ..] = operands {
+            if matches!(first.form, Form::Shaped) {
+                return false;
+            }
+            operands = rest;
+        }
+        true
     }
 
     /// Whether no operand has a dtype that is only known at run time.

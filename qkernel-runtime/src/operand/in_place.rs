@@ -1,6 +1,7 @@
 //! The input that stands for the output.
 
 use super::argument::Argument;
+use super::checks::Form;
 use super::{Input, Unquantized, sealed};
 use crate::ElementType;
 
@@ -27,6 +28,9 @@ impl sealed::Sealed for InPlace {}
 impl<Out: ElementType> Input<Out> for InPlace {
     type Element = Out;
     type Scale = Unquantized;
+
+    // The output has the form that counts.
+    const __FORM: Form = Form::Scalar;
 
     #[inline]
     fn __argument(&self) -> Argument<'_> {

@@ -23,6 +23,7 @@ mod sealed;
 mod values;
 
 use argument::Argument;
+use checks::Form;
 pub use values::{Values, ValuesMut};
 
 use crate::{DType, Dyn, ElementType, Error, Granularity};
@@ -41,6 +42,9 @@ pub trait Input<Out = Dyn>: sealed::Sealed {
     type Scale: ScaleType;
 
     #[doc(hidden)]
+    const __FORM: Form;
+
+    #[doc(hidden)]
     fn __argument(&self) -> Argument<'_>;
 }
 
@@ -56,6 +60,9 @@ pub trait Output: sealed::Written {
     type Scale: ScaleType;
 
     #[doc(hidden)]
+    const __FORM: Form;
+
+    #[doc(hidden)]
     fn __argument(&mut self) -> Result<Argument<'_>, Error>;
 }
 
@@ -67,6 +74,9 @@ pub trait Output: sealed::Written {
 pub trait Parameter: sealed::Sealed {
     /// The type of the values.
     type Element: ElementType;
+
+    #[doc(hidden)]
+    const __FORM: Form;
 
     #[doc(hidden)]
     fn __argument(&self) -> Argument<'_>;
@@ -100,6 +110,8 @@ impl<V: Values, Out> Input<Out> for V {
     type Element = V::Element;
     type Scale = Unquantized;
 
+    const __FORM: Form = <V as Values>::__FORM;
+
     #[inline(always)]
     fn __argument(&self) -> Argument<'_> {
         Argument::plain(self.__raw())
@@ -110,6 +122,8 @@ impl<V: ValuesMut> Output for V {
     type Element = V::Element;
     type Scale = Unquantized;
 
+    const __FORM: Form = <V as ValuesMut>::__FORM;
+
     #[inline(always)]
     fn __argument(&mut self) -> Result<Argument<'_>, Error> {
         self.__raw_mut().map(Argument::plain)
@@ -118,6 +132,8 @@ impl<V: ValuesMut> Output for V {
 
 impl<V: Values> Parameter for V {
     type Element = V::Element;
+
+    const __FORM: Form = <V as Values>::__FORM;
 
     #[inline(always)]
     fn __argument(&self) -> Argument<'_> {

@@ -1,6 +1,7 @@
 //! The values of a `Param<T>` operand.
 
 use super::argument::Argument;
+use super::checks::Form;
 use super::granularity::Granularity;
 use super::{Parameter, Values, sealed};
 
@@ -60,6 +61,8 @@ impl<V> sealed::Sealed for Param<V> {}
 
 impl<V: Values> Parameter for Param<V> {
     type Element = V::Element;
+
+    const __FORM: Form = Form::Scalar.with_param(<V as Values>::__FORM);
 
     #[inline(always)]
     fn __argument(&self) -> Argument<'_> {

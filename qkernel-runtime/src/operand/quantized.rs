@@ -1,7 +1,7 @@
 //! Codes together with their scale and zero point.
 
 use super::argument::Argument;
-use super::checks::Matches;
+use super::checks::{Form, Matches};
 use super::granularity::Granularity;
 use super::{Input, Output, Unquantized, Values, ValuesMut, sealed};
 use crate::tensor::Raw;
@@ -171,6 +171,10 @@ where
     type Element = D::Element;
     type Scale = S::Element;
 
+    const __FORM: Form = D::__FORM
+        .with_param(<S as Values>::__FORM)
+        .with_param(<Z as Values>::__FORM);
+
     #[inline(always)]
     fn __argument(&self) -> Argument<'_> {
         argument(
@@ -189,6 +193,8 @@ where
     type Element = <Quantized<D, S, Z> as Input<Out>>::Element;
     type Scale = <Quantized<D, S, Z> as Input<Out>>::Scale;
 
+    const __FORM: Form = <Quantized<D, S, Z> as Input<Out>>::__FORM;
+
     #[inline(always)]
     fn __argument(&self) -> Argument<'_> {
         Input::__argument(*self)
@@ -201,6 +207,10 @@ impl<D: ValuesMut, S: Values, Z: Values<Element: Matches<D::Element>>> Output
     type Element = D::Element;
     type Scale = S::Element;
 
+    const __FORM: Form = <D as ValuesMut>::__FORM
+        .with_param(<S as Values>::__FORM)
+        .with_param(<Z as Values>::__FORM);
+
     #[inline(always)]
     fn __argument(&mut self) -> Result<Argument<'_>, Error> {
         self.with_codes(D::__raw_mut)
@@ -212,6 +222,8 @@ impl<Q: ElementType, S: Values, Z: Values<Element: Matches<Q>>> Output
 {
     type Element = Q;
     type Scale = S::Element;
+
+    const __FORM: Form = Form::Shaped;
 
     #[inline(always)]
     fn __argument(&mut self) -> Result<Argument<'_>, Error> {

@@ -4,6 +4,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::mem::MaybeUninit;
 
+use super::checks::Form;
 use super::sealed::{Sealed, Written};
 use crate::tensor::{Layout, Raw};
 use crate::{DType, Element, ElementType, Error, Tensor, Unpacked, View, ViewMut};
@@ -22,6 +23,9 @@ pub trait Values: Sealed {
     type Element: ElementType;
 
     #[doc(hidden)]
+    const __FORM: Form;
+
+    #[doc(hidden)]
     fn __raw(&self) -> Raw<'_>;
 }
 
@@ -36,6 +40,9 @@ pub trait Values: Sealed {
 pub trait ValuesMut: Written {
     /// The type of the elements.
     type Element: ElementType;
+
+    #[doc(hidden)]
+    const __FORM: Form;
 
     #[doc(hidden)]
     fn __raw_mut(&mut self) -> Result<Raw<'_>, Error>;
@@ -74,6 +81,8 @@ impl<T: Element> Sealed for T {}
 impl<T: Element> Values for T {
     type Element = T;
 
+    const __FORM: Form = Form::Scalar;
+
     #[inline(always)]
     fn __raw(&self) -> Raw<'_> {
         Raw {
@@ -89,11 +98,13 @@ impl<T: Element> Values for T {
 }
 
 macro_rules! readable {
-    ($(<T: $bound:ident $(, $n:ident)*> $type:ty, |$this:ident| $raw:expr;)*) => {$(
+    ($($form:ident: <T: $bound:ident $(, $n:ident)*> $type:ty, |$this:ident| $raw:expr;)*) => {$(
         impl<T: $bound $(, const $n: usize)*> Sealed for $type {}
 
         impl<T: $bound $(, const $n: usize)*> Values for $type {
             type Element = T;
+
+            const __FORM: Form = Form::$form;
 
             #[inline(always)]
             fn __raw(&self) -> Raw<'_> {
@@ -120,28 +131,30 @@ fn slice_of_arrays<T: Unpacked, const N: usize>(items: &[[T; N]]) -> Raw<'_> {
 }
 
 readable! {
-    <T: Unpacked> &[T], |elements| slice(elements);
-    <T: Unpacked, N> &[T; N], |elements| slice(*elements);
-    <T: Unpacked> &Vec<T>, |elements| slice(elements);
-    <T: Unpacked> Vec<T>, |elements| slice(elements);
-    <T: Unpacked> &Box<[T]>, |elements| slice(elements);
-    <T: Unpacked> Box<[T]>, |elements| slice(elements);
-    <T: Unpacked, N> &[[T; N]], |items| slice_of_arrays(items);
-    <T: Unpacked, N, M> &[[T; N]; M], |items| slice_of_arrays(*items);
-    <T: Unpacked, N> &Vec<[T; N]>, |items| slice_of_arrays(items);
-    <T: Unpacked, N> &Box<[[T; N]]>, |items| slice_of_arrays(items);
-    <T: ElementType> &Tensor<T>, |tensor| tensor.raw();
-    <T: ElementType> Tensor<T>, |tensor| tensor.raw();
-    <T: ElementType> &View<'_, T>, |view| view.raw();
-    <T: ElementType> View<'_, T>, |view| view.raw();
+    Slice: <T: Unpacked> &[T], |elements| slice(elements);
+    Slice: <T: Unpacked, N> &[T; N], |elements| slice(*elements);
+    Slice: <T: Unpacked> &Vec<T>, |elements| slice(elements);
+    Slice: <T: Unpacked> Vec<T>, |elements| slice(elements);
+    Slice: <T: Unpacked> &Box<[T]>, |elements| slice(elements);
+    Slice: <T: Unpacked> Box<[T]>, |elements| slice(elements);
+    Slice: <T: Unpacked, N> &[[T; N]], |items| slice_of_arrays(items);
+    Slice: <T: Unpacked, N, M> &[[T; N]; M], |items| slice_of_arrays(*items);
+    Slice: <T: Unpacked, N> &Vec<[T; N]>, |items| slice_of_arrays(items);
+    Slice: <T: Unpacked, N> &Box<[[T; N]]>, |items| slice_of_arrays(items);
+    Shaped: <T: ElementType> &Tensor<T>, |tensor| tensor.raw();
+    Shaped: <T: ElementType> Tensor<T>, |tensor| tensor.raw();
+    Shaped: <T: ElementType> &View<'_, T>, |view| view.raw();
+    Shaped: <T: ElementType> View<'_, T>, |view| view.raw();
 }
 
 macro_rules! writable {
-    ($(<T: $bound:ident $(, $n:ident)*> $type:ty, |$this:ident| $raw:expr;)*) => {$(
+    ($($form:ident: <T: $bound:ident $(, $n:ident)*> $type:ty, |$this:ident| $raw:expr;)*) => {$(
         impl<T: $bound $(, const $n: usize)*> Written for $type {}
 
         impl<T: $bound $(, const $n: usize)*> ValuesMut for $type {
             type Element = T;
+
+            const __FORM: Form = Form::$form;
 
             #[inline(always)]
             fn __raw_mut(&mut self) -> Result<Raw<'_>, Error> {
@@ -176,20 +189,20 @@ fn slice_of_arrays_mut<T: Unpacked, const N: usize>(items: &mut [[T; N]]) -> Raw
 }
 
 writable! {
-    <T: Unpacked> &mut T, |element| Ok(scalar_mut::<T>(element));
-    <T: Unpacked> &mut [T], |elements| Ok(slice_mut(elements));
-    <T: Unpacked, N> &mut [T; N], |elements| Ok(slice_mut(*elements));
-    <T: Unpacked> &mut Vec<T>, |elements| Ok(slice_mut(elements));
-    <T: Unpacked> &mut Box<[T]>, |elements| Ok(slice_mut(elements));
-    <T: Unpacked> &mut [MaybeUninit<T>],
+    Scalar: <T: Unpacked> &mut T, |element| Ok(scalar_mut::<T>(element));
+    Slice: <T: Unpacked> &mut [T], |elements| Ok(slice_mut(elements));
+    Slice: <T: Unpacked, N> &mut [T; N], |elements| Ok(slice_mut(*elements));
+    Slice: <T: Unpacked> &mut Vec<T>, |elements| Ok(slice_mut(elements));
+    Slice: <T: Unpacked> &mut Box<[T]>, |elements| Ok(slice_mut(elements));
+    Slice: <T: Unpacked> &mut [MaybeUninit<T>],
         |spare| Ok(flat(spare.as_mut_ptr().cast(), spare.len(), T::DTYPE, true));
-    <T: Unpacked, N> &mut [[T; N]], |items| Ok(slice_of_arrays_mut(items));
-    <T: Unpacked, N, M> &mut [[T; N]; M], |items| Ok(slice_of_arrays_mut(*items));
-    <T: Unpacked, N> &mut Vec<[T; N]>, |items| Ok(slice_of_arrays_mut(items));
-    <T: Unpacked, N> &mut Box<[[T; N]]>, |items| Ok(slice_of_arrays_mut(items));
-    <T: Unpacked, N> &mut [MaybeUninit<[T; N]>],
+    Slice: <T: Unpacked, N> &mut [[T; N]], |items| Ok(slice_of_arrays_mut(items));
+    Slice: <T: Unpacked, N, M> &mut [[T; N]; M], |items| Ok(slice_of_arrays_mut(*items));
+    Slice: <T: Unpacked, N> &mut Vec<[T; N]>, |items| Ok(slice_of_arrays_mut(items));
+    Slice: <T: Unpacked, N> &mut Box<[[T; N]]>, |items| Ok(slice_of_arrays_mut(items));
+    Slice: <T: Unpacked, N> &mut [MaybeUninit<[T; N]>],
         |spare| Ok(arrays::<T, N>(spare.as_mut_ptr().cast(), spare.len(), true));
-    <T: ElementType> &mut Tensor<T>, |tensor| tensor.raw_mut();
-    <T: ElementType> &mut ViewMut<'_, T>, |view| view.raw_mut();
-    <T: ElementType> ViewMut<'_, T>, |view| view.raw_mut();
+    Shaped: <T: ElementType> &mut Tensor<T>, |tensor| tensor.raw_mut();
+    Shaped: <T: ElementType> &mut ViewMut<'_, T>, |view| view.raw_mut();
+    Shaped: <T: ElementType> ViewMut<'_, T>, |view| view.raw_mut();
 }

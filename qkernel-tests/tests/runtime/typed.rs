@@ -114,3 +114,31 @@ fn the_last_block_of_a_row_may_be_short() {
         }
     }
 }
+
+#[qkernel]
+fn tint(pixel: [u8; 3], offset: u8) -> [u8; 3] {
+    [pixel[2] + offset, pixel[0], pixel[1] - offset]
+}
+
+#[test]
+fn slices_and_scalars_need_only_the_plainest_moves() {
+    let mut random = Random(3);
+    for len in LENS.into_iter().chain([1000, 5003]) {
+        let mut pixel = || [(); 3].map(|()| random.below(256) as u8);
+        let pixels: Vec<[u8; 3]> = (0..len).map(|_| pixel()).collect();
+        let tinted = |&[r, g, b]: &[u8; 3]| [b.saturating_add(9), r, g.saturating_sub(9)];
+        let tinted: Vec<[u8; 3]> = pixels.iter().map(tinted).collect();
+        let codes: Vec<i8> = pixels.iter().map(|pixel| pixel[0] as i8).collect();
+        let reals = codes.iter().map(|&code| (f32::from(code) - 3.0) * 0.5);
+        let reals: Vec<f32> = reals.collect();
+        for options in ways(&mut random) {
+            let mut image = pixels.clone();
+            tint_with(&options, InPlace, 9_u8, &mut image).unwrap();
+            assert_eq!(image, tinted, "{options:?}");
+            let mut out = vec![0.0; len];
+            let x = Quantized::new(&codes, f16::from_f32(0.5), 3_i8);
+            real_with(&options, x, &mut out).unwrap();
+            assert_eq!(out, reals, "{options:?}");
+        }
+    }
+}
