@@ -34,23 +34,24 @@ impl Part {
         for (own, strip) in spare.iter_mut().zip(frame.strips) {
             *own = strip.at(self.rows.start, self.columns.start);
         }
-        let part = Frame {
+        let mut part = Frame {
             rows: self.rows.len(),
             columns: self.columns.len(),
             strips: spare,
             hoisted: frame.hoisted,
             params_move: frame.params_move,
             prefetching: frame.prefetching,
-            streaming: frame.streaming,
+            streaming: false,
         };
-        streamed_if_aligned(part, interface)
+        part.streaming = frame.streaming && can_stream(&part, interface);
+        part
     }
 }
 
-/// Keeps `streaming` only if the stores are aligned for it, and no step overlaps another: Rust asks
+/// Whether the stores are aligned for streaming, and no step overlaps another: Rust asks
 /// for a fence between a streaming store and the next access to its bytes.
 #[inline]
-pub(super) fn streamed_if_aligned<'a>(frame: Frame<'a>, interface: &Interface) -> Frame<'a> {
+pub(super) fn can_stream(frame: &Frame, interface: &Interface) -> bool {
     let are_aligned = || {
         let links = frame.strips.iter().zip(interface.links);
         links
@@ -69,7 +70,6 @@ pub(super) fn streamed_if_aligned<'a>(frame: Frame<'a>, interface: &Interface) -
                 is_aligned && (plane.unsigned_abs() <= 2 * CACHE_LINE || cpu::has(Level::Avx512))
             })
     };
-    let are_whole_steps = || (frame.columns * interface.unit).is_multiple_of(MAX_STEP);
-    let streaming = frame.streaming && are_whole_steps() && are_aligned();
-    Frame { streaming, ..frame }
+    let are_whole_steps = (frame.columns * interface.unit).is_multiple_of(MAX_STEP);
+    are_whole_steps && are_aligned()
 }

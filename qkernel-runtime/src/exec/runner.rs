@@ -4,7 +4,7 @@ use core::mem::{MaybeUninit, replace};
 use core::ops::Range;
 
 use super::estimate::{Pair, Trust};
-use super::part::{Part, streamed_if_aligned};
+use super::part::Part;
 use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::stand_in::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
@@ -62,8 +62,8 @@ impl<'a> Runner<'a> {
         unsafe {
             if is_long && frame.hoisted.ptr.is_null() && !self.method.rereads {
                 self.run_aligned(frame);
-            } else if self.method.shortcut == Shortcut::None {
-                (self.exact)(&streamed_if_aligned(*frame, self.method.interface));
+            } else if self.method.shortcut == Shortcut::None && !frame.streaming {
+                (self.exact)(frame);
             } else {
                 self.run_part(frame, Part::whole(frame));
             }

@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use crate::abi::frame::{Frame, Hoisted, Strip};
 use crate::abi::interface::Access;
 use crate::exec::direct::Direct;
-use crate::exec::part::streamed_if_aligned;
+use crate::exec::part::can_stream;
 use crate::moves;
 use crate::plan::direct::{MOST_CONSTANT_PARAMS, MOST_LINKS, PREPARED_STEP};
 
@@ -66,9 +66,9 @@ pub(super) unsafe fn run(direct: &Direct, strips: &mut [Strip]) {
         let rows = most_rows.min(direct.rows - first);
         let mut frame = Frame {
             prefetching: direct.prefetching,
-            streaming: direct.streaming,
             ..Frame::new(rows, direct.columns, strips)
         };
+        frame.streaming = direct.streaming && can_stream(&frame, interface);
         // SAFETY: both frames are of these rows, whose hoisted values fit the buffer. Without those
         // the loop computes its own.
         unsafe {
@@ -79,7 +79,7 @@ pub(super) unsafe fn run(direct: &Direct, strips: &mut [Strip]) {
                     ..Frame::new(1, rows, &turned)
                 });
             }
-            (loops.uniform)(&streamed_if_aligned(frame, interface));
+            (loops.uniform)(&frame);
         }
         for strip in strips.iter_mut().chain(&mut turned) {
             *strip = strip.at(rows, 0);
