@@ -125,10 +125,11 @@ impl Tiling {
         if needs.fixed == 0 {
             return whole.unbuffered(space, method, rows);
         }
-        // Cutting rows that share a buffer loses the order of memory, which is worse than losing
-        // the first-level cache.
+        // Tiles that go down lose the order of memory, which is worse than losing the first-level
+        // cache.
+        let may_refill = needs.per_column > 0 && needs.per_element > 0;
         let would_cut = needs.bytes(LEAST_REUSE, rows.len) > BUFFER_BYTES;
-        let room = match rows.dim != outer && needs.per_column > 0 && would_cut {
+        let room = match rows.dim != outer && may_refill && would_cut {
             true => room,
             false => room.min(BUFFER_BYTES),
         };
@@ -158,7 +159,7 @@ impl Tiling {
             most_rows = most_rows.min(height);
         }
         let most_rows = most_rows.max(1);
-        let refills = chunk < whole.chunk && needs.per_column > 0 && needs.per_element > 0;
+        let refills = chunk < whole.chunk && may_refill;
         Self {
             chunk,
             rows: most_rows,
