@@ -92,6 +92,7 @@ fn fold(fold: &Fold, all: &[Fold]) -> String {
         Rule::SumOfSquares => format!("sum_of_squares::<{term}, {total}>"),
         Rule::SumOfProducts => format!("sum_of_products::<{term}, {total}>"),
         Rule::SumOfSquaredDifferences => format!("sum_of_squared_differences::<{term}, {total}>"),
+        Rule::SumOfDistances => format!("sum_of_distances::<{total}>"),
         Rule::Min => format!("min::<{term}>"),
         Rule::Max => format!("max::<{term}>"),
         Rule::MaxMagnitude => format!("max_magnitude::<{term}>"),

@@ -20,7 +20,7 @@ pub struct Operand {
 pub struct Choice {
     pub rule: Rule,
     pub terms: Operand,
-    /// The same as `terms`, unless it is a sum of products or of squared differences.
+    /// The same as `terms`, unless it is a sum of products or of differences.
     pub factors: Operand,
 }
 
@@ -123,7 +123,7 @@ pub fn choose(graph: &Graph, ports: &[Port], reduction: Reduction, value: Id) ->
     };
     let magnitude = graph.args_of(value, &Op::Abs);
     match (reduction, magnitude) {
-        (Reduction::Sum, _) => squared_differences(graph, ports, value)
+        (Reduction::Sum, _) => differences(graph, ports, value)
             .or_else(|| products(graph, ports, value))
             .unwrap_or(single(Rule::Sum, value)),
         (Reduction::Min, _) => single(Rule::Min, value),
@@ -134,31 +134,38 @@ pub fn choose(graph: &Graph, ports: &[Port], reduction: Reduction, value: Id) ->
     }
 }
 
-/// Leaves all of `(a - b)²` to the fold, if it can read both where they lie.
-fn squared_differences(graph: &Graph, ports: &[Port], square: Id) -> Option<Choice> {
+/// Leaves all of `(a - b)²`, or of `|a - b|` on bytes, to the fold, if it can read both where they lie.
+fn differences(graph: &Graph, ports: &[Port], term: Id) -> Option<Choice> {
     const BYTE: Lane = Lane {
         bytes: 1,
         signed: false,
     };
-    let [value, factor] = graph.args_of(square, &Op::Mul)?;
+    let (rule, value) = match graph.args_of(term, &Op::Mul) {
+        Some([value, factor]) if value == factor => (Rule::SumOfSquaredDifferences, value),
+        _ => (Rule::SumOfDistances, term),
+    };
     let [signed] = graph.args_of(value, &Op::Abs).unwrap_or([value]);
-    let mut pair = graph
-        .args_of(signed, &Op::Sub)
-        .filter(|_| value == factor)?;
+    let mut pair = graph.args_of(signed, &Op::Sub)?;
+    let mut is_magnitude = signed != value;
     // This is how the `abs_diff` of integers is lowered.
     if let Some(both) = graph.args_of(pair[0], &Op::Max)
         && graph.args_of(pair[1], &Op::Min) == Some(both)
         && graph[signed].ty == Type::Int
     {
         pair = both;
+        is_magnitude = true;
     }
+    let is_squared = rule == Rule::SumOfSquaredDifferences;
     let [terms, factors] = pair.map(|id| Operand::narrowest(graph, id));
     let suits = |operand: Operand| {
-        let has_fold = graph[signed].ty.is_float() || operand.number == Number::Int(BYTE);
+        let has_fold = match graph[signed].ty {
+            Type::Int => operand.number == Number::Int(BYTE) && (is_squared || is_magnitude),
+            _ => is_squared,
+        };
         has_fold && operand.channel(graph, ports).is_some()
     };
     (suits(terms) && suits(factors)).then_some(Choice {
-        rule: Rule::SumOfSquaredDifferences,
+        rule,
         terms,
         factors,
     })

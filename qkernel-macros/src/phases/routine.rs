@@ -115,6 +115,7 @@ pub enum Rule {
     SumOfSquares,
     SumOfProducts,
     SumOfSquaredDifferences,
+    SumOfDistances,
     Min,
     Max,
     MaxMagnitude,

@@ -173,6 +173,7 @@ impl Machine<'_> {
                 let difference = apply(&Op::Sub, ty, &[term, factor]);
                 apply(&Op::Mul, ty, &[difference, difference])
             }
+            Rule::SumOfDistances => apply(&Op::Abs, ty, &[apply(&Op::Sub, ty, &[term, factor])]),
             Rule::MaxMagnitude => apply(&Op::Abs, ty, &[term]),
             _ => term,
         });
@@ -180,7 +181,8 @@ impl Machine<'_> {
             Rule::Sum
             | Rule::SumOfSquares
             | Rule::SumOfProducts
-            | Rule::SumOfSquaredDifferences => Reduction::Sum,
+            | Rule::SumOfSquaredDifferences
+            | Rule::SumOfDistances => Reduction::Sum,
             Rule::Min => Reduction::Min,
             Rule::Max | Rule::MaxMagnitude => Reduction::Max,
         };

@@ -60,6 +60,14 @@ impl Folder {
         Self::new::<OfDistances<Products<Term, Total, true>>>()
     }
 
+    /// The sum of the distance from each byte to its factor.
+    pub const fn sum_of_distances<Total: Number>() -> Self
+    where
+        u8: Summand<Total>,
+    {
+        Self::new::<OfDistances<Sum<u8, Total>>>()
+    }
+
     /// The minimum. NaN is ignored unless all terms are NaN, and -0 is below +0.
     pub const fn min<T: Number>() -> Self {
         Self::new::<Extreme<T, false>>()

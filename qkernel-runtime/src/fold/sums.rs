@@ -1,4 +1,4 @@
-//! The rules of sums: of terms, of products, and of squared differences.
+//! The rules of sums: of terms, of products, and of differences.
 //!
 //! Integer partials wrap. That is exact, since either they are wide enough for the terms of one
 //! call, or they are as wide as the total, which holds the sum.

@@ -45,7 +45,7 @@ impl Terms {
 #[derive(Clone, Copy)]
 pub(crate) struct Tile {
     pub(crate) terms: Terms,
-    /// The second operand of a sum of products or of squared differences. Other folds ignore it.
+    /// The second operand of a sum of products or of differences. Other folds ignore it.
     pub(crate) factors: Terms,
     pub(crate) rows: usize,
     pub(crate) columns: usize,

@@ -87,6 +87,30 @@ fn integer_reductions_of_blocks_with_a_short_last_one() {
 }
 
 #[test]
+fn only_absolute_differences_of_bytes_lose_their_sign() {
+    #[qkernel]
+    fn differences(a: u8, b: u8) -> Reduced<[i32; 3]> {
+        [a.abs_diff(b), (a - b).abs(), a - b].map(|term| term.reduce_sum())
+    }
+
+    let a: Vec<u8> = (0..3 * ROW).map(|i| (i * i * 7) as u8).collect();
+    let b: Vec<u8> = (0..3 * ROW).map(|i| (255 - i * 13 % 256) as u8).collect();
+    let expected = [0, ROW, 2 * ROW].map(|start| {
+        let terms = (start..start + ROW).map(|i| i32::from(a[i]) - i32::from(b[i]));
+        let distance = terms.clone().map(i32::abs).sum();
+        [distance, distance, terms.sum()]
+    });
+    assert_on_every_isa(
+        expected.as_flattened(),
+        &|i| i.to_string(),
+        &|options, out| {
+            let [a, b] = [View::new(&a, &[3, ROW])?, View::new(&b, &[3, ROW])?];
+            differences_with(options, a, b, ViewMut::new(out, &[3, 1, 3])?)
+        },
+    );
+}
+
+#[test]
 fn squared_differences_of_two_inputs() {
     #[qkernel]
     fn of_floats(a: f32, b: f32) -> Reduced<f32> {

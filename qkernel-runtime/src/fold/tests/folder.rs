@@ -14,9 +14,16 @@ enum Op {
     Products,
     Squares,
     Distances,
+    AbsoluteDifferences,
     Min,
     Max,
     Magnitude,
+}
+
+macro_rules! sums {
+    () => {
+        Op::Sum | Op::Products | Op::Squares | Op::Distances | Op::AbsoluteDifferences
+    };
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +64,7 @@ const CASES: &[Case] = cases! {
     Products Signed(2), Signed(8) => sum_of_products<i16, i64>;
     Distances Unsigned(1), Signed(8) => sum_of_squared_differences<u8, i64>;
     Distances F32, F32 => sum_of_squared_differences<f32, f32>;
+    AbsoluteDifferences Unsigned(1), Signed(8) => sum_of_distances<i64>;
     Min F32, F32 => min<f32>;
     Min Unsigned(1), Unsigned(1) => min<u8>;
     Min Unsigned(8), Unsigned(8) => min<u64>;
@@ -70,7 +78,7 @@ impl Case {
     fn identity(&self) -> Value {
         let sign = self.total.sign_bit();
         let bits = match (self.op, self.total) {
-            (Op::Sum | Op::Products | Op::Squares | Op::Distances, _) | (Op::Max, Unsigned(_)) => 0,
+            (sums!(), _) | (Op::Max, Unsigned(_)) => 0,
             (Op::Min, Signed(_)) => sign - 1,
             (Op::Max, Signed(_)) => sign,
             // The greatest unsigned integer, or a NaN.
@@ -86,6 +94,7 @@ impl Case {
             (Op::Squares, Value::Int(a), _) => Value::Int(a * a),
             (Op::Distances, Value::Int(a), Value::Int(b)) => Value::Int((a - b) * (a - b)),
             (Op::Distances, Value::F32(a), Value::F32(b)) => Value::F32((a - b) * (a - b)),
+            (Op::AbsoluteDifferences, Value::Int(a), Value::Int(b)) => Value::Int((a - b).abs()),
             (Op::Magnitude, Value::F32(a), _) => Value::F32(a.abs()),
             _ => term,
         }
@@ -94,21 +103,9 @@ impl Case {
     fn combine(&self, a: Value, b: Value) -> Value {
         let is_below = |a: Value, b: Value| a < b || (a == b && a.bits() > b.bits());
         match (self.op, a, b) {
-            (
-                Op::Sum | Op::Products | Op::Squares | Op::Distances,
-                Value::Int(a),
-                Value::Int(b),
-            ) => Value::Int(a + b),
-            (
-                Op::Sum | Op::Products | Op::Squares | Op::Distances,
-                Value::F32(a),
-                Value::F32(b),
-            ) => Value::F32(a + b),
-            (
-                Op::Sum | Op::Products | Op::Squares | Op::Distances,
-                Value::F64(a),
-                Value::F64(b),
-            ) => Value::F64(a + b),
+            (sums!(), Value::Int(a), Value::Int(b)) => Value::Int(a + b),
+            (sums!(), Value::F32(a), Value::F32(b)) => Value::F32(a + b),
+            (sums!(), Value::F64(a), Value::F64(b)) => Value::F64(a + b),
             _ if a.is_nan() => b,
             (Op::Min, ..) if is_below(b, a) => b,
             (Op::Max | Op::Magnitude, ..) if is_below(a, b) => b,
@@ -178,7 +175,9 @@ impl Case {
             let mut line = |index| samples.line(length, special.contains(&index));
             let terms: Vec<_> = (0..lines).map(&mut line).collect();
             let factors: Vec<_> = match self.op {
-                Op::Products | Op::Squares | Op::Distances => (0..lines).map(&mut line).collect(),
+                Op::Products | Op::Squares | Op::Distances | Op::AbsoluteDifferences => {
+                    (0..lines).map(&mut line).collect()
+                }
                 _ => terms.clone(),
             };
             self.check(&terms, &factors, is_across, how);
@@ -231,10 +230,8 @@ fn columns_of_every_count() {
 fn the_most_terms_do_not_overflow() {
     for case in CASES {
         let bits = match (case.op, case.term) {
-            (Op::Sum | Op::Products | Op::Squares | Op::Distances, Signed(_)) => {
-                case.term.sign_bit()
-            }
-            (Op::Sum | Op::Products | Op::Squares | Op::Distances, Unsigned(_)) => u128::MAX,
+            (sums!(), Signed(_)) => case.term.sign_bit(),
+            (sums!(), Unsigned(_)) => u128::MAX,
             _ => continue,
         };
         let line = [vec![case.term.with_bits(bits); MAX_TERMS]];
@@ -249,10 +246,7 @@ fn totals_start_and_merge() {
         let folder = case.folder;
         assert_eq!(folder.term_bytes, case.term.bytes());
         assert_eq!(folder.total_bytes, case.total.bytes());
-        let is_sum = matches!(
-            case.op,
-            Op::Sum | Op::Products | Op::Squares | Op::Distances
-        );
+        let is_sum = matches!(case.op, sums!());
         assert_eq!(folder.is_ordered, is_sum && matches!(case.term, F32 | F64));
 
         let mut samples = Samples::new(case.term);
