@@ -257,7 +257,10 @@ impl Writer<'_> {
         }
         let call = if link.interleaves() {
             let shape = self.channels_shape(store.link);
-            format!("store_channels::<{shape}>({}, {}", store.link, parts.start)
+            format!(
+                "store_channels::<{shape}, _>({}, {}",
+                store.link, parts.start
+            )
         } else if is_whole {
             format!("store({}, {}", store.link, link.bytes)
         } else {
@@ -268,8 +271,12 @@ impl Writer<'_> {
             )
         };
         let values = store.values.iter();
-        let registers = commas(values.map(|&value| self.read_parts(value, parts.clone())));
-        self.end(format!("__at.{call}, [{registers}]);"));
+        let mut registers =
+            commas(values.map(|&value| format!("[{}]", self.read_parts(value, parts.clone()))));
+        if link.interleaves() {
+            registers = format!("[{registers}]");
+        }
+        self.end(format!("__at.{call}, {registers});"));
     }
 
     fn load_channels(&mut self, link: usize, part: u32) {

@@ -75,7 +75,7 @@ impl Schedule {
     fn statements(&self, task: Task) -> impl Iterator<Item = Statement> + use<> {
         let parts = self.task_parts(task);
         let at_once = match task {
-            Task::Store(store) if self.links[self.stores[store].link].interleaves() => 1,
+            Task::Store(store) if self.is_stored_by_parts(store) => 1,
             Task::Store(_) => parts,
             Task::Define(value) => {
                 let instruction = &self.instructions[value];
@@ -94,6 +94,14 @@ impl Schedule {
             task,
             parts: call * at_once..(call + 1) * at_once,
         })
+    }
+
+    /// Channels that interleave are stored a part at a time, which frees their registers soonest.
+    /// But four parts of each would then go out far from the order of memory.
+    fn is_stored_by_parts(&self, store: usize) -> bool {
+        let link = self.links[self.stores[store].link];
+        let parts = self.task_parts(Task::Store(store)) as usize;
+        link.interleaves() && (parts < 4 || link.channels * parts > FREE_REGISTERS)
     }
 
     /// The values that a task of the step takes.

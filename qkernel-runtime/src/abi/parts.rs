@@ -79,6 +79,25 @@ pub(super) unsafe fn write<S: Simd, const PARTS: usize, const SHARE: usize>(
     }
 }
 
+/// Interleaves the parts of `N` channels whose lanes have `BYTES`, into the order of memory.
+#[inline(always)]
+pub(super) fn interleave<S: Simd, const N: usize, const BYTES: usize, const PARTS: usize>(
+    simd: S,
+    channels: [[S::Reg; PARTS]; N],
+) -> [[S::Reg; PARTS]; N] {
+    let mut memory = channels;
+    each_part!(part in PARTS => {
+        let mut registers = same::<S, N>(channels[0][0]);
+        each_part!(channel in N => registers[channel] = channels[channel][part]);
+        registers = simd.interleave::<N, BYTES>(registers);
+        each_part!(index in N => {
+            let place = part.wrapping_mul(N).wrapping_add(index);
+            memory[place / PARTS][place % PARTS] = registers[index]
+        });
+    });
+    memory
+}
+
 /// Fetches the lines of as many `bytes` as lie at `start`, from `ahead` of them.
 #[inline(always)]
 pub(crate) fn fetch<S: Simd>(simd: S, start: *const u8, ahead: isize, bytes: usize) {
