@@ -97,7 +97,7 @@ fn only_absolute_differences_of_bytes_lose_their_sign() {
     let b: Vec<u8> = (0..3 * ROW).map(|i| (255 - i * 13 % 256) as u8).collect();
     let expected = [0, ROW, 2 * ROW].map(|start| {
         let terms = (start..start + ROW).map(|i| i32::from(a[i]) - i32::from(b[i]));
-        let distance = terms.clone().map(i32::abs).sum();
+        let distance: i32 = terms.clone().map(i32::abs).sum();
         [distance, distance, terms.sum()]
     });
     assert_on_every_isa(
