@@ -297,8 +297,9 @@ impl LookUp<'_> {
                     } else {
                         let codes = simd.load(input.add(column));
                         let low_bits = simd.and(codes, simd.splat_8(0x0f));
-                        for (part, plane) in parts.iter_mut().zip(&planes) {
-                            *part = match plane.first_chunk().filter(|_| WAY == SMALL) {
+                        // Zipping is not always inlined, and then takes several times as long.
+                        for (index, plane) in planes.iter().enumerate() {
+                            parts[index] = match plane.first_chunk().filter(|_| WAY == SMALL) {
                                 Some(entries) => simd.lookup16_8(entries, low_bits),
                                 None => simd.lookup256_8(plane, codes),
                             };
