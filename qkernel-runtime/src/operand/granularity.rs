@@ -169,7 +169,7 @@ impl Grouping {
     }
 
     /// The shape of the params of a tensor of `shape`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn param_shape(self, shape: &[usize]) -> ArrayVec<usize, MAX_RANK> {
         let groups_along = |axis: usize| match self.span(axis) {
             WHOLE => 1,
@@ -181,6 +181,11 @@ impl Grouping {
             Self::Axis(axis) => axis..axis + 1,
             _ => 0..shape.len(),
         };
-        axes.map(groups_along).collect()
+        // Collecting would copy the whole array.
+        let mut lens = ArrayVec::new();
+        for axis in axes {
+            lens.push(groups_along(axis));
+        }
+        lens
     }
 }

@@ -1,13 +1,17 @@
 //! Safe access to the parts of a generic operand, for ops that check or copy it themselves.
 
+use core::marker::PhantomData;
+
 use super::argument::Argument;
+use super::checks::Form;
 use super::granularity::{Granularity, Grouping};
+use super::sealed::Sealed;
 use super::{Input, Output, ScaleType, Values};
-use crate::dtype::{DType, ElementType, Value};
+use crate::dtype::{DType, Element, ElementType, Value};
 use crate::error::Error;
 use crate::isa::Isa;
 use crate::moves::Axis;
-use crate::tensor::{Raw, Transfer, View, ViewMut};
+use crate::tensor::{Raw, Transfer, View, ViewMut, check_downcast};
 use crate::threads::Crew;
 
 /// Up to this many bytes, a copy of adjacent elements is not worth planning or sharing.
@@ -120,6 +124,13 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// It as an operand, which is quicker to pass than a view.
+    #[inline(always)]
+    pub(crate) fn downcast<T: Element>(&self) -> Result<Typed<'a, T>, Error> {
+        check_downcast::<T>(self.dtype())?;
+        Ok(Typed(self.0.raw, PhantomData))
+    }
+
     /// The value of the only element, if there is just one.
     pub(crate) fn only_value(&self) -> Option<Value> {
         self.0.raw.only_value()
@@ -133,6 +144,22 @@ impl<'a> Source<'a> {
     /// The same, but a broadcast axis is visited once, however long it is.
     pub(crate) fn for_each_stored_value(&self, visit: impl FnMut(Value)) {
         self.0.raw.for_each_stored_value(visit);
+    }
+}
+
+/// A [`Source`] whose elements are of type `T`.
+pub(crate) struct Typed<'a, T>(Raw<'a>, PhantomData<T>);
+
+impl<T> Sealed for Typed<'_, T> {}
+
+impl<T: Element> Values for Typed<'_, T> {
+    type Element = T;
+
+    const __FORM: Form = Form::Shaped;
+
+    #[inline(always)]
+    fn __raw(&self) -> Raw<'_> {
+        self.0
     }
 }
 
@@ -244,7 +271,9 @@ impl<'a> Target<'a> {
     #[inline(always)]
     #[must_use]
     pub(crate) fn fill_from(&mut self, source: &Source, copier: Copier) -> bool {
-        if source.shape().iter().eq(self.shape()) && self.write_rows(source, 1, 0) {
+        let is_one_element = source.shape().is_empty() && self.memory.raw.len == 1;
+        let has_same_elements = is_one_element || source.shape().iter().eq(self.shape());
+        if has_same_elements && self.write_rows(source, 1, 0) {
             return true;
         }
         self.write(source, None, copier)

@@ -178,8 +178,14 @@ macro_rules! view_methods {
         /// If the number of elements differs, or no strides give that shape. It never copies.
         #[inline]
         pub fn reshape(mut self, shape: &[usize]) -> Result<Self, Error> {
-            self.window.layout.reshape(shape)?;
+            self.reshape_in_place(shape)?;
             Ok(self)
+        }
+
+        /// Moving a view that has just been changed takes longer than changing it.
+        #[inline]
+        pub(crate) fn reshape_in_place(&mut self, shape: &[usize]) -> Result<(), Error> {
+            self.window.layout.reshape(shape)
         }
 
         /// Makes the dtype a run-time value.

@@ -27,3 +27,4 @@ pub use shapes::{broadcast_shapes, signed_strides};
 pub(crate) use transfer::Transfer;
 pub use view::View;
 pub use view_mut::ViewMut;
+pub(crate) use window::check_downcast;

@@ -291,12 +291,11 @@ impl<'a, T: ElementType> ViewMut<'a, T> {
 
     /// A view that may also be read. If the elements were uninitialised, they are now zero.
     #[inline]
-    pub(crate) fn into_readable(mut self) -> Self {
+    pub(crate) fn make_readable(&mut self) {
         if core::mem::take(&mut self.window.uninit) {
             // SAFETY: the view borrows its elements exclusively.
             unsafe { self.window.initialise() };
         }
-        self
     }
 
     /// The same view, marked as never written. It can then not be read, and gets no streaming

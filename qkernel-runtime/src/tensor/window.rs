@@ -185,7 +185,7 @@ impl Window {
 
 /// Checks that elements of `dtype` may be typed as `T`.
 #[inline]
-pub(super) fn check_downcast<T: ElementType>(dtype: DType) -> Result<(), Error> {
+pub(crate) fn check_downcast<T: ElementType>(dtype: DType) -> Result<(), Error> {
     match T::STATIC_DTYPE {
         Some(target) if target != dtype => Err(Error::WrongDowncast { dtype, target }),
         _ => Ok(()),

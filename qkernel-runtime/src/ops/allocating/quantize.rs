@@ -216,14 +216,15 @@ fn quantize_to<Q: ElementType>(
         _ => Some(allocate::<Q>(target, &shape)?),
     };
     let zero_point_view = zero_point.as_mut().map(Tensor::view_mut).transpose()?;
+    let mut zero_point_view = zero_point_view.map(ViewMut::into_dyn);
     quantize_views(
         options,
-        x,
+        &x,
         method,
         granularity,
-        fresh(&mut codes)?,
-        scale.view_mut()?,
-        zero_point_view.map(ViewMut::into_dyn),
+        &mut fresh(&mut codes)?,
+        &mut scale.view_mut()?,
+        zero_point_view.as_mut(),
     )?;
     Ok(Quantized::from_parts(codes, scale, zero_point, granularity))
 }

@@ -1,8 +1,6 @@
 //! `dynamic_quantize_linear`.
 
-use super::fit::Calibration;
-use super::params::{Params, Request};
-use crate::dtype::DType;
+use super::formula::{ALWAYS_FINITE, specs};
 use crate::error::Error;
 use crate::operand::erased::view;
 use crate::operand::granularity::Granularity;
@@ -10,7 +8,7 @@ use crate::operand::quantized::Quantized;
 use crate::operand::{Values, ValuesMut};
 use crate::options::Options;
 use crate::qkernel;
-use crate::tensor::{View, ViewMut};
+use crate::tensor::View;
 
 const OP: &str = "dynamic_quantize_linear";
 
@@ -20,8 +18,8 @@ fn to_bytes(x: f32) -> Quantized<u8> {
 }
 
 /// ONNX's DynamicQuantizeLinear: quantises `f32` to `u8` codes that span its values and 0. Returns
-/// the scale and the zero point, which are those of [`Calibration::MinMax`], with the corrections
-/// of [`calibrate`](super::calibrate).
+/// the scale and the zero point, which are those of [`MinMax`](super::fit::Calibration::MinMax), with
+/// the corrections of [`calibrate`](super::calibrate).
 ///
 /// ```
 /// use qkernel_runtime::prelude::*;
@@ -52,8 +50,8 @@ pub fn dynamic_quantize_linear_with<X: Values, O: ValuesMut>(
     x: X,
     output: O,
 ) -> Result<(f32, u8), Error> {
-    let (scale, zero_point) = match view(&x)?.downcast() {
-        Ok(x) => find_params(&options.without_policies(), x)?,
+    let (scale, zero_point) = match &view(&x)?.downcast() {
+        Ok(x) => find_params(options, x)?,
         // The kernel refuses another dtype, and says what it takes.
         Err(_) => (1.0, 0),
     };
@@ -65,24 +63,19 @@ pub fn dynamic_quantize_linear_with<X: Values, O: ValuesMut>(
 }
 
 #[inline]
-fn find_params(options: &Options, x: View<f32>) -> Result<(f32, u8), Error> {
-    let request = Request {
-        op: OP,
-        inputs: &[DType::F32],
-        options,
-        method: Calibration::MinMax,
-        granularity: Granularity::PerTensor,
-        target: DType::U8,
-    };
-    let mut scale = [0.0_f32];
-    let mut zero_point = [0_u8];
-    let zero_point_view = ViewMut::new(&mut zero_point, &[])?.into_dyn();
-    Params::new(
-        &request,
-        &x,
-        ViewMut::new(&mut scale, &[])?,
-        Some(zero_point_view),
-    )?
-    .calibrate(x)?;
-    Ok((scale[0], zero_point[0]))
+fn find_params(options: &Options, x: &View<f32>) -> Result<(f32, u8), Error> {
+    const FIRST: f32 = 0.0;
+    const LAST: f32 = 255.0;
+    const GAP: f32 = 1.0;
+
+    let options = &options.without_policies().group(Granularity::PerTensor);
+    let mut scale = 0.0_f32;
+    let mut zero_point = 0_u8;
+    specs::min_max_with(options, x, FIRST, LAST, (&mut scale, &mut zero_point))?;
+    if scale > ALWAYS_FINITE {
+        let steps = LAST - FIRST;
+        specs::finite_scale_with(options, x, false, steps, GAP, FIRST, LAST, &mut scale)?;
+        specs::zero_point_with(options, x, scale, FIRST, LAST, &mut zero_point)?;
+    }
+    Ok((scale, zero_point))
 }

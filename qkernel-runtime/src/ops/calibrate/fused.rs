@@ -76,12 +76,12 @@ pub fn quantize_with<X: Values, Q: ValuesMut, S: ValuesMut, Z: ValuesMut>(
     mut scale: S,
     mut zero_point: Z,
 ) -> Result<(), Error> {
-    let codes = view_mut(&mut codes)?;
-    let scale = view_mut(&mut scale)?;
-    let zero_point = view_mut(&mut zero_point)?.into_dyn();
+    let codes = &mut view_mut(&mut codes)?;
+    let scale = &mut view_mut(&mut scale)?;
+    let zero_point = &mut view_mut(&mut zero_point)?.into_dyn();
     quantize_views(
         options,
-        view(&x)?,
+        &view(&x)?,
         method,
         granularity,
         codes,
@@ -91,14 +91,14 @@ pub fn quantize_with<X: Values, Q: ValuesMut, S: ValuesMut, Z: ValuesMut>(
 }
 
 /// Only [`Calibration::Symmetric`] may go without a zero point.
-pub(in crate::ops) fn quantize_views<'a, X: ElementType, Q: ElementType, S: ElementType>(
-    options: &'a Options<'a>,
-    x: View<X>,
+pub(in crate::ops) fn quantize_views<'m, X: ElementType, Q: ElementType, S: ElementType>(
+    options: &Options,
+    x: &View<X>,
     method: Calibration,
     granularity: Granularity,
-    codes: ViewMut<Q>,
-    scale: ViewMut<'a, S>,
-    zero_point: Option<ViewMut<'a>>,
+    codes: &mut ViewMut<Q>,
+    scale: &mut ViewMut<'m, S>,
+    zero_point: Option<&mut ViewMut<'m>>,
 ) -> Result<(), Error> {
     let request = Request {
         op: "quantize",
@@ -108,13 +108,13 @@ pub(in crate::ops) fn quantize_views<'a, X: ElementType, Q: ElementType, S: Elem
         granularity,
         target: codes.dtype(),
     };
-    let mut codes = conform("codes", codes, x.shape())?;
-    let mut params = Params::new(&request, &x, scale, zero_point)?;
+    conform("codes", codes, x.shape())?;
+    let mut params = Params::new(&request, x, scale, zero_point)?;
 
-    let is_fused = !options.names_a_policy() && in_one_pass(&mut params, x, &mut codes)?;
+    let is_fused = !options.names_a_policy() && in_one_pass(&mut params, x, codes)?;
     if !is_fused {
         params.calibrate(x)?;
-    } else if !params.keep_finite(x.into_dyn())? {
+    } else if !params.keep_finite(x)? {
         return Ok(());
     }
     let zero_point = match &params.zero_point {
@@ -130,7 +130,7 @@ pub(in crate::ops) fn quantize_views<'a, X: ElementType, Q: ElementType, S: Elem
 /// Writes all the outputs if a spec does that for their dtypes, and returns whether one does.
 fn in_one_pass<X: ElementType, Q: ElementType, S: ElementType>(
     params: &mut Params<S>,
-    x: View<X>,
+    x: &View<X>,
     codes: &mut ViewMut<Q>,
 ) -> Result<bool, Error> {
     macro_rules! run_if_codes_are {
@@ -139,7 +139,7 @@ fn in_one_pass<X: ElementType, Q: ElementType, S: ElementType>(
                 && codes.dtype() == <$type>::DTYPE
                 && params.scale.dtype() == DType::F32
             {
-                $run(params, x, codes.reborrow().downcast::<$type>()?)?;
+                $run(params, x, &mut codes.reborrow().downcast::<$type>()?)?;
                 return Ok(true);
             }
         )*};
@@ -154,11 +154,11 @@ fn in_one_pass<X: ElementType, Q: ElementType, S: ElementType>(
 
 fn symmetric<X: ElementType, Q: Element>(
     params: &mut Params<impl ElementType>,
-    x: View<X>,
-    codes: ViewMut<Q>,
+    x: &View<X>,
+    codes: &mut ViewMut<Q>,
 ) -> Result<(), Error> {
     let Fit { steps, gap, .. } = params.fit;
-    let scale = params.scale.reborrow().downcast::<f32>()?;
+    let scale = &mut params.scale.reborrow().downcast::<f32>()?;
     crate::dispatch_with!(
         "quantize",
         [specs::symmetric_codes_kernel()],
@@ -173,15 +173,15 @@ fn symmetric<X: ElementType, Q: Element>(
 
 fn min_max<X: ElementType, Q: Element>(
     params: &mut Params<impl ElementType>,
-    x: View<X>,
-    codes: ViewMut<Q>,
+    x: &View<X>,
+    codes: &mut ViewMut<Q>,
 ) -> Result<(), Error> {
-    let scale = params.scale.reborrow().downcast::<f32>()?;
+    let scale = &mut params.scale.reborrow().downcast::<f32>()?;
     let zero_point = params
         .zero_point
         .as_mut()
         .expect("`MinMax` has zero points");
-    let zero_point = zero_point.reborrow().downcast::<Q>()?;
+    let zero_point = &mut zero_point.reborrow().downcast::<Q>()?;
     crate::dispatch_with!(
         "quantize",
         [specs::min_max_codes_kernel()],

@@ -101,10 +101,11 @@ pub fn calibrate_with<X: Values, S: ValuesMut, Z: ValuesMut>(
     mut scale: S,
     mut zero_point: Z,
 ) -> Result<(), Error> {
-    let x = view(&x)?;
+    let x = &view(&x)?;
     let request = request(options, method, granularity, target)?;
-    let zero_point = view_mut(&mut zero_point)?.into_dyn();
-    Params::new(&request, &x, view_mut(&mut scale)?, Some(zero_point))?.calibrate(x)
+    let zero_point = &mut view_mut(&mut zero_point)?.into_dyn();
+    let scale = &mut view_mut(&mut scale)?;
+    Params::new(&request, x, scale, Some(zero_point))?.calibrate(x)
 }
 
 /// [`calibrate`] by [`Calibration::Symmetric`], for callers that keep no zero point.
@@ -143,9 +144,10 @@ pub fn calibrate_symmetric_with<X: Values, S: ValuesMut>(
     target: DType,
     mut scale: S,
 ) -> Result<(), Error> {
-    let x = view(&x)?;
+    let x = &view(&x)?;
     let request = request(options, Calibration::Symmetric, granularity, target)?;
-    Params::new(&request, &x, view_mut(&mut scale)?, None)?.calibrate_symmetric(x)
+    let scale = &mut view_mut(&mut scale)?;
+    Params::new(&request, x, scale, None)?.calibrate_symmetric(x)
 }
 
 /// Refuses every policy but a range of codes and the defaults.

@@ -29,13 +29,13 @@ pub(super) struct Request<'a> {
 }
 
 /// Outputs of the shape of the params, which may also be read.
-pub(super) struct Params<'a, S: ElementType> {
+pub(super) struct Params<'a, 'm, S: ElementType> {
     /// With the granularity as the group, and no policies.
     pub(super) options: Options<'a>,
     pub(super) fit: Fit,
     pub(super) granularity: Granularity,
-    pub(super) scale: ViewMut<'a, S>,
-    pub(super) zero_point: Option<ViewMut<'a>>,
+    pub(super) scale: &'a mut ViewMut<'m, S>,
+    pub(super) zero_point: Option<&'a mut ViewMut<'m>>,
 }
 
 impl Request<'_> {
@@ -55,13 +55,14 @@ impl Request<'_> {
     }
 }
 
-impl<'a, S: ElementType> Params<'a, S> {
+impl<'a, 'm, S: ElementType> Params<'a, 'm, S> {
     /// Makes every check here, since filling the outputs takes several calls.
+    #[inline]
     pub(super) fn new(
         request: &Request<'a>,
         x: &View<impl ElementType>,
-        scale: ViewMut<'a, S>,
-        zero_point: Option<ViewMut<'a>>,
+        scale: &'a mut ViewMut<'m, S>,
+        mut zero_point: Option<&'a mut ViewMut<'m>>,
     ) -> Result<Self, Error> {
         let Request {
             options,
@@ -74,27 +75,30 @@ impl<'a, S: ElementType> Params<'a, S> {
         options.widest_isa()?;
 
         let shape = granularity.resolve("x", x.rank())?.param_shape(x.shape());
-        let scale = conform("scale", scale, &shape)?;
-        let conform_zero_point = |zero_point: ViewMut<'a>| match zero_point.dtype() {
-            dtype if dtype == target => conform("zero_point", zero_point, &shape),
-            dtype => Err(Error::ZeroPointDType {
-                operand: "x",
-                dtype,
-                expected: target,
-            }),
-        };
-        let zero_point = zero_point.map(conform_zero_point).transpose()?;
+        conform("scale", scale, &shape)?;
+        if let Some(zero_point) = &mut zero_point {
+            if zero_point.dtype() != target {
+                return Err(Error::ZeroPointDType {
+                    operand: "x",
+                    dtype: zero_point.dtype(),
+                    expected: target,
+                });
+            }
+            conform("zero_point", zero_point, &shape)?;
+            zero_point.make_readable();
+        }
+        scale.make_readable();
         Ok(Self {
             options: options.without_policies().group(granularity),
             fit,
             granularity,
-            scale: scale.into_readable(),
-            zero_point: zero_point.map(ViewMut::into_readable),
+            scale,
+            zero_point,
         })
     }
 
     /// Fills the outputs by any method.
-    pub(super) fn calibrate<X: ElementType>(&mut self, x: View<X>) -> Result<(), Error> {
+    pub(super) fn calibrate<X: ElementType>(&mut self, x: &View<X>) -> Result<(), Error> {
         let Fit {
             fixed_zero,
             first,
@@ -105,8 +109,8 @@ impl<'a, S: ElementType> Params<'a, S> {
             self.fill_zero_point()?;
             return self.calibrate_symmetric(x);
         };
-        let scale = &mut self.scale;
-        let zero_point = as_unsigned(zero_point)?;
+        let scale = &mut *self.scale;
+        let zero_point = &mut as_unsigned(zero_point)?;
         crate::dispatch_with!(
             "calibrate",
             [specs::min_max_kernel()],
@@ -116,14 +120,14 @@ impl<'a, S: ElementType> Params<'a, S> {
             Param(last),
             (scale, zero_point)
         )?;
-        self.keep_finite(x.into_dyn())?;
+        self.keep_finite(x)?;
         Ok(())
     }
 
     /// Fills the scales, by a method whose zero point is fixed.
-    pub(super) fn calibrate_symmetric<X: ElementType>(&mut self, x: View<X>) -> Result<(), Error> {
+    pub(super) fn calibrate_symmetric<X: ElementType>(&mut self, x: &View<X>) -> Result<(), Error> {
         let Fit { steps, gap, .. } = self.fit;
-        let scale = &mut self.scale;
+        let scale = &mut *self.scale;
         crate::dispatch_with!(
             "calibrate",
             [specs::symmetric_kernel()],
@@ -133,7 +137,7 @@ impl<'a, S: ElementType> Params<'a, S> {
             Param(gap),
             scale
         )?;
-        self.keep_finite(x.into_dyn())?;
+        self.keep_finite(x)?;
         Ok(())
     }
 
@@ -150,17 +154,23 @@ impl<'a, S: ElementType> Params<'a, S> {
         } else {
             &narrow
         };
-        let zero = View::from_bytes_dyn(output.dtype(), bytes, &[])?;
-        copy::copy_with(&self.options, zero, output)
+        let zero = &View::from_bytes_dyn(output.dtype(), bytes, &[])?;
+        copy::copy_with(&self.options, zero, &mut **output)
     }
 
     /// Calibrates again, with care, if the scales say that a value could dequantise to infinity.
     /// Returns whether it did.
     #[inline]
-    pub(super) fn keep_finite(&mut self, x: View) -> Result<bool, Error> {
-        if x.dtype() == DType::F16 || self.greatest_scale()? <= ALWAYS_FINITE {
-            return Ok(false);
+    pub(super) fn keep_finite(&mut self, x: &View<impl ElementType>) -> Result<bool, Error> {
+        let may_overflow = x.dtype() != DType::F16 && self.greatest_scale()? > ALWAYS_FINITE;
+        if may_overflow {
+            self.calibrate_with_care(x.into_dyn())?;
         }
+        Ok(may_overflow)
+    }
+
+    #[cold]
+    fn calibrate_with_care(&mut self, x: View) -> Result<(), Error> {
         let Fit {
             fixed_zero,
             steps,
@@ -185,15 +195,15 @@ impl<'a, S: ElementType> Params<'a, S> {
             let scale = Param::new(scale.view()?, self.granularity);
             specs::zero_point_with(options, x, scale, first, last, as_unsigned(zero_point)?)?;
         }
-        Ok(true)
+        Ok(())
     }
 
     /// The greatest of the scales, or 0 if none of them can be huge.
     fn greatest_scale(&self) -> Result<f32, Error> {
-        let scales = self.scale.view()?;
-        if let Some(Value::F32(only)) = scales.raw().only_value() {
+        if let Some(Value::F32(only)) = self.scale.raw().only_value() {
             return Ok(only);
         }
+        let scales = self.scale.view()?;
         let options = &self.options.group(Granularity::PerTensor);
         match scales.dtype() {
             _ if scales.is_empty() => Ok(0.0),
@@ -213,13 +223,15 @@ impl<'a, S: ElementType> Params<'a, S> {
 }
 
 /// Gives an output `shape`, if it has that but for axes of length 1, or is flat and as long.
-pub(super) fn conform<'a, T: ElementType>(
+#[inline]
+pub(super) fn conform(
     operand: &'static str,
-    output: ViewMut<'a, T>,
+    output: &mut ViewMut<impl ElementType>,
     shape: &[usize],
-) -> Result<ViewMut<'a, T>, Error> {
-    if output.shape() == shape {
-        return Ok(output);
+) -> Result<(), Error> {
+    // Comparing the slices would be a call.
+    if output.shape().iter().eq(shape) {
+        return Ok(());
     }
     let is_long = |len: &&usize| **len != 1;
     let has_same_axes = output
@@ -228,7 +240,7 @@ pub(super) fn conform<'a, T: ElementType>(
         .filter(is_long)
         .eq(shape.iter().filter(is_long));
     if has_same_axes || output.shape() == [shape.iter().product::<usize>()] {
-        return output.reshape(shape);
+        return output.reshape_in_place(shape);
     }
     Err(Error::OutputShape {
         operand,

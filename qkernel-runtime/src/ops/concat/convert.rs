@@ -5,13 +5,13 @@ use core::ops::Range;
 use super::check::Joint;
 use super::params;
 use crate::dtype::narrow::{i2, i4, u2, u4};
-use crate::dtype::{Element, ElementType};
+use crate::dtype::{DType, Element, ElementType};
 use crate::error::Error;
 use crate::operand::param::Param;
-use crate::operand::parts::{Params, Source, Target, may_be};
+use crate::operand::parts::{Params, Source, Target, Typed, may_be};
 use crate::operand::quantized::Quantized;
 use crate::options::Options;
-use crate::tensor::{View, ViewMut};
+use crate::tensor::ViewMut;
 use crate::{dispatch_with, qkernel};
 
 /// How [`concat_with_rescale`](super::concat_with_rescale) converts a quantised input whose scale or
@@ -98,7 +98,7 @@ impl Slot<'_> {
     }
 
     fn restrict_as<T: Element>(&self, source: &Source, target: &mut Target) -> Result<(), Error> {
-        let x = source.view()?.downcast::<T>()?;
+        let x = source.downcast::<T>()?;
         let output = self.codes::<T>(target)?;
         dispatch_with!("concat", [restrict_kernel()], self.options, x, output)
     }
@@ -114,14 +114,16 @@ impl Slot<'_> {
         let Some(whole) = target.params else {
             return Ok(false);
         };
-        if params::are_equal(source, own, &whole, self.joint, &self.range)? {
-            return Ok(false);
-        }
-        return_for_dtype!(E, target.dtype(), [u8, i8], |T| {
-            self.rescale_as::<T>(how, source, own, &whole, target)
-                .map(|()| true)
-        });
-        unreachable!("only bytes are quantised")
+        params::with_part(&whole, self.joint, &self.range, |part| {
+            if params::are_equal(source, own, part, self.joint)? {
+                return Ok(false);
+            }
+            return_for_dtype!(E, target.dtype(), [u8, i8], |T| {
+                self.rescale_as::<T>(how, source, own, part, target)
+                    .map(|()| true)
+            });
+            unreachable!("only bytes are quantised")
+        })
     }
 
     fn rescale_as<T: Element>(
@@ -129,24 +131,16 @@ impl Slot<'_> {
         how: Rescale,
         source: &Source,
         own: &Params,
-        whole: &Params,
+        part: &Params,
         target: &mut Target,
     ) -> Result<(), Error> {
-        let output = Quantized::new(
-            self.codes::<T>(target)?,
-            params::slice(&whole.scale, self.joint, &self.range)?.downcast::<f32>()?,
-            zero_point::<T>(
-                whole
-                    .zero_point
-                    .as_ref()
-                    .map(|zero| params::slice(zero, self.joint, &self.range)),
-            )?,
-        );
-        let output = output.with_granularity(whole.granularity);
+        let slot = &mut self.codes::<T>(target)?;
+        let output = Quantized::new(slot, part.scale.downcast::<f32>()?, zero_point::<T>(part)?);
+        let output = output.with_granularity(part.granularity);
 
-        let codes = source.view()?.downcast::<T>()?;
-        let scale = own.scale.view()?.downcast::<f32>()?;
-        let zero = zero_point::<T>(own.zero_point.as_ref().map(Source::view))?;
+        let codes = source.downcast::<T>()?;
+        let scale = own.scale.downcast::<f32>()?;
+        let zero = zero_point::<T>(own)?;
         // Each formula has its own rounding.
         let options = &Options {
             round: None,
@@ -175,9 +169,10 @@ impl Slot<'_> {
 }
 
 /// A missing zero point is 0.
-fn zero_point<T: Element>(given: Option<Result<View<'_>, Error>>) -> Result<View<'_, T>, Error> {
-    match given {
-        Some(view) => view?.downcast(),
-        None => View::from_bytes(&[0], &[]),
-    }
+fn zero_point<'a, T: Element>(params: &Params<'a>) -> Result<Typed<'a, T>, Error> {
+    let zero = match T::DTYPE {
+        DType::I8 => Source::of_values(&0_i8),
+        _ => Source::of_values(&0_u8),
+    };
+    params.zero_point.unwrap_or(zero).downcast()
 }

@@ -9,16 +9,32 @@ use crate::operand::granularity::{Grouping, WHOLE};
 use crate::operand::parts::{Params, Source};
 use crate::tensor::{MAX_RANK, View};
 
-/// The values of one of the output's params that belong to a `range` along the joint's axis.
-pub(super) fn slice<'a>(
-    param: &Source<'a>,
+/// Calls `work` with those of the output's params that belong to a `range` along the joint's axis.
+#[inline]
+pub(super) fn with_part<R>(
+    whole: &Params,
     joint: Joint,
     range: &Range<usize>,
-) -> Result<View<'a>, Error> {
-    let size = joint.grouping.span(joint.axis);
-    if size == WHOLE || param.len() == 1 {
+    mut work: impl FnMut(&Params) -> Result<R, Error>,
+) -> Result<R, Error> {
+    if joint.grouping.span(joint.axis) == WHOLE {
+        return work(whole);
+    }
+    let scale = slice(&whole.scale, joint, range)?;
+    let zero_point = whole.zero_point.map(|zero| slice(&zero, joint, range));
+    let zero_point = zero_point.transpose()?;
+    work(&Params {
+        scale: Source::of_values(&scale),
+        zero_point: zero_point.as_ref().map(Source::of_values),
+        granularity: whole.granularity,
+    })
+}
+
+fn slice<'a>(param: &Source<'a>, joint: Joint, range: &Range<usize>) -> Result<View<'a>, Error> {
+    if param.len() == 1 {
         return param.view();
     }
+    let size = joint.grouping.span(joint.axis);
     let axis = match joint.grouping {
         Grouping::Axis(_) => 0,
         _ => joint.axis as isize,
@@ -28,29 +44,21 @@ pub(super) fn slice<'a>(
         .slice(axis, range.start / size..range.end.div_ceil(size))
 }
 
-/// Whether an input gives each of its elements the scale and zero point that the output has in the
-/// `range`. Params that vary along different axes or blocks count as different.
+/// Whether an input gives each of its elements the scale and zero point that it has in its `part`
+/// of the output. Params that vary along different axes or blocks count as different.
 pub(super) fn are_equal(
     codes: &Source,
     own: &Params,
-    whole: &Params,
+    part: &Params,
     joint: Joint,
-    range: &Range<usize>,
 ) -> Result<bool, Error> {
-    let is_same = |own_values: Option<&Source>, all: Option<&Source>| {
-        let part = match all {
-            Some(all) if all.len() != 1 => Some(slice(all, joint, range)?),
-            _ => None,
-        };
-        let part = part.as_ref().map(Source::of_values);
-        let has_same_layout = || {
-            let grouping = own.granularity.resolve("inputs", codes.shape().len());
-            grouping.is_ok_and(|grouping| grouping == joint.grouping)
-        };
-        same_values(own_values, part.as_ref().or(all), has_same_layout)
+    let has_same_layout = || {
+        let grouping = own.granularity.resolve("inputs", codes.shape().len());
+        grouping.is_ok_and(|grouping| grouping == joint.grouping)
     };
-    Ok(is_same(Some(&own.scale), Some(&whole.scale))?
-        && is_same(own.zero_point.as_ref(), whole.zero_point.as_ref())?)
+    let are_same = |a: Option<&Source>, b: Option<&Source>| same_values(a, b, has_same_layout);
+    Ok(are_same(Some(&own.scale), Some(&part.scale))?
+        && are_same(own.zero_point.as_ref(), part.zero_point.as_ref())?)
 }
 
 fn same_values(
