@@ -405,7 +405,7 @@ impl Writer<'_> {
         }
         let is_blockwise = self.is_blockwise && method.has_blockwise_form(arg_bytes);
         let receiver = if is_blockwise { "__at" } else { "__s" };
-        let name = method.name(arg_bytes);
+        let name = method.for_part(statement.parts.start).name(arg_bytes);
         let mut call = format!("{receiver}.{name}({})", commas(operands));
         if let Some(shift) = self.widening_as_shift(value) {
             let copies = commas((0..bytes / arg_bytes).map(|_| "__w".to_owned()));

@@ -134,6 +134,15 @@ struct Row {
 }
 
 impl Method {
+    /// The method for one part of a value. `DivWhole` leaves the divider idle, so that takes every
+    /// other part.
+    pub fn for_part(self, part: u32) -> Self {
+        match self {
+            Self::DivWhole if part % 2 == 1 => Self::Float(FloatMethod::Div),
+            _ => self,
+        }
+    }
+
     fn row(self) -> Row {
         use Lanes::{Double, Half, Quadruple, Same};
         use Sign::{Signed, Unsigned};

@@ -38,7 +38,7 @@ mod divide {
         crate = crate,
         input = [u8, i8, u16, i16, u32, i32, u64, i64, f16, bf16, f32, f64],
         round = any,
-        clamp = [any_range, wrap],
+        clamp = [saturate, any_range, wrap],
     )]
     pub(super) fn plain(a: Input, b: Input) -> Input {
         a.div_round(b)

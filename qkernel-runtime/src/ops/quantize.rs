@@ -29,7 +29,7 @@ mod single {
         crate = crate,
         input = [f32, f16, bf16],
         scale = [f32, f16, bf16, f8e8m0],
-        output = [u8, i8, u4, i4, u2, i2, f8e4m3fn, f8e5m2],
+        output = [u8, i8, u16, i16, u4, i4, u2, i2, f8e4m3fn, f8e5m2],
         except = [(Input = f32, Output = [f8e4m3fn, f8e5m2])],
         clamp = any_range,
     )]

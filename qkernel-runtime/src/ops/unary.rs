@@ -19,7 +19,7 @@ macro_rules! signed_op {
             #[crate::qkernel(
                 crate = crate,
                 input = [u8, i8, i16],
-                round = any,
+                round = [nearest_even, any],
                 clamp = [any_range, wrap],
             )]
             pub(super) fn quantized($x: Quantized<Input>) -> Quantized<Input> {
