@@ -26,11 +26,6 @@ impl<T: Eq + Hash> Interner<T> {
         *self.numbers.entry(item).or_insert(next)
     }
 
-    pub fn item(&self, number: usize) -> &T {
-        let found = self.numbers.iter().find(|&(_, &own)| own == number);
-        found.expect("the number was given to an item").0
-    }
-
     /// The items, by their numbers.
     pub fn into_items(self) -> Vec<T> {
         let mut items: Vec<(T, usize)> = self.numbers.into_iter().collect();

@@ -136,7 +136,8 @@ pub mod __private {
     pub use crate::abi::position::Position;
     pub use crate::abi::program::{Program, Reference};
     pub use crate::abi::routine::{
-        Body, Fold, Map, Pairing, Pass, Passes, Port, Role, Routine, Search, Source, Values,
+        Body, Delivered, Fold, Map, Pairing, Pass, Passes, Port, Role, Routine, Search, Source,
+        Values,
     };
     pub use crate::abi::step::{Mode, Step};
     pub use crate::abi::tape::Tape;

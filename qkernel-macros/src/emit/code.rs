@@ -110,6 +110,9 @@ impl Programs<'_> {
         let moves = slice(moves.map(|moved| format!("__qk::Moved::{moved:?}")));
         let has_shortcut = self.has_shortcut;
         let heaviest = heaviest(links);
+        let is_stored = |link: &Link| link.access == Access::Store;
+        let first_store = links.iter().position(is_stored).unwrap_or(0);
+        let streamed_bytes: usize = links.iter().map(streamed_bytes).sum();
         let widths = [128, 256, 512].map(|bits| schedule.is_some() && self.widths.contains(&bits));
         put!(
             self.text,
@@ -119,7 +122,8 @@ impl Programs<'_> {
                     links: {listed}, hoisted: &{hoisted:?}, unit: {unit}, short_row: {short_row},
                     cost: {cost}, hoisted_cost: {hoisted_cost}, scalar_cost: {scalar_cost},
                     treats_channels_alike: {is_alike}, moves: {moves},
-                    heaviest: {heaviest}, has_shortcut: {has_shortcut},
+                    heaviest: {heaviest}, first_store: {first_store},
+                    streamed_bytes: {streamed_bytes}, has_shortcut: {has_shortcut},
                     widths: {widths:?},
                 }};
                 {}
@@ -130,15 +134,19 @@ impl Programs<'_> {
     }
 }
 
+/// What a link loads or stores for each element.
+fn streamed_bytes(link: &Link) -> usize {
+    match link.access {
+        Access::Load | Access::Store => link.bytes as usize * link.channels,
+        Access::Param | Access::Table => 0,
+    }
+}
+
 /// A store that crosses cache lines costs about twice what a load does.
 fn heaviest(links: &[Link]) -> usize {
-    let weight = |&index: &usize| {
-        let bytes = links[index].bytes as usize * links[index].channels;
-        match links[index].access {
-            Access::Store => 2 * bytes,
-            Access::Load => bytes,
-            Access::Param | Access::Table => 0,
-        }
+    let weight = |&index: &usize| match links[index].access {
+        Access::Store => 2 * streamed_bytes(&links[index]),
+        _ => streamed_bytes(&links[index]),
     };
     (0..links.len()).max_by_key(weight).unwrap_or(0)
 }

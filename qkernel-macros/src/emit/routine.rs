@@ -34,7 +34,8 @@ fn passes(passes: &Passes) -> String {
     format!(
         "__qk::Passes {{
             passes: {}, terms: &{:?}, totals: &{:?}, term_starts: &{:?}, total_starts: &{:?},
-            longest_group: {}, takes_empty_groups: {}, group_params: {}, ends_with_copy: {},
+            longest_group: {}, takes_empty_groups: {}, group_params: {},
+            delivered: ::core::option::Option::{},
             folded_ports: {}, has_index: {}, most_links: {},
         }}",
         slice(passes.passes.iter().map(pass)),
@@ -45,7 +46,7 @@ fn passes(passes: &Passes) -> String {
         passes.longest_group,
         passes.takes_empty_groups,
         passes.group_params,
-        passes.ends_with_copy,
+        delivered(passes.delivered),
         passes.folded_ports(),
         passes
             .maps()
@@ -56,6 +57,13 @@ fn passes(passes: &Passes) -> String {
             .max()
             .unwrap_or(0),
     )
+}
+
+fn delivered(copy: Option<(usize, usize)>) -> String {
+    match copy {
+        Some((total, port)) => format!("Some(__qk::Delivered {{ total: {total}, port: {port} }})"),
+        None => "None".into(),
+    }
 }
 
 /// The sum of the sizes before each, and last of all of them.

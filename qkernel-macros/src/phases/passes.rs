@@ -47,6 +47,7 @@ pub fn passes(
         total_of: vec![None; graph.nodes().len()],
         totals: Vec::new(),
         passes: Vec::new(),
+        copying_maps: Vec::new(),
     };
     for reductions in &by_pass {
         let mut pass = builder.start_pass(Vec::new())?;
@@ -59,7 +60,7 @@ pub fn passes(
     let reduced = builder.group_maps(&targets(program, ports, PortRole::Reduced))?;
     let group_params = ports_read(&reduced, ports);
     last.groups.extend(reduced);
-    let ends_with_copy = builder.only_copies_a_total(&last);
+    let delivered = builder.only_copy(&last);
     builder.passes.push(last);
 
     if builder.totals.len() > MAX_TOTALS {
@@ -75,7 +76,7 @@ pub fn passes(
         longest_group: grouping.longest,
         takes_empty_groups: grouping.allows_empty,
         group_params,
-        ends_with_copy,
+        delivered,
     })
 }
 
@@ -182,18 +183,26 @@ struct Builder<'a> {
     total_of: Vec<Option<usize>>,
     totals: Vec<Number>,
     passes: Vec<Pass>,
+    /// The numbers of the maps that only copy one link to another.
+    copying_maps: Vec<usize>,
+}
+
+fn only_copies(Map { links, program, .. }: &Map) -> bool {
+    let is_read = |&result: &Id| matches!(program.graph[result].op, Op::Read { .. });
+    matches!(links[..], [from, to] if from.has_shape_of(to)) && program.results.iter().all(is_read)
 }
 
 impl Builder<'_> {
-    fn only_copies_a_total(&self, pass: &Pass) -> bool {
+    /// The total and the port, if all that the pass does is to copy one to the other.
+    fn only_copy(&self, pass: &Pass) -> Option<(usize, usize)> {
         let ([tied], None) = (&pass.groups[..], &pass.elements) else {
-            return false;
+            return None;
         };
-        let Map { links, program, .. } = self.maps.item(tied.map);
-        let is_read = |&result: &Id| matches!(program.graph[result].op, Op::Read { .. });
-        matches!(tied.sources[..], [Source::Total(_), Source::Port(_)])
-            && links[0].has_shape_of(links[1])
-            && program.results.iter().all(is_read)
+        let [Source::Total(total), Source::Port(port)] = tied.sources[..] else {
+            return None;
+        };
+        let copies = self.copying_maps.contains(&tied.map);
+        copies.then_some((total, port))
     }
 
     /// The next pass with its maps, which store its terms and these `targets`.
@@ -254,7 +263,9 @@ impl Builder<'_> {
         if sources.len() > MAX_LINKS {
             return Err(Excess::Links);
         }
+        let copies = only_copies(&map);
         let map = self.maps.number(map);
+        self.copying_maps.extend(copies.then_some(map));
         Ok(Tied { map, sources })
     }
 

@@ -46,8 +46,8 @@ pub struct Passes {
     pub takes_empty_groups: bool,
     /// A bit for each port that a `Reduced` result depends on other than through a reduction.
     pub group_params: u128,
-    /// Whether all that the last pass does is to copy one total to its port.
-    pub ends_with_copy: bool,
+    /// A total and its port, if all that the last pass does is to copy it there.
+    pub delivered: Option<(usize, usize)>,
 }
 
 impl Passes {

@@ -1,6 +1,7 @@
 //! The work of one call to a loop.
 
 use crate::isa::cpu;
+use crate::simd::CACHE_LINE;
 
 /// The greatest step of any loop.
 pub(crate) const MAX_STEP: usize = 64;
@@ -21,6 +22,7 @@ pub(crate) struct Strip {
     pub(crate) ptr: *mut u8,
     pub(crate) column: isize,
     pub(crate) row: isize,
+    pub(crate) layer: isize,
     pub(crate) channel: isize,
     /// From what is being loaded or stored to what is worth fetching into the cache, or 0.
     pub(crate) ahead: isize,
@@ -34,6 +36,7 @@ impl Strip {
             ptr,
             column: bytes as isize,
             row: 0,
+            layer: 0,
             channel: bytes as isize,
             ahead: 0,
         }
@@ -71,6 +74,15 @@ impl Strip {
         let ptr = self.address(row as isize, column as isize, 0);
         Self { ptr, ..self }
     }
+
+    /// The strip that starts at this layer.
+    #[inline(always)]
+    pub(crate) fn at_layer(self, layer: usize) -> Self {
+        let ptr = self
+            .ptr
+            .wrapping_offset(self.layer.wrapping_mul(layer as isize));
+        Self { ptr, ..self }
+    }
 }
 
 /// A buffer of hoisted values: an array of the first, then one of the second, and so on.
@@ -104,9 +116,10 @@ impl Hoisted {
     }
 }
 
-/// Rows and columns of each link.
+/// Layers, rows and columns of each link.
 #[derive(Clone, Copy)]
 pub(crate) struct Frame<'a> {
+    pub(crate) layers: usize,
     pub(crate) rows: usize,
     pub(crate) columns: usize,
     /// One for each link.
@@ -121,10 +134,11 @@ pub(crate) struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    /// A frame whose operands are in the caches, and that has no hoisted values.
+    /// A frame of one layer whose operands are in the caches, and that has no hoisted values.
     #[inline(always)]
     pub(crate) const fn new(rows: usize, columns: usize, strips: &'a [Strip]) -> Self {
         Self {
+            layers: 1,
             rows,
             columns,
             strips,
@@ -135,6 +149,13 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// Whether each layer of a link starts on a cache line.
+    #[inline(always)]
+    pub(crate) fn starts_lines(&self, link: usize) -> bool {
+        let strip = &self.strips[link];
+        (strip.ptr.addr() | strip.layer as usize).is_multiple_of(CACHE_LINE)
+    }
+
     /// Whether the operands are taken to be in the caches.
     #[inline(always)]
     pub(crate) fn is_cached(&self) -> bool {
@@ -143,7 +164,8 @@ impl<'a> Frame<'a> {
 }
 
 /// # Safety
-/// - The CPU has the loop's instruction set, `rows` is at least 1, and `columns` at least its step.
+/// - The CPU has the loop's instruction set, `layers` and `rows` are at least 1, and `columns` at
+///   least its step. A loop that estimates or prepares takes only the first layer.
 /// - Each strip holds the frame's values for its link, initialised and within their dtype's range
 ///   unless they are only stored. A table's entries are adjacent, and its other distances 0.
 /// - The scalar loop takes any distances. For a vector loop a strip's columns are adjacent values,
@@ -151,11 +173,11 @@ impl<'a> Frame<'a> {
 ///   A param in a varying loop then has a whole step of copies there. A uniform loop reads one
 ///   value of a param a row.
 /// - `hoisted` holds what `prepare` made of these params: a value for each column in a varying
-///   loop, and for each row, or none at all, in a uniform one.
+///   loop, and for each row, or none at all, in a uniform one. All layers share those.
 /// - What is stored overlaps nothing else, except an identical strip that is loaded if `columns` is
 ///   a multiple of the step.
-/// - If `streaming`, `columns` is a multiple of the step, each stored row and plane starts at a
-///   multiple of 16 bytes, and the thread fences its stores before anything else touches them.
+/// - If `streaming`, `columns` is a multiple of the step, each stored layer, row and plane starts
+///   at a multiple of 16 bytes, and the thread fences its stores before anything else touches them.
 pub(crate) type Loop = unsafe fn(&Frame);
 
 /// The most steps that one call to an estimate may take.

@@ -35,6 +35,10 @@ pub struct Interface {
     pub moves: &'static [Moved],
     /// The link that gains most by keeping its accesses within cache lines.
     pub heaviest: usize,
+    /// The first link that is stored.
+    pub first_store: usize,
+    /// The bytes that one element loads and stores.
+    pub streamed_bytes: usize,
     /// Whether a table, an estimate or a shuffle could stand in for the program.
     pub has_shortcut: bool,
     /// Whether there is vector code for 128, 256 and 512 bits.
@@ -188,23 +192,6 @@ impl Interface {
             index += 1;
         }
         index < self.links.len()
-    }
-
-    /// The bytes that one element loads and stores.
-    #[inline]
-    pub(crate) fn streamed_bytes(&self) -> usize {
-        let is_streamed = |link: &&Link| matches!(link.access, Access::Load | Access::Store);
-        let streamed = self.links.iter().filter(is_streamed);
-        streamed.map(|link| link.element_bytes()).sum()
-    }
-
-    /// The first link that is stored.
-    #[inline]
-    pub(crate) const fn first_store(&self) -> usize {
-        match self.first(Access::Store) {
-            Some(index) => index,
-            None => 0,
-        }
     }
 
     /// The first link that is used in this way.

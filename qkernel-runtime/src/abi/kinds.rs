@@ -134,7 +134,7 @@ impl<const LINKS: usize> Pattern<LINKS> {
                 false => 0,
             },
             is_cached: is_cached(kind),
-            first_store: interface.first_store(),
+            first_store: interface.first_store,
         }
     }
 

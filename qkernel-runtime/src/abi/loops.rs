@@ -25,6 +25,7 @@ pub(super) unsafe fn reference<P: Reference, const LINKS: usize>(frame: &Frame) 
     #[inline(never)]
     fn run_rows<P: Reference, const LINKS: usize>(
         strips: &[Strip; LINKS],
+        layer: usize,
         rows: isize,
         columns: isize,
     ) {
@@ -41,6 +42,7 @@ pub(super) unsafe fn reference<P: Reference, const LINKS: usize>(frame: &Frame) 
                 };
                 P::element(&Position {
                     strips,
+                    layer,
                     row,
                     column,
                 });
@@ -51,7 +53,11 @@ pub(super) unsafe fn reference<P: Reference, const LINKS: usize>(frame: &Frame) 
     }
     // SAFETY: a loop's frame has a strip for each link.
     let strips = unsafe { strips_of::<LINKS>(frame) };
-    run_rows::<P, LINKS>(strips, frame.rows as isize, frame.columns as isize);
+    let mut layer = 0;
+    while layer < frame.layers {
+        run_rows::<P, LINKS>(strips, layer, frame.rows as isize, frame.columns as isize);
+        layer += 1;
+    }
 }
 
 /// A loop that is given room to note its steps' doubts, if it is an estimate.

@@ -10,6 +10,7 @@ use crate::simd::unaligned;
 #[derive(Debug)]
 pub struct Position<'a> {
     pub(super) strips: &'a [Strip],
+    pub(super) layer: usize,
     pub(super) row: isize,
     pub(super) column: isize,
 }
@@ -17,7 +18,8 @@ pub struct Position<'a> {
 impl Position<'_> {
     #[inline(always)]
     fn address(&self, link: usize, channel: usize) -> *mut u8 {
-        self.strips[link].address(self.row, self.column, channel)
+        let strip = self.strips[link].at_layer(self.layer);
+        strip.address(self.row, self.column, channel)
     }
 
     /// Reads a channel of a `Load` or `Param` link, or an entry of a `Table` link.

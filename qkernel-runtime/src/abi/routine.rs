@@ -91,14 +91,24 @@ pub struct Passes {
     /// Bit `i` is set if a `Reduced` result depends on port `i` other than through a reduction, so
     /// that it must not vary inside a group.
     pub group_params: u128,
-    /// Whether the last pass is one map over groups, which copies a total to a port as it is.
-    pub ends_with_copy: bool,
+    /// Present if the last pass is one map over groups, which copies a total to a port as it is.
+    pub delivered: Option<Delivered>,
     /// Bit `i` is set if a fold or a search reads port `i` where it lies.
     pub folded_ports: u128,
     /// Whether any map reads `Index`.
     pub has_index: bool,
     /// The most links that any map has.
     pub most_links: usize,
+}
+
+/// A total that is its result as it is. Where it can be kept there, the pass that would copy it is
+/// left out.
+#[derive(Clone, Copy, Debug)]
+pub struct Delivered {
+    /// The total.
+    pub total: u16,
+    /// The port of the result.
+    pub port: u8,
 }
 
 /// One visit to all of a group's elements. Its parts run in the order of the fields.

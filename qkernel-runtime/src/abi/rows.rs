@@ -1,4 +1,4 @@
-//! Takes a program's steps along the rows of a frame.
+//! Takes a program's steps along the rows of each layer of a frame.
 //!
 //! A row's last step is moved back to end with the row, so there is no second formula for tails.
 //! Each link's address comes from the distances in its strip, which is how one loop serves adjacent,
@@ -89,7 +89,7 @@ pub(super) unsafe fn run_rows<
     strips: &[Strip; LINKS],
     doubts: *mut u8,
 ) {
-    let Frame { rows, hoisted, .. } = *frame;
+    let hoisted = frame.hoisted;
     let columns = match const { kinds::has_blocks(KIND) } {
         true => const { kinds::block_len(&P::INTERFACE, S::BYTES) },
         false => frame.columns,
@@ -119,7 +119,7 @@ pub(super) unsafe fn run_rows<
         // Where a step is long, a needless fetch costs less than the jump over it.
         fetches_results: const { !kinds::is_cached(KIND) }
             && (const { P::INTERFACE.cost > LIGHT && !P::INTERFACE.interleaves() }
-                || strips[const { P::INTERFACE.first_store() }].ahead != 0),
+                || strips[const { P::INTERFACE.first_store }].ahead != 0),
         sources: const { [None; STREAMS] },
         in_doubt: Cell::new(false),
         mode: PhantomData,
@@ -140,7 +140,8 @@ pub(super) unsafe fn run_rows<
     }
     let mut copies = MaybeUninit::<[[S::Reg; MOST_PARTS]; STREAMS]>::uninit();
     let mut first_index = hoisted.first;
-    let mut rows_left = rows;
+    let mut layer = 0_usize;
+    let mut rows_left = frame.rows;
     let mut is_stale = true;
     let mut row_doubts = doubts;
     loop {
@@ -200,15 +201,24 @@ pub(super) unsafe fn run_rows<
         }, |distance| if const { KIND == kinds::ANY } {
             at.move_sources(-(distance as isize));
         });
-        rows_left = rows_left.wrapping_sub(1);
-        if rows_left == 0 {
-            return;
-        }
         is_stale = params_move;
         if const { WORK == work::ESTIMATE } {
             row_doubts = row_doubts.wrapping_add(columns.div_ceil(step));
         }
         first_index = first_index.wrapping_add(hoisted.pitch);
+        rows_left = rows_left.wrapping_sub(1);
+        if rows_left == 0 {
+            // Rows matter more than layers, and so get the registers.
+            crate::math::rarely();
+            layer = read_late(&layer).wrapping_add(1);
+            if const { WORK != work::EXACT } || layer == read_late(&frame.layers) {
+                return;
+            }
+            rows_left = read_late(&frame.rows);
+            is_stale = true;
+            first_index = hoisted.first;
+            move_to_before_next_layer(at.starts, strips, rows_left);
+        }
         let mut link = 0;
         while link < LINKS {
             // On Zen 5, each load of an integer holds up those of whole registers for some cycles.
@@ -247,6 +257,22 @@ fn starts_of<const LINKS: usize>(strips: &[Strip; LINKS]) -> [*mut u8; LINKS] {
         link += 1;
     }
     starts
+}
+
+/// Moves from the last of a layer's `rows` to one row before the first of the next layer.
+#[inline]
+fn move_to_before_next_layer<const LINKS: usize>(
+    starts: &mut [*mut u8],
+    strips: &[Strip; LINKS],
+    rows: usize,
+) {
+    let mut link = 0;
+    while link < LINKS {
+        let height = read_late(&strips[link].row).wrapping_mul(rows as isize);
+        let distance = read_late(&strips[link].layer).wrapping_sub(height);
+        starts[link] = starts[link].wrapping_offset(distance);
+        link += 1;
+    }
 }
 
 /// Reads a distance where it is used. The optimiser would read it ahead of the loop and spill it,

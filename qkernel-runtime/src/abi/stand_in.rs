@@ -44,7 +44,7 @@ pub(crate) type Shuffler = unsafe fn(&Interface, &Frame, Isa, bool) -> Range<usi
 #[repr(C, align(64))]
 pub(crate) struct TableMemory(pub(crate) MaybeUninit<[u8; 2304]>);
 
-/// Some rows and columns of a frame to look up.
+/// Some rows and columns of one layer of a frame to look up.
 pub(crate) struct TableRequest<'a> {
     pub(crate) interface: &'a Interface,
     pub(crate) isa: Isa,
@@ -54,6 +54,7 @@ pub(crate) struct TableRequest<'a> {
     /// Whether the memory holds no table yet.
     pub(crate) is_first: bool,
     pub(crate) frame: &'a Frame<'a>,
+    pub(crate) layer: usize,
     pub(crate) rows: Range<usize>,
     pub(crate) columns: Range<usize>,
     /// Room for the frame's strips.

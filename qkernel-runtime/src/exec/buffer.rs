@@ -11,7 +11,7 @@ use crate::plan::feed::Feed;
 use crate::plan::map::Plan;
 use crate::plan::space::Space;
 use crate::plan::tiling::Tile;
-use crate::plan::track::{Conversion, Track};
+use crate::plan::track::{Block, Conversion, Track};
 
 /// From an operand to a buffer, in elements.
 type Axes = ArrayVec<Axis, MAX_AXES>;
@@ -136,6 +136,7 @@ impl Transfer<'_> {
             } else {
                 0
             },
+            layer: 0,
             channel: (buffer.plane * bytes) as isize,
             ahead: 0,
         }
@@ -229,7 +230,9 @@ impl Transfer<'_> {
                 );
                 return to;
             }
-            let (mut axes, blocked) = self.axes(buffer);
+            let mut axes = Axes::new();
+            let mut blocked = ArrayVec::new();
+            self.list_axes(buffer, &mut axes, &mut blocked);
             if blocked.is_empty() && self.is_converted_in_place(&axes) {
                 return track.address(offset);
             }
@@ -248,27 +251,22 @@ impl Transfer<'_> {
             && axes.iter().all(|axis| axis.from == axis.to)
     }
 
-    /// The axes from the operand to the buffer: those without blocks, and those with.
-    fn axes(&self, buffer: &Buffer) -> (Axes, ArrayVec<Blocked, 2>) {
+    /// Lists the axes from the operand to the buffer: those without blocks, and those with.
+    /// Returning the lists would copy all of their room.
+    #[inline(always)]
+    fn list_axes(&self, buffer: &Buffer, axes: &mut Axes, blocked: &mut ArrayVec<Blocked, 2>) {
         let rows = &self.plan.rows;
         let outer = rows.joined - 1;
-        let mut axes = Axes::new();
-        let mut blocked = ArrayVec::new();
         let mut add = |dim: usize, len: usize, to: usize| {
             let axis = Axis {
                 len,
                 from: self.track.strides[dim],
                 to: to as isize,
             };
-            match self.track.block_along(dim) {
+            match self.track.has_blocks() {
                 _ if len == 1 => {}
-                None => axes.push(axis),
-                Some(block) => {
-                    let done = (block.phase + self.tile.origin[dim]) % block.size;
-                    let head = (block.size - done) % block.size;
-                    let size = block.size;
-                    blocked.push(Blocked { axis, size, head });
-                }
+                false => axes.push(axis),
+                true => self.list_among_blocks(dim, axis, axes, blocked),
             }
         };
         if self.feed == Feed::Columns {
@@ -297,7 +295,22 @@ impl Transfer<'_> {
                 to: buffer.plane as isize,
             });
         }
-        (axes, blocked)
+    }
+
+    #[inline(never)]
+    fn list_among_blocks(
+        &self,
+        dim: usize,
+        axis: Axis,
+        axes: &mut Axes,
+        blocked: &mut ArrayVec<Blocked, 2>,
+    ) {
+        let Some(Block { size, phase, .. }) = self.track.block_along(dim) else {
+            return axes.push(axis);
+        };
+        let done = (phase + self.tile.origin[dim]) % size;
+        let head = (size - done) % size;
+        blocked.push(Blocked { axis, size, head });
     }
 
     /// Takes each blocked axis as three plain copies: the rest of its first block, its whole
@@ -358,8 +371,9 @@ impl Transfer<'_> {
     pub(super) unsafe fn drain(&self, buffer: &Buffer) {
         let track = self.track;
         let offset = self.offset();
+        let mut axes = Axes::new();
         // A result has no blocks within a tile.
-        let (mut axes, _) = self.axes(buffer);
+        self.list_axes(buffer, &mut axes, &mut ArrayVec::new());
         // SAFETY: the axes cover the tile in the operand, and its place in the buffer.
         unsafe {
             for axis in &mut axes {

@@ -123,7 +123,7 @@ unsafe fn run_elementwise(
     if space.elements() == 0 {
         return;
     }
-    space.simplify(code.interface.first_store());
+    space.simplify(code.interface.first_store);
     let job = &match job.forced {
         Some(_) => *job,
         None => Job {

@@ -9,7 +9,6 @@ use crate::dtype::DType;
 use crate::plan::direct::{MOST_LINKS, fitting_loops};
 use crate::plan::feed::Params;
 use crate::plan::shortcut::{self, Lookup, Method, Shortcut};
-use crate::simd::CACHE_LINE;
 
 /// Up to so many rows, redoing the work on params for each is quicker than asking if they differ.
 const FEW_ROWS: usize = 4;
@@ -19,6 +18,7 @@ const FEW_ROWS: usize = 4;
 pub(super) struct Direct {
     pub(super) code: &'static Code,
     pub(super) loops: &'static Loops,
+    pub(super) layers: usize,
     pub(super) rows: usize,
     pub(super) columns: usize,
     /// Whether an output is read too, so that no element may be computed twice.
@@ -41,6 +41,7 @@ impl Direct {
             false => 0,
         };
         let frame = Frame {
+            layers: self.layers,
             prefetching: self.prefetching,
             streaming: self.streaming,
             params_move: self.rows <= FEW_ROWS || self.code.interface.params_move(strips),
@@ -64,12 +65,7 @@ impl Direct {
     fn is_plain(&self, frame: &Frame) -> bool {
         let interface = &self.code.interface;
         let elements = frame.rows * frame.columns;
-        let is_aligned = || {
-            frame.strips[interface.heaviest]
-                .ptr
-                .addr()
-                .is_multiple_of(CACHE_LINE)
-        };
+        let is_aligned = || frame.starts_lines(interface.heaviest);
         let needs_no_aligning = elements < ALIGN_FROM_ELEMENTS || self.rereads || is_aligned();
         needs_no_aligning && !frame.streaming && !shortcut::may_pay(interface, elements)
     }
@@ -105,10 +101,14 @@ impl Direct {
             let next = self.columns - left;
             move_along(strips, (next - first) as isize);
             first = next;
-            let loops = fitting_loops(self.code, self.loops.isa, self.rows, left);
+            let loops = fitting_loops(self.code, self.loops.isa, self.layers * self.rows, left);
             let columns = left & !(loops.step - 1);
+            let frame = Frame {
+                layers: self.layers,
+                ..Frame::new(self.rows, columns, strips)
+            };
             // SAFETY: these are whole steps of a loop that is no wider than the chosen one.
-            unsafe { (loops.uniform)(&Frame::new(self.rows, columns, strips)) };
+            unsafe { (loops.uniform)(&frame) };
             left -= columns;
         }
         move_along(strips, -(first as isize));

@@ -94,6 +94,7 @@ impl Trust {
             let batch = Part {
                 rows: row..row + rows,
                 columns: column.min(end - step)..end,
+                ..part
             };
             if frame.streaming && batch.columns.start < column {
                 fence(pair.method.loops.isa);
@@ -149,6 +150,7 @@ impl Trust {
             let redone = Part {
                 rows: row..row + 1,
                 columns: column..column + loops.step,
+                ..*batch
             };
             // SAFETY: this is one step of the batch, and the estimate's stores are fenced.
             unsafe { (pair.exact)(&pair.frame_of(&redone, &cached, spare)) };

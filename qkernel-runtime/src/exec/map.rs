@@ -131,9 +131,11 @@ pub(super) fn unplaced_strip(
 ) -> Strip {
     let bytes = isize::from(link.bytes);
     let row_stride = plan.tiling.row_stride(&plan.rows, track);
+    let layer_stride = plan.tiling.layer_dim.map_or(0, |dim| track.strides[dim]);
     let strip = Strip {
         column: track.strides[0].wrapping_mul(bytes),
         row: row_stride.wrapping_mul(bytes),
+        layer: layer_stride.wrapping_mul(bytes),
         channel: track.channel.wrapping_mul(bytes),
         ..Strip::line(core::ptr::null_mut(), 0)
     };
@@ -183,6 +185,7 @@ impl<'a> Walk<'a> {
             1 => self.job.prefetches_one_row,
             _ => self.job.large,
         };
+        let layers = tiling.layer_dim.map_or(1, |dim| self.space.lens[dim]);
         let mut tile = Tile::first(self.space, rows, tiling);
         loop {
             // SAFETY: the tile is within the space and the tiling, so its links' strips hold it
@@ -192,6 +195,7 @@ impl<'a> Walk<'a> {
                 let columns = (tile.chunk * tiling.inner).max(rows.step);
                 let hoisted = self.hoist(&tile, columns, &mut runner);
                 let frame = Frame {
+                    layers,
                     rows: tile.rows,
                     columns,
                     strips: self.strips,
@@ -204,13 +208,6 @@ impl<'a> Walk<'a> {
                     runner.run(&frame);
                 } else {
                     self.run_through_buffers(&tile, &frame, &mut runner);
-                }
-                if let Some(dim) = tiling.layer_dim {
-                    let first = Frame {
-                        strips: &[],
-                        ..frame
-                    };
-                    self.run_later_layers(dim, &first, &mut runner);
                 }
             }
             if !tile.advance(self.space, rows, tiling) {
@@ -229,12 +226,12 @@ impl<'a> Walk<'a> {
         for (index, (track, link)) in self.space.tracks.iter().zip(interface.links).enumerate() {
             let feed = self.feeds[index];
             self.strips[index] = unplaced_strip(self.job, self.space, self.plan, track, *link);
-            self.params_move |= link.access == Access::Param && self.strips[index].row != 0;
             stores_in_place &= link.access != Access::Store || feed == Feed::Direct;
             if feed != Feed::Direct {
                 self.buffers[index] = Buffer::new(self.plan, track, *link, feed, scratch);
             }
         }
+        self.params_move = interface.params_move(self.strips);
         let capacity = match rows.params {
             Params::Uniform => return stores_in_place,
             Params::Prepared => tiling.rows,
@@ -302,24 +299,19 @@ impl<'a> Walk<'a> {
             self.hoisted_extent = (0, 0);
             return Hoisted::NONE;
         }
-        let mut has_moved = false;
-        let mut differ_by_row = false;
-        for (index, link) in self.plan.method.interface.links.iter().enumerate() {
-            if link.access == Access::Param {
-                has_moved |= tile.has_moved(&self.space.tracks[index]);
-                differ_by_row |= self.strips[index].row != 0;
-            }
-        }
-        let extent = match (is_prepared, differ_by_row) {
-            (true, _) => (1, tile.rows),
-            (false, true) => (tile.rows, columns),
-            (false, false) => (1, columns),
+        let mut links = self
+            .space
+            .tracks
+            .iter()
+            .zip(self.plan.method.interface.links);
+        let has_moved =
+            links.any(|(track, link)| link.access == Access::Param && tile.has_moved(track));
+        let (extent, pitch) = match (is_prepared, self.params_move) {
+            (true, _) => ((1, tile.rows), 1),
+            (false, true) => ((tile.rows, columns), columns),
+            (false, false) => ((1, columns), 0),
         };
-        self.hoisted.pitch = match (is_prepared, differ_by_row) {
-            (true, _) => 1,
-            (false, true) => columns,
-            (false, false) => 0,
-        };
+        self.hoisted.pitch = pitch;
         if has_moved || extent != self.hoisted_extent {
             self.hoisted_extent = extent;
             let mut frame = Frame::new(extent.0, extent.1, self.strips);
@@ -329,23 +321,6 @@ impl<'a> Walk<'a> {
             unsafe { runner.prepare(&frame, is_prepared) };
         }
         self.hoisted
-    }
-
-    /// Moves the strips along `dim`, and runs a frame like the first at each later index.
-    ///
-    /// # Safety
-    /// The strips are placed at a tile that has layers along `dim`, and `first` was its frame.
-    #[inline(never)]
-    unsafe fn run_later_layers(&mut self, dim: usize, first: &Frame, runner: &mut Runner) {
-        for _ in 1..self.space.lens[dim] {
-            for (strip, track) in self.strips.iter_mut().zip(&*self.space.tracks) {
-                let distance = track.strides[dim].wrapping_mul(track.bytes() as isize);
-                strip.ptr = strip.ptr.wrapping_offset(distance);
-            }
-            let strips = &*self.strips;
-            // SAFETY: every link is taken where it lies, and each layer lies as the first does.
-            unsafe { runner.run(&Frame { strips, ..*first }) };
-        }
     }
 
     /// Runs a tile some of whose stores go to buffers, and drains those.

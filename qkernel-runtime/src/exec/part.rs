@@ -7,16 +7,18 @@ use crate::abi::interface::{Access, Interface};
 use crate::isa::cpu::{self, Level};
 use crate::simd::CACHE_LINE;
 
-/// A rectangle within a frame.
+/// A rectangle within one layer of a frame.
 #[derive(Clone)]
 pub(super) struct Part {
+    pub(super) layer: usize,
     pub(super) rows: Range<usize>,
     pub(super) columns: Range<usize>,
 }
 
 impl Part {
-    pub(super) fn whole(frame: &Frame) -> Self {
+    pub(super) fn whole(frame: &Frame, layer: usize) -> Self {
         Self {
+            layer,
             rows: 0..frame.rows,
             columns: 0..frame.columns,
         }
@@ -32,9 +34,12 @@ impl Part {
         spare: &'a mut [Strip],
     ) -> Frame<'a> {
         for (own, strip) in spare.iter_mut().zip(frame.strips) {
-            *own = strip.at(self.rows.start, self.columns.start);
+            *own = strip
+                .at_layer(self.layer)
+                .at(self.rows.start, self.columns.start);
         }
         let mut part = Frame {
+            layers: 1,
             rows: self.rows.len(),
             columns: self.columns.len(),
             strips: spare,
@@ -60,10 +65,11 @@ pub(super) fn can_stream(frame: &Frame, interface: &Interface) -> bool {
                 let has_planes = link.channels > 1 && strip.column == isize::from(link.bytes);
                 let plane = if has_planes { strip.channel } else { 0 };
                 let row = if frame.rows > 1 { strip.row } else { 0 };
+                let layer = if frame.layers > 1 { strip.layer } else { 0 };
                 // Planes that do not interleave are streamed only in whole lines.
                 let has_many_planes = has_planes && !link.interleaves();
                 let alignment = if has_many_planes { CACHE_LINE } else { 16 };
-                let starts = strip.ptr.addr() | (row | plane) as usize;
+                let starts = strip.ptr.addr() | (layer | row | plane) as usize;
                 let is_aligned = starts.is_multiple_of(alignment);
                 // Registers that go to distant planes in turn must each fill a line. Parts of
                 // lines that reach memory alone take three times as long.

@@ -4,7 +4,7 @@ use core::mem::{MaybeUninit, replace};
 use core::ops::Range;
 
 use super::estimate::{Pair, Trust};
-use super::part::Part;
+use super::part::{Part, can_stream};
 use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::stand_in::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
@@ -58,14 +58,35 @@ impl<'a> Runner<'a> {
     pub(super) unsafe fn run(&mut self, frame: &Frame) {
         let is_long = frame.columns >= ALIGN_FROM_COLUMNS
             && frame.rows * frame.columns >= ALIGN_FROM_ELEMENTS;
+        let may_align = is_long && frame.hoisted.ptr.is_null() && !self.method.rereads;
+        let heaviest = self.method.interface.heaviest;
+        let aligns = may_align && (frame.streaming || !frame.starts_lines(heaviest));
         // SAFETY: the frame is valid, and each way streams it only where it is aligned.
         unsafe {
-            if is_long && frame.hoisted.ptr.is_null() && !self.method.rereads {
-                self.run_aligned(frame);
-            } else if self.method.shortcut == Shortcut::None && !frame.streaming {
-                (self.exact)(frame);
+            if aligns || self.method.shortcut != Shortcut::None {
+                self.run_each_layer(frame, aligns);
+            } else if frame.streaming && !can_stream(frame, self.method.interface) {
+                (self.exact)(&Frame {
+                    streaming: false,
+                    ..*frame
+                });
             } else {
-                self.run_part(frame, Part::whole(frame));
+                (self.exact)(frame);
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::run`], and if it `aligns` as for [`Self::run_aligned`].
+    #[inline(never)]
+    unsafe fn run_each_layer(&mut self, frame: &Frame, aligns: bool) {
+        for layer in 0..frame.layers {
+            // SAFETY: this is a layer of the frame.
+            unsafe {
+                match aligns {
+                    true => self.run_aligned(frame, layer),
+                    false => self.run_part(frame, Part::whole(frame, layer)),
+                }
             }
         }
     }
@@ -75,10 +96,9 @@ impl<'a> Runner<'a> {
     ///
     /// # Safety
     /// As for [`Self::run`], with long rows, no hoisted values, and no output that is read.
-    #[inline(never)]
-    unsafe fn run_aligned(&mut self, frame: &Frame) {
+    unsafe fn run_aligned(&mut self, frame: &Frame, layer: usize) {
         let len = frame.columns;
-        let head = self.columns_before_a_line(frame);
+        let head = self.columns_before_a_line(frame, layer);
         let end = if frame.streaming {
             len - (len - head) % MAX_STEP
         } else {
@@ -89,9 +109,12 @@ impl<'a> Runner<'a> {
             ..*frame
         };
         let mut run = |frame: &Frame, columns| {
-            let rows = 0..frame.rows;
+            let part = Part {
+                columns,
+                ..Part::whole(frame, layer)
+            };
             // SAFETY: each part is at least a step wide, and writing twice changes nothing.
-            unsafe { self.run_part(frame, Part { rows, columns }) };
+            unsafe { self.run_part(frame, part) };
         };
         if head > 0 {
             run(&cached, 0..MAX_STEP);
@@ -103,12 +126,13 @@ impl<'a> Runner<'a> {
     }
 
     /// The columns before the heaviest link reaches a cache line in every row, or 0 if it never does.
-    fn columns_before_a_line(&self, frame: &Frame) -> usize {
+    fn columns_before_a_line(&self, frame: &Frame, layer: usize) -> usize {
         let interface = self.method.interface;
         let strip = match frame.streaming {
-            true => frame.strips[interface.first_store()],
+            true => frame.strips[interface.first_store],
             false => frame.strips[interface.heaviest],
         };
+        let strip = strip.at_layer(layer);
         // Memory limits large rows, and would be visited twice for their starts.
         let rows_agree = strip.row.unsigned_abs().is_multiple_of(CACHE_LINE) && frame.is_cached();
         if frame.rows > 1 && !rows_agree {
@@ -138,7 +162,11 @@ impl<'a> Runner<'a> {
             match (self.method.shortcut, loops.estimate) {
                 (Shortcut::Table(lookup), _) if fills_registers => {
                     let tabler = loops.stand_in.table.expect("only such a program has one");
-                    let Part { rows, columns } = part;
+                    let Part {
+                        layer,
+                        rows,
+                        columns,
+                    } = part;
                     let request = TableRequest {
                         interface,
                         isa: loops.isa,
@@ -146,6 +174,7 @@ impl<'a> Runner<'a> {
                         lookup,
                         is_first: !replace(&mut self.has_table, true),
                         frame,
+                        layer,
                         rows,
                         columns,
                         spare: self.spare,
@@ -187,6 +216,7 @@ impl<'a> Runner<'a> {
                 let rest = Part {
                     rows: part.rows.clone(),
                     columns: part.columns.start + start..part.columns.start + end,
+                    ..part
                 };
                 (self.exact)(&rest.of(frame, interface, self.spare));
             }
@@ -197,7 +227,7 @@ impl<'a> Runner<'a> {
     /// whole steps. No step then reads what another has written.
     ///
     /// # Safety
-    /// As for [`Self::run`], with any number of columns. `aside` has room for a step of each row.
+    /// As for [`Self::run`], with one layer and any number of columns. `aside` has room for a step of each row.
     pub(super) unsafe fn run_with_tail_aside(
         &mut self,
         frame: &Frame,

@@ -104,6 +104,7 @@ impl Table {
             exact,
             lookup,
             frame,
+            layer,
             rows,
             columns,
             spare,
@@ -113,6 +114,7 @@ impl Table {
         let together = if differ_by_row { 1 } else { rows.len() };
         for row in rows.step_by(together) {
             let sharing = Part {
+                layer,
                 rows: row..row + together,
                 columns: columns.clone(),
             };

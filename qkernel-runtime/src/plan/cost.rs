@@ -41,7 +41,7 @@ const HEAVY: usize = 6;
 /// Whether a program has the time to fetch inputs from the second-level cache for a later one.
 #[inline]
 pub(crate) fn is_heavy(interface: &Interface) -> bool {
-    interface.cost as usize >= HEAVY * interface.streamed_bytes()
+    interface.cost as usize >= HEAVY * interface.streamed_bytes
 }
 
 /// Whether the loop is likely to spend most of its time on emulated instructions.

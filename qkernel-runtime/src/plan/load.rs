@@ -26,26 +26,33 @@ const BYTE_NS: f32 = 0.01;
 pub(crate) struct Load<'a> {
     isa: Isa,
     ports: &'a [Port],
-    reduces: bool,
+    body: &'a Body,
     elements: usize,
     /// What an element loads and stores.
     element_bytes: usize,
-    /// Roughly the instructions spent on as many elements as a register has bytes.
-    cost: usize,
 }
 
 impl<'a> Load<'a> {
     #[inline(never)]
-    pub(crate) fn new(isa: Isa, body: &Body, ports: &'a [Port], elements: usize) -> Self {
-        let cost_of = |code: &Code| least_cost(&code.interface, code.loops(isa.vector_bits()));
+    pub(crate) fn new(isa: Isa, body: &'a Body, ports: &'a [Port], elements: usize) -> Self {
         Self {
             isa,
             ports,
-            reduces: matches!(body, Body::Grouped(_)),
+            body,
             elements,
             element_bytes: Port::tensor_bytes(ports),
-            cost: body.codes().map(cost_of).sum::<u32>() as usize,
         }
+    }
+
+    fn reduces(&self) -> bool {
+        matches!(self.body, Body::Grouped(_))
+    }
+
+    /// Roughly the instructions spent on as many elements as a register has bytes.
+    fn cost(&self) -> usize {
+        let bits = self.isa.vector_bits();
+        let cost_of = |code: &Code| least_cost(&code.interface, code.loops(bits));
+        self.body.codes().map(cost_of).sum::<u32>() as usize
     }
 
     fn bytes(&self) -> usize {
@@ -69,7 +76,7 @@ impl<'a> Load<'a> {
             true => port.width == 0,
             false => track.strides.iter().all(|&stride| stride == 0),
         });
-        are_plain && !self.reduces
+        are_plain && !self.reduces()
     }
 
     /// How many pieces some threads would share it among.
@@ -79,7 +86,7 @@ impl<'a> Load<'a> {
             return 1;
         }
         let lanes = (self.isa.vector_bits() / 8).max(4) as f32;
-        let arithmetic = self.cost as f32 * INSTRUCTION_NS / lanes;
+        let arithmetic = self.cost() as f32 * INSTRUCTION_NS / lanes;
         let each = arithmetic.max(self.element_bytes as f32 * BYTE_NS);
         threads.pieces(self.elements as f32 * each)
     }
@@ -102,16 +109,16 @@ impl<'a> Load<'a> {
             true => STREAMING_FROM_BYTES_ON_NEWER_CPUS,
             false => STREAMING_FROM_BYTES,
         };
-        self.bytes() >= least_bytes && self.cost <= most_cost
+        self.bytes() >= least_bytes && self.cost() <= most_cost
     }
 
     /// On Zen 5 a light map that streams one long row is a tenth faster without prefetches of its
     /// own, unless it writes several planes while it reads from beyond the shared cache.
     pub(crate) fn repays_prefetching_a_stream(&self) -> bool {
-        if cpu::family() != Family::Zen5 || self.reduces {
+        if cpu::family() != Family::Zen5 || self.reduces() {
             return true;
         }
-        let is_heavy = self.cost > 6 * self.element_bytes;
+        let is_heavy = self.cost() > 6 * self.element_bytes;
         let has_planes = self.outputs().map(Port::channels).sum::<usize>() > 1;
         is_heavy || (has_planes && self.bytes() >= STREAMING_FROM_BYTES)
     }

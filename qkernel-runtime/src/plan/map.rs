@@ -6,7 +6,9 @@
 use super::cost;
 use super::direct::PREPARED_UP_TO_COLUMNS;
 use super::feed::{Feed, Params, Rows, is_constant};
-use super::shortcut::{Lookup, Method, Shortcut, prepares_estimate, repays_estimate};
+use super::shortcut::{
+    Lookup, Method, Shortcut, prepares_estimate, repays_estimate, repays_varying_estimate,
+};
 use super::space::Space;
 use super::tiling::{Tiling, transposes_along};
 use crate::abi::code::{Code, Loops};
@@ -62,7 +64,7 @@ struct Best {
     /// The cycles at which the search stops.
     good_enough: f32,
     cycles: f32,
-    way: Way,
+    plan: Option<Plan>,
 }
 
 impl Plan {
@@ -137,11 +139,12 @@ impl Request<'_> {
         let mut best = Best {
             good_enough: ideal * NEAR_IDEAL + SEARCH_CYCLES,
             cycles: f32::INFINITY,
-            way: self.way(self.code.loops(0), 1),
+            plan: None,
         };
         let len = self.space.lens[0];
         for code in self.code.for_constant_rows.into_iter().chain([self.code]) {
-            for loops in code.loops_within(bits).filter(|loops| loops.step <= len) {
+            let fits = |loops: &&Loops| (2..=len).contains(&loops.step);
+            for loops in code.loops_within(bits).filter(fits) {
                 let way = Way {
                     interface: &code.interface,
                     loops,
@@ -163,8 +166,14 @@ impl Request<'_> {
             .then(|| self.weigh(joined, &mut best, feeds))
             .flatten();
         let plan = plan.or_else(|| self.weigh(scalar, &mut best, feeds));
-        let plan = plan.or_else(|| self.lay_out(best.way, feeds));
-        plan.expect("the scalar loop takes any space")
+        plan.unwrap_or_else(|| {
+            let plan = best.plan.unwrap_or_else(|| {
+                self.lay_out(scalar, feeds)
+                    .expect("the scalar loop takes any space")
+            });
+            self.fill_feeds(plan.method.interface, &plan.rows, feeds);
+            plan
+        })
     }
 
     /// Notes a way if it is the best so far, and returns its plan if it is good enough.
@@ -183,7 +192,7 @@ impl Request<'_> {
             return None;
         }
         best.cycles = cycles;
-        best.way = way;
+        best.plan = Some(plan);
         (cycles <= best.good_enough).then_some(plan)
     }
 
@@ -259,9 +268,7 @@ impl Request<'_> {
         if rows.params == Params::Prepared {
             return repays_estimate(rows.len);
         }
-        let mut links = self.space.tracks.iter().zip(way.interface.links);
-        let move_by_row =
-            links.any(|(track, link)| link.access == Access::Param && track.strides[rows.dim] != 0);
+        let move_by_row = self.params_move(way.interface, rows.dim);
         let is_whole_row =
             rows.dim >= rows.joined && tiling.chunk == self.space.lens[rows.joined - 1];
         let sharing = if is_whole_row {
@@ -269,15 +276,15 @@ impl Request<'_> {
         } else {
             tiling.rows
         };
-        !move_by_row && repays_estimate(sharing)
+        !move_by_row && repays_varying_estimate(sharing, way.loops.isa)
     }
 
     /// The rows of a way, and each link's feed. `None` if its params vary and it has no such loop.
     #[inline]
     fn rows(&self, way: Way, feeds: &mut [Feed]) -> Option<Rows> {
         let space = self.space;
-        let links = || space.tracks.iter().zip(way.interface.links);
-        let params = || links().filter(|(_, link)| link.access == Access::Param);
+        let links = space.tracks.iter().zip(way.interface.links);
+        let mut params = links.filter(|(_, link)| link.access == Access::Param);
         let len = space.elements_within(way.joined);
         let mut rows = Rows {
             joined: way.joined,
@@ -287,24 +294,49 @@ impl Request<'_> {
             dim: self.row_dim(way.joined, len),
             buffers_all: self.forced == Some(Strategy::Buffered),
         };
-        if params().any(|(track, _)| !is_constant(track, way.joined)) {
+        if params.any(|(track, _)| !is_constant(track, way.joined)) {
             way.loops.varying?;
             rows.params = Params::Varying;
-        } else if self.prepares(way, &rows)
-            && params().any(|(track, _)| track.strides[rows.dim] != 0)
-        {
+        } else if self.params_move(way.interface, rows.dim) && self.prepares(way, &rows) {
             rows.params = Params::Prepared;
         }
-        for (feed, (track, &link)) in feeds.iter_mut().zip(links()) {
-            *feed = rows.feed(space, track, link);
-        }
+        self.fill_feeds(way.interface, &rows, feeds);
         if way.joined > 1 && len > ELEMENTS_PER_CALL && self.repeats_along_row(way, feeds) {
             rows.dim = way.joined - 1;
-            for (feed, (track, &link)) in feeds.iter_mut().zip(links()) {
-                *feed = rows.feed(space, track, link);
-            }
+            self.fill_feeds(way.interface, &rows, feeds);
+        } else if rows.skip_dims() && self.suits_layers(way, &rows, feeds) {
+            rows.dim = way.joined;
         }
         Some(rows)
+    }
+
+    fn fill_feeds(&self, interface: &Interface, rows: &Rows, feeds: &mut [Feed]) {
+        let links = self.space.tracks.iter().zip(interface.links);
+        for (feed, (track, &link)) in feeds.iter_mut().zip(links) {
+            *feed = rows.feed(self.space, track, link);
+        }
+    }
+
+    /// Whether few rows do better as the layers of one call, in the order of memory, than by
+    /// skipping to a longer dimension. That takes a vector loop with nothing to do between layers.
+    fn suits_layers(&self, way: Way, rows: &Rows, feeds: &[Feed]) -> bool {
+        let space = self.space;
+        let interface = way.interface;
+        let is_plain = rows.step > 1 && !interface.has_shortcut && !space.has_blocks();
+        let hoists = rows.params != Params::Uniform && !interface.hoisted.is_empty();
+        let is_long = space.elements_within(way.joined + 2) >= ELEMENTS_PER_CALL;
+        let would_repeat_work = interface.hoisted_cost > 0
+            && self.params_move(interface, way.joined)
+            && !self.params_move(interface, rows.dim);
+        let are_direct = feeds.iter().all(|&feed| feed == Feed::Direct);
+        is_plain && are_direct && is_long && !hoists && !would_repeat_work
+    }
+
+    /// Whether any param differs along `dim`.
+    #[inline]
+    fn params_move(&self, interface: &Interface, dim: usize) -> bool {
+        let mut links = self.space.tracks.iter().zip(interface.links);
+        links.any(|(track, link)| link.access == Access::Param && track.strides[dim] != 0)
     }
 
     /// Whether every buffer would hold the same for each chunk of a joined row. The chunks can then
@@ -347,9 +379,7 @@ impl Request<'_> {
         };
         let is_long = |&dim: &usize| len * space.lens[dim] >= ELEMENTS_PER_CALL;
         let transposed = outer.clone().filter(is_long).find(transposes);
-        let links = space.tracks.iter().zip(self.code.interface.links);
-        let params = links.filter(|(_, link)| link.access == Access::Param);
-        let params_move = |dim: usize| params.clone().any(|(track, _)| track.strides[dim] != 0);
+        let params_move = |dim: usize| self.params_move(&self.code.interface, dim);
         let is_block = len * space.lens[joined] >= ELEMENTS_PER_BLOCK
             && !params_move(joined)
             && params_move(joined + 1);

@@ -35,6 +35,8 @@ const ESTIMATE_PREPARED_UP_TO_COLUMNS: usize = 1024;
 const LEAST_REUSE_OF_ESTIMATE: usize = 12;
 /// Zen divides so quickly that an estimate saves far less.
 const LEAST_REUSE_OF_ESTIMATE_ON_ZEN: usize = 48;
+/// Zen 5 divides 512 bits in about the time that it takes to load an estimate's bounds.
+const LEAST_ROWS_OF_ESTIMATE_ON_ZEN_5: usize = 256;
 
 /// Whether an estimate repays its work on params that serve so many elements.
 #[inline]
@@ -42,6 +44,15 @@ pub(crate) fn repays_estimate(sharing: usize) -> bool {
     match cpu::family() {
         Family::Zen | Family::Zen5 => sharing >= LEAST_REUSE_OF_ESTIMATE_ON_ZEN,
         _ => sharing >= LEAST_REUSE_OF_ESTIMATE,
+    }
+}
+
+/// Whether an estimate repays its work on params that vary along a row, which so many rows share.
+#[inline]
+pub(crate) fn repays_varying_estimate(rows: usize, isa: Isa) -> bool {
+    match (cpu::family(), isa) {
+        (Family::Zen5, Isa::Avx512) => rows >= LEAST_ROWS_OF_ESTIMATE_ON_ZEN_5,
+        _ => repays_estimate(rows),
     }
 }
 

@@ -60,12 +60,12 @@ impl Space<'_> {
     ///
     /// There is room for a dimension, `size` divides the length, and the blocks [nest](Self::nests).
     pub(crate) fn split(&mut self, dim: usize, size: usize) {
-        self.lens.copy_within(dim..MAX_DIMS - 1, dim + 1);
+        duplicate(&mut self.lens, dim);
         self.lens[dim] = size;
         self.lens[dim + 1] /= size;
         self.rank += 1;
         for track in self.tracks.iter_mut() {
-            track.strides.copy_within(dim..MAX_DIMS - 1, dim + 1);
+            duplicate(&mut track.strides, dim);
             let mut moves_per_run = size;
             for block in track.blocks.iter_mut().filter(|block| block.size != 0) {
                 if block.dim > dim {
@@ -109,18 +109,26 @@ impl Space<'_> {
             return;
         }
         self.drop_idle_blocks();
-        while self.rank < MAX_DIMS {
-            let blocks = self.tracks.iter().flat_map(|track| track.blocks);
-            let splits = |block: &Block| {
-                block.size != 0
-                    && self.lens[block.dim].is_multiple_of(block.size)
-                    && self.nests(block.dim, block.size)
-            };
-            let Some(block) = blocks.filter(splits).max_by_key(|block| block.size) else {
-                return;
-            };
+        while self.rank < MAX_DIMS
+            && let Some(block) = self.longest_dividing_block()
+        {
             self.split(block.dim, block.size);
         }
+    }
+
+    fn longest_dividing_block(&self) -> Option<Block> {
+        let mut longest = Block::NONE;
+        for track in &*self.tracks {
+            for block in &track.blocks {
+                if block.size > longest.size
+                    && self.lens[block.dim].is_multiple_of(block.size)
+                    && self.nests(block.dim, block.size)
+                {
+                    longest = *block;
+                }
+            }
+        }
+        (longest.size != 0).then_some(longest)
     }
 
     /// Puts the space in its cheapest form: dimensions in the order in which track `lead` lies in
@@ -215,13 +223,24 @@ impl Space<'_> {
     }
 }
 
-/// The product of a few lengths. As a plain loop it would be vectorised, at a cost to the usual two.
+/// Gives `dim` a twin, and moves the later ones outwards. `copy_within` would be a call.
+#[inline(always)]
+fn duplicate<T: Copy>(values: &mut Dims<T>, dim: usize) {
+    for place in (1..MAX_DIMS).rev() {
+        if place > dim {
+            values[place] = values[place - 1];
+        }
+    }
+}
+
+/// The product of a few lengths. As a plain loop it would be vectorised, at a cost to the usual few.
 #[inline(always)]
 pub(crate) fn product(lens: &[usize]) -> usize {
     match *lens {
         [] => 1,
         [only] => only,
         [first, second] => first * second,
+        [first, second, third] => first * second * third,
         _ => product_of_many(lens),
     }
 }

@@ -220,7 +220,7 @@ impl Tiling {
 
 /// The rows whose operands stay in the first-level cache.
 fn cached_rows(method: &Method, rows: &Rows, columns: usize) -> usize {
-    let row_bytes = method.interface.streamed_bytes() * columns;
+    let row_bytes = method.interface.streamed_bytes * columns;
     (BUFFER_BYTES / row_bytes).max(rows.step)
 }
 
@@ -293,28 +293,38 @@ impl Tile {
     /// Whether a track may have other values here than at the tile before.
     #[inline]
     pub(crate) fn has_moved(&self, track: &Track) -> bool {
-        let moves_along = |dim: usize| self.moved >> dim & 1 == 1 && track.strides[dim] != 0;
-        self.moved != 0 && (0..MAX_DIMS).any(moves_along)
+        let mut moved = self.moved;
+        while moved != 0 && track.strides[moved.trailing_zeros() as usize] == 0 {
+            moved &= moved - 1;
+        }
+        moved != 0
     }
 
     /// Moves to the next tile in the tiling's order, if there is one.
     #[inline]
     pub(crate) fn advance(&mut self, space: &Space, rows: &Rows, tiling: &Tiling) -> bool {
         self.moved = 0;
-        let first = tiling.goes_down.then_some(rows.dim);
-        let others = (rows.joined - 1..space.rank)
-            .filter(|&dim| Some(dim) != first && Some(dim) != tiling.layer_dim);
-        for dim in first.into_iter().chain(others) {
-            let next = self.origin[dim] + self.extent(space, rows, dim);
-            let origin = if next < space.lens[dim] { next } else { 0 };
-            self.moved |= u32::from(origin != self.origin[dim]) << dim;
-            self.origin[dim] = origin;
-            if origin != 0 {
-                self.measure(space, rows, tiling);
-                return true;
-            }
+        let mut has_next = tiling.goes_down && self.move_along(space, rows, rows.dim);
+        let mut dim = rows.joined - 1;
+        while !has_next && dim < space.rank {
+            let is_done = (tiling.goes_down && dim == rows.dim) || Some(dim) == tiling.layer_dim;
+            has_next = !is_done && self.move_along(space, rows, dim);
+            dim += 1;
         }
-        false
+        if has_next {
+            self.measure(space, rows, tiling);
+        }
+        has_next
+    }
+
+    /// Moves on along `dim`, or else back to its start. Returns whether it moved on.
+    #[inline(always)]
+    fn move_along(&mut self, space: &Space, rows: &Rows, dim: usize) -> bool {
+        let next = self.origin[dim] + self.extent(space, rows, dim);
+        let origin = if next < space.lens[dim] { next } else { 0 };
+        self.moved |= u32::from(origin != self.origin[dim]) << dim;
+        self.origin[dim] = origin;
+        origin != 0
     }
 
     /// Sizes the tile so that what it leaves of its row is nothing, or at least a step.

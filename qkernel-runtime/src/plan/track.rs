@@ -142,14 +142,26 @@ impl Track {
     }
 
     /// The offset of the element at `index`, which is 0 along the dimensions that it lacks.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn offset_at(&self, index: impl Iterator<Item = usize>) -> isize {
+        if self.has_blocks() {
+            return self.offset_among_blocks(index);
+        }
+        let mut offset = self.offset;
+        for (index, &stride) in index.zip(&self.strides) {
+            // Tiles mostly start at 0, and asking keeps this short loop from being vectorised.
+            if index != 0 {
+                offset += stride * index as isize;
+            }
+        }
+        offset
+    }
+
+    #[inline(never)]
+    fn offset_among_blocks(&self, index: impl Iterator<Item = usize>) -> isize {
         let mut offset = self.offset;
         for (dim, (index, &stride)) in index.zip(&self.strides).enumerate() {
-            if index == 0 {
-                continue;
-            }
-            let block = self.has_blocks().then(|| self.block_along(dim)).flatten();
+            let block = self.block_along(dim).filter(|_| index != 0);
             let moves = block.map_or(index, |block| (block.phase + index) / block.size);
             offset += stride * moves as isize;
         }

@@ -7,10 +7,8 @@ use crate::abi::code::Code;
 use crate::abi::interface::{Access, Interface, Link};
 use crate::isa::Isa;
 use crate::isa::cpu::{self, Family};
-use crate::simd::CACHE_LINE;
+use crate::simd::{CACHE_LINE, FIRST_LEVEL_BYTES};
 
-/// Operands of more bytes are not all in the first-level cache.
-const FIRST_LEVEL_BYTES: usize = 32 << 10;
 /// With at most so many instructions for each register that it moves, a loop waits for the next level.
 const LIGHT: usize = 2;
 const PAGE: usize = 4096;
@@ -35,7 +33,7 @@ pub(crate) struct Traffic<'a> {
 pub(crate) fn best_isa(code: &Code, isa: Isa, traffic: &Traffic) -> Isa {
     let bytes = traffic
         .elements
-        .saturating_mul(code.interface.streamed_bytes());
+        .saturating_mul(code.interface.streamed_bytes);
     let is_second_level = (FIRST_LEVEL_BYTES..PREFETCHING_FROM_BYTES).contains(&bytes);
     let may_gain = isa == Isa::Avx512 && !cpu::is_known_to_be_amd();
     if may_gain && is_second_level && gains_by_256_bits(code, traffic) {
@@ -52,7 +50,7 @@ pub(crate) fn best_isa_over(code: &Code, isa: Isa, space: &Space) -> Isa {
         let moves_on = track.strides[0] > 0 && track.strides[space.rank - 1] != 0;
         moves_on.then(|| track.address(track.offset).addr())
     };
-    let store = &space.tracks[code.interface.first_store()];
+    let store = &space.tracks[code.interface.first_store];
     // A small pattern that repeats is laid out once, and its rows are joined.
     let mut links = space.tracks.iter().zip(code.interface.links);
     let repeats =
@@ -70,7 +68,7 @@ pub(crate) fn best_isa_over(code: &Code, isa: Isa, space: &Space) -> Isa {
 
 fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
     let interface = &code.interface;
-    let is_light = interface.cost as usize <= LIGHT * interface.streamed_bytes();
+    let is_light = interface.cost as usize <= LIGHT * interface.streamed_bytes;
     let has_256_bits = code.loops_within(256).any(|loops| loops.isa == Isa::Avx2);
     if !is_light || !has_256_bits || !is_plain(interface) {
         return false;
@@ -85,7 +83,7 @@ fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
 
 /// Converting and shuffling take instructions that the cost leaves out.
 fn is_plain(interface: &Interface) -> bool {
-    let stored_bytes = interface.links[interface.first_store()].bytes;
+    let stored_bytes = interface.links[interface.first_store].bytes;
     interface.links.iter().all(|link| {
         let shuffles = link.interleaves() && !interface.treats_channels_alike;
         let is_tensor = matches!(link.access, Access::Load | Access::Store);
@@ -95,7 +93,7 @@ fn is_plain(interface: &Interface) -> bool {
 
 impl Traffic<'_> {
     fn loads_just_behind(&self, interface: &Interface) -> usize {
-        let store = interface.first_store();
+        let store = interface.first_store;
         let is_behind = |link: usize| {
             let distance = (self.start_of)(store)?.wrapping_sub((self.start_of)(link)?);
             Some(distance != 0 && distance % PAGE < JUST_BEHIND)
@@ -110,11 +108,11 @@ impl Traffic<'_> {
     /// Whether most rows start within a cache line. Every 512-bit access of such a row takes two
     /// lines, and at most every other 256-bit one does.
     fn splits_lines(&self, interface: &Interface) -> bool {
-        let is_wide = interface.links[interface.first_store()].bytes >= 4;
+        let is_wide = interface.links[interface.first_store].bytes >= 4;
         let loads_beside = |index: usize| {
             let start = (self.start_of)(index);
             let is_load = interface.links[index].access == Access::Load;
-            is_load && start.is_some() && start != (self.start_of)(interface.first_store())
+            is_load && start.is_some() && start != (self.start_of)(interface.first_store)
         };
         is_wide
             && self.columns >= LEAST_SPLIT_COLUMNS

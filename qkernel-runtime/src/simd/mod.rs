@@ -75,5 +75,7 @@ pub use vector::Simd;
 
 /// The bytes of a cache line on the CPUs that are tuned for.
 pub(crate) const CACHE_LINE: usize = 64;
+/// The bytes of the smallest first-level cache among them.
+pub(crate) const FIRST_LEVEL_BYTES: usize = 32 << 10;
 /// The bytes of the widest back end's register.
 pub(crate) const WIDEST: usize = 64;

@@ -73,6 +73,8 @@ unsafe impl<const FAULT: u8> Program for Scale<FAULT> {
         treats_channels_alike: false,
         moves: &[],
         heaviest: 2,
+        first_store: 2,
+        streamed_bytes: 8,
         has_shortcut: false,
         widths: [true, false, false],
     };

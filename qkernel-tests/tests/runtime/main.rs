@@ -12,6 +12,7 @@ mod grid;
 mod groups;
 mod instruction_sets;
 mod kernels;
+mod layers;
 mod lines;
 mod memory;
 mod model;

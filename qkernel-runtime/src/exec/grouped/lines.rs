@@ -131,6 +131,7 @@ impl Worker<'_> {
             ptr,
             column: column as isize,
             row: row as isize,
+            layer: 0,
             channel: 0,
             ahead: 0,
         };
@@ -271,6 +272,7 @@ impl Worker<'_> {
                 true => fitting_loops(map.code, self.job.isa, rows, stretch.len()),
                 false => map.code.loops(0),
             },
+            layers: 1,
             rows,
             columns: stretch.len(),
             rereads: stores_outputs && (self.lines.rereads || overwrites_lodger),

@@ -1,7 +1,6 @@
 //! Runs the maps of a tile, and keeps their plans, since most tiles have the shape of the last.
 
 use crate::abi::frame::{Frame, Strip};
-use crate::abi::interface::Access;
 use crate::abi::routine::{Map, Passes};
 use crate::exec::job::Job;
 use crate::exec::map;
@@ -117,18 +116,17 @@ impl<'a> Kept<'a> {
             space.lens
         };
         space.split_blocks();
-        space.simplify(self.map.code.interface.first_store());
+        space.simplify(self.map.code.interface.first_store);
         for (shift, track) in self.shifts.iter_mut().zip(&*space.tracks) {
             *shift += track.offset;
         }
         let plan = map::plan(job, self.map.code, space, self.feeds, scratch);
         self.is_one_frame = plan.is_one_frame(space, self.feeds);
-        self.params_move = false;
         let links = space.tracks.iter().zip(plan.method.interface.links);
         for (strip, (track, &link)) in self.strips.iter_mut().zip(links) {
             *strip = map::unplaced_strip(job, space, &plan, track, link);
-            self.params_move |= link.access == Access::Param && strip.row != 0;
         }
+        self.params_move = plan.method.interface.params_move(self.strips);
         self.plan = Some(plan);
     }
 }

@@ -1,4 +1,4 @@
-//! Runs the map of a sheet, a layer at a time.
+//! Runs the map of a sheet.
 
 use crate::abi::code::Code;
 use crate::abi::frame::{Frame, Hoisted, Strip};
@@ -18,7 +18,7 @@ const BUFFER_BYTES: usize = 3 << 10;
 ///
 /// # Safety
 /// The CPU has `isa`. The sheet, and the places in the two slices, are those of checked operands.
-type Way = unsafe fn(&'static Code, Isa, &Sheet, &mut [Strip], &mut [Reach]) -> Option<()>;
+type Way = unsafe fn(&'static Code, Isa, &Sheet, &mut [Strip], &[Reach]) -> Option<()>;
 
 /// The way to run this sheet. Where a call's types settle that, the others are not linked.
 #[inline(always)]
@@ -40,7 +40,7 @@ unsafe fn run_as_it_lies(
     isa: Isa,
     sheet: &Sheet,
     strips: &mut [Strip],
-    reaches: &mut [Reach],
+    reaches: &[Reach],
 ) -> Option<()> {
     let work = Work::whole(code, isa, sheet, strips, reaches)?;
     // SAFETY: the strips now hold the rows, and lie as the chosen loops need.
@@ -56,7 +56,7 @@ unsafe fn run_with_buffers(
     isa: Isa,
     sheet: &Sheet,
     strips: &mut [Strip],
-    reaches: &mut [Reach],
+    reaches: &[Reach],
 ) -> Option<()> {
     let work = Work::whole(code, isa, sheet, strips, reaches)?;
     // SAFETY: the strips now hold the rows, and lie as the chosen loops need, but for their params.
@@ -80,7 +80,7 @@ unsafe fn run_ragged_blocks(
     isa: Isa,
     sheet: &Sheet,
     strips: &mut [Strip],
-    reaches: &mut [Reach],
+    reaches: &[Reach],
 ) -> Option<()> {
     let extent = sheet.extent(strips, reaches)?;
     let [whole, short] = sheet.cut_blocks(extent, strips, reaches)?;
@@ -90,10 +90,17 @@ unsafe fn run_ragged_blocks(
     Scratch::first(BUFFER_BYTES, |scratch| unsafe {
         widen_params(isa, strips, reaches, scratch)?;
         whole.run_uniform(strips);
-        whole.move_to_next_layer(strips);
+        move_by_layers(strips, whole.direct.layers);
         short.run_uniform(strips);
         Some(())
     })
+}
+
+#[inline(always)]
+fn move_by_layers(strips: &mut [Strip], layers: usize) {
+    for strip in strips {
+        strip.ptr = strip.at_layer(layers).ptr;
+    }
 }
 
 #[inline(always)]
@@ -128,7 +135,6 @@ pub(super) unsafe fn widen_params(
 struct Work<'a> {
     direct: Direct,
     isa: Isa,
-    layers: usize,
     reaches: &'a [Reach],
 }
 
@@ -140,7 +146,7 @@ impl<'a> Work<'a> {
         isa: Isa,
         sheet: &Sheet,
         strips: &mut [Strip],
-        reaches: &'a mut [Reach],
+        reaches: &'a [Reach],
     ) -> Option<Self> {
         let extent = sheet.extent(strips, reaches)?;
         let code = sheet.best_code(code, isa, strips);
@@ -160,6 +166,7 @@ impl<'a> Work<'a> {
         let direct = Direct {
             code,
             loops: sheet.choose(code, isa, extent, strips)?,
+            layers: extent.layers,
             rows: extent.rows,
             columns: extent.columns,
             rereads: sheet.rereads,
@@ -169,29 +176,8 @@ impl<'a> Work<'a> {
         Some(Self {
             direct,
             isa,
-            layers: extent.layers,
             reaches,
         })
-    }
-
-    #[inline(always)]
-    fn move_to_next_layer(&self, strips: &mut [Strip]) {
-        for (strip, reach) in strips.iter_mut().zip(self.reaches) {
-            strip.ptr = strip.ptr.wrapping_offset(reach.layer);
-        }
-    }
-
-    #[inline(always)]
-    fn for_each_layer(&self, strips: &mut [Strip], mut run: impl FnMut(&mut [Strip])) {
-        let mut layers_left = self.layers;
-        loop {
-            run(strips);
-            layers_left -= 1;
-            if layers_left == 0 {
-                return;
-            }
-            self.move_to_next_layer(strips);
-        }
     }
 
     /// # Safety
@@ -199,8 +185,8 @@ impl<'a> Work<'a> {
     #[inline(always)]
     unsafe fn run_uniform(&self, strips: &mut [Strip]) {
         let dtype_of = |port: usize| self.reaches[port].dtype;
-        // SAFETY: each layer lies as the first does.
-        self.for_each_layer(strips, |layer| unsafe { self.direct.run(layer, &dtype_of) });
+        // SAFETY: this function's preconditions are those of the other.
+        unsafe { self.direct.run(strips, &dtype_of) };
     }
 
     /// Lays the params out for the varying loop, and runs it. Gives up, before any output is
@@ -214,19 +200,22 @@ impl<'a> Work<'a> {
         let Direct {
             code,
             loops,
+            layers,
             rows,
             columns,
             ..
         } = self.direct;
         let interface = &code.interface;
         let varying = loops.varying?;
-        for ((strip, link), reach) in strips.iter_mut().zip(interface.links).zip(self.reaches) {
+        let mut params_have_layers = false;
+        for (strip, link) in strips.iter_mut().zip(interface.links) {
             if link.access != Access::Param {
                 continue;
             }
-            if strip.row != 0 || (strip.column == 0 && reach.layer != 0) {
+            if strip.row != 0 || (strip.column == 0 && strip.layer != 0) {
                 return None;
             }
+            params_have_layers |= strip.layer != 0;
             if strip.column == 0 {
                 let bytes = usize::from(link.bytes);
                 let copies = try_take(scratch, loops.step * bytes)?;
@@ -240,22 +229,30 @@ impl<'a> Work<'a> {
             hoisted.spacing = columns * interface.widest_hoisted();
             hoisted.ptr = try_take(scratch, hoisted.spacing * interface.hoisted.len())?;
         }
-        // SAFETY: each param is a row, or a step of copies, and the same for all rows of a layer.
-        // So the buffer holds one row of each hoisted value.
-        self.for_each_layer(strips, |layer| unsafe {
+        let prepares_each_layer = params_have_layers && loops.prepare.is_some();
+        let together = if prepares_each_layer { 1 } else { layers };
+        let mut layers_left = layers;
+        while layers_left > 0 {
             let frame = Frame {
+                layers: together,
                 hoisted,
-                ..Frame::new(rows, columns, layer)
+                ..Frame::new(rows, columns, strips)
             };
-            if let Some(prepare) = loops.prepare {
-                prepare(&Frame { rows: 1, ..frame });
+            // SAFETY: each param is a row, or a step of copies. Those that are prepared are the
+            // same for all rows of the frame, so the buffer holds one row of each hoisted value.
+            unsafe {
+                if let Some(prepare) = loops.prepare {
+                    prepare(&Frame { rows: 1, ..frame });
+                }
+                if rows * columns < ALIGN_FROM_ELEMENTS {
+                    varying(&frame);
+                } else {
+                    self.direct.run_varying(&frame);
+                }
             }
-            if rows * columns < ALIGN_FROM_ELEMENTS {
-                varying(&frame);
-            } else {
-                self.direct.run_varying(&frame);
-            }
-        });
+            move_by_layers(strips, together);
+            layers_left -= together;
+        }
         Some(())
     }
 }

@@ -194,7 +194,7 @@ impl Small<'_> {
         // SAFETY: the room has the place of each port, and a flat sheet is valid for the loop.
         unsafe {
             let strips = (&mut (*filler.room).strips)[..filler.count].assume_init_mut();
-            let reaches = (&mut (*filler.room).reaches)[..filler.count].assume_init_mut();
+            let reaches = (&(*filler.room).reaches)[..filler.count].assume_init_ref();
             let code = match routine.body {
                 Body::Elementwise(code) => code,
                 Body::Grouped(passes) => {
@@ -237,7 +237,7 @@ unsafe fn run_groups(
     sheet: &Sheet,
     are_columns: bool,
     strips: &mut [Strip],
-    reaches: &mut [Reach],
+    reaches: &[Reach],
 ) -> Option<()> {
     if sheet.elements > FEW_ELEMENTS {
         let bytes = sheet.elements.saturating_mul(Port::tensor_bytes(ports));

@@ -9,12 +9,11 @@ use super::unroll::{MAX_REGISTERS, Registers};
 use crate::fold::number::Number;
 use crate::fold::rule::{Rule, is_seldom_run, load_tail};
 use crate::fold::tile::PARTIALS;
-use crate::simd::{Backend, WIDEST};
+use crate::simd::{Backend, FIRST_LEVEL_BYTES, WIDEST};
 
 /// The second-level cache gives one stream of loads a tenth more than four. Rows this long have
-/// little to share besides, and a tile of so many bytes is not in the first.
+/// little to share besides.
 const LONG_ROW_BYTES: usize = 4 << 10;
-const FIRST_LEVEL_BYTES: usize = 32 << 10;
 
 /// Folds all the rows that are left.
 #[inline(always)]

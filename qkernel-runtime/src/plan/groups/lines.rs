@@ -5,7 +5,7 @@ use super::sizing::{
     whole_vectors,
 };
 use crate::abi::frame::Strip;
-use crate::abi::routine::{Pass, Passes, Port, Role, Source};
+use crate::abi::routine::{Delivered, Pass, Passes, Port, Role};
 use crate::fold::{PARTIALS, RUN};
 use crate::isa::cpu::{self, Family};
 use crate::plan::direct::{MOST_LINKS, lies_for_vectors};
@@ -51,13 +51,6 @@ pub(crate) struct Lines<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lodger {
     pub(crate) term: u16,
-    pub(crate) port: u8,
-}
-
-/// A total that is its result as it is, and so is kept there. The pass that would copy it is left out.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Delivered {
-    pub(crate) total: u16,
     pub(crate) port: u8,
 }
 
@@ -294,16 +287,10 @@ impl Lines<'_> {
     /// A longer group's total has more levels than its result has room for.
     #[inline]
     fn delivered(&self) -> Option<Delivered> {
-        if !self.passes.ends_with_copy || self.len > RUN {
-            return None;
-        }
-        let copy = self.passes.passes.last()?.groups.first()?;
-        let &[Source::Total(total), Source::Port(port)] = copy.sources else {
-            return None;
-        };
-        let bytes = isize::from(self.ports[usize::from(port)].bytes);
-        let are_adjacent = self.groups == 1 || self.strips[usize::from(port)].row == bytes;
-        are_adjacent.then_some(Delivered { total, port })
+        let delivered = self.passes.delivered.filter(|_| self.len <= RUN)?;
+        let port = usize::from(delivered.port);
+        let bytes = isize::from(self.ports[port].bytes);
+        (self.groups == 1 || self.strips[port].row == bytes).then_some(delivered)
     }
 
     fn lodger(&self) -> Option<Lodger> {

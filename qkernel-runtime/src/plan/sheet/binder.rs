@@ -213,6 +213,7 @@ impl<'a> Binder<'a> {
             ptr: data.ptr,
             column: walk.column.wrapping_mul(bytes),
             row,
+            layer: walk.layer.wrapping_mul(bytes),
             channel: walk.channel.wrapping_mul(bytes),
             ahead: match near_ahead() {
                 distance if distance == 0 || is_one_run => distance as isize,
@@ -224,7 +225,6 @@ impl<'a> Binder<'a> {
         let reach = Reach {
             run: walk.run as u32,
             plane: walk.plane as u32,
-            layer: walk.layer.wrapping_mul(bytes),
             narrow_values: if is_param && is_narrow(data.dtype) {
                 data.len as u32
             } else {

@@ -2,23 +2,24 @@
 
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::Strip;
-use crate::abi::interface::Access;
+use crate::abi::interface::{Access, Link};
 use crate::dtype::DType;
 use crate::isa::Isa;
 use crate::plan::cost::PREFETCHING_FROM_BYTES;
 use crate::plan::direct::{fitting_loops, lies_for_vectors};
-use crate::plan::shortcut::prepares_estimate;
+use crate::plan::shortcut::{prepares_estimate, repays_varying_estimate};
 use crate::plan::width::{self, Traffic};
 
 /// No call of more elements has its operands in the caches. Their count fits 32 bits.
 pub(super) const MOST_ELEMENTS: usize = PREFETCHING_FROM_BYTES;
-/// Beyond this many elements, rows or layers, a planned way may gain more than planning costs.
+/// Beyond this many elements or rows, a planned way may gain more than planning costs.
 pub(crate) const FEW_ELEMENTS: usize = 4096;
 const FEW_ROWS: usize = 64;
 /// Doing the work on the params of so many rows at once saves less than planning it costs.
 const UNPREPARED_ROWS: usize = 256;
+/// A shortcut, or work on params that vary, takes calls of its own for each layer.
 const FEW_LAYERS: usize = 16;
-/// It gains nothing on rows of this length.
+/// A planned way gains nothing on rows of this length.
 const LONG_ROW: usize = 256;
 /// The instructions of scalar code that take as long as planning and filling buffers would.
 const SCALAR_INSTRUCTIONS: usize = 2400;
@@ -28,10 +29,8 @@ const SCALAR_INSTRUCTIONS: usize = 2400;
 pub(crate) struct Reach {
     /// The elements of a row of the strip, or [`Self::ALL`].
     pub(super) run: u32,
-    /// The elements of all its rows, or [`Self::ALL`].
+    /// The elements of all the rows of one of its layers, or [`Self::ALL`].
     pub(super) plane: u32,
-    /// The bytes from one plane to the next.
-    pub(crate) layer: isize,
     /// The count of a param's adjacent values if they have yet to be widened, and else 0.
     pub(crate) narrow_values: u32,
     pub(crate) dtype: DType,
@@ -46,7 +45,6 @@ impl Reach {
     pub(crate) const SINGLE: Self = Self {
         run: Self::ALL,
         plane: Self::ALL,
-        layer: 0,
         narrow_values: 0,
         dtype: DType::U8,
         is_ragged: false,
@@ -87,7 +85,7 @@ impl Sheet {
 
     /// Gives every port the same rows and layers. `None` if it would take a fourth dimension.
     #[inline]
-    pub(crate) fn extent(&self, strips: &mut [Strip], reaches: &mut [Reach]) -> Option<Extent> {
+    pub(crate) fn extent(&self, strips: &mut [Strip], reaches: &[Reach]) -> Option<Extent> {
         let mut extent = Extent {
             columns: self.columns,
             rows: 1,
@@ -97,7 +95,7 @@ impl Sheet {
             return Some(extent);
         }
         let mut has_layers = false;
-        for (strip, reach) in strips.iter_mut().zip(&*reaches) {
+        for (strip, reach) in strips.iter_mut().zip(reaches) {
             if reach.run == Reach::ALL {
                 strip.row = strip.column.wrapping_mul(self.columns as isize);
             } else if reach.run as usize != self.columns || reach.plane != Reach::ALL {
@@ -112,20 +110,20 @@ impl Sheet {
     }
 
     #[inline(never)]
-    fn layered_extent(&self, strips: &mut [Strip], reaches: &mut [Reach]) -> Option<Extent> {
+    fn layered_extent(&self, strips: &mut [Strip], reaches: &[Reach]) -> Option<Extent> {
         let columns = self.columns;
         let mut plane = self.elements;
-        for reach in &*reaches {
+        for reach in reaches {
             let is_row = reach.run as usize == columns;
             plane = plane.min(if is_row { reach.plane } else { reach.run } as usize);
         }
         let rows = quotient(plane, columns);
         for (strip, reach) in strips.iter_mut().zip(reaches) {
             let is_row = reach.run as usize == columns;
-            reach.layer = match (reach.run, reach.plane) {
+            strip.layer = match (reach.run, reach.plane) {
                 (Reach::ALL, _) => strip.column.wrapping_mul(plane as isize),
                 (_, Reach::ALL) if is_row => strip.row.wrapping_mul(rows as isize),
-                (_, own) if is_row && own as usize == plane => reach.layer,
+                (_, own) if is_row && own as usize == plane => strip.layer,
                 (run, Reach::ALL) if run as usize == plane => {
                     let row = strip.column.wrapping_mul(columns as isize);
                     core::mem::replace(&mut strip.row, row)
@@ -146,15 +144,15 @@ impl Sheet {
     pub(crate) fn cut_blocks(
         &self,
         extent: Extent,
-        strips: &[Strip],
-        reaches: &mut [Reach],
+        strips: &mut [Strip],
+        reaches: &[Reach],
     ) -> Option<[Extent; 2]> {
         let size = self.ragged_block as usize;
         if extent.layers > 1 || self.params_vary || self.elements > FEW_ELEMENTS {
             return None;
         }
-        for (strip, reach) in strips.iter().zip(reaches) {
-            reach.layer = match reach.is_ragged {
+        for (strip, reach) in strips.iter_mut().zip(reaches) {
+            strip.layer = match reach.is_ragged {
                 true if reach.run as usize != extent.columns => return None,
                 true => strip.channel,
                 false => strip.column.wrapping_mul(size as isize),
@@ -209,7 +207,9 @@ impl Sheet {
         let is_ragged_in_place = self.rereads && extent.columns & (loops.step - 1) != 0;
         if self.are_adjacent && loops.step > 1 && !(is_ragged_in_place && self.params_vary) {
             let is_long = extent.columns >= LONG_ROW;
-            return (extent.layers <= FEW_LAYERS || is_long).then_some(loops);
+            let is_one_call =
+                !code.interface.has_shortcut && !(self.params_vary && loops.prepare.is_some());
+            return (extent.layers <= FEW_LAYERS || is_long || is_one_call).then_some(loops);
         }
         let elements = extent.columns * extent.rows * extent.layers;
         let scalar = elements.saturating_mul(code.interface.scalar_cost as usize);
@@ -226,16 +226,16 @@ impl Sheet {
         extent: Extent,
         strips: &[Strip],
     ) -> Option<Isa> {
-        let bytes = self
-            .elements
-            .saturating_mul(code.interface.streamed_bytes());
+        let bytes = self.elements.saturating_mul(code.interface.streamed_bytes);
         let mut links = strips.iter().zip(code.interface.links);
-        let repeats = links.any(|(strip, link)| link.access == Access::Load && strip.column == 0);
-        let params_move = code.interface.params_move(strips);
+        let repeats =
+            |(strip, link): (&Strip, &Link)| link.access == Access::Load && strip.column == 0;
+        let params_move = extent.rows > 1 && code.interface.params_move(strips);
         let loops = code.loops(isa.vector_bits());
         let is_prepared = params_move && prepares_estimate(extent.columns);
-        let may_estimate = loops.estimate.is_some() && (is_prepared || self.params_vary);
-        let may_hoist = repeats && code.for_constant_rows.is_some();
+        let is_varying = self.params_vary && repays_varying_estimate(extent.rows, loops.isa);
+        let may_estimate = loops.estimate.is_some() && (is_prepared || is_varying);
+        let may_hoist = code.for_constant_rows.is_some() && links.any(repeats);
         let is_gathered = |link: usize| {
             let row = strips[link].row;
             row != 0 && row != isize::from(code.interface.links[link].bytes)
@@ -256,7 +256,7 @@ impl Sheet {
             let moves_on = strip.column > 0 && (extent.rows == 1 || strip.row != 0);
             moves_on.then(|| strip.ptr.addr())
         };
-        let store_pitch = strips[code.interface.first_store()].row.unsigned_abs();
+        let store_pitch = strips[code.interface.first_store].row.unsigned_abs();
         let traffic = Traffic {
             elements: self.elements,
             columns: extent.columns,
