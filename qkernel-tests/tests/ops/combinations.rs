@@ -258,9 +258,18 @@ fn dequantize_linear() {
 }
 
 #[test]
-fn quantize_linear() {
+fn quantize_linear_from_32_bits() {
+    quantize_linear(&[F32, I32]);
+}
+
+#[test]
+fn quantize_linear_from_16_bits() {
+    quantize_linear(&[F16, Bf16]);
+}
+
+fn quantize_linear(inputs: &[DType]) {
     let random = &mut Random(4);
-    for ((from, to), scale) in pairs(&[F32, F16, Bf16, I32], &CODES)
+    for ((from, to), scale) in pairs(inputs, &CODES)
         .into_iter()
         .flat_map(|pair| SCALES.map(|s| (pair, s)))
     {

@@ -203,7 +203,6 @@ fn values_and_bytes_may_have_gaps_at_different_places() -> Result<(), Error> {
 }
 
 #[test]
-#[cfg(feature = "rayon")]
 fn threads_give_the_same_bits() {
     let threads = Options::new().threads(Threads::Rayon);
     let values = values(600).repeat(300);

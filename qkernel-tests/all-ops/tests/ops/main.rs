@@ -12,3 +12,6 @@ mod quantize;
 mod ranges;
 mod reduce;
 mod support;
+
+// An unoptimised build takes the loops from there, and need not compile them again.
+use qkernel_all_ops as _;

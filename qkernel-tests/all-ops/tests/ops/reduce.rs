@@ -28,13 +28,13 @@ pub fn ordered_sum(values: &[f32]) -> f32 {
 }
 
 #[test]
-#[cfg(all(feature = "rayon", not(target_family = "wasm")))]
+#[cfg(not(target_family = "wasm"))]
 fn a_row_has_the_same_sum_alone_in_a_batch_and_on_threads() -> Result<(), Error> {
     let cycle = [1e8_f32, 1.0, -1e8, 0.5].into_iter().cycle();
     let row: Vec<f32> = cycle.take(4099).collect();
     let expected = ordered_sum(&row);
     let batch = row.repeat(300);
-    let pool = rayon_core::ThreadPoolBuilder::new()
+    let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(4)
         .build()
         .unwrap();
