@@ -6,7 +6,7 @@ use super::frame::{Doubts, Frame, Loop, Strip};
 use super::kinds::{self, Pattern};
 use super::position::Position;
 use super::program::{Program, Reference};
-use super::rows::{run_rows, work};
+use super::rows::{run_layers, work};
 use super::step::{Mode, Varying};
 use crate::simd::{Backend, HAS_256};
 
@@ -108,7 +108,7 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
             // SAFETY: the frame is valid for a loop of this kind, and there is room for its doubts.
             // With a token of its own, the closure is passed in registers.
             move |strips| unsafe {
-                run_rows::<B, P, M, LINKS, HELD, WORK, KIND>(B::assume(), frame, strips, doubts)
+                run_layers::<B, P, M, LINKS, HELD, WORK, KIND>(B::assume(), frame, strips, doubts)
             },
         );
     }

@@ -75,7 +75,7 @@ pub(crate) use for_each_step;
 /// As for any [`Loop`](super::frame::Loop). The frame is of this `KIND`.
 /// For an estimate, `doubts` has room for every step.
 #[inline(always)]
-pub(super) unsafe fn run_rows<
+pub(super) unsafe fn run_layers<
     S: Simd,
     P: Program,
     M: Mode,
@@ -89,6 +89,40 @@ pub(super) unsafe fn run_rows<
     strips: &[Strip; LINKS],
     doubts: *mut u8,
 ) {
+    let mut layer = 0;
+    let mut starts = starts_of(strips);
+    loop {
+        // SAFETY: the starts are those of one of the frame's layers.
+        unsafe {
+            run_rows::<S, P, M, LINKS, HELD, WORK, KIND>(simd, frame, strips, starts, doubts)
+        };
+        // Nothing is kept in registers from layer to layer, since the rows need them all.
+        layer = read_late(&layer) + 1;
+        if const { WORK != work::EXACT } || layer == read_late(&frame.layers) {
+            return;
+        }
+        starts = starts_of_layer(strips, layer);
+    }
+}
+
+/// # Safety
+/// As for [`run_layers`], and each link of one of the frame's layers begins at its start.
+#[inline(always)]
+unsafe fn run_rows<
+    S: Simd,
+    P: Program,
+    M: Mode,
+    const LINKS: usize,
+    const HELD: usize,
+    const WORK: u8,
+    const KIND: u8,
+>(
+    simd: S,
+    frame: &Frame,
+    strips: &[Strip; LINKS],
+    mut starts: [*mut u8; LINKS],
+    doubts: *mut u8,
+) {
     let hoisted = frame.hoisted;
     let columns = match const { kinds::has_blocks(KIND) } {
         true => const { kinds::block_len(&P::INTERFACE, S::BYTES) },
@@ -96,7 +130,6 @@ pub(super) unsafe fn run_rows<
     };
     let params_move = const { kinds::has_blocks(KIND) } || frame.params_move;
     let prefetching = frame.prefetching;
-    let mut starts = starts_of(strips);
     // SAFETY: any bytes make a register.
     let mut held: [S::Reg; HELD] = unsafe { MaybeUninit::zeroed().assume_init() };
     let mut at = Step::<S, M> {
@@ -140,7 +173,6 @@ pub(super) unsafe fn run_rows<
     }
     let mut copies = MaybeUninit::<[[S::Reg; MOST_PARTS]; STREAMS]>::uninit();
     let mut first_index = hoisted.first;
-    let mut layer = 0_usize;
     let mut rows_left = frame.rows;
     let mut is_stale = true;
     let mut row_doubts = doubts;
@@ -201,24 +233,15 @@ pub(super) unsafe fn run_rows<
         }, |distance| if const { KIND == kinds::ANY } {
             at.move_sources(-(distance as isize));
         });
+        rows_left = rows_left.wrapping_sub(1);
+        if rows_left == 0 {
+            return;
+        }
         is_stale = params_move;
         if const { WORK == work::ESTIMATE } {
             row_doubts = row_doubts.wrapping_add(columns.div_ceil(step));
         }
         first_index = first_index.wrapping_add(hoisted.pitch);
-        rows_left = rows_left.wrapping_sub(1);
-        if rows_left == 0 {
-            // Rows matter more than layers, and so get the registers.
-            crate::math::rarely();
-            layer = read_late(&layer).wrapping_add(1);
-            if const { WORK != work::EXACT } || layer == read_late(&frame.layers) {
-                return;
-            }
-            rows_left = read_late(&frame.rows);
-            is_stale = true;
-            first_index = hoisted.first;
-            move_to_before_next_layer(at.starts, strips, rows_left);
-        }
         let mut link = 0;
         while link < LINKS {
             // On Zen 5, each load of an integer holds up those of whole registers for some cycles.
@@ -259,20 +282,16 @@ fn starts_of<const LINKS: usize>(strips: &[Strip; LINKS]) -> [*mut u8; LINKS] {
     starts
 }
 
-/// Moves from the last of a layer's `rows` to one row before the first of the next layer.
 #[inline]
-fn move_to_before_next_layer<const LINKS: usize>(
-    starts: &mut [*mut u8],
-    strips: &[Strip; LINKS],
-    rows: usize,
-) {
+fn starts_of_layer<const LINKS: usize>(strips: &[Strip; LINKS], layer: usize) -> [*mut u8; LINKS] {
+    let mut starts = [core::ptr::null_mut(); LINKS];
     let mut link = 0;
     while link < LINKS {
-        let height = read_late(&strips[link].row).wrapping_mul(rows as isize);
-        let distance = read_late(&strips[link].layer).wrapping_sub(height);
-        starts[link] = starts[link].wrapping_offset(distance);
+        let distance = read_late(&strips[link].layer).wrapping_mul(layer as isize);
+        starts[link] = read_late(&strips[link].ptr).wrapping_offset(distance);
         link += 1;
     }
+    starts
 }
 
 /// Reads a distance where it is used. The optimiser would read it ahead of the loop and spill it,

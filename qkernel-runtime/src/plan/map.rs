@@ -276,7 +276,7 @@ impl Request<'_> {
         } else {
             tiling.rows
         };
-        !move_by_row && repays_varying_estimate(sharing, way.loops.isa)
+        !move_by_row && repays_varying_estimate(way.interface, way.loops, sharing)
     }
 
     /// The rows of a way, and each link's feed. `None` if its params vary and it has no such loop.

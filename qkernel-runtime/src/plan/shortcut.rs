@@ -36,7 +36,9 @@ const LEAST_REUSE_OF_ESTIMATE: usize = 12;
 /// Zen divides so quickly that an estimate saves far less.
 const LEAST_REUSE_OF_ESTIMATE_ON_ZEN: usize = 48;
 /// Zen 5 divides 512 bits in about the time that it takes to load an estimate's bounds.
-const LEAST_ROWS_OF_ESTIMATE_ON_ZEN_5: usize = 256;
+const LEAST_ROWS_ON_ZEN_5: usize = 256;
+/// What dividing `f32` adds to the cost of a step.
+const DIVISION_COST: u32 = 32;
 
 /// Whether an estimate repays its work on params that serve so many elements.
 #[inline]
@@ -47,11 +49,16 @@ pub(crate) fn repays_estimate(sharing: usize) -> bool {
     }
 }
 
-/// Whether an estimate repays its work on params that vary along a row, which so many rows share.
+/// Whether a program has an estimate that repays its work on params that vary along a row, which so
+/// many rows share.
 #[inline]
-pub(crate) fn repays_varying_estimate(rows: usize, isa: Isa) -> bool {
-    match (cpu::family(), isa) {
-        (Family::Zen5, Isa::Avx512) => rows >= LEAST_ROWS_OF_ESTIMATE_ON_ZEN_5,
+pub(crate) fn repays_varying_estimate(interface: &Interface, loops: &Loops, rows: usize) -> bool {
+    let Some(estimate) = loops.estimate else {
+        return false;
+    };
+    let only_saves_dividing = interface.cost <= estimate.interface.cost + DIVISION_COST;
+    match (cpu::family(), loops.isa) {
+        (Family::Zen5, Isa::Avx512) if only_saves_dividing => rows >= LEAST_ROWS_ON_ZEN_5,
         _ => repays_estimate(rows),
     }
 }

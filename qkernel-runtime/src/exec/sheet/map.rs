@@ -8,11 +8,13 @@ use crate::exec::runner::ALIGN_FROM_ELEMENTS;
 use crate::exec::scratch::Scratch;
 use crate::isa::Isa;
 use crate::moves;
-use crate::plan::sheet::{Extent, Reach, Sheet};
+use crate::plan::sheet::{Extent, FEW_ELEMENTS, Reach, Sheet};
 use crate::simd::CACHE_LINE;
 
 /// Enough for a few params that vary along rows of 64.
 const BUFFER_BYTES: usize = 3 << 10;
+/// The same for rows of 1,024, in a call that is long enough not to notice taking the stack.
+const LONG_BUFFER_BYTES: usize = 16 << 10;
 
 /// Runs the call, unless a planned way would be better. Then does nothing, and returns `None`.
 ///
@@ -59,8 +61,12 @@ unsafe fn run_with_buffers(
     reaches: &[Reach],
 ) -> Option<()> {
     let work = Work::whole(code, isa, sheet, strips, reaches)?;
+    let bytes = match sheet.elements {
+        ..=FEW_ELEMENTS => BUFFER_BYTES,
+        _ => LONG_BUFFER_BYTES,
+    };
     // SAFETY: the strips now hold the rows, and lie as the chosen loops need, but for their params.
-    Scratch::first(BUFFER_BYTES, |scratch| unsafe {
+    Scratch::first(bytes, |scratch| unsafe {
         widen_params(isa, strips, work.reaches, scratch)?;
         if sheet.params_vary && work.direct.loops.step > 1 {
             return work.run_varying(strips, scratch);

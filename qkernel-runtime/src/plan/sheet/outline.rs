@@ -233,8 +233,9 @@ impl Sheet {
         let params_move = extent.rows > 1 && code.interface.params_move(strips);
         let loops = code.loops(isa.vector_bits());
         let is_prepared = params_move && prepares_estimate(extent.columns);
-        let is_varying = self.params_vary && repays_varying_estimate(extent.rows, loops.isa);
-        let may_estimate = loops.estimate.is_some() && (is_prepared || is_varying);
+        let is_varying =
+            self.params_vary && repays_varying_estimate(&code.interface, loops, extent.rows);
+        let may_estimate = is_varying || (is_prepared && loops.estimate.is_some());
         let may_hoist = code.for_constant_rows.is_some() && links.any(repeats);
         let is_gathered = |link: usize| {
             let row = strips[link].row;
