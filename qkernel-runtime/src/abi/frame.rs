@@ -85,6 +85,14 @@ impl Strip {
     }
 }
 
+/// Makes each strip's rows its columns.
+#[inline]
+pub(crate) fn turn(strips: &mut [Strip]) {
+    for strip in strips {
+        core::mem::swap(&mut strip.row, &mut strip.column);
+    }
+}
+
 /// A buffer of hoisted values: an array of the first, then one of the second, and so on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hoisted {

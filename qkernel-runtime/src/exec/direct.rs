@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 
 use super::runner::{ALIGN_FROM_ELEMENTS, run_once};
 use crate::abi::code::{Code, Loops};
-use crate::abi::frame::{Frame, Strip};
+use crate::abi::frame::{Frame, Strip, turn};
 use crate::dtype::DType;
 use crate::plan::direct::{MOST_LINKS, fitting_loops};
 use crate::plan::feed::Params;
@@ -41,11 +41,10 @@ impl Direct {
             false => 0,
         };
         let frame = Frame {
-            layers: self.layers,
             prefetching: self.prefetching,
             streaming: self.streaming,
             params_move: self.rows <= FEW_ROWS || self.code.interface.params_move(strips),
-            ..Frame::new(self.rows, self.columns - left_over, strips)
+            ..self.frame(self.rows, self.columns - left_over, strips)
         };
         // SAFETY: the loop gets whole steps of an output that is read, and the rest follows.
         unsafe {
@@ -103,15 +102,28 @@ impl Direct {
             first = next;
             let loops = fitting_loops(self.code, self.loops.isa, self.layers * self.rows, left);
             let columns = left & !(loops.step - 1);
-            let frame = Frame {
-                layers: self.layers,
-                ..Frame::new(self.rows, columns, strips)
-            };
-            // SAFETY: these are whole steps of a loop that is no wider than the chosen one.
-            unsafe { (loops.uniform)(&frame) };
+            // SAFETY: these are whole steps of a loop that is no wider than the chosen one. The
+            // scalar one takes any distances.
+            unsafe {
+                if loops.step == 1 && self.rows > columns {
+                    turn(strips);
+                    (loops.uniform)(&self.frame(columns, self.rows, strips));
+                    turn(strips);
+                } else {
+                    (loops.uniform)(&self.frame(self.rows, columns, strips));
+                }
+            }
             left -= columns;
         }
         move_along(strips, -(first as isize));
+    }
+
+    #[inline(always)]
+    fn frame<'a>(&self, rows: usize, columns: usize, strips: &'a [Strip]) -> Frame<'a> {
+        Frame {
+            layers: self.layers,
+            ..Frame::new(rows, columns, strips)
+        }
     }
 
     fn exact_method(&self) -> Method {

@@ -37,8 +37,8 @@ const LEAST_REUSE_OF_ESTIMATE: usize = 12;
 const LEAST_REUSE_OF_ESTIMATE_ON_ZEN: usize = 48;
 /// Zen 5 divides 512 bits in about the time that it takes to load an estimate's bounds.
 const LEAST_ROWS_ON_ZEN_5: usize = 256;
-/// What dividing `f32` adds to the cost of a step.
-const DIVISION_COST: u32 = 32;
+/// A program that does no more than divide and round costs up to this.
+const PLAIN_QUANTISING_COST: u32 = 64;
 
 /// Whether an estimate repays its work on params that serve so many elements.
 #[inline]
@@ -53,11 +53,9 @@ pub(crate) fn repays_estimate(sharing: usize) -> bool {
 /// many rows share.
 #[inline]
 pub(crate) fn repays_varying_estimate(interface: &Interface, loops: &Loops, rows: usize) -> bool {
-    let Some(estimate) = loops.estimate else {
-        return false;
-    };
-    let only_saves_dividing = interface.cost <= estimate.interface.cost + DIVISION_COST;
+    let only_saves_dividing = interface.cost <= PLAIN_QUANTISING_COST;
     match (cpu::family(), loops.isa) {
+        _ if loops.estimate.is_none() => false,
         (Family::Zen5, Isa::Avx512) if only_saves_dividing => rows >= LEAST_ROWS_ON_ZEN_5,
         _ => repays_estimate(rows),
     }

@@ -7,7 +7,7 @@ use core::mem::{MaybeUninit, swap};
 use super::grouped::lines;
 use super::job::Job;
 use super::scratch::Scratch;
-use crate::abi::frame::{Frame, Strip};
+use crate::abi::frame::{Frame, Strip, turn};
 use crate::abi::routine::{Body, Passes, Port, Routine};
 use crate::dtype::DType;
 use crate::isa::Isa;
@@ -248,9 +248,7 @@ unsafe fn run_groups(
         .filter(|extent| extent.layers == 1)?;
     if are_columns {
         swap(&mut extent.rows, &mut extent.columns);
-        for strip in &mut *strips {
-            swap(&mut strip.row, &mut strip.column);
-        }
+        turn(strips);
     }
     // SAFETY: once widened, each strip is its port's over the groups.
     Scratch::first(0, |scratch| unsafe {

@@ -23,6 +23,8 @@ const FEW_LAYERS: usize = 16;
 const LONG_ROW: usize = 256;
 /// The instructions of scalar code that take as long as planning and filling buffers would.
 const SCALAR_INSTRUCTIONS: usize = 2400;
+/// Those that take as long as the last step of a row does through a buffer.
+const SCALAR_TAIL: usize = 20;
 
 /// The rest of a port's place, besides its strip.
 #[derive(Clone, Copy)]
@@ -244,10 +246,14 @@ impl Sheet {
         let may_prepare = params_move
             && extent.rows > UNPREPARED_ROWS
             && code.interface.gains_by_preparing(is_gathered);
+        let store = &strips[code.interface.first_store];
+        let has_gaps = store.row != store.column.wrapping_mul(extent.columns as isize);
         // Rows that have the same params may be joined, and share a shortcut.
-        let may_join = !params_move
-            && (extent.columns == loops.step || (code.interface.has_shortcut && !self.params_vary));
-        let fills_steps = extent.columns & (loops.step - 1) == 0;
+        let is_one_step = extent.columns == loops.step && !self.rereads && !has_gaps;
+        let may_join =
+            !params_move && (is_one_step || (code.interface.has_shortcut && !self.params_vary));
+        let fills_steps = extent.columns & (loops.step - 1) == 0
+            || (self.rereads && has_gaps && ends_in_few_scalars(code, extent.columns));
         let is_long = extent.columns >= LONG_ROW || (fills_steps && !may_prepare && !may_join);
         if may_estimate || may_hoist || !is_long || bytes >= PREFETCHING_FROM_BYTES {
             return None;
@@ -257,7 +263,7 @@ impl Sheet {
             let moves_on = strip.column > 0 && (extent.rows == 1 || strip.row != 0);
             moves_on.then(|| strip.ptr.addr())
         };
-        let store_pitch = strips[code.interface.first_store].row.unsigned_abs();
+        let store_pitch = store.row.unsigned_abs();
         let traffic = Traffic {
             elements: self.elements,
             columns: extent.columns,
@@ -266,6 +272,15 @@ impl Sheet {
         };
         Some(width::best_isa(code, isa, &traffic))
     }
+}
+
+/// Whether narrower loops leave so little of a row to scalar code that they do better in place than
+/// a buffer for its last step would.
+fn ends_in_few_scalars(code: &Code, columns: usize) -> bool {
+    let narrowest = code.vector_loops().iter().flatten().next_back();
+    let step = narrowest.map_or(1, |loops| loops.step);
+    let scalars = columns & (step - 1);
+    4 * scalars < columns && scalars * code.interface.scalar_cost as usize <= SCALAR_TAIL
 }
 
 /// A sheet's lengths fit 32 bits, and such a division is much the quicker on some CPUs.
