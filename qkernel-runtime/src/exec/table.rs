@@ -1,6 +1,6 @@
 //! Computes a program's results for all 256 codes with its own loop, and looks them up.
 
-use core::mem::replace;
+use core::mem::{MaybeUninit, replace};
 
 use super::line::{Apply, Fit, Line};
 use super::part::Part;
@@ -26,9 +26,11 @@ unsafe fn run(memory: &mut TableMemory, request: TableRequest) {
     const { assert!(size_of::<Table>() <= size_of::<TableMemory>()) };
     let table = memory.0.as_mut_ptr().cast::<Table>();
     // SAFETY: the memory is large and aligned enough, and holds a table after the first request.
+    // The other fields may be uninitialised. Writing a whole table would fill those too.
     unsafe {
         if request.is_first {
-            table.write(Table::new());
+            (&raw mut (*table).line).write(None);
+            (&raw mut (*table).params).write(Params::UNKNOWN);
         }
         (*table).run(request);
     }
@@ -36,10 +38,10 @@ unsafe fn run(memory: &mut TableMemory, request: TableRequest) {
 
 #[repr(C, align(64))]
 struct Table {
-    /// Each code's result.
-    results: [u32; ENTRIES],
-    /// Each of those results' bytes apart.
-    planes: [[u8; ENTRIES]; 4],
+    /// Each code's result, if that has several bytes.
+    results: MaybeUninit<[u32; ENTRIES]>,
+    /// Each of the results' bytes apart.
+    planes: [MaybeUninit<[u8; ENTRIES]>; 4],
     /// A formula that gives the same bytes for less.
     line: Option<Line>,
     params: Params,
@@ -53,6 +55,11 @@ struct Params {
 }
 
 impl Params {
+    const UNKNOWN: Self = Self {
+        values: [0; MOST_TABLE_PARAMS],
+        are_known: false,
+    };
+
     /// Notes those that the strips hold, and returns whether the last were the same.
     ///
     /// # Safety
@@ -83,18 +90,6 @@ impl Params {
 }
 
 impl Table {
-    fn new() -> Self {
-        Self {
-            results: [0; ENTRIES],
-            planes: [[0; ENTRIES]; 4],
-            line: None,
-            params: Params {
-                values: [0; MOST_TABLE_PARAMS],
-                are_known: false,
-            },
-        }
-    }
-
     /// # Safety
     /// As for [`run`].
     unsafe fn run(&mut self, request: TableRequest) {
@@ -167,7 +162,7 @@ impl Table {
         let codes = all_codes(lookup.dtype).as_ptr().cast_mut();
         let bytes = lookup.output_bytes(interface);
         let results = match bytes {
-            1 => self.planes[0].as_mut_ptr(),
+            1 => self.planes[0].as_mut_ptr().cast(),
             _ => self.results.as_mut_ptr().cast(),
         };
         strips[usize::from(lookup.input)] = Strip::line(codes, 1);
@@ -178,7 +173,8 @@ impl Table {
             dispatch(isa, Split { table: self, bytes });
         } else if lookup.fits_line {
             let fit = Fit {
-                table: &self.planes[0],
+                // SAFETY: the loop has just filled it.
+                table: unsafe { self.planes[0].assume_init_ref() },
                 signed_codes: lookup.dtype == DType::I8,
             };
             self.line = dispatch(isa, fit);
@@ -238,7 +234,7 @@ impl VectorTask for Split<'_> {
                 }
                 let narrow = simd.narrow_16(parts[0], parts[1]);
                 // SAFETY: the plane's length is a multiple of a register's.
-                unsafe { simd.store(plane.as_mut_ptr().add(start), narrow) };
+                unsafe { simd.store(plane.as_mut_ptr().cast::<u8>().add(start), narrow) };
             }
         }
     }
@@ -282,19 +278,21 @@ impl LookUp<'_> {
         let streaming = streaming && !CACHED;
         let ahead = Some(strips[1].ahead).filter(|&ahead| ahead != 0 && !CACHED);
         // A copy that no store can alias, so that it may stay in registers.
-        let planes: [[u8; ENTRIES]; BYTES] = core::array::from_fn(|index| self.table.planes[index]);
+        // SAFETY: the table has been built, with a plane for each byte of a result.
+        let plane = |index: usize| unsafe { self.table.planes[index].assume_init() };
+        let planes: [[u8; ENTRIES]; BYTES] = core::array::from_fn(plane);
         for row in 0..rows {
             let input = strips[0].at(row, 0).ptr;
             let output = strips[1].at(row, 0).ptr;
             for_each_step!(column in columns, S::BYTES, const { BYTES == 1 && S::BYTES == 64 }, {
                 let mut parts = [simd.splat_8(0); BYTES];
                 // SAFETY: the row holds a register of codes from this column, and room for their
-                // results, aligned if they are streamed.
+                // results, aligned if they are streamed. Results that are gathered fill their array.
                 unsafe {
                     if WAY == GATHER {
                         for (index, part) in parts.iter_mut().enumerate() {
                             let codes = simd.load_u8_32(input.add(column + index * S::BYTES / 4));
-                            *part = simd.gather_32(&self.table.results, codes);
+                            *part = simd.gather_32(self.table.results.assume_init_ref(), codes);
                         }
                     } else {
                         let codes = simd.load(input.add(column));
