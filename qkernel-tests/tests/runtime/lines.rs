@@ -260,6 +260,29 @@ fn short_columns_are_folded_and_searched_side_by_side() {
     }
 }
 
+/// Its one total goes straight to the result, and so needs no room however many rows there are.
+#[qkernel]
+fn sum(x: f32) -> Reduced<f32> {
+    x.reduce_sum()
+}
+
+#[test]
+fn many_short_rows_are_summed_on_a_small_stack() {
+    on_a_small_stack(|| {
+        let random = &mut Random(10);
+        for shape @ [rows, len] in [[40_001, 2], [30_000, 4], [9000, 7], [5003, 32], [700, 200]] {
+            let x = reals(random, rows * len);
+            let expected: Vec<f32> = x.chunks(len).map(ordered_sum).collect();
+            for options in ways(random) {
+                let mut found = vec![1.0; rows];
+                let count = allocations(|| sum_with(&options, View::new(&x, &shape)?, &mut found));
+                let is_right = count == 0 && bits(&found) == bits(&expected);
+                assert!(is_right, "{shape:?}, {options:?}");
+            }
+        }
+    });
+}
+
 #[test]
 fn a_reduced_output_of_another_shape_is_refused() {
     let x = View::new(&[1.0_f32; 24], &[2, 3, 4]).unwrap();

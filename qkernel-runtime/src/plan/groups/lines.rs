@@ -70,6 +70,8 @@ pub(crate) struct LinePlan {
     pub(crate) arrangement: Arrangement,
     /// The bytes of buffer for each element of a tile, but for its index.
     term_bytes: usize,
+    /// The same for each of its groups.
+    total_bytes: usize,
 }
 
 impl LinePlan {
@@ -85,6 +87,7 @@ impl LinePlan {
             are_adjacent: false,
             arrangement: Arrangement::Lines,
             term_bytes: lines.passes.term_bytes(),
+            total_bytes: lines.passes.total_bytes(),
         }
     }
 
@@ -160,6 +163,10 @@ impl LinePlan {
                 };
                 self.stretch = len.min(1 << most.max(RUN).ilog2());
             }
+        } else if self.delivered.is_some() && passes.totals.len() == 1 && lines.only_folds() {
+            // One fold goes straight from the input to the result.
+            self.total_bytes = 0;
+            self.groups = lines.groups;
         } else if lines.groups > 1 && (len <= cached_elements / 2 || is_read_once(passes)) {
             let per_group = len * self.term_bytes + passes.total_bytes();
             let padding = CACHE_LINE * self.term_bytes + size_of::<u128>() * passes.total_bytes();
@@ -192,7 +199,7 @@ impl LinePlan {
     pub(crate) fn buffers(&self, passes: &Passes) -> [usize; 3] {
         [
             self.term_capacity() * self.term_bytes,
-            self.total_capacity() * passes.total_bytes(),
+            self.total_capacity() * self.total_bytes,
             self.stretch * size_of::<u32>() * usize::from(passes.has_index),
         ]
     }
