@@ -35,8 +35,6 @@ const ESTIMATE_PREPARED_UP_TO_COLUMNS: usize = 1024;
 const LEAST_REUSE_OF_ESTIMATE: usize = 12;
 /// Zen divides so quickly that an estimate saves far less.
 const LEAST_REUSE_OF_ESTIMATE_ON_ZEN: usize = 48;
-/// Zen 5 divides 512 bits in about the time that it takes to load an estimate's bounds.
-const LEAST_ROWS_ON_ZEN_5: usize = 256;
 /// A program that does no more than divide and round costs up to this.
 const PLAIN_QUANTISING_COST: u32 = 64;
 
@@ -53,12 +51,10 @@ pub(crate) fn repays_estimate(sharing: usize) -> bool {
 /// many rows share.
 #[inline]
 pub(crate) fn repays_varying_estimate(interface: &Interface, loops: &Loops, rows: usize) -> bool {
-    let only_saves_dividing = interface.cost <= PLAIN_QUANTISING_COST;
-    match (cpu::family(), loops.isa) {
-        _ if loops.estimate.is_none() => false,
-        (Family::Zen5, Isa::Avx512) if only_saves_dividing => rows >= LEAST_ROWS_ON_ZEN_5,
-        _ => repays_estimate(rows),
-    }
+    // Zen 5 divides 512 bits in the time that it takes to load an estimate's bounds.
+    let divides_as_fast = cpu::family() == Family::Zen5 && loops.isa == Isa::Avx512;
+    let saves_nothing = divides_as_fast && interface.cost <= PLAIN_QUANTISING_COST;
+    loops.estimate.is_some() && !saves_nothing && repays_estimate(rows)
 }
 
 /// Whether rows of `columns`, each with its own params, gain by an estimate that is prepared.
