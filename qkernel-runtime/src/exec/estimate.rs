@@ -45,6 +45,7 @@ impl<'a> Pair<'a> {
     }
 
     /// A part as a frame of its own, with the exact loop's hoisted values.
+    #[inline(always)]
     fn frame_of<'s>(&self, part: &Part, frame: &Frame, spare: &'s mut [Strip]) -> Frame<'s> {
         let mut own = part.of(frame, self.method.interface, spare);
         own.hoisted.first += part.rows.start * frame.hoisted.pitch;
@@ -115,16 +116,17 @@ impl Trust {
         let Method {
             interface, loops, ..
         } = *pair.method;
-        let whole = pair.frame_of(batch, frame, spare);
+        let mut whole = pair.frame_of(batch, frame, spare);
         if let Some(left) = self.batches_to_skip.checked_sub(1) {
             self.batches_to_skip = left;
             // SAFETY: the batch is valid for the exact loop.
             return unsafe { (pair.exact)(&whole) };
         }
         let mut marks = [0; ESTIMATE_STEPS];
-        let hoisted = whole.hoisted.after(interface.hoisted.len());
+        whole.hoisted.ptr = frame.hoisted.after(interface.hoisted.len()).ptr;
         // SAFETY: the batch is valid for the estimate, and each of its steps has a mark.
-        unsafe { (pair.estimate)(&Frame { hoisted, ..whole }, &mut marks) };
+        unsafe { (pair.estimate)(&whole, &mut marks) };
+        whole.hoisted.ptr = frame.hoisted.ptr;
         let steps_per_row = whole.columns.div_ceil(loops.step);
         let mut doubts = ArrayVec::new();
         list_marked(&marks, whole.rows * steps_per_row, &mut doubts);

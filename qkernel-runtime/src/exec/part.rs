@@ -26,18 +26,17 @@ impl Part {
 
     /// The part as a frame of its own, whose strips go in `spare`. Its hoisted values are those of
     /// the first row and column of `frame`.
-    #[inline]
+    ///
+    /// It is built where it is used, since a copy of fields that were just stored would wait for
+    /// all earlier stores.
+    #[inline(always)]
     pub(super) fn of<'a>(
         &self,
         frame: &Frame,
         interface: &Interface,
         spare: &'a mut [Strip],
     ) -> Frame<'a> {
-        for (own, strip) in spare.iter_mut().zip(frame.strips) {
-            *own = strip
-                .at_layer(self.layer)
-                .at(self.rows.start, self.columns.start);
-        }
+        self.place(frame.strips, spare);
         let mut part = Frame {
             layers: 1,
             rows: self.rows.len(),
@@ -48,8 +47,17 @@ impl Part {
             prefetching: frame.prefetching,
             streaming: false,
         };
-        part.streaming = frame.streaming && can_stream(&part, interface);
+        part.streaming = frame.streaming && can_stream(&{ part }, interface);
         part
+    }
+
+    #[inline(never)]
+    fn place(&self, strips: &[Strip], own: &mut [Strip]) {
+        for (own, strip) in own.iter_mut().zip(strips) {
+            *own = strip
+                .at_layer(self.layer)
+                .at(self.rows.start, self.columns.start);
+        }
     }
 }
 
