@@ -1,4 +1,4 @@
-//! Calls of three or four dimensions that a loop takes as layers of a few rows.
+//! Calls that a loop takes as layers of a few rows, or as rows with gaps between them.
 
 use qkernel_runtime::prelude::*;
 use qkernel_tests::data::Random;
@@ -81,6 +81,31 @@ fn blocks_and_tiles_keep_their_own_params() -> Result<(), Error> {
                 let view = ViewMut::new(&mut out, &shape)?;
                 scale_with(options, View::new(&x, &shape)?, gain, view)?;
                 assert!(out == expected, "{shape:?} in tiles of {rows} by {columns}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn ragged_rows_of_a_region_are_each_changed_once_in_place() -> Result<(), Error> {
+    const MARGIN: usize = 8;
+    let random = &mut Random(3);
+    for columns in (1..=70).chain([97, 129, 257]) {
+        for rows in [2, 3, 40, 700] {
+            let pitch = columns + MARGIN;
+            let before = numbers(random, rows * pitch);
+            let offsets = numbers(random, columns);
+            let expected = |(at, &x): (usize, &i32)| match offsets.get(at % pitch) {
+                Some(offset) => x * 3 + offset,
+                None => x,
+            };
+            let expected: Vec<i32> = before.iter().enumerate().map(expected).collect();
+            for options in &ways(random) {
+                let mut out = before.clone();
+                let region = ViewMut::strided(&mut out, &[rows, columns], &[pitch as isize, 1], 0)?;
+                affine_with(options, InPlace, 2, &offsets, region)?;
+                assert!(out == expected, "{rows} rows of {columns}, {options:?}");
             }
         }
     }
