@@ -182,12 +182,12 @@ fn choose<const NARROW: bool>(volume: &mut Volume, widest: usize) -> Method {
     let is_dense = |stride: isize| stride.unsigned_abs() == unit;
 
     if is_dense(inner.to) && (inner.from == 0 || is_dense(inner.from)) {
+        if let Some(kernel) = windows::kernel(unit, inner, outer, widest) {
+            return Method::Kernel(kernel);
+        }
         if inner.from == 0
             && let Some(kernel) = repeat::kernel::<NARROW>(unit, inner.len, widest)
         {
-            return Method::Kernel(kernel);
-        }
-        if let Some(kernel) = windows::kernel(unit, inner, outer, widest) {
             return Method::Kernel(kernel);
         }
         if let Some(kernel) = flip::kernel(unit, inner, widest) {

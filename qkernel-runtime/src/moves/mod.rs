@@ -41,3 +41,4 @@ pub(crate) use packed::{pack, unpack};
 pub(crate) use prefetch::prefetch;
 pub(crate) use repeat::fill;
 pub(crate) use widen::{widen, widen_one};
+pub(crate) use windows::permutes_repeats;

@@ -227,6 +227,20 @@ fn repeated_rows_match_the_model() {
     }
 }
 
+#[test]
+fn a_few_copies_of_many_elements_match_the_model() {
+    let mut random = Random(8);
+    for bytes in [1, 2, 4, 8, 16] {
+        for copies in 2..36 {
+            for len in [3, 16, 67, 300] {
+                let pitch = copies * len + 1;
+                let layouts = layouts_of([[copies, 0, 1], [len, 1, copies], [2, len, pitch]]);
+                check_copy(&mut random, &layouts, bytes);
+            }
+        }
+    }
+}
+
 const PACKED: [DType; 5] = [DType::U4, DType::I4, DType::U2, DType::I2, DType::F4E2M1];
 
 /// A packed element, extended by its sign.

@@ -39,6 +39,13 @@ fn items_per_step(items: Axis, window: usize, register: usize) -> usize {
     loaded.min(stored).into()
 }
 
+/// Whether one permute makes `count` copies each of several elements of so many `bytes`.
+#[inline]
+pub(crate) fn permutes_repeats(bytes: usize, count: usize) -> bool {
+    let longest = if bytes >= 4 { MAX_PITCH } else { BLOCK };
+    bytes * count <= longest
+}
+
 /// The kernel for such items, if it is faster than copying their units one by one.
 #[inline]
 pub(super) fn kernel(
@@ -61,7 +68,8 @@ pub(super) fn kernel(
     // Only the widest registers have masks. A step with masks takes as long as five plain moves,
     // and one without as two, but then the end of each layer goes unit by unit.
     let is_short = items.len * to_pitch <= 256;
-    let (register, least_moves) = if widest == 64 && (has_gaps || is_short) {
+    let fills_widest = in_words || to_pitch > 2 * from_pitch;
+    let (register, least_moves) = if widest == 64 && (has_gaps || is_short || fills_widest) {
         (widest, 6)
     } else if has_gaps {
         return None;

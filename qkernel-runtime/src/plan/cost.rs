@@ -7,6 +7,7 @@ use super::track::Track;
 use crate::abi::code::Loops;
 use crate::abi::interface::{Access, Interface, Link};
 use crate::isa::Isa;
+use crate::moves;
 
 /// Calls that move more bytes than this have their inputs in no core's own cache.
 pub(crate) const PREFETCHING_FROM_BYTES: usize = 5 << 18;
@@ -148,8 +149,10 @@ fn buffering(space: &Space, track: &Track, link: Link, rows: &Rows, feed: Feed) 
     let shuffled = (bytes * SHUFFLED_BYTE).min(ELEMENT_ALONE);
     let is_transposed =
         track.channel == 1 || (1..space.rank).any(|dim| transposes_along(track, dim));
+    let is_short = moves::permutes_repeats(link.bytes.into(), line) && !track.is_packed();
     let per_element = match track.strides[0] {
-        0 | 1 if line <= 4 && !track.is_packed() => (run(line) / line as f32).min(2.0 * shuffled),
+        0 if is_short => shuffled / 2.0,
+        1 if line <= 4 && !track.is_packed() => (run(line) / line as f32).min(2.0 * shuffled),
         0 | 1 => run(line) / line as f32,
         -1 | 2..=4 => shuffled,
         _ if is_transposed => 2.0 * shuffled,
