@@ -68,6 +68,7 @@ pub(super) fn kernel(
     // Only the widest registers have masks. A step with masks takes as long as five plain moves,
     // and one without as two, but then the end of each layer goes unit by unit.
     let is_short = items.len * to_pitch <= 256;
+    // A window of one block fills over two only if its items grow that much.
     let fills_widest = in_words || to_pitch > 2 * from_pitch;
     let (register, least_moves) = if widest == 64 && (has_gaps || is_short || fills_widest) {
         (widest, 6)
