@@ -332,7 +332,8 @@ impl Transfer<'_> {
                 if track.is_packed() {
                     (self.mover.unpack)(self.isa, track.dtype, track.base, offset, to, axes);
                 } else {
-                    (self.mover.copy)(self.isa, track.bytes(), track.address(offset), to, axes);
+                    self.mover
+                        .copy(self.isa, track.bytes(), track.address(offset), to, axes);
                 }
             };
         };
@@ -389,7 +390,7 @@ impl Transfer<'_> {
                     &mut axes,
                 );
             } else {
-                (self.mover.copy)(
+                self.mover.copy(
                     self.isa,
                     track.bytes(),
                     buffer.unconverted,
@@ -419,6 +420,9 @@ impl Transfer<'_> {
         ];
         let to = operand.at(0, self.columns() - step).ptr;
         // SAFETY: the axes cover the buffer, and the last step of the tile's rows in the operand.
-        unsafe { (self.mover.copy)(self.isa, bytes as usize, buffer.values, to, &mut axes) };
+        unsafe {
+            self.mover
+                .copy(self.isa, bytes as usize, buffer.values, to, &mut axes)
+        };
     }
 }

@@ -104,11 +104,12 @@ impl Selection {
                 Reach::All(routines)
             },
             run: run_for::<true>(signature),
-            mover: match Known::least_bits(known) {
+            mover: match Known::sizes(known) {
                 // Terms and totals may be narrower than any operand.
                 _ if signature.reduces => Mover::FOR_ANY_DTYPE,
-                8.. if is_flat && count <= FEW => Mover::FOR_SLICES,
-                bits => Mover::for_least_bits(bits),
+                None => Mover::FOR_ANY_DTYPE,
+                Some(_) if is_flat && count <= FEW => Mover::FOR_SLICES,
+                Some(sizes) => Mover::for_sizes(sizes),
             },
             ..Self::nothing(signature)
         }
@@ -121,7 +122,7 @@ impl Selection {
             lead: signature.lead(),
             is_settled: false,
             run: |_, _, _, _, _, _| unreachable!("an empty selection has no routine"),
-            mover: Mover::for_least_bits(usize::MAX),
+            mover: Mover::FOR_SLICES,
         }
     }
 

@@ -8,27 +8,37 @@ use super::registers::{Compiled, Kernel, Steps, enter, misalignment};
 use super::volume::Volume;
 use crate::simd::{BLOCK, Simd, Vector128, Vector256};
 
-/// The instance of a kernel for 2 to 4 channels of a unit of 4 or 8 bytes, or if `$narrow` of 1 or
-/// 2. Else `None`.
-macro_rules! instance {
-    ($kernel:ident, $narrow:expr, $channels:expr, $unit:expr, $register:expr) => {{
-        let of_unit: &[Instances; 3] = match $unit {
-            1 if $narrow => instance!(@ $kernel, 1),
-            2 if $narrow => instance!(@ $kernel, 2),
-            4 => instance!(@ $kernel, 4),
-            8 => instance!(@ $kernel, 8),
-            _ => return None,
-        };
-        let of_channels = of_unit.get(usize::wrapping_sub($channels, 2))?;
-        Some(of_channels[usize::from($register >= 2 * BLOCK)])
-    }};
-    (@ $kernel:ident, $unit:literal) => {
-        &[
-            $kernel::<2, $unit>::INSTANCES,
-            $kernel::<3, $unit>::INSTANCES,
-            $kernel::<4, $unit>::INSTANCES,
-        ]
-    };
+/// The kernels for one size of unit: for 2, 3 and 4 channels.
+#[derive(Debug)]
+pub(super) struct Channels {
+    merge: [Instances; 3],
+    split: [Instances; 3],
+    pick: [Instances; 3],
+}
+
+impl Channels {
+    pub(super) const fn of<const UNIT: usize>() -> Self {
+        macro_rules! instances {
+            ($kernel:ident) => {
+                [
+                    $kernel::<2, UNIT>::INSTANCES,
+                    $kernel::<3, UNIT>::INSTANCES,
+                    $kernel::<4, UNIT>::INSTANCES,
+                ]
+            };
+        }
+        Self {
+            merge: instances!(Merge),
+            split: instances!(Split),
+            pick: instances!(Pick),
+        }
+    }
+}
+
+#[inline]
+fn instance(all: &[Instances; 3], channels: usize, register: usize) -> Option<Compiled<Volume>> {
+    let of_channels = all.get(channels.wrapping_sub(2))?;
+    Some(of_channels[usize::from(register >= 2 * BLOCK)])
 }
 
 /// A kernel for registers of one block, and of two.
@@ -52,7 +62,8 @@ impl<const N: usize, const UNIT: usize> Instantiated for Pick<N, UNIT> {
 
 /// The kernel for a transposition whose rows are a few interleaved channels of the destination.
 #[inline]
-pub(super) fn merging<const NARROW: bool>(
+pub(super) fn merging(
+    kernels: Option<&Channels>,
     unit: usize,
     rows: Axis,
     columns: Axis,
@@ -62,12 +73,13 @@ pub(super) fn merging<const NARROW: bool>(
     if columns.to != (rows.len * unit) as isize || register < BLOCK {
         return None;
     }
-    instance!(Merge, NARROW, rows.len, unit, register)
+    instance(&kernels?.merge, rows.len, register)
 }
 
 /// The kernel for a transposition whose columns are a few interleaved channels of the source.
 #[inline]
-pub(super) fn splitting<const NARROW: bool>(
+pub(super) fn splitting(
+    kernels: Option<&Channels>,
     unit: usize,
     rows: Axis,
     columns: Axis,
@@ -77,7 +89,7 @@ pub(super) fn splitting<const NARROW: bool>(
     if rows.from != (columns.len * unit) as isize || register < BLOCK {
         return None;
     }
-    instance!(Split, NARROW, columns.len, unit, register)
+    instance(&kernels?.split, columns.len, register)
 }
 
 /// Runs a kernel from [`splitting`], with its stores aligned: those that straddle cache lines are
@@ -113,7 +125,8 @@ pub(super) unsafe fn split(kernel: Compiled<Volume>, volume: &Volume) {
 
 /// The kernel for an inner axis that is dense in the destination, if it is one channel of a few.
 #[inline]
-pub(super) fn picking<const NARROW: bool>(
+pub(super) fn picking(
+    kernels: Option<&Channels>,
     unit: usize,
     inner: Axis,
     widest: usize,
@@ -123,8 +136,7 @@ pub(super) fn picking<const NARROW: bool>(
         return None;
     }
     let channels = inner.from as usize >> unit.trailing_zeros();
-    instance!(Pick, NARROW, channels, unit, widest)
-        .filter(|_| channels * unit == inner.from as usize)
+    instance(&kernels?.pick, channels, widest).filter(|_| channels * unit == inner.from as usize)
 }
 
 /// The inner axis is the channels of the destination. The outer one fills at least a register.

@@ -1,6 +1,7 @@
 //! Copies between any two layouts: picks a kernel and the axes that it takes, and walks the rest.
 
 use super::axis::{Axis, Offsets, bring_to_front, simplify, take, walk};
+use super::kit::Kit;
 use super::registers::{Compiled, widest};
 use super::transpose::Tiles;
 use super::volume::{Ends, Volume};
@@ -19,44 +20,33 @@ const LONG_UNIT: usize = 32;
 /// # Safety
 /// Each element that the axes reach must be readable from `from` and writable from `to`. No
 /// written byte may belong to two elements, or to the source.
+#[inline]
 pub(crate) unsafe fn copy(isa: Isa, bytes: usize, from: *const u8, to: *mut u8, axes: &mut [Axis]) {
     // SAFETY: this function's preconditions are those of the other.
-    unsafe { copy_by(copy_volumes::<true>, isa, bytes, Ends { from, to }, axes) }
+    unsafe { copy_with(&Kit::WHOLE, isa, bytes, Ends { from, to }, axes) }
 }
 
-/// As [`copy`], but it links no kernel for units of under four bytes, and so is slow on those.
+/// As [`copy`], with only some of the kernels that shuffle.
 ///
 /// # Safety
 /// As for [`copy`].
-pub(super) unsafe fn copy_words(
-    isa: Isa,
-    bytes: usize,
-    from: *const u8,
-    to: *mut u8,
-    axes: &mut [Axis],
-) {
+pub(super) unsafe fn copy_with(kit: &Kit, isa: Isa, bytes: usize, ends: Ends, axes: &mut [Axis]) {
     // SAFETY: this function's preconditions are those of the other.
-    unsafe { copy_by(copy_volumes::<false>, isa, bytes, Ends { from, to }, axes) }
+    unsafe { copy_by(copy_volumes, kit, isa, bytes, ends, axes) }
 }
 
 /// As [`copy`], but it links no kernel that shuffles, and so is quick only on adjacent elements.
 ///
 /// # Safety
 /// As for [`copy`].
-pub(super) unsafe fn copy_rows(
-    isa: Isa,
-    bytes: usize,
-    from: *const u8,
-    to: *mut u8,
-    axes: &mut [Axis],
-) {
+pub(super) unsafe fn copy_rows(kit: &Kit, isa: Isa, bytes: usize, ends: Ends, axes: &mut [Axis]) {
     // SAFETY: this function's preconditions are those of the other.
-    unsafe { copy_by(copy_planes, isa, bytes, Ends { from, to }, axes) }
+    unsafe { copy_by(copy_planes, kit, isa, bytes, ends, axes) }
 }
 
 /// # Safety
 /// As for [`copy_volumes`].
-unsafe fn copy_planes(start: Ends, unit: usize, mut axes: &mut [Axis], widest: usize) {
+unsafe fn copy_planes(_: &Kit, start: Ends, unit: usize, mut axes: &mut [Axis], widest: usize) {
     let plane = [take(&mut axes), take(&mut axes)];
     // SAFETY: each plane is the caller's elements at one position of the other axes.
     walk(axes, Offsets::default(), &mut |offsets| unsafe {
@@ -68,7 +58,8 @@ unsafe fn copy_planes(start: Ends, unit: usize, mut axes: &mut [Axis], widest: u
 /// As for [`copy`]. The first argument asks no more than [`copy_volumes`].
 #[inline(always)]
 unsafe fn copy_by(
-    copy_volumes: unsafe fn(Ends, usize, &mut [Axis], usize),
+    copy_volumes: unsafe fn(&Kit, Ends, usize, &mut [Axis], usize),
+    kit: &Kit,
     isa: Isa,
     bytes: usize,
     ends: Ends,
@@ -96,22 +87,15 @@ unsafe fn copy_by(
     unsafe {
         match in_order {
             Some(axes) => rows::copy_in_order(start, unit, axes, widest),
-            None => copy_volumes(start, unit, axes, widest),
+            None => copy_volumes(kit, start, unit, axes, widest),
         }
     }
 }
 
-/// Only if `NARROW` does it have kernels for units that are not whole words.
-///
 /// # Safety
 /// The units along the simplified axes must be valid, and the CPU must have the registers.
 #[inline(never)]
-unsafe fn copy_volumes<const NARROW: bool>(
-    start: Ends,
-    unit: usize,
-    mut axes: &mut [Axis],
-    widest: usize,
-) {
+unsafe fn copy_volumes(kit: &Kit, start: Ends, unit: usize, mut axes: &mut [Axis], widest: usize) {
     let is_dense = |axis: &Axis| axis.from.unsigned_abs() == unit;
     if axes[0].from != 0
         && let Some(index @ 2..) = axes.iter().position(is_dense)
@@ -126,7 +110,7 @@ unsafe fn copy_volumes<const NARROW: bool>(
         outer: take(&mut axes),
         layers: Axis::SINGLE,
     };
-    let method = choose::<NARROW>(&mut volume, widest);
+    let method = choose(kit, &mut volume, widest);
     if volume.layers.len == 1 {
         volume.layers = take(&mut axes);
     }
@@ -172,7 +156,7 @@ impl Method {
 
 /// Picks the method for a volume of one layer, and arranges its axes for that.
 #[inline(always)]
-fn choose<const NARROW: bool>(volume: &mut Volume, widest: usize) -> Method {
+fn choose(kit: &Kit, volume: &mut Volume, widest: usize) -> Method {
     let unit = volume.unit;
     let inner = volume.inner;
     let outer = volume.outer;
@@ -186,7 +170,7 @@ fn choose<const NARROW: bool>(volume: &mut Volume, widest: usize) -> Method {
             return Method::Kernel(kernel);
         }
         if inner.from == 0
-            && let Some(kernel) = repeat::kernel::<NARROW>(unit, inner.len, widest)
+            && let Some(kernel) = repeat::kernel(unit, inner.len, widest)
         {
             return Method::Kernel(kernel);
         }
@@ -194,23 +178,25 @@ fn choose<const NARROW: bool>(volume: &mut Volume, widest: usize) -> Method {
             return Method::Kernel(kernel);
         }
     } else if is_dense(inner.to) {
+        let shuffles = kit.channels(unit);
         if is_dense(outer.from) {
             if outer.from < 0 {
                 let mut corner = Offsets::default();
                 volume.outer.reverse(&mut corner);
                 volume.start = volume.start.offset(corner.from, corner.to);
             }
-            if let Some(kernel) = channels::merging::<NARROW>(unit, inner, volume.outer, widest) {
+            if let Some(kernel) = channels::merging(shuffles, unit, inner, volume.outer, widest) {
                 return Method::Kernel(kernel);
             }
-            if let Some(kernel) = channels::splitting::<NARROW>(unit, inner, volume.outer, widest) {
+            if let Some(kernel) = channels::splitting(shuffles, unit, inner, volume.outer, widest) {
                 return Method::Split(kernel);
             }
-            if let Some(tiles) = Tiles::fitting::<NARROW>(unit, inner, outer, widest) {
+            if let Some(tiles) = Tiles::fitting(kit.narrow_tiles(unit), unit, inner, outer, widest)
+            {
                 return Method::Tiles(tiles);
             }
         }
-        if let Some(kernel) = channels::picking::<NARROW>(unit, inner, widest) {
+        if let Some(kernel) = channels::picking(shuffles, unit, inner, widest) {
             return Method::Kernel(kernel);
         }
     }

@@ -13,13 +13,14 @@
 //! | `channels` | two to four interleaved channels |
 //! | `transpose`, `tiles` | any other transposition |
 //! | `packed`, `widen` | changes of width |
-//! | `mover` | lists those that a program links |
+//! | `mover`, `kit` | list those that a program links |
 //! | `prefetch` | fetches scattered runs ahead of a move |
 
 mod axis;
 mod channels;
 mod copy;
 mod flip;
+mod kit;
 mod mover;
 mod packed;
 mod prefetch;

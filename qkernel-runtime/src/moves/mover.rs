@@ -1,8 +1,10 @@
 //! The moves of a call, behind pointers, so that a program links only those that its dtypes need.
 
 use super::axis::Axis;
-use super::copy::{copy, copy_rows, copy_words};
+use super::copy::{copy_rows, copy_with};
+use super::kit::Kit;
 use super::packed::{pack, unpack};
+use super::volume::Ends;
 use super::widen::widen;
 use crate::dtype::DType;
 use crate::isa::Isa;
@@ -10,7 +12,8 @@ use crate::isa::Isa;
 /// Each function is as unsafe as the one of its name.
 #[derive(Debug)]
 pub(crate) struct Mover {
-    pub(crate) copy: unsafe fn(Isa, usize, *const u8, *mut u8, &mut [Axis]),
+    kit: Kit,
+    copy: unsafe fn(&Kit, Isa, usize, Ends, &mut [Axis]),
     pub(crate) unpack: unsafe fn(Isa, DType, *const u8, isize, *mut u8, &mut [Axis]),
     pub(crate) pack: unsafe fn(Isa, DType, *const u8, *mut u8, isize, &mut [Axis]),
     pub(crate) widen: unsafe fn(Isa, DType, *const u8, *mut u8, usize),
@@ -18,41 +21,62 @@ pub(crate) struct Mover {
 
 impl Mover {
     pub(crate) const FOR_ANY_DTYPE: &Self = &Self {
-        copy,
+        kit: Kit::WHOLE,
+        copy: copy_with,
         unpack,
         pack,
         widen,
     };
 
-    /// For operands that are not packed.
-    const FOR_BYTES: &Self = &Self {
-        copy,
-        widen,
-        ..*Self::FOR_WORDS
-    };
-
-    /// For operands whose elements all have 32 bits or more.
-    pub(super) const FOR_WORDS: &Self = &Self {
-        copy: copy_words,
+    /// For slices and scalars that are neither packed nor widened. Only their ends are copied.
+    pub(crate) const FOR_SLICES: &Self = &Self {
+        kit: Kit::new(0),
+        copy: copy_rows,
         unpack: |_, dtype, _, _, _, _| is_ruled_out(dtype),
         pack: |_, dtype, _, _, _, _| is_ruled_out(dtype),
         widen: |_, dtype, _, _, _| is_ruled_out(dtype),
     };
 
-    /// For slices and scalars that are neither packed nor widened. Only their ends are copied.
-    pub(crate) const FOR_SLICES: &Self = &Self {
-        copy: copy_rows,
-        ..*Self::FOR_WORDS
-    };
-
-    /// For operands whose elements all have at least so many `bits`.
+    /// For operands that are not packed. `sizes` is the union of their elements' bytes.
     #[inline]
-    pub(crate) const fn for_least_bits(bits: usize) -> &'static Self {
-        match bits {
-            32.. => Self::FOR_WORDS,
-            8.. => Self::FOR_BYTES,
-            _ => Self::FOR_ANY_DTYPE,
+    pub(crate) const fn for_sizes(sizes: usize) -> &'static Self {
+        // Each is an allocation of its own, so that naming one links no other.
+        macro_rules! each {
+            ($($sizes:literal)*) => {
+                const { [$(&Self::new($sizes)),*] }
+            };
         }
+        each!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)[sizes]
+    }
+
+    #[inline]
+    const fn new(sizes: usize) -> Self {
+        let has_narrow = sizes & (1 | 2) != 0;
+        let widening = match has_narrow {
+            true => Self::FOR_ANY_DTYPE,
+            false => Self::FOR_SLICES,
+        };
+        Self {
+            kit: Kit::new(sizes),
+            copy: copy_with,
+            widen: widening.widen,
+            ..*Self::FOR_SLICES
+        }
+    }
+
+    /// # Safety
+    /// As for [`copy`](super::copy::copy).
+    #[inline(always)]
+    pub(crate) unsafe fn copy(
+        &self,
+        isa: Isa,
+        bytes: usize,
+        from: *const u8,
+        to: *mut u8,
+        axes: &mut [Axis],
+    ) {
+        // SAFETY: this function's preconditions are those of each that it may hold.
+        unsafe { (self.copy)(&self.kit, isa, bytes, Ends { from, to }, axes) }
     }
 }
 

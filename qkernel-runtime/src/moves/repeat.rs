@@ -87,16 +87,12 @@ unsafe fn cover<S: Simd>(s: S, value: S::Reg, to: *mut u8, len: usize) {
 
 /// The kernel for `count` copies of a unit of under 32 bytes, if one beats copying each.
 #[inline]
-pub(super) fn kernel<const NARROW: bool>(
-    unit: usize,
-    count: usize,
-    widest: usize,
-) -> Option<Compiled<Volume>> {
+pub(super) fn kernel(unit: usize, count: usize, widest: usize) -> Option<Compiled<Volume>> {
     let register = widest.min(unit * count);
     Some(match unit {
         _ if register < BLOCK => return None,
-        1 if NARROW => up_to_256::<Volume, Splat<1>>(register),
-        2 if NARROW => up_to_256::<Volume, Splat<2>>(register),
+        1 => up_to_256::<Volume, Splat<1>>(register),
+        2 => up_to_256::<Volume, Splat<2>>(register),
         4 => up_to_256::<Volume, Splat<4>>(register),
         8 => up_to_256::<Volume, Splat<8>>(register),
         // Fewer copies would not repay waiting for the seed's stores.

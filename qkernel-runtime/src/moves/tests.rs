@@ -134,11 +134,11 @@ fn check_copy(random: &mut Random, layouts: &Layouts, bytes: usize) {
         expected[to * bytes..][..bytes].copy_from_slice(&source[from * bytes..][..bytes]);
     }
     let from = source.as_ptr().wrapping_add(layouts.from.origin * bytes);
-    for mover in [Mover::FOR_ANY_DTYPE, Mover::FOR_WORDS] {
+    for mover in [Mover::FOR_ANY_DTYPE, Mover::for_sizes(0)] {
         check(&before, &expected, &(bytes, &layouts.axes), |isa, to| {
             let to = to.wrapping_add(layouts.to.origin * bytes);
             // SAFETY: the model has reached the same elements through checked slices.
-            unsafe { (mover.copy)(isa, bytes, from, to, &mut layouts.axes.clone()) };
+            unsafe { mover.copy(isa, bytes, from, to, &mut layouts.axes.clone()) };
         });
     }
 }

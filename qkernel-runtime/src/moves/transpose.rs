@@ -27,6 +27,7 @@ const FAR: usize = 2 << 20;
 const FEW: usize = 32;
 
 /// A tile, and the kernel that covers a patch with it.
+#[derive(Debug)]
 pub(super) struct Tiles {
     kernel: Compiled<Volume>,
     register: u8,
@@ -35,7 +36,36 @@ pub(super) struct Tiles {
     margin: u8,
 }
 
+/// Few tiles earn code for narrower registers than the target's widest, up to 256 bits.
+macro_rules! list {
+    ($($tile:ty: $($backend:ty)|*),*) => {
+        const { &[$($(Tiles::of::<$tile, $backend>(),)*)*] }
+    };
+}
+
 impl Tiles {
+    /// For units of one byte, and of three.
+    pub(super) const FOR_BYTES: [&[Self]; 2] = [
+        list!(
+            Tall<1, 16, 16>: Vector256 | Vector128,
+            Tall<1, 16, 8>: Vector256,
+            Flat<1, 8>: Vector256,
+            Tall<1, 16, 4>: Vector128,
+            Flat<1, 4>: Vector128
+        ),
+        list!(Tall<3, 4, 4>: Vector256),
+    ];
+
+    /// For units of two bytes, and of six.
+    pub(super) const FOR_HALVES: [&[Self]; 2] = [
+        list!(
+            Tall<2, 8, 8>: Vector256 | Vector128,
+            Tall<2, 8, 4>: Vector128,
+            Flat<2, 4>: Vector128
+        ),
+        list!(Tall<6, 2, 2>: Vector128),
+    ];
+
     const fn of<T: Tile, B: Backend>() -> Self {
         let [rows, columns] = T::SHAPES[(B::BYTES > BLOCK) as usize];
         Self {
@@ -47,47 +77,29 @@ impl Tiles {
         }
     }
 
-    /// The fastest that fit these rows and columns.
+    /// The fastest that fit these rows and columns. `narrow` are those for a unit that is not whole
+    /// words.
     #[inline]
-    pub(super) fn fitting<const NARROW: bool>(
+    pub(super) fn fitting(
+        narrow: &'static [Self],
         unit: usize,
         rows: Axis,
         columns: Axis,
         widest: usize,
     ) -> Option<&'static Self> {
-        macro_rules! list {
-            ($($tile:ty: $($backend:ty)|*),*) => {
-                const { &[$($(Self::of::<$tile, $backend>(),)*)*] }
-            };
-        }
         // At such pitches the lines of a tile may share a set of the cache, and evict each other. A
         // square tile reads or writes each of them just once.
         let are_whole_lines = (rows.from | columns.to) % CACHE_LINE as isize == 0;
-        // Few tiles earn code for narrower registers than the target's widest, up to 256 bits.
         let candidates: &[Self] = match unit {
-            1 if NARROW => list!(
-                Tall<1, 16, 16>: Vector256 | Vector128,
-                Tall<1, 16, 8>: Vector256,
-                Flat<1, 8>: Vector256,
-                Tall<1, 16, 4>: Vector128,
-                Flat<1, 4>: Vector128
-            ),
-            2 if NARROW => list!(
-                Tall<2, 8, 8>: Vector256 | Vector128,
-                Tall<2, 8, 4>: Vector128,
-                Flat<2, 4>: Vector128
-            ),
-            3 if NARROW => list!(Tall<3, 4, 4>: Vector256),
             4 if HAS_512 && are_whole_lines => list!(
                 Square<4, 16>: Vector512,
                 Tall<4, 4, 4>: Vector256 | Vector128
             ),
             4 => list!(Tall<4, 4, 4>: Vector256 | Vector128),
-            6 if NARROW => list!(Tall<6, 2, 2>: Vector128),
             8 => list!(Tall<8, 2, 2>: Vector256 | Vector128),
             12 => list!(Tall<12, 1, 1>: Vector256),
             16 => list!(Tall<16, 1, 1>: Vector256),
-            _ => &[],
+            _ => narrow,
         };
         candidates.iter().find(|tiles| {
             usize::from(tiles.register) <= widest

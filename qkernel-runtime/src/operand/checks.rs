@@ -64,23 +64,23 @@ impl Known {
         }
     }
 
-    /// The fewest bits that an element of an operand, or of its scale, may have.
-    pub(crate) const fn least_bits(operands: &[Self]) -> usize {
-        const fn fewer(bits: usize, dtype: Option<DType>) -> usize {
-            match dtype {
-                Some(dtype) if dtype.bits() < bits => dtype.bits(),
-                Some(_) => bits,
-                None => 0,
+    /// The union of the bytes of each element and scale. `None` if one may be packed.
+    pub(crate) const fn sizes(mut operands: &[Self]) -> Option<usize> {
+        const fn joined(sizes: Option<usize>, dtype: Option<DType>) -> Option<usize> {
+            match (sizes, dtype) {
+                (Some(sizes), Some(dtype)) if dtype.bits() >= 8 => Some(sizes | (dtype.bits() / 8)),
+                _ => None,
             }
         }
-        let [first, rest @ ..] = operands else {
-            return usize::MAX;
-        };
-        let bits = fewer(Self::least_bits(rest), first.element);
-        match first.scale {
-            Some(scale) => fewer(bits, scale),
-            None => bits,
+        let mut sizes = Some(0);
+        while let [first, rest @ ..] = operands {
+            sizes = joined(sizes, first.element);
+            if let Some(scale) = first.scale {
+                sizes = joined(sizes, scale);
+            }
+            operands = rest;
         }
+        sizes
     }
 
     /// Whether the operands are only slices and scalars.
