@@ -24,9 +24,20 @@ pub fn run(program: &Program) -> Program {
     })
 }
 
+/// Whether a format is decoded by bit operations, and not looked up. Those know the high bits of an
+/// `f16` or an `f32`, and bytes with one code or one magnitude for NaN.
+fn has_formula(format: Format) -> bool {
+    let has_f16_exponent = format.exponent_bits == F16.format().exponent_bits;
+    match format.specials {
+        Specials::Ieee => has_f16_exponent || format.bits() > 8,
+        Specials::None => false,
+        _ => format.bits() == 8,
+    }
+}
+
 fn decode(graph: &mut Graph, code: Id, dtype: DType) -> Id {
     let format = dtype.format();
-    if format.bits() <= 4 {
+    if !has_formula(format) {
         let values = (0..1 << format.bits()).map(|code| Constant::from_float(format.decode(code)));
         return graph.add(Op::Lookup(values.collect()), Type::F32, &[code]);
     }

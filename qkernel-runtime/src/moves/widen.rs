@@ -18,25 +18,37 @@ const fn tabulate(dtype: DType) -> Values {
     values
 }
 
+const fn has_table(dtype: DType) -> bool {
+    dtype.is_float() && dtype.bits() <= 8
+}
+
+/// For each dtype, how many before it have a table. The last entry counts them all.
+const TABLES_BEFORE: [u8; DType::ALL.len() + 1] = {
+    let mut counts = [0; DType::ALL.len() + 1];
+    let mut index = 0;
+    while index < DType::ALL.len() {
+        counts[index + 1] = counts[index] + has_table(DType::ALL[index]) as u8;
+        index += 1;
+    }
+    counts
+};
+
+static TABLES: [Values; TABLES_BEFORE[DType::ALL.len()] as usize] = {
+    let mut tables = [[0; _]; _];
+    let mut index = 0;
+    while index < DType::ALL.len() {
+        if has_table(DType::ALL[index]) {
+            tables[TABLES_BEFORE[index] as usize] = tabulate(DType::ALL[index]);
+        }
+        index += 1;
+    }
+    tables
+};
+
 /// The table of a float of at most 8 bits.
 #[inline(always)]
 fn values(dtype: DType) -> &'static Values {
-    static TABLES: [Values; 6] = [
-        tabulate(DType::F8E4M3Fn),
-        tabulate(DType::F8E4M3Fnuz),
-        tabulate(DType::F8E5M2),
-        tabulate(DType::F8E5M2Fnuz),
-        tabulate(DType::F4E2M1),
-        tabulate(DType::F8E8M0),
-    ];
-    &TABLES[match dtype {
-        DType::F8E4M3Fn => 0,
-        DType::F8E4M3Fnuz => 1,
-        DType::F8E5M2 => 2,
-        DType::F8E5M2Fnuz => 3,
-        DType::F4E2M1 => 4,
-        _ => 5,
-    }]
+    &TABLES[usize::from(TABLES_BEFORE[dtype as usize])]
 }
 
 /// The bits of one element, widened if it has under 32. A value of 32 bits fills both halves, so
@@ -99,7 +111,7 @@ pub(crate) unsafe fn widen(isa: Isa, dtype: DType, from: *const u8, to: *mut u8,
     let wide = to.cast::<u32>();
     // SAFETY: each loop covers the caller's elements, which fill a register of the kernel.
     unsafe {
-        if dtype.is_float() && dtype.bits() <= 8 && dtype != DType::F8E8M0 {
+        if has_table(dtype) && dtype != DType::F8E8M0 {
             let values = values(dtype);
             for index in 0..count {
                 let value = values[usize::from(from.add(index).read())];
