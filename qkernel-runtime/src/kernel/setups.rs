@@ -1,9 +1,10 @@
 //! The calls that verification makes, chosen to reach every strategy that a kernel has.
 //!
-//! No length is a multiple of a step, so that each row has a tail.
+//! Only blocks are a multiple of a step long. Every other row has a tail.
 
 use alloc::vec;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::describe::Combination;
 use super::samples::Family;
@@ -15,6 +16,9 @@ use crate::operand::granularity::Granularity;
 use crate::options::Strategy;
 use crate::plan::shortcut::Lookup;
 
+/// The lengths of row for which a loop may have a copy of its own.
+const BLOCKS: [usize; 3] = [16, 32, 64];
+
 /// The shape of one call, its layouts, and the ways to run it.
 #[derive(Clone)]
 pub(super) struct Setup {
@@ -22,8 +26,8 @@ pub(super) struct Setup {
     /// The axis along which params change.
     pub(super) axis: Option<usize>,
     pub(super) params: Family,
-    /// The inputs from this one on are constant along each row.
-    pub(super) constant_from: usize,
+    /// The inputs that are constant along each row.
+    pub(super) constant: Range<usize>,
     /// Whether arrays have a plane for each channel.
     pub(super) is_planar: bool,
     /// The groups, unless the kernel fixes them.
@@ -38,7 +42,7 @@ impl Setup {
             shape,
             axis: None,
             params: Family::Realistic,
-            constant_from: usize::MAX,
+            constant: 0..0,
             is_planar: false,
             group: None,
             strategies: strategies.into(),
@@ -80,13 +84,7 @@ pub(super) fn setups(signature: &Signature, combination: &Combination) -> Vec<Se
         planar.is_planar = true;
         setups.push(planar);
     }
-    if codes.iter().any(|code| code.for_constant_rows.is_some()) {
-        let inputs = signature.operands.len() - signature.results;
-        setups.extend((1..inputs).map(|constant_from| Setup {
-            constant_from,
-            ..Setup::new([67, 71], &[Strategy::ConstantRows])
-        }));
-    }
+    setups.extend(for_broadcasts(signature, &codes));
     if matches!(combination.routines[0].body, Body::Grouped(_)) {
         setups.extend(for_groups());
     }
@@ -124,6 +122,29 @@ fn shortcuts(codes: &[&Code]) -> Vec<Strategy> {
     applicable.map(|(strategy, _)| strategy).collect()
 }
 
+/// Each plain input is constant along a row in turn, and then those that a loop may take as params.
+fn for_broadcasts(signature: &Signature, codes: &[&Code]) -> Vec<Setup> {
+    let inputs = signature.first_result();
+    let is_plain = |&input: &usize| matches!(signature.operands[input].kind, Kind::Tensor);
+    let mut setups = Vec::new();
+    for input in (0..inputs).filter(is_plain) {
+        setups.push(Setup {
+            constant: input..input + 1,
+            ..Setup::new([2, 263], &[Strategy::SingleRows])
+        });
+    }
+    if codes.iter().any(|code| code.for_constant_rows.is_some()) {
+        let shapes = BLOCKS.map(|len| [9, len]).into_iter().chain([[67, 71]]);
+        for shape in shapes {
+            setups.extend((1..inputs).map(|first| Setup {
+                constant: first..inputs,
+                ..Setup::new(shape, &[Strategy::ConstantRows, Strategy::Streaming])
+            }));
+        }
+    }
+    setups
+}
+
 fn for_params(shortcuts: &[Strategy]) -> Vec<Setup> {
     let mut setups = Vec::new();
     for params in [
@@ -141,6 +162,10 @@ fn for_params(shortcuts: &[Strategy]) -> Vec<Setup> {
     setups.push(short_rows.with_params(Some(1), Family::Realistic));
     let many_rows = Setup::new([67, 65], &[Strategy::PreparedRows]);
     setups.push(many_rows.with_params(Some(0), Family::Mixed));
+    for len in BLOCKS {
+        let blocks = Setup::new([9, len], &[Strategy::SingleRows, Strategy::Streaming]);
+        setups.push(blocks.with_params(Some(0), Family::Realistic));
+    }
     setups
 }
 

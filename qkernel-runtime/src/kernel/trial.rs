@@ -97,7 +97,7 @@ impl Trial {
         let len = setup.axis.map_or(1, |axis| setup.shape[axis]);
         let mut param =
             |dtype, len| Samples::tensor(dtype, &[len], |_| from.code(dtype, setup.params));
-        let is_constant = (setup.constant_from..self.signature.first_result()).contains(&index);
+        let is_constant = setup.constant.contains(&index);
         let mut shape = match formal.kind {
             Kind::Reduced => {
                 let group = setup.group.unwrap_or(Granularity::PerLine { axis: -1 });

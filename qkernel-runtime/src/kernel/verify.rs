@@ -26,10 +26,10 @@ impl Kernel {
     ///
     /// The operands are fixed: all codes of 8-bit inputs (and all pairs for the first two), ties,
     /// integer limits, denormals, infinities, quiet and signalling NaN and random values, with
-    /// realistic and extreme params per tensor, per row and per column. Arrays are interleaved and
-    /// planar, groups are short and long, and each way in which the runtime may run the kernel is
-    /// forced in turn. Any NaN equals any NaN. It is a test, not a proof, and compiles all of the
-    /// kernel's combinations.
+    /// realistic and extreme params per tensor, per row and per column. Inputs are broadcast,
+    /// arrays are interleaved and planar, groups are short and long, and each way in which the
+    /// runtime may run the kernel is forced in turn. Any NaN equals any NaN. It is a test, not a
+    /// proof, and compiles all of the kernel's combinations.
     ///
     /// ```
     /// use qkernel_runtime::prelude::*;
