@@ -207,7 +207,7 @@ fn the_most_block_sizes_fit_a_small_stack() {
         ));
         (operand.zero_point, operand.granularity) = (None, Granularity::PerBlock { axis: 0, size });
     }
-    crate::random_calls::on_a_small_stack(move || scenario.check(&[Threads::Caller]));
+    crate::stack::on_a_small_stack(move || scenario.check(&[Threads::Caller]));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use qkernel_tests::data::Random;
 use crate::allocations::allocations;
 use crate::grid::ways;
 use crate::groups::ordered_sum;
-use crate::random_calls::on_a_small_stack;
+use crate::stack::on_a_small_stack;
 
 /// Its term can wait in the output, and is overwritten there by the last pass.
 #[qkernel]

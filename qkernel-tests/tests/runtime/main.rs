@@ -21,5 +21,6 @@ mod scenario;
 mod sharing;
 mod shortcuts;
 mod shuffles;
+mod stack;
 mod threads;
 mod typed;

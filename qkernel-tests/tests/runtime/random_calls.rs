@@ -6,6 +6,7 @@ use qkernel_tests::data::Random;
 use crate::kernels::{self, Subject};
 use crate::memory::Placement;
 use crate::scenario::{Freedom, Scenario};
+use crate::stack::on_a_small_stack;
 
 /// `QKERNEL_TEST_EFFORT` multiplies the number of calls, for a longer search.
 fn effort() -> usize {
@@ -16,22 +17,6 @@ fn effort() -> usize {
 
 pub fn for_each_seed(calls: usize, check: impl Fn(&mut Random) + Sync) {
     on_a_small_stack(|| (0..calls * effort()).for_each(|seed| check(&mut Random(seed as u64))));
-}
-
-/// Runs `work` on no more stack than a call is promised to need.
-pub fn on_a_small_stack(work: impl FnOnce() + Send) {
-    if cfg!(target_family = "wasm") {
-        return work();
-    }
-    let bytes = if cfg!(debug_assertions) {
-        2 << 20
-    } else {
-        64 << 10
-    };
-    std::thread::scope(|scope| {
-        let small = std::thread::Builder::new().stack_size(bytes);
-        small.spawn_scoped(scope, work).unwrap();
-    });
 }
 
 pub fn shape(random: &mut Random, most_elements: usize) -> Vec<usize> {

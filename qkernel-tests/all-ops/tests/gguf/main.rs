@@ -1,6 +1,8 @@
 //! GGUF's block formats.
 
 mod samples;
+#[path = "../../../tests/runtime/stack.rs"]
+mod stack;
 
 use std::mem::MaybeUninit;
 
@@ -8,6 +10,7 @@ use qkernel_runtime::gguf::{self, Format};
 use qkernel_runtime::prelude::*;
 
 use crate::samples::{bits, blocks, digest, values};
+use crate::stack::on_a_small_stack;
 
 /// What ggml's C reference, compiled without fused operations, makes of `blocks(format, 150)`.
 const READ_DIGESTS: [(Format, u64); 12] = [
@@ -42,13 +45,13 @@ fn each_isa() -> impl Iterator<Item = Options<'static>> {
 
 fn read(options: &Options, format: Format, bytes: &[u8]) -> Vec<f32> {
     let mut values = vec![7.0; bytes.len() / format.block_bytes() * format.block_len()];
-    gguf::dequantize_with(options, format, bytes, &mut values).unwrap();
+    on_a_small_stack(|| gguf::dequantize_with(options, format, bytes, &mut values).unwrap());
     values
 }
 
 fn written(options: &Options, format: Format, values: &[f32]) -> Vec<u8> {
     let mut bytes = vec![7; values.len() / format.block_len() * format.block_bytes()];
-    gguf::quantize_with(options, format, values, &mut bytes).unwrap();
+    on_a_small_stack(|| gguf::quantize_with(options, format, values, &mut bytes).unwrap());
     bytes
 }
 

@@ -1,10 +1,12 @@
-//! Plain calls allocate nothing.
+//! Plain calls allocate nothing, and fit a small stack.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use qkernel_runtime::ops::Calibration;
 use qkernel_runtime::prelude::*;
+
+use crate::stack::on_a_small_stack;
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
@@ -19,18 +21,22 @@ static ALLOCATOR: Counting = Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promise.
+        // SAFETY: the layout is not empty, as the trait asks of the caller.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, ptr: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `System` made this block, with this layout.
         unsafe { System.dealloc(ptr, layout) }
     }
 }
 
 #[test]
-fn plain_calls_allocate_nothing() -> Result<(), Error> {
+fn plain_calls_allocate_nothing_on_a_small_stack() {
+    on_a_small_stack(|| check_plain_calls().unwrap());
+}
+
+fn check_plain_calls() -> Result<(), Error> {
     // Reading `QKERNEL_ISA`, once in a process, may allocate.
     Isa::best()?;
     let at_start = ALLOCATIONS.get();

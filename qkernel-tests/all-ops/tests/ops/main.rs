@@ -11,6 +11,8 @@ mod normalize;
 mod quantize;
 mod ranges;
 mod reduce;
+#[path = "../../../tests/runtime/stack.rs"]
+mod stack;
 mod support;
 
 // An unoptimised build takes the loops from there, and need not compile them again.
