@@ -43,7 +43,7 @@ impl Value {
             &mut bytes.spare_capacity_mut()[..len],
             &shape,
         )?)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: `write` has succeeded, and so has written every byte.
         unsafe { bytes.set_len(len) };
         Ok(Self {
             dtype,

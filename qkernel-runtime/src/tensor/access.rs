@@ -21,7 +21,7 @@ impl Window {
     #[inline]
     unsafe fn read_narrow(&self, offset: isize) -> u8 {
         let (ptr, phase) = self.locate(offset);
-        // SAFETY: the caller's promise.
+        // SAFETY: this is the element's byte, which is initialised and may be read.
         let byte = unsafe { ptr.read() };
         match self.dtype {
             DType::Bool => u8::from(byte != 0),
@@ -38,10 +38,11 @@ impl Window {
     #[inline]
     pub(super) unsafe fn read<T: Element>(&self, offset: isize) -> T {
         if size_of::<T>() == 1 {
-            // SAFETY: the caller's promise. A `bool` is 0 or 1, and a packed type has its spare bits clear.
+            // SAFETY: the element may be read. A `bool` is 0 or 1, and a packed type has its spare
+            // bits clear.
             unsafe { transmute_copy(&self.read_narrow(offset)) }
         } else {
-            // SAFETY: the caller's promise. Any bits are a valid element of more than one byte.
+            // SAFETY: the element may be read, and any bits are a valid one of more than a byte.
             unsafe { self.ptr.cast::<T>().offset(offset).read_unaligned() }
         }
     }
@@ -49,7 +50,7 @@ impl Window {
     /// # Safety
     /// `offset` is that of an element, whose bytes are initialised and may be read.
     pub(super) unsafe fn read_value(&self, offset: isize) -> Value {
-        // SAFETY: the caller's promise, and each integer has the element type's size.
+        // SAFETY: the element may be read, and each integer has the element type's size.
         let code = unsafe {
             match self.dtype.bits() {
                 ..=8 => self.read::<u8>(offset).into(),
@@ -72,10 +73,10 @@ impl Window {
         if size_of::<T>() == 1 && self.dtype.is_packed() {
             let (bits, shift) = (self.dtype.bits(), usize::from(phase) * self.dtype.bits());
             let mask = (u8::MAX >> (8 - bits)) << shift;
-            // SAFETY: the caller's promise, and `value` is one byte.
+            // SAFETY: the element's byte is initialised and may be written, and `value` is one byte.
             unsafe { ptr.write((ptr.read() & !mask) | (transmute_copy::<T, u8>(&value) << shift)) }
         } else {
-            // SAFETY: the caller's promise.
+            // SAFETY: the element's bytes may be written, and `T` has as many.
             unsafe { ptr.cast::<T>().write_unaligned(value) }
         }
     }

@@ -119,7 +119,7 @@ impl<'a, T: Element> View<'a, T> {
         shape: &[usize],
         strides: &[isize],
     ) -> Result<Self, Error> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller lends these elements for `'a`, and they have the dtype of `T`.
         unsafe { View::from_raw_parts_dyn(T::DTYPE, ptr, shape, strides) }?.downcast()
     }
 

@@ -140,7 +140,7 @@ impl<'a, T: Element> ViewMut<'a, T> {
         shape: &[usize],
         strides: &[isize],
     ) -> Result<Self, Error> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller lends these elements for `'a`, and they have the dtype of `T`.
         unsafe { ViewMut::from_raw_parts_dyn(T::DTYPE, ptr, shape, strides) }?.downcast()
     }
 

@@ -20,13 +20,13 @@ unsafe impl GlobalAlloc for Observed {
             return std::ptr::null_mut();
         }
         LIVE.set(LIVE.get().wrapping_add(layout.size()));
-        // SAFETY: the caller's promise.
+        // SAFETY: the layout is not empty, as the trait asks of the caller.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, ptr: *mut u8, layout: Layout) {
         LIVE.set(LIVE.get().wrapping_sub(layout.size()));
-        // SAFETY: the caller's promise.
+        // SAFETY: `System` made this block, with this layout.
         unsafe { System.dealloc(ptr, layout) }
     }
 }
