@@ -72,7 +72,8 @@ pub use operand::quantized::{Quantized, QuantizedTensor};
 pub use operand::reduced::Reduced;
 pub use options::Options;
 pub use policy::{Clamp, Round, Scaling};
-/// A function of one element becomes `k(inputs.., output)`, `k_with(&options, inputs.., output)` and `k_kernel()`.
+/// A function of one element or pixel, which may reduce over its group, becomes
+/// `k(inputs.., output)`, `k_with(&options, inputs.., output)` and `k_kernel()`.
 ///
 /// ```
 /// use qkernel_runtime::prelude::*;

@@ -1,8 +1,9 @@
 //! The built-in ops. Each is declared with [`qkernel`](crate::qkernel) and called as any kernel is: inputs first and
 //! the output last, with a `_with` form that takes [`Options`](crate::Options).
 //!
-//! Operands may be strided, broadcast, [`InPlace`](crate::InPlace) or [`Dyn`](crate::Dyn). A program compiles only the
-//! dtypes that it calls an op with, and a typed call with dtypes that the op lacks does not build.
+//! Operands may be strided, broadcast or [`Dyn`](crate::Dyn), and [`InPlace`](crate::InPlace) unless the op calibrates
+//! or only reduces. A program compiles only the dtypes that it calls an op with, and a typed call with dtypes that the
+//! op lacks does not build.
 //!
 //! ```
 //! use qkernel_runtime::prelude::*;
