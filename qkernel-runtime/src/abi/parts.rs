@@ -3,8 +3,7 @@
 //! A value so narrow that a step fills only `1 / SHARE` of a register has one part. The rest of its
 //! lanes are unspecified.
 
-use crate::math::rarely;
-use crate::simd::{CACHE_LINE, Simd, unaligned};
+use crate::simd::{CACHE_LINE, Simd, rarely, unaligned};
 
 /// The parts of the widest value in the longest step.
 pub(super) const MOST_PARTS: usize = 8;

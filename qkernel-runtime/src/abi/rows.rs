@@ -61,7 +61,7 @@ macro_rules! for_each_step {
                     break;
                 }
                 // Kept as a branch out of the way, so that a short row takes no jump to end.
-                $crate::math::rarely();
+                $crate::simd::rarely();
                 core::hint::black_box(());
                 $($back($column - last);)?
                 $column = last;
@@ -179,7 +179,7 @@ unsafe fn run_rows<
     loop {
         if const { HELD > 0 } && !is_stale {
             // Short rows notice a jump, and those are joined unless their params move.
-            crate::math::rarely();
+            crate::simd::rarely();
         } else if const { HELD > 0 } {
             at.index = first_index;
             P::hold(&mut at);
@@ -217,7 +217,7 @@ unsafe fn run_rows<
                 P::step(simd, &at);
                 if const { !kinds::is_cached(KIND) } && prefetching {
                     // Memory limits such a loop, and only the others notice a jump.
-                    crate::math::rarely();
+                    crate::simd::rarely();
                     fetch_ahead::<S, P, M>(&at);
                 }
             }
@@ -322,7 +322,7 @@ unsafe fn find_sources<S: Simd, P: Program, M: Mode, const KIND: u8>(
                 let mut start = at.starts[$link];
                 if const { KIND != kinds::ANY } || at.strips[$link].column == 0 {
                     if const { KIND == kinds::ANY } {
-                        crate::math::rarely();
+                        crate::simd::rarely();
                     }
                     let room = copies.wrapping_add($link) as *mut u8;
                     // SAFETY: the row has a value of so many bytes, and there is room for a step.

@@ -11,8 +11,7 @@ use core::marker::PhantomData;
 use super::frame::{Hoisted, Strip};
 use super::interface::STREAMS;
 use super::parts::{self, each_part, store_parts};
-use crate::math::rarely;
-use crate::simd::{CACHE_LINE, Simd, unaligned};
+use crate::simd::{CACHE_LINE, Simd, rarely, unaligned};
 
 /// Where a loop keeps its slots and hoisted values.
 pub trait Mode {

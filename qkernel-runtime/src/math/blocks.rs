@@ -103,8 +103,3 @@ pub(super) fn any_not_positive_normal<L: Lanes>(lanes: L, x: L::Reg) -> bool {
     let position = lanes.sub_32(x, splat(lanes, f32::MIN_POSITIVE));
     lanes.any_above_u32(position, LAST_NORMAL)
 }
-
-/// Marks the calling branch as rare. The call itself is optimised away.
-#[cold]
-#[inline]
-pub(crate) fn rarely() {}

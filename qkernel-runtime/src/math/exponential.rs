@@ -4,10 +4,10 @@ use core::f32::consts::{LN_2, LOG2_E};
 
 use super::blocks::{
     DENORMAL_SHIFT, EXPONENT_BIAS, FRACTION_BITS, LN_2_REST, ROUNDER, clamp, from_least_denormals,
-    polynomial, rarely, scale_add, sign_bit, splat,
+    polynomial, scale_add, sign_bit, splat,
 };
 use super::coefficients::{EIGHTHS, EXP, EXP_M1, EXP2};
-use crate::simd::Lanes;
+use crate::simd::{Lanes, rarely};
 
 /// Up to this magnitude of `x`, `e^x` is normal, with a binade to spare.
 pub(super) const NORMAL_LIMIT: f32 = 86.0;

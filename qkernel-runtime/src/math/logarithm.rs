@@ -7,14 +7,14 @@
 use core::f32::consts::{LN_2, LOG10_2};
 
 use super::blocks::{
-    DENORMAL_SHIFT, EXPONENT_FIELD, ROUNDER, any_not_positive_normal, polynomial, rarely,
+    DENORMAL_SHIFT, EXPONENT_FIELD, ROUNDER, any_not_positive_normal, polynomial,
     reciprocal_of_power, scale_add, sign_bit, splat,
 };
 use super::coefficients::{
     LN, LN_OFFSETS, LN_RECIPROCALS, LOG2, LOG2_OFFSETS, LOG2_RECIPROCALS, LOG10, LOG10_OFFSETS,
     LOG10_RECIPROCALS,
 };
-use crate::simd::Lanes;
+use crate::simd::{Lanes, rarely};
 
 /// `ln(1 + r) / r`.
 const LN_RATIO: [f32; 5] = [1.0, LN[0], LN[1], LN[2], LN[3]];

@@ -24,7 +24,6 @@ mod tests;
 mod trigonometric;
 
 pub use arctangent::{atan_f32, atan2_f32};
-pub(crate) use blocks::rarely;
 pub use double::*;
 pub use erf::erf_f32;
 pub use exponential::{exp_f32, exp_m1_f32, exp2_f32};

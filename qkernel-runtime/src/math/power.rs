@@ -5,14 +5,14 @@
 
 use core::f32::consts::LOG2_E;
 
-use super::blocks::{SIGN_BIT, abs, polynomial, rarely, scale_add, sign_bit, splat};
+use super::blocks::{SIGN_BIT, abs, polynomial, scale_add, sign_bit, splat};
 use super::coefficients::{
     EXP2, LOG2, LOG2_OFFSETS, LOG2_RECIPROCALS, POWER, POWER_OFFSET_RESTS, POWER_OFFSETS,
     POWER_RECIPROCALS,
 };
 use super::exponential::{Exponent, NORMAL_LIMIT, OVERFLOW, UNDERFLOW};
 use super::logarithm::Parts;
-use crate::simd::Lanes;
+use crate::simd::{Lanes, rarely};
 
 /// Up to this magnitude of `y`, the rounding errors of a plain logarithm cost under one step.
 const SMALL_EXPONENT: f32 = 4.0;

@@ -2,10 +2,10 @@
 
 use super::blocks::{
     EXPONENT_FIELD, SIGN_BIT, abs, any_not_positive_normal, not_positive_normal, polynomial,
-    rarely, reciprocal_of_power, splat,
+    reciprocal_of_power, splat,
 };
 use super::coefficients::{RSQRT_OFFSET, RSQRT_SEED};
-use crate::simd::Lanes;
+use crate::simd::{Lanes, rarely};
 
 /// `1 / sqrt(x)`, within 2 steps, by refining a guess made from the bits.
 #[inline(always)]

@@ -4,11 +4,11 @@ use core::f32::consts::{LN_2, LOG2_E};
 
 use super::blocks::{
     DENORMAL_SHIFT, EXPONENT_BIAS, FRACTION_BITS, LN_2_REST, ROUNDER, abs, clamp,
-    from_least_denormals, polynomial, rarely, scale_add, sign_bit, splat, square,
+    from_least_denormals, polynomial, scale_add, sign_bit, splat, square,
 };
 use super::coefficients::{SIGMOID, TANH};
 use super::exponential::{NORMAL_LIMIT, UNDERFLOW};
-use crate::simd::Lanes;
+use crate::simd::{Lanes, rarely};
 
 /// `1 / (1 + e^-x)`, within 3 steps.
 ///

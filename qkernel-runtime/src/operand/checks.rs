@@ -1,6 +1,6 @@
 //! What generated functions know of their operands' types while compiling.
 
-use super::{ScaleType, Unquantized};
+use super::scale::{ScaleType, Unquantized};
 use crate::{DType, Dyn, Element, ElementType};
 
 /// `Self` is `T`, or one of them is only known at run time.

@@ -19,14 +19,16 @@ pub(crate) mod param;
 pub(crate) mod parts;
 pub(crate) mod quantized;
 pub(crate) mod reduced;
+mod scale;
 mod sealed;
 mod values;
 
 use argument::Argument;
 use checks::Form;
+pub use scale::{ScaleType, Unquantized};
 pub use values::{Values, ValuesMut};
 
-use crate::{DType, Dyn, ElementType, Error, Granularity};
+use crate::{Dyn, ElementType, Error, Granularity};
 #[cfg(doc)]
 use crate::{InPlace, Param, Quantized, QuantizedTensor};
 
@@ -80,30 +82,6 @@ pub trait Parameter: sealed::Sealed {
 
     #[doc(hidden)]
     fn __argument(&self) -> Argument<'_>;
-}
-
-/// The element type of an operand's scale, or [`Unquantized`].
-pub trait ScaleType: scale::Sealed {
-    #[doc(hidden)]
-    const __DTYPE: Option<Option<DType>>;
-}
-
-/// The [`ScaleType`] of an operand that has no scale.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unquantized {}
-
-mod scale {
-    pub trait Sealed {}
-    impl<T: crate::ElementType> Sealed for T {}
-    impl Sealed for super::Unquantized {}
-}
-
-impl<T: ElementType> ScaleType for T {
-    const __DTYPE: Option<Option<DType>> = Some(T::STATIC_DTYPE);
-}
-
-impl ScaleType for Unquantized {
-    const __DTYPE: Option<Option<DType>> = None;
 }
 
 impl<V: Values, Out> Input<Out> for V {

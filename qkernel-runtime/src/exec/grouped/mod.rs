@@ -12,32 +12,21 @@ mod prepared;
 mod scattered;
 mod searching;
 mod shared;
+mod work;
 mod worker;
 
 use arrayvec::ArrayVec;
 
+pub(super) use self::work::Work;
 use self::worker::Worker;
-use super::job::Job;
 use super::map;
 use super::scratch::Scratch;
 use crate::abi::frame::Strip;
-use crate::abi::routine::{Passes, Port};
 use crate::options::Strategy;
 use crate::plan::direct::MOST_LINKS;
-use crate::plan::groups::{GroupPlan, GroupRequest, GroupTile, Grouped, Lines};
+use crate::plan::groups::{GroupTile, Lines};
 use crate::plan::pieces::Pieces;
 use crate::plan::space::Space;
-
-/// The passes of one region of a call.
-#[derive(Clone, Copy)]
-pub(super) struct Work<'a> {
-    pub(super) job: &'a Job<'a>,
-    pub(super) passes: &'static Passes,
-    pub(super) ports: &'a [Port],
-    pub(super) grouped: Grouped,
-    /// The track that is read most.
-    pub(super) lead: usize,
-}
 
 impl Work<'_> {
     /// # Safety
@@ -60,26 +49,6 @@ impl Work<'_> {
                 self.run_alone(space, scratch);
             }
         }
-    }
-
-    fn request<'s>(&'s self, space: &'s Space<'s>, room: usize) -> GroupRequest<'s> {
-        GroupRequest {
-            passes: self.passes,
-            ports: self.ports,
-            space,
-            grouped: self.grouped,
-            lead: self.lead,
-            room,
-            forced: self.job.forced,
-        }
-    }
-
-    /// A plan whose buffers leave room for its maps.
-    fn plan(&self, space: &Space, scratch: &Scratch) -> GroupPlan {
-        let room = scratch
-            .room()
-            .saturating_sub(Worker::room_for_maps(self.passes));
-        GroupPlan::new(&self.request(space, room))
     }
 
     /// Does nothing, and returns `None`, unless the groups are rows that suit [`lines`].

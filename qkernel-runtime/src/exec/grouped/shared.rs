@@ -3,8 +3,8 @@
 //! A piece is a power of two of runs, so its sum is a node of the tree that pairs the runs, and
 //! pairing the pieces' sums completes that tree.
 
-use super::Work;
 use super::maps::Maps;
+use super::work::Work;
 use super::worker::Worker;
 use crate::abi::routine::Pass;
 use crate::exec::scratch::Scratch;

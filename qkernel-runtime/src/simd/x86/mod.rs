@@ -33,7 +33,7 @@ macro_rules! cache_control {
                 if Self::BYTES == 16 || ptr.addr().is_multiple_of(Self::BYTES) {
                     return store_whole(ptr, a);
                 }
-                $crate::math::rarely();
+                $crate::simd::hint::rarely();
                 let pieces = cast::<Self::Reg, [__m128i; Self::BYTES / 16]>(a);
                 $(core::arch::asm!(
                     concat!($instruction, " [{ptr} + {offset}], {piece}"),
