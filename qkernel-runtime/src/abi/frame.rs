@@ -161,7 +161,8 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub(crate) fn starts_lines(&self, link: usize) -> bool {
         let strip = &self.strips[link];
-        (strip.ptr.addr() | strip.layer as usize).is_multiple_of(CACHE_LINE)
+        let layer = if self.layers > 1 { strip.layer } else { 0 };
+        (strip.ptr.addr() | layer as usize).is_multiple_of(CACHE_LINE)
     }
 
     /// Whether the operands are taken to be in the caches.

@@ -103,7 +103,7 @@ impl Direct {
             let loops = fitting_loops(self.code, self.loops.isa, self.layers * self.rows, left);
             let columns = left & !(loops.step - 1);
             // SAFETY: these are whole steps of a loop that is no wider than the chosen one. The
-            // scalar one takes any distances.
+            // scalar one takes any distances, and has whole steps however it is turned.
             unsafe {
                 if loops.step == 1 && self.rows > columns {
                     turn(strips);

@@ -123,6 +123,7 @@ impl Trust {
             return unsafe { (pair.exact)(&whole) };
         }
         let mut marks = [0; ESTIMATE_STEPS];
+        // The frame is lent to the estimate with other hoisted values, since a copy would stall.
         whole.hoisted.ptr = frame.hoisted.after(interface.hoisted.len()).ptr;
         // SAFETY: the batch is valid for the estimate, and each of its steps has a mark.
         unsafe { (pair.estimate)(&whole, &mut marks) };

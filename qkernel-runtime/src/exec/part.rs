@@ -47,6 +47,7 @@ impl Part {
             prefetching: frame.prefetching,
             streaming: false,
         };
+        // Lending a copy keeps the part itself in registers. Only large calls make it.
         part.streaming = frame.streaming && can_stream(&{ part }, interface);
         part
     }

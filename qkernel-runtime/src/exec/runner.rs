@@ -227,7 +227,8 @@ impl<'a> Runner<'a> {
     /// whole steps. No step then reads what another has written.
     ///
     /// # Safety
-    /// As for [`Self::run`], with one layer and any number of columns. `aside` has room for a step of each row.
+    /// As for [`Self::run`], with one layer and any number of columns. `aside` has room for a step
+    /// of each row.
     pub(super) unsafe fn run_with_tail_aside(
         &mut self,
         frame: &Frame,

@@ -287,7 +287,7 @@ impl LookUp<'_> {
             for_each_step!(column in columns, S::BYTES, const { BYTES == 1 && S::BYTES == 64 }, {
                 let mut parts = [simd.splat_8(0); BYTES];
                 // SAFETY: the row holds a register of codes from this column, and room for their
-                // results, aligned if they are streamed. Results that are gathered fill their array.
+                // results, aligned if they are streamed. Gathered results fill their array.
                 unsafe {
                     if WAY == GATHER {
                         for (index, part) in parts.iter_mut().enumerate() {

@@ -166,14 +166,16 @@ impl Request<'_> {
             .then(|| self.weigh(joined, &mut best, feeds))
             .flatten();
         let plan = plan.or_else(|| self.weigh(scalar, &mut best, feeds));
-        plan.unwrap_or_else(|| {
-            let plan = best.plan.unwrap_or_else(|| {
-                self.lay_out(scalar, feeds)
-                    .expect("the scalar loop takes any space")
-            });
-            self.fill_feeds(plan.method.interface, &plan.rows, feeds);
-            plan
-        })
+        if let Some(plan) = plan {
+            return plan;
+        }
+        let Some(plan) = best.plan else {
+            let plan = self.lay_out(scalar, feeds);
+            return plan.expect("the scalar loop takes any space");
+        };
+        // The feeds are those of the last way that was weighed.
+        self.fill_feeds(plan.method.interface, &plan.rows, feeds);
+        plan
     }
 
     /// Notes a way if it is the best so far, and returns its plan if it is good enough.

@@ -233,7 +233,7 @@ fn duplicate<T: Copy>(values: &mut Dims<T>, dim: usize) {
     }
 }
 
-/// The product of a few lengths. As a plain loop it would be vectorised, at a cost to the usual few.
+/// The product of a few lengths. A plain loop would be vectorised, which slows the usual few.
 #[inline(always)]
 pub(crate) fn product(lens: &[usize]) -> usize {
     match *lens {

@@ -73,7 +73,7 @@ impl Window {
         if size_of::<T>() == 1 && self.dtype.is_packed() {
             let (bits, shift) = (self.dtype.bits(), usize::from(phase) * self.dtype.bits());
             let mask = (u8::MAX >> (8 - bits)) << shift;
-            // SAFETY: the element's byte is initialised and may be written, and `value` is one byte.
+            // SAFETY: the element's byte is initialised and writable, and `value` is one byte.
             unsafe { ptr.write((ptr.read() & !mask) | (transmute_copy::<T, u8>(&value) << shift)) }
         } else {
             // SAFETY: the element's bytes may be written, and `T` has as many.

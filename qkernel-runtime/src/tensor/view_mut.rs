@@ -289,7 +289,7 @@ impl<'a, T: ElementType> ViewMut<'a, T> {
         }
     }
 
-    /// A view that may also be read. If the elements were uninitialised, they are now zero.
+    /// Lets the view be read too. If the elements were uninitialised, they are now zero.
     #[inline]
     pub(crate) fn make_readable(&mut self) {
         if core::mem::take(&mut self.window.uninit) {

@@ -23,8 +23,8 @@ struct Buffers {
 /// Takes as many rows at a time as the buffer has hoisted values for.
 ///
 /// # Safety
-/// As for [`Direct::run`], with one layer, and whole steps of an output that is read. The strips are ones that
-/// [`prepares_rows`](crate::plan::direct::prepares_rows) accepts.
+/// As for [`Direct::run`], with one layer, and whole steps of an output that is read. The strips
+/// are ones that [`prepares_rows`](crate::plan::direct::prepares_rows) accepts.
 #[inline(never)]
 pub(super) unsafe fn run(direct: &Direct, strips: &mut [Strip]) {
     let Direct { code, loops, .. } = *direct;

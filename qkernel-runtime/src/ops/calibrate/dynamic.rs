@@ -18,8 +18,8 @@ fn to_bytes(x: f32) -> Quantized<u8> {
 }
 
 /// ONNX's DynamicQuantizeLinear: quantises `f32` to `u8` codes that span its values and 0. Returns
-/// the scale and the zero point, which are those of [`MinMax`](super::fit::Calibration::MinMax), with
-/// the corrections of [`calibrate`](super::calibrate).
+/// the scale and the zero point, which are those of [`MinMax`](super::fit::Calibration::MinMax),
+/// with the corrections of [`calibrate`](super::calibrate).
 ///
 /// ```
 /// use qkernel_runtime::prelude::*;

@@ -70,7 +70,7 @@ pub(crate) struct LinePlan {
     pub(crate) arrangement: Arrangement,
     /// The bytes of buffer for each element of a tile, but for its index.
     term_bytes: usize,
-    /// The same for each of its groups.
+    /// The bytes of buffer for each of its groups.
     total_bytes: usize,
 }
 
@@ -164,9 +164,11 @@ impl LinePlan {
                 self.stretch = len.min(1 << most.max(RUN).ilog2());
             }
         } else if self.delivered.is_some() && passes.totals.len() == 1 && lines.only_folds() {
-            // One fold goes straight from the input to the result.
+            // The only total lies in the result, and so takes no buffer. A tile still keeps to the
+            // cache, since one group in doubt has all of it folded again.
             self.total_bytes = 0;
-            self.groups = lines.groups;
+            let cached_groups = SECOND_LEVEL_BYTES / (len * element_bytes);
+            self.groups = whole_vectors(cached_groups, lines.groups);
         } else if lines.groups > 1 && (len <= cached_elements / 2 || is_read_once(passes)) {
             let per_group = len * self.term_bytes + passes.total_bytes();
             let padding = CACHE_LINE * self.term_bytes + size_of::<u128>() * passes.total_bytes();

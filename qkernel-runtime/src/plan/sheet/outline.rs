@@ -196,25 +196,25 @@ impl Sheet {
         extent: Extent,
         strips: &[Strip],
     ) -> Option<&'static Loops> {
-        let is_few = self.elements <= FEW_ELEMENTS && extent.rows * extent.layers <= FEW_ROWS;
+        let rows = extent.rows * extent.layers;
+        let is_few = self.elements <= FEW_ELEMENTS && rows <= FEW_ROWS;
         let isa = if is_few {
             isa
         } else {
             self.isa_for_long_rows(code, isa, extent, strips)?
         };
         let loops = match code.reference() {
-            Some(_) => fitting_loops(code, isa, extent.rows, extent.columns),
+            Some(_) => fitting_loops(code, isa, rows, extent.columns),
             None => code.loops(isa.vector_bits()),
         };
         let is_ragged_in_place = self.rereads && extent.columns & (loops.step - 1) != 0;
         if self.are_adjacent && loops.step > 1 && !(is_ragged_in_place && self.params_vary) {
             let is_long = extent.columns >= LONG_ROW;
-            let is_one_call =
-                !code.interface.has_shortcut && !(self.params_vary && loops.prepare.is_some());
+            let prepares = self.params_vary && loops.prepare.is_some();
+            let is_one_call = !code.interface.has_shortcut && !prepares;
             return (extent.layers <= FEW_LAYERS || is_long || is_one_call).then_some(loops);
         }
-        let elements = extent.columns * extent.rows * extent.layers;
-        let scalar = elements.saturating_mul(code.interface.scalar_cost as usize);
+        let scalar = (rows * extent.columns).saturating_mul(code.interface.scalar_cost as usize);
         code.reference().filter(|_| scalar <= SCALAR_INSTRUCTIONS)
     }
 
