@@ -16,21 +16,22 @@ pub(super) struct Channels {
     pick: [Instances; 3],
 }
 
+macro_rules! instances {
+    ($kernel:ident, $unit:expr) => {
+        [
+            $kernel::<2, $unit>::INSTANCES,
+            $kernel::<3, $unit>::INSTANCES,
+            $kernel::<4, $unit>::INSTANCES,
+        ]
+    };
+}
+
 impl Channels {
     pub(super) const fn of<const UNIT: usize>() -> Self {
-        macro_rules! instances {
-            ($kernel:ident) => {
-                [
-                    $kernel::<2, UNIT>::INSTANCES,
-                    $kernel::<3, UNIT>::INSTANCES,
-                    $kernel::<4, UNIT>::INSTANCES,
-                ]
-            };
-        }
         Self {
-            merge: instances!(Merge),
-            split: instances!(Split),
-            pick: instances!(Pick),
+            merge: instances!(Merge, UNIT),
+            split: instances!(Split, UNIT),
+            pick: instances!(Pick, UNIT),
         }
     }
 }
@@ -136,7 +137,13 @@ pub(super) fn picking(
         return None;
     }
     let channels = inner.from as usize >> unit.trailing_zeros();
-    instance(&kernels?.pick, channels, widest).filter(|_| channels * unit == inner.from as usize)
+    // Short rows of narrower elements often make whole words.
+    let picks = match unit {
+        4 => const { &instances!(Pick, 4) },
+        8 => const { &instances!(Pick, 8) },
+        _ => &kernels?.pick,
+    };
+    instance(picks, channels, widest).filter(|_| channels * unit == inner.from as usize)
 }
 
 /// The inner axis is the channels of the destination. The outer one fills at least a register.
