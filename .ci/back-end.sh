@@ -11,7 +11,8 @@ unit_tests() {
 
 # Always the same packages: others would give the dependencies other features, and all the ops would be built again.
 integration_tests() {
-    cargo test -q --locked --release -p qkernel-all-ops -p qkernel-tests -p qkernel-random-specs "$@"
+    cargo test -q --locked --release -p qkernel-tests -p qkernel-all-ops -p qkernel-compiler-tests \
+        -p qkernel-random-specs "$@"
 }
 
 # Random kernels against their unoptimised references, and the language's rules against plain Rust.

@@ -1,43 +1,18 @@
 //! Calls on the calling thread allocate nothing, so their working memory is the same at every size.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use qkernel_runtime::prelude::*;
 use qkernel_tests::data::Random;
 
+use crate::allocator::allocations_so_far;
 use crate::examples::{add_gelu, dequantize, leaky, subtract};
 use crate::executors::Counting;
 use crate::kernels;
 use crate::scenario::{Freedom, Scenario};
 
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counted;
-
-#[global_allocator]
-static ALLOCATOR: Counted = Counted;
-
-// SAFETY: it defers to `System`.
-unsafe impl GlobalAlloc for Counted {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the layout is not empty, as the trait asks of the caller.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, ptr: *mut u8, layout: Layout) {
-        // SAFETY: `System` made this block, with this layout.
-        unsafe { System.dealloc(ptr, layout) }
-    }
-}
-
 pub fn allocations(work: impl FnOnce() -> Result<(), Error>) -> usize {
-    let before = ALLOCATIONS.get();
+    let before = allocations_so_far();
     work().unwrap();
-    ALLOCATIONS.get() - before
+    allocations_so_far() - before
 }
 
 #[test]

@@ -12,6 +12,7 @@ use crate::executors::Counting;
 use crate::grid::{Target, broadcasting_to, indices, ways, with_last};
 use crate::memory::Strided;
 use crate::random_calls::{for_each_seed, shape};
+use crate::sum::ordered_sum;
 
 /// Three passes, with terms that one writes and the next reads.
 #[qkernel]
@@ -34,28 +35,6 @@ fn peaks(x: [u8; 2]) -> (Reduced<u4>, Reduced<[i64; 3]>) {
 #[qkernel]
 fn shifted_total(x: f32, shift: Param<f32>) -> Reduced<f32> {
     x.reduce_sum() + shift
-}
-
-/// A float sum in the order that the manual promises, step by step.
-pub fn ordered_sum(terms: &[f32]) -> f32 {
-    let sum_of_run = |run: &[f32]| {
-        let mut partials = [0.0_f32; 32];
-        for (position, term) in run.iter().enumerate() {
-            partials[position % 32] += term;
-        }
-        for half in [16, 8, 4, 2, 1] {
-            for low in 0..half {
-                partials[low] += partials[low + half];
-            }
-        }
-        partials[0]
-    };
-    let mut sums: Vec<f32> = terms.chunks(4096).map(sum_of_run).collect();
-    while sums.len() > 1 {
-        let pair = |pair: &[f32]| pair.get(1).map_or(pair[0], |second| pair[0] + second);
-        sums = sums.chunks(2).map(pair).collect();
-    }
-    sums.first().copied().unwrap_or(0.0)
 }
 
 fn granularity(random: &mut Random, rank: usize) -> Granularity {

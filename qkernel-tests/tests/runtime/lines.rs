@@ -5,8 +5,8 @@ use qkernel_tests::data::Random;
 
 use crate::allocations::allocations;
 use crate::grid::ways;
-use crate::groups::ordered_sum;
 use crate::stack::on_a_small_stack;
+use crate::sum::ordered_sum;
 
 /// Its term can wait in the output, and is overwritten there by the last pass.
 #[qkernel]

@@ -3,6 +3,8 @@
 #![cfg_attr(target_family = "wasm", allow(dead_code, reason = "it has no threads"))]
 
 mod allocations;
+#[path = "../common/allocator.rs"]
+mod allocator;
 mod arrays;
 mod errors;
 mod examples;
@@ -21,6 +23,9 @@ mod scenario;
 mod sharing;
 mod shortcuts;
 mod shuffles;
+#[path = "../common/stack.rs"]
 mod stack;
+#[path = "../common/sum.rs"]
+mod sum;
 mod threads;
 mod typed;

@@ -1,7 +1,7 @@
 //! GGUF's block formats.
 
 mod samples;
-#[path = "../../../tests/runtime/stack.rs"]
+#[path = "../../../tests/common/stack.rs"]
 mod stack;
 
 use std::mem::MaybeUninit;

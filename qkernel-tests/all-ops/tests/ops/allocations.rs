@@ -1,35 +1,10 @@
 //! Plain calls allocate nothing, and fit a small stack.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use qkernel_runtime::ops::Calibration;
 use qkernel_runtime::prelude::*;
 
+use crate::allocator::allocations_so_far;
 use crate::stack::on_a_small_stack;
-
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-// SAFETY: it defers to `System`.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the layout is not empty, as the trait asks of the caller.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, ptr: *mut u8, layout: Layout) {
-        // SAFETY: `System` made this block, with this layout.
-        unsafe { System.dealloc(ptr, layout) }
-    }
-}
 
 #[test]
 fn plain_calls_allocate_nothing_on_a_small_stack() {
@@ -39,14 +14,14 @@ fn plain_calls_allocate_nothing_on_a_small_stack() {
 fn check_plain_calls() -> Result<(), Error> {
     // Reading `QKERNEL_ISA`, once in a process, may allocate.
     Isa::best()?;
-    let at_start = ALLOCATIONS.get();
+    let at_start = allocations_so_far();
     let (x, mut codes, mut joined) = (
         vec![1.0_f32; 64_000],
         vec![0_u8; 64_000],
         vec![0_u8; 128_000],
     );
     let (mut scales, mut zero_points) = (vec![0.0_f32; 2000], vec![0_u8; 2000]);
-    let before = ALLOCATIONS.get();
+    let before = allocations_so_far();
     assert!(before > at_start);
 
     let blocks = Granularity::PerBlock { axis: 0, size: 32 };
@@ -72,6 +47,6 @@ fn check_plain_calls() -> Result<(), Error> {
     ops::concat(&[&codes, &codes], 0, &mut joined)?;
     let inputs = [1.0_f32, 2.0].map(|scale| Quantized::symmetric(&codes, scale));
     ops::concat(&inputs, 0, Quantized::symmetric(&mut joined, 2.0_f32))?;
-    assert_eq!(ALLOCATIONS.get(), before);
+    assert_eq!(allocations_so_far(), before);
     Ok(())
 }

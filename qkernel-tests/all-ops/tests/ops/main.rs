@@ -2,6 +2,8 @@
 
 mod allocating;
 mod allocations;
+#[path = "../../../tests/common/allocator.rs"]
+mod allocator;
 mod calibrate;
 mod calibrate_extremes;
 mod concat;
@@ -11,8 +13,10 @@ mod normalize;
 mod quantize;
 mod ranges;
 mod reduce;
-#[path = "../../../tests/runtime/stack.rs"]
+#[path = "../../../tests/common/stack.rs"]
 mod stack;
+#[path = "../../../tests/common/sum.rs"]
+mod sum;
 mod support;
 
 // An unoptimised build takes the loops from there, and need not compile them again.

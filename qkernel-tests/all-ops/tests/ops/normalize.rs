@@ -2,7 +2,7 @@
 
 use qkernel_runtime::prelude::*;
 
-use crate::reduce::ordered_sum;
+use crate::sum::ordered_sum;
 use crate::support::{Random, each_isa};
 
 #[track_caller]

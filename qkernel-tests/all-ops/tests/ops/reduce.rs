@@ -2,30 +2,10 @@
 
 use qkernel_runtime::prelude::*;
 
+use crate::sum::ordered_sum;
 use crate::support::{Random, Trio, assert_refused, each_isa};
 
 const COLUMNS: Granularity = Granularity::PerLine { axis: 0 };
-
-/// The promised order of a float sum, written plainly.
-pub fn ordered_sum(values: &[f32]) -> f32 {
-    let sum_of_run = |run: &[f32]| {
-        let mut partials = [0.0; 32];
-        for (position, value) in run.iter().enumerate() {
-            partials[position % 32] += value;
-        }
-        for half in [16, 8, 4, 2, 1] {
-            for index in 0..half {
-                partials[index] += partials[index + half];
-            }
-        }
-        partials[0]
-    };
-    let mut sums: Vec<f32> = values.chunks(4096).map(sum_of_run).collect();
-    while sums.len() > 1 {
-        sums = sums.chunks(2).map(|pair| pair.iter().sum()).collect();
-    }
-    sums[0]
-}
 
 #[test]
 #[cfg(not(target_family = "wasm"))]

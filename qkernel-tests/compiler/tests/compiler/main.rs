@@ -15,4 +15,6 @@ mod limits;
 mod load_store;
 mod long_bodies;
 mod scopes;
+#[path = "../../../tests/common/sum.rs"]
+mod sum;
 mod verify;

@@ -3,23 +3,10 @@
 use qkernel_runtime::prelude::*;
 
 use crate::harness::assert_on_every_isa;
+use crate::sum::ordered_sum;
 
 /// Longer than a vector and than the 32 partial sums, and a multiple of neither.
 const ROW: usize = 77;
-
-/// A row of at most 4,096 values, summed in the promised order.
-fn ordered_sum(values: impl Iterator<Item = f32>) -> f32 {
-    let mut partials = [0.0_f32; 32];
-    for (position, value) in values.enumerate() {
-        partials[position % 32] += value;
-    }
-    for half in [16, 8, 4, 2, 1] {
-        for j in 0..half {
-            partials[j] += partials[j + half];
-        }
-    }
-    partials[0]
-}
 
 #[test]
 fn a_float_reduction_uses_an_earlier_one() {
@@ -39,8 +26,9 @@ fn a_float_reduction_uses_an_earlier_one() {
         .collect();
     let mut expected = Vec::new();
     for row in x.chunks(ROW) {
-        let mean = ordered_sum(row.iter().copied()) / ROW as f32;
-        let squares = ordered_sum(row[..50].iter().map(|v| (v - mean) * (v - mean)));
+        let mean = ordered_sum(row) / ROW as f32;
+        let terms: Vec<_> = row[..50].iter().map(|v| (v - mean) * (v - mean)).collect();
+        let squares = ordered_sum(&terms);
         let least = row.iter().copied().fold(f32::INFINITY, f32::min);
         expected.extend(row.iter().map(|v| (v - mean) / squares + least));
     }
@@ -142,7 +130,8 @@ fn squared_differences_of_two_inputs() {
 
     let [a, b] = [a, b].map(|bytes| Vec::from_iter(bytes.iter().map(|&v| f32::from(v) * 0.37)));
     let square = |i: usize| (a[i] - b[i]) * (a[i] - b[i]);
-    let expected = [0, ROW, 2 * ROW].map(|start| ordered_sum((start..start + ROW).map(square)));
+    let squares: Vec<_> = (0..3 * ROW).map(square).collect();
+    let expected: Vec<_> = squares.chunks(ROW).map(ordered_sum).collect();
     assert_on_every_isa(&expected, &|i| i.to_string(), &|options, out| {
         let [a, b] = [View::new(&a, &[3, ROW])?, View::new(&b, &[3, ROW])?];
         of_floats_with(options, a, b, ViewMut::new(out, &[3, 1])?)
