@@ -160,9 +160,14 @@ impl<'a> Frame<'a> {
     /// Whether each layer of a link starts on a cache line.
     #[inline(always)]
     pub(crate) fn starts_lines(&self, link: usize) -> bool {
-        let strip = &self.strips[link];
+        self.has_aligned_layers(&self.strips[link], CACHE_LINE)
+    }
+
+    /// Whether each layer of a strip starts at a multiple of `alignment`, a power of two.
+    #[inline(always)]
+    pub(crate) fn has_aligned_layers(&self, strip: &Strip, alignment: usize) -> bool {
         let layer = if self.layers > 1 { strip.layer } else { 0 };
-        (strip.ptr.addr() | layer as usize).is_multiple_of(CACHE_LINE)
+        (strip.ptr.addr() | layer as usize).is_multiple_of(alignment)
     }
 
     /// Whether the operands are taken to be in the caches.

@@ -74,12 +74,11 @@ pub(super) fn can_stream(frame: &Frame, interface: &Interface) -> bool {
                 let has_planes = link.channels > 1 && strip.column == isize::from(link.bytes);
                 let plane = if has_planes { strip.channel } else { 0 };
                 let row = if frame.rows > 1 { strip.row } else { 0 };
-                let layer = if frame.layers > 1 { strip.layer } else { 0 };
                 // Planes that do not interleave are streamed only in whole lines.
                 let has_many_planes = has_planes && !link.interleaves();
                 let alignment = if has_many_planes { CACHE_LINE } else { 16 };
-                let starts = strip.ptr.addr() | (layer | row | plane) as usize;
-                let is_aligned = starts.is_multiple_of(alignment);
+                let is_aligned = frame.has_aligned_layers(strip, alignment)
+                    && ((row | plane) as usize).is_multiple_of(alignment);
                 // Registers that go to distant planes in turn must each fill a line. Parts of
                 // lines that reach memory alone take three times as long.
                 is_aligned && (plane.unsigned_abs() <= 2 * CACHE_LINE || cpu::has(Level::Avx512))

@@ -1,5 +1,6 @@
 //! `dynamic_quantize_linear`.
 
+use super::fit::Fit;
 use super::formula::{ALWAYS_FINITE, specs};
 use crate::error::Error;
 use crate::operand::erased::view;
@@ -62,20 +63,23 @@ pub fn dynamic_quantize_linear_with<X: Values, O: ValuesMut>(
     Ok((scale, zero_point))
 }
 
+/// It calls the specs itself, since the checks of a general calibration would slow a short call.
 #[inline]
 fn find_params(options: &Options, x: &View<f32>) -> Result<(f32, u8), Error> {
-    const FIRST: f32 = 0.0;
-    const LAST: f32 = 255.0;
-    const GAP: f32 = 1.0;
-
+    let Fit {
+        steps,
+        gap,
+        first,
+        last,
+        ..
+    } = const { Fit::spanning(0, u8::MAX as i32) };
     let options = &options.without_policies().group(Granularity::PerTensor);
     let mut scale = 0.0_f32;
     let mut zero_point = 0_u8;
-    specs::min_max_with(options, x, FIRST, LAST, (&mut scale, &mut zero_point))?;
+    specs::min_max_with(options, x, first, last, (&mut scale, &mut zero_point))?;
     if scale > ALWAYS_FINITE {
-        let steps = LAST - FIRST;
-        specs::finite_scale_with(options, x, false, steps, GAP, FIRST, LAST, &mut scale)?;
-        specs::zero_point_with(options, x, scale, FIRST, LAST, &mut zero_point)?;
+        specs::finite_scale_with(options, x, false, steps, gap, first, last, &mut scale)?;
+        specs::zero_point_with(options, x, scale, first, last, &mut zero_point)?;
     }
     Ok((scale, zero_point))
 }

@@ -61,6 +61,17 @@ pub(super) struct Fit {
 }
 
 impl Fit {
+    /// The fit of [`Calibration::MinMax`] to the codes `min..=max`.
+    pub(super) const fn spanning(min: i32, max: i32) -> Self {
+        Self {
+            fixed_zero: None,
+            steps: (max - min) as f32,
+            gap: 1.0,
+            first: min as f32,
+            last: max as f32,
+        }
+    }
+
     /// Checks that `method` suits the target and its range of codes.
     pub(super) fn new(
         method: Calibration,
@@ -92,11 +103,7 @@ impl Fit {
             last: (max - zero) as f32,
         };
         Ok(match method {
-            Calibration::MinMax => Self {
-                fixed_zero: None,
-                steps: (max - min) as f32,
-                ..around(0)
-            },
+            Calibration::MinMax => Self::spanning(min, max),
             // Storing a float code ignores the range.
             Calibration::Symmetric if target.is_float() => Self {
                 gap: gap_below(target, max as f32),
