@@ -60,6 +60,8 @@ pub enum Strategy {
     Estimate,
     /// Channels are moved by one shuffle.
     Shuffle,
+    /// A step spans several short rows, and its inputs are put in order in registers.
+    Permuted,
     /// Inputs are fetched ahead, and outputs stored past the caches.
     Streaming,
     /// The work is cut as it is for threads.
@@ -74,7 +76,7 @@ pub enum Strategy {
 
 impl Strategy {
     /// Every strategy.
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::SingleRows,
         Self::JoinedRows,
         Self::Buffered,
@@ -84,6 +86,7 @@ impl Strategy {
         Self::Line,
         Self::Estimate,
         Self::Shuffle,
+        Self::Permuted,
         Self::Streaming,
         Self::Pieces,
         Self::Lines,

@@ -14,6 +14,7 @@ const SCALAR_ONLY_COST: u32 = 1000;
 pub fn code(
     index: usize,
     code: &Code,
+    is_elementwise: bool,
     widths: &[u32],
     budget: Budget,
     constants: &mut Constants,
@@ -38,6 +39,9 @@ pub fn code(
             true => with_table(exact),
             false => ".with_stand_in(__qk::SHUFFLE)",
         };
+        if is_elementwise {
+            put!(value, ".with_permuted_loops::<{arguments}>()");
+        }
         if let Some(estimate) = &code.estimate {
             let name = format!("__Estimate{index}");
             let arguments = programs.define(&name, &estimate.links, Some(estimate));

@@ -31,6 +31,7 @@ use roll::Budget;
 use text::Constants;
 
 use crate::compile::Kernel;
+use crate::phases::{Body, Routine};
 use crate::spec::Spec;
 
 pub fn kernel(spec: &Spec, kernel: &Kernel) -> TokenStream {
@@ -63,7 +64,10 @@ fn items(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
     // Its constants are evaluated only if a call reaches them, where free ones all would be.
     let mut text = String::from("enum __Tables {}");
     for (index, map) in kernel.maps.iter().enumerate() {
-        text += &code::code(index, map, &spec.keys.widths, budget, &mut constants);
+        let is_whole = |routine: &Routine| routine.body == Body::Elementwise(index);
+        let is_elementwise = kernel.routines.iter().any(is_whole);
+        let widths = &spec.keys.widths;
+        text += &code::code(index, map, is_elementwise, widths, budget, &mut constants);
     }
     text += "impl __Tables {";
     for (index, routine) in kernel.routines.iter().enumerate() {

@@ -3,6 +3,7 @@
 use super::frame::{Doubts, Frame, Loop};
 use super::interface::{Access, Interface, MAX_LINKS};
 use super::loops;
+use super::permuted::{self, PermutedLoop};
 use super::program::{Program, Reference};
 use super::rows::work;
 use super::stand_in::StandIn;
@@ -39,6 +40,8 @@ pub(crate) struct Loops {
     pub(crate) varying: Option<Loop>,
     /// Fills the buffer of hoisted values from the params, taken as a varying loop takes them.
     pub(crate) prepare: Option<Loop>,
+    /// For steps that span several short rows.
+    pub(crate) permuted: Option<PermutedLoop>,
     pub(crate) estimate: Option<Estimate>,
     pub(crate) stand_in: &'static StandIn,
 }
@@ -65,6 +68,7 @@ impl Code {
             uniform: scalar,
             varying: Some(scalar),
             prepare: None,
+            permuted: None,
             estimate: None,
             stand_in: &StandIn::NONE,
         });
@@ -102,6 +106,22 @@ impl Code {
         add_estimate::<Vector512, P, LINKS, HELD>(&mut self.vector[0]);
         add_estimate::<Vector256, P, LINKS, HELD>(&mut self.vector[1]);
         add_estimate::<Vector128, P, LINKS, HELD>(&mut self.vector[2]);
+        self
+    }
+
+    /// Adds the permuted loops of `P`, the exact program, if it is light enough to have them. Masked
+    /// loads take registers of 256 bits or more.
+    pub const fn with_permuted_loops<P: Program, const LINKS: usize, const HELD: usize>(
+        mut self,
+    ) -> Self {
+        if permuted::has_loop(&P::INTERFACE) {
+            if let Some(loops) = &mut self.vector[0] {
+                loops.permuted = Some(permuted::run::<Vector512, P, LINKS, HELD>);
+            }
+            if let Some(loops) = &mut self.vector[1] {
+                loops.permuted = Some(permuted::run::<Vector256, P, LINKS, HELD>);
+            }
+        }
         self
     }
 
@@ -186,6 +206,7 @@ const fn vector_loops<B: Backend, P: Program, const LINKS: usize, const HELD: us
         } else {
             None
         },
+        permuted: None,
         estimate: None,
         stand_in: &StandIn::NONE,
     })

@@ -16,6 +16,9 @@ pub(crate) fn near_ahead() -> usize {
     if cpu::is_known_to_be_amd() { 0 } else { 768 }
 }
 
+/// Something for columns, rows and layers.
+pub(crate) type Triple<T> = [T; 3];
+
 /// Where one link's values lie. All distances are in bytes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Strip {
@@ -66,6 +69,11 @@ impl Strip {
             .wrapping_offset(down)
             .wrapping_offset(along)
             .wrapping_offset(across)
+    }
+
+    #[inline(always)]
+    pub(crate) fn strides(&self) -> Triple<isize> {
+        [self.column, self.row, self.layer]
     }
 
     /// The strip that starts at this row and column.

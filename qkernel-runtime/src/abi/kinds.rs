@@ -87,18 +87,20 @@ pub(super) const fn has_exact_copy(
             holds && !is_varying && cost <= most_cost
         }
         CACHED => !interleaves && cost <= LIGHT,
-        // An operator on two tensors, either of which is often broadcast.
-        _ => {
-            let is_binary = interface.plain_input_bytes(0) > 0
-                && interface.plain_input_bytes(1) > 0
-                && interface.links.len() == 3;
-            is_binary && !interleaves && cost <= VERY_LIGHT
-        }
+        _ => is_light_operator(interface),
     }
 }
 
-/// The same for an estimate, which keeps so much in registers that it would read its flags from
-/// memory at every step.
+/// Whether it is a light operator on two tensors, either of which is often broadcast.
+pub(super) const fn is_light_operator(interface: &Interface) -> bool {
+    let is_binary = interface.plain_input_bytes(0) > 0
+        && interface.plain_input_bytes(1) > 0
+        && interface.links.len() == 3;
+    is_binary && !interface.interleaves() && interface.cost <= VERY_LIGHT
+}
+
+/// Whether an estimate's loop has a copy for `kind`. It keeps so much in registers that it would
+/// read its flags from memory at every step.
 pub(super) const fn has_estimate_copy(kind: u8, interface: &Interface, is_varying: bool) -> bool {
     kind == CACHED && !is_varying && !interface.interleaves()
 }

@@ -13,7 +13,7 @@ use crate::simd::{Backend, HAS_256};
 /// # Safety
 /// The frame has `LINKS` strips.
 #[inline(always)]
-unsafe fn strips_of<'a, const LINKS: usize>(frame: &Frame<'a>) -> &'a [Strip; LINKS] {
+pub(super) unsafe fn strips_of<'a, const LINKS: usize>(frame: &Frame<'a>) -> &'a [Strip; LINKS] {
     // SAFETY: an array is laid out as the slice of its length is.
     unsafe { &*frame.strips.as_ptr().cast() }
 }

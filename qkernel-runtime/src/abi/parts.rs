@@ -6,7 +6,7 @@
 use crate::simd::{CACHE_LINE, Simd, rarely, unaligned};
 
 /// The parts of the widest value in the longest step.
-pub(super) const MOST_PARTS: usize = 8;
+pub(crate) const MOST_PARTS: usize = 8;
 
 /// Runs `$body` with each `$part` below `$parts`, a constant of up to 8. It is no loop, since the
 /// optimiser would have to unroll that again in every kernel.

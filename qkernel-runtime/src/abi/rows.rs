@@ -282,8 +282,12 @@ fn starts_of<const LINKS: usize>(strips: &[Strip; LINKS]) -> [*mut u8; LINKS] {
     starts
 }
 
+/// The same for any layer, with nothing read ahead of the loop.
 #[inline]
-fn starts_of_layer<const LINKS: usize>(strips: &[Strip; LINKS], layer: usize) -> [*mut u8; LINKS] {
+pub(super) fn starts_of_layer<const LINKS: usize>(
+    strips: &[Strip; LINKS],
+    layer: usize,
+) -> [*mut u8; LINKS] {
     let mut starts = [core::ptr::null_mut(); LINKS];
     let mut link = 0;
     while link < LINKS {
@@ -297,7 +301,7 @@ fn starts_of_layer<const LINKS: usize>(strips: &[Strip; LINKS], layer: usize) ->
 /// Reads a distance where it is used. The optimiser would read it ahead of the loop and spill it,
 /// which a short call or a short row would notice.
 #[inline(always)]
-fn read_late<T: Copy>(distance: &T) -> T {
+pub(super) fn read_late<T: Copy>(distance: &T) -> T {
     // SAFETY: a reference is valid for reading.
     unsafe { core::ptr::read_volatile(distance) }
 }

@@ -73,6 +73,7 @@ pub(super) fn plan(
         space,
         isa: job.isa,
         room: scratch.room().saturating_sub(walk_bytes(feeds.len())),
+        streams: job.streaming,
         forced: job.forced,
     };
     Plan::new(&request, feeds)

@@ -15,6 +15,7 @@ mod job;
 mod line;
 mod map;
 mod part;
+mod permuted;
 mod runner;
 mod scratch;
 pub(crate) mod sheet;

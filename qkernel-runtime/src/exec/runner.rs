@@ -5,6 +5,7 @@ use core::ops::Range;
 
 use super::estimate::{Pair, Trust};
 use super::part::{Part, can_stream};
+use super::permuted;
 use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::stand_in::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
@@ -63,7 +64,9 @@ impl<'a> Runner<'a> {
         let aligns = may_align && (frame.streaming || !frame.starts_lines(heaviest));
         // SAFETY: the frame is valid, and each way streams it only where it is aligned.
         unsafe {
-            if aligns || self.method.shortcut != Shortcut::None {
+            if let Shortcut::Permuted(loops) = self.method.shortcut {
+                permuted::run(self.method.interface, loops, self.exact, frame);
+            } else if aligns || !matches!(self.method.shortcut, Shortcut::None) {
                 self.run_each_layer(frame, aligns);
             } else if frame.streaming && !can_stream(frame, self.method.interface) {
                 (self.exact)(&Frame {
@@ -273,7 +276,9 @@ impl<'a> Runner<'a> {
             strips: self.spare,
             ..*frame
         };
-        let estimate = loops.estimate.filter(|_| shortcut == Shortcut::Estimate);
+        let estimate = loops
+            .estimate
+            .filter(|_| matches!(shortcut, Shortcut::Estimate));
         // SAFETY: the frame is valid with these strips, and has room for the estimate's values too.
         unsafe {
             if let Some(prepare) = loops.prepare {

@@ -1,6 +1,6 @@
 //! The calls that verification makes, chosen to reach every strategy that a kernel has.
 //!
-//! Only blocks are a multiple of a step long. Every other row has a tail.
+//! Only blocks are a multiple of a step long. Every other call has a tail.
 
 use alloc::vec;
 use alloc::vec::Vec;
@@ -18,6 +18,8 @@ use crate::plan::shortcut::Lookup;
 
 /// The lengths of row for which a loop may have a copy of its own.
 const BLOCKS: [usize; 3] = [16, 32, 64];
+/// Several of these rows make a step.
+const SHORT_ROWS: [usize; 2] = [67, 2];
 
 /// The shape of one call, its layouts, and the ways to run it.
 #[derive(Clone)]
@@ -132,6 +134,10 @@ fn for_broadcasts(signature: &Signature, codes: &[&Code]) -> Vec<Setup> {
             constant: input..input + 1,
             ..Setup::new([2, 263], &[Strategy::SingleRows])
         });
+        setups.push(Setup {
+            constant: input..input + 1,
+            ..Setup::new(SHORT_ROWS, &[Strategy::Permuted])
+        });
     }
     if codes.iter().any(|code| code.for_constant_rows.is_some()) {
         let shapes = BLOCKS.map(|len| [9, len]).into_iter().chain([[67, 71]]);
@@ -160,6 +166,8 @@ fn for_params(shortcuts: &[Strategy]) -> Vec<Setup> {
     }
     let short_rows = Setup::new([67, 3], &[Strategy::JoinedRows, Strategy::Buffered]);
     setups.push(short_rows.with_params(Some(1), Family::Realistic));
+    let permuted = Setup::new(SHORT_ROWS, &[Strategy::Permuted]);
+    setups.push(permuted.with_params(Some(0), Family::Mixed));
     let many_rows = Setup::new([67, 65], &[Strategy::PreparedRows]);
     setups.push(many_rows.with_params(Some(0), Family::Mixed));
     for len in BLOCKS {

@@ -6,10 +6,11 @@
 use super::cost;
 use super::direct::PREPARED_UP_TO_COLUMNS;
 use super::feed::{Feed, Params, Rows, is_constant};
+use super::permuted::Span;
 use super::shortcut::{
     Lookup, Method, Shortcut, prepares_estimate, repays_estimate, repays_varying_estimate,
 };
-use super::space::Space;
+use super::space::{Space, product};
 use super::tiling::{Tiling, transposes_along};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::MAX_STEP;
@@ -23,6 +24,8 @@ const STEPS_PER_JOINED_ROW: usize = 4;
 const ELEMENTS_PER_CALL: usize = 2048;
 /// It may cover as few as these, if it then follows memory and its params stay the same.
 const ELEMENTS_PER_BLOCK: usize = 640;
+/// A permuted loop takes longer to set up.
+const ELEMENTS_PER_PERMUTED_CALL: usize = 4096;
 /// The cycles that weighing the other ways takes.
 const SEARCH_CYCLES: f32 = 150.0;
 /// A way within this factor of the ideal is as good as the estimates can tell.
@@ -40,6 +43,8 @@ pub(crate) struct Request<'a> {
     pub(crate) isa: Isa,
     /// The bytes that buffers may take.
     pub(crate) room: usize,
+    /// Whether results are to be stored past the caches.
+    pub(crate) streams: bool,
     pub(crate) forced: Option<Strategy>,
 }
 
@@ -71,12 +76,12 @@ impl Plan {
     /// Also fills `feeds`, which has one for each link.
     #[inline]
     pub(crate) fn new(request: &Request, feeds: &mut [Feed]) -> Self {
-        let forced = request
-            .forced_way(feeds)
-            .and_then(|way| request.lay_out(way, feeds))
-            .filter(|plan| plan.tiling.bytes <= request.room);
-        let mut plan = forced.unwrap_or_else(|| request.cheapest(feeds));
-        if plan.rows.len >= MAX_STEP && plan.rows.params == Params::Uniform {
+        let forced = request.forced_plan(feeds);
+        let forced = forced.filter(|plan| plan.tiling.bytes <= request.room);
+        let plan = forced.or_else(|| request.permuted(feeds));
+        let mut plan = plan.unwrap_or_else(|| request.cheapest(feeds));
+        let has_shortcut = !matches!(plan.method.shortcut, Shortcut::None);
+        if plan.rows.len >= MAX_STEP && plan.rows.params == Params::Uniform && !has_shortcut {
             plan.method.shortcut = request.shortcut(&plan);
         }
         plan
@@ -113,23 +118,22 @@ impl Request<'_> {
         })
     }
 
-    /// The way that a test asks for, if the space allows it.
+    /// The plan that a test asks for, if the space allows it.
     #[inline]
-    fn forced_way(&self, feeds: &mut [Feed]) -> Option<Way> {
+    fn forced_plan(&self, feeds: &mut [Feed]) -> Option<Plan> {
         let bits = self.isa.vector_bits();
         let widest = self.code.loops(bits);
         let way = match self.forced? {
             Strategy::JoinedRows | Strategy::Buffered => {
                 self.way(widest, self.dims_to_join(widest))
             }
-            Strategy::ConstantRows => {
-                return self
-                    .constant_row_ways()
-                    .find(|&way| self.rows(way, feeds).is_some());
-            }
+            Strategy::ConstantRows => self
+                .constant_row_ways()
+                .find(|&way| self.rows(way, feeds).is_some())?,
+            Strategy::Permuted => return self.permuted(feeds),
             _ => self.way(widest, 1),
         };
-        Some(way)
+        self.lay_out(way, feeds)
     }
 
     fn cheapest(&self, feeds: &mut [Feed]) -> Plan {
@@ -196,6 +200,59 @@ impl Request<'_> {
         best.cycles = cycles;
         best.plan = Some(plan);
         (cycles <= best.good_enough).then_some(plan)
+    }
+
+    /// The scalar loop's plan with a permuted loop in its place, if that pays or is forced.
+    #[inline]
+    fn permuted(&self, feeds: &mut [Feed]) -> Option<Plan> {
+        let space = self.space;
+        let loops = self.code.loops(self.isa.vector_bits());
+        loops.permuted?;
+        let may_gain =
+            space.lens[0] < loops.step || space.tracks.iter().any(|track| track.strides[0] < 0);
+        if !may_gain || self.streams || space.has_blocks() {
+            return None;
+        }
+        self.lay_out_permuted(loops, feeds)
+    }
+
+    #[inline(never)]
+    fn lay_out_permuted(&self, loops: &'static Loops, feeds: &mut [Feed]) -> Option<Plan> {
+        let space = self.space;
+        let interface = &self.code.interface;
+        // Most spaces fail already here, before the work of tiling.
+        Span::within([space.lens[0], space.lens[1], space.lens[2]], loops.step)?;
+        let rows = Rows {
+            joined: 1,
+            len: space.lens[0],
+            step: 1,
+            params: Params::Varying,
+            dim: (space.rank - 1).min(1),
+            buffers_all: false,
+        };
+        self.fill_feeds(interface, &rows, feeds);
+        let mut plan = self.with_rows(self.way(self.code.loops(0), 1), rows, feeds);
+        plan.method.shortcut = Shortcut::Permuted(loops);
+
+        let tiling = &plan.tiling;
+        let layers = tiling.layer_dim.map_or(1, |dim| space.lens[dim]);
+        let lens = [tiling.chunk, tiling.rows, layers];
+        let strides_of = |link: usize| {
+            let track = &space.tracks[link];
+            let row = tiling.row_stride(&rows, track);
+            let moves = isize::from(row != 0);
+            let strides = match feeds[link] {
+                Feed::Direct => [track.strides[0], row, track.strides[2]],
+                Feed::Columns => [1, moves * tiling.chunk as isize, 0],
+                _ => [0, moves, 0],
+            };
+            strides.map(|stride| stride.wrapping_mul(interface.links[link].bytes.into()))
+        };
+        let span = Span::new(interface, loops, lens, &strides_of)?;
+        let is_long = product(&lens) >= space.elements().min(ELEMENTS_PER_PERMUTED_CALL);
+        let pays = is_long && span.pays(lens, loops.step);
+        let is_wanted = pays || self.forced == Some(Strategy::Permuted);
+        (is_wanted && tiling.bytes <= self.room).then_some(plan)
     }
 
     fn dims_to_join(&self, loops: &Loops) -> usize {

@@ -15,6 +15,7 @@ pub(crate) mod feed;
 pub(crate) mod groups;
 pub(crate) mod load;
 pub(crate) mod map;
+pub(crate) mod permuted;
 pub(crate) mod pieces;
 pub(crate) mod policy;
 pub(crate) mod regions;

@@ -70,12 +70,14 @@ pub(crate) fn may_pay(interface: &Interface, elements: usize) -> bool {
 }
 
 /// What runs in place of the exact loop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Shortcut {
     None,
     Table(Lookup),
     Estimate,
     Shuffle,
+    /// The permuted loop of these, in place of the scalar one.
+    Permuted(&'static Loops),
 }
 
 /// The code that runs a frame.
@@ -94,7 +96,7 @@ impl Method {
         let estimate = self
             .loops
             .estimate
-            .filter(|_| self.shortcut == Shortcut::Estimate);
+            .filter(|_| matches!(self.shortcut, Shortcut::Estimate));
         let interfaces = estimate
             .map(|estimate| estimate.interface)
             .into_iter()

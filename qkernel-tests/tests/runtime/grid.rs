@@ -93,7 +93,7 @@ impl Target {
         let before = Strided::random(random, dtype, shape, false);
         Self {
             expected: before.memory.to_vec(),
-            actual: Memory::new(&before.memory, before.placement),
+            actual: before.copy_of_memory(),
             before,
         }
     }

@@ -21,6 +21,7 @@ mod model;
 mod random_calls;
 mod scenario;
 mod sharing;
+mod short_rows;
 mod shortcuts;
 mod shuffles;
 #[path = "../common/stack.rs"]

@@ -172,6 +172,12 @@ impl Layout {
         layout
     }
 
+    pub fn flip(&mut self, axis: usize) {
+        let reach = self.strides[axis] * (self.shape[axis] as isize - 1);
+        self.offset = self.offset.wrapping_add_signed(reach);
+        self.strides[axis] *= -1;
+    }
+
     /// Permutes, spaces and reverses the axes. Those of an input may also repeat an element.
     pub fn random(random: &mut Random, shape: &[usize], is_input: bool) -> Self {
         let mut order: Vec<usize> = (0..shape.len()).rev().collect();
@@ -242,6 +248,10 @@ impl Strided {
             ..
         } = &self.layout;
         View::from_bytes_strided_dyn(self.dtype, &self.memory, shape, strides, *offset).unwrap()
+    }
+
+    pub fn copy_of_memory(&self) -> Memory {
+        Memory::new(&self.memory, self.placement)
     }
 
     /// The same layout over another buffer.

@@ -1,9 +1,10 @@
 //! Runs the map of a sheet.
 
-use crate::abi::code::Code;
+use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{Frame, Hoisted, Strip};
 use crate::abi::interface::Access;
 use crate::exec::direct::Direct;
+use crate::exec::permuted;
 use crate::exec::runner::ALIGN_FROM_ELEMENTS;
 use crate::exec::scratch::Scratch;
 use crate::isa::Isa;
@@ -140,6 +141,8 @@ pub(super) unsafe fn widen_params(
 /// A sheet, and the loops that were chosen for it.
 struct Work<'a> {
     direct: Direct,
+    /// The loops whose permuted one stands in for the scalar loop of `direct`.
+    permuting: Option<&'static Loops>,
     isa: Isa,
     reaches: &'a [Reach],
 }
@@ -169,9 +172,14 @@ impl<'a> Work<'a> {
         strips: &[Strip],
         reaches: &'a [Reach],
     ) -> Option<Self> {
+        let mut permuting = None;
+        let loops = sheet.choose(code, isa, extent, strips).or_else(|| {
+            permuting = sheet.permuting_loops(code, isa, extent, strips);
+            permuting.and(code.reference())
+        })?;
         let direct = Direct {
             code,
-            loops: sheet.choose(code, isa, extent, strips)?,
+            loops,
             layers: extent.layers,
             rows: extent.rows,
             columns: extent.columns,
@@ -181,6 +189,7 @@ impl<'a> Work<'a> {
         };
         Some(Self {
             direct,
+            permuting,
             isa,
             reaches,
         })
@@ -191,8 +200,26 @@ impl<'a> Work<'a> {
     #[inline(always)]
     unsafe fn run_uniform(&self, strips: &mut [Strip]) {
         let dtype_of = |port: usize| self.reaches[port].dtype;
-        // SAFETY: this function's preconditions are those of the other.
-        unsafe { self.direct.run(strips, &dtype_of) };
+        // SAFETY: this function's preconditions are those of the others.
+        unsafe {
+            match self.permuting {
+                None => self.direct.run(strips, &dtype_of),
+                Some(loops) => {
+                    let Direct {
+                        code,
+                        layers,
+                        rows,
+                        columns,
+                        ..
+                    } = self.direct;
+                    let frame = Frame {
+                        layers,
+                        ..Frame::new(rows, columns, strips)
+                    };
+                    permuted::run(&code.interface, loops, self.direct.loops.uniform, &frame);
+                }
+            }
+        }
     }
 
     /// Lays the params out for the varying loop, and runs it. Gives up, before any output is

@@ -7,6 +7,7 @@ use crate::dtype::DType;
 use crate::isa::Isa;
 use crate::plan::cost::PREFETCHING_FROM_BYTES;
 use crate::plan::direct::{fitting_loops, lies_for_vectors};
+use crate::plan::permuted::Span;
 use crate::plan::shortcut::{prepares_estimate, repays_varying_estimate};
 use crate::plan::width::{self, Traffic};
 
@@ -216,6 +217,22 @@ impl Sheet {
         }
         let scalar = (rows * extent.columns).saturating_mul(code.interface.scalar_cost as usize);
         code.reference().filter(|_| scalar <= SCALAR_INSTRUCTIONS)
+    }
+
+    /// The loops whose permuted one would be better than a planned way, if there are any.
+    #[inline(never)]
+    pub(crate) fn permuting_loops(
+        &self,
+        code: &'static Code,
+        isa: Isa,
+        extent: Extent,
+        strips: &[Strip],
+    ) -> Option<&'static Loops> {
+        let loops = code.loops_within(isa.vector_bits()).next()?;
+        let lens = [extent.columns, extent.rows, extent.layers];
+        let span = Span::new(&code.interface, loops, lens, &|link| strips[link].strides())?;
+        let is_cached = self.elements * code.interface.streamed_bytes < PREFETCHING_FROM_BYTES;
+        (is_cached && span.pays(lens, loops.step)).then_some(loops)
     }
 
     /// The widest instruction set to run, if the rows are so long and plain that no plan would

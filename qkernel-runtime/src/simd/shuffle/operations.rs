@@ -24,6 +24,27 @@ pub trait Shuffle: Blocks {
         unsafe { read(ptr) }
     }
 
+    /// Loads the words of 4 bytes that a mask names whole. The others are unspecified.
+    ///
+    /// # Safety
+    /// Those words must be readable.
+    #[inline(always)]
+    unsafe fn load_words(self, ptr: *const u8, mask: Self::Reg) -> Self::Reg {
+        let mut register = mask;
+        let words = (&raw mut register).cast::<u32>();
+        for index in 0..size_of::<Self::Reg>() / size_of::<u32>() {
+            // SAFETY: the word is within the register, and is read only if the mask names it.
+            unsafe {
+                if words.add(index).read() != 0 {
+                    words
+                        .add(index)
+                        .write(ptr.cast::<u32>().add(index).read_unaligned());
+                }
+            }
+        }
+        register
+    }
+
     /// As `load_masked`, but of one block, which is repeated in each block of the register.
     ///
     /// # Safety

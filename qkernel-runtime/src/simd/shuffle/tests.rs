@@ -84,6 +84,18 @@ fn check_shifting_in<S: Simd>(s: S) {
     assert_eq!(shifted[..S::BYTES], memory[S::BYTES - 16..][..S::BYTES]);
 }
 
+#[inline(always)]
+fn check_loading_words<S: Simd>(s: S) {
+    let memory = distinct_bytes();
+    for len in (4..=S::BYTES).step_by(4) {
+        let mask: [u8; 64] = core::array::from_fn(|byte| if byte < len { u8::MAX } else { 0 });
+        let words = &memory[memory.len() - len..];
+        // SAFETY: the mask fills a register, and names only these words.
+        let loaded = unsafe { s.load_words(words.as_ptr(), s.load(mask.as_ptr())) };
+        assert_eq!(&bytes_of(s, [loaded])[..len], words);
+    }
+}
+
 struct CheckAll;
 
 impl VectorTask for CheckAll {
@@ -99,6 +111,7 @@ impl VectorTask for CheckAll {
         check_pieces::<S, 2>(s);
         check_pieces::<S, 4>(s);
         check_shifting_in(s);
+        check_loading_words(s);
     }
 
     fn run_scalar(self) {}

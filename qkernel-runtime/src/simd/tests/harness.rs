@@ -48,6 +48,13 @@ pub fn registers<S: Lanes, const N: usize>(_: S, block: &Block) -> [S::Reg; N] {
     unsafe { block.as_ptr().cast::<[S::Reg; N]>().read_unaligned() }
 }
 
+/// The first register of each operand.
+#[inline(always)]
+pub fn first_registers<S: Lanes>(s: S, [a, b, c]: &[Block; 3]) -> [S::Reg; 3] {
+    let ([a], [b], [c]) = (registers(s, a), registers(s, b), registers(s, c));
+    [a, b, c]
+}
+
 /// Writes registers to the start of a block, and returns how many bytes they take.
 #[inline(always)]
 pub fn write<S: Lanes, const N: usize>(_: S, registers: [S::Reg; N], block: &mut Block) -> usize {
@@ -137,7 +144,7 @@ macro_rules! check {
         );)*
     }};
     (@map $s:ident, $input:ident, $vector:expr, $($arg:ident)*) => {{
-        let [$([$arg],)* ..] = [0, 1, 2].map(|operand| $crate::simd::tests::harness::registers::<_, 1>($s, &$input[operand]));
+        let [$($arg,)* ..] = $crate::simd::tests::harness::first_registers($s, $input);
         [$vector]
     }};
     (@widen $s:ident, $input:ident, $vector:expr, $($arg:ident)*) => {{

@@ -105,6 +105,12 @@ impl Blocks for Vector256 {
 
 impl Shuffle for Vector256 {
     #[inline(always)]
+    unsafe fn load_words(self, ptr: *const u8, mask: __m256i) -> __m256i {
+        // SAFETY: the caller lends the named words, and `self` proves the instruction.
+        unsafe { _mm256_maskload_epi32(ptr.cast(), mask) }
+    }
+
+    #[inline(always)]
     unsafe fn load_block_masked(self, ptr: *const u8, _mask: __m256i) -> __m256i {
         // SAFETY: the caller lends the whole block, and `self` proves the instruction.
         unsafe { _mm256_broadcastsi128_si256(read(ptr)) }

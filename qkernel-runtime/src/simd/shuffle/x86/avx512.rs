@@ -108,6 +108,12 @@ impl Shuffle for Vector512 {
     const HAS_MASKS: bool = true;
 
     #[inline(always)]
+    unsafe fn load_words(self, ptr: *const u8, mask: __m512i) -> __m512i {
+        // SAFETY: the caller lends the named words, and `self` proves the instructions.
+        unsafe { _mm512_maskz_loadu_epi32(_mm512_movepi32_mask(mask), ptr.cast()) }
+    }
+
+    #[inline(always)]
     unsafe fn load_masked(self, ptr: *const u8, mask: __m512i) -> __m512i {
         // SAFETY: the caller lends the named bytes, and `self` proves the instructions.
         unsafe { _mm512_maskz_loadu_epi8(_mm512_movepi8_mask(mask), ptr.cast()) }

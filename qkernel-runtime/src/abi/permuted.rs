@@ -1,0 +1,236 @@
+//! A light program's loop for steps that span several short rows.
+//!
+//! An input or param that repeats or runs backwards within a step is loaded as it lies, and put in
+//! order in registers. Through a buffer, that would take about as long again as the program does.
+
+use core::cell::Cell;
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+
+use super::frame::{Frame, Hoisted};
+use super::interface::{Access, Interface, STREAMS};
+use super::kinds;
+use super::loops::strips_of;
+use super::parts::{MOST_PARTS, each_part};
+use super::program::Program;
+use super::rows::{read_late, starts_of_layer};
+use super::step::{Known, Step, Varying};
+use crate::simd::{Backend, Simd, WIDEST, unaligned};
+
+/// The most links of a program that has such a loop.
+pub(crate) const MOST_LINKS: usize = 4;
+/// The bytes that a masked load names together, and that a permute moves together.
+pub(crate) const WORD: usize = 4;
+
+/// How each part of one link's step is made from a **window** of adjacent values.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(crate) struct Permute {
+    /// All ones in the window's bytes, which are whole words.
+    pub(crate) mask: [u8; WIDEST],
+    /// The byte of the window that each byte is taken from, with the rest of its word.
+    pub(crate) words: [u8; WIDEST],
+    /// For values narrower than a word, the byte of its block that each is then taken from.
+    pub(crate) bytes: [u8; WIDEST],
+    /// From the step's first value to the window of its first part.
+    pub(crate) first_window: isize,
+    /// From there to the window of each part.
+    pub(crate) windows: [isize; MOST_PARTS],
+}
+
+/// One for each link, initialised for those that are [permuted](is_permuted).
+pub(crate) type Permutes = [MaybeUninit<Permute>; MOST_LINKS];
+
+/// Takes each of a frame's rows as one step.
+///
+/// # Safety
+/// As for a [`Loop`](super::frame::Loop) with one step of columns, except that each permuted link
+/// has readable windows in place of its columns. The frame has no hoisted values, and is not
+/// streamed.
+pub(crate) type PermutedLoop = unsafe fn(&Frame, &Permutes);
+
+/// Whether a program has the loop: an operator on two tensors, or a map of one with a few params.
+pub(super) const fn has_loop(interface: &Interface) -> bool {
+    let links = interface.links;
+    let mut loads = 0;
+    let mut index = 0;
+    while index < links.len() {
+        if links[index].channels > 1 || matches!(links[index].access, Access::Table) {
+            return false;
+        }
+        loads += matches!(links[index].access, Access::Load) as usize;
+        index += 1;
+    }
+    if interface.first(Access::Param).is_none() {
+        return kinds::is_light_operator(interface);
+    }
+    let is_light = interface.cost + interface.hoisted_cost <= kinds::LIGHT;
+    is_light && loads == 1 && links.len() <= MOST_LINKS
+}
+
+/// Whether the loop permutes a link: a param, or an input of a program that has none.
+#[inline]
+pub(crate) const fn is_permuted(interface: &Interface, link: usize) -> bool {
+    link < interface.links.len()
+        && match interface.links[link].access {
+            Access::Param => true,
+            Access::Load => interface.first(Access::Param).is_none(),
+            Access::Table | Access::Store => false,
+        }
+}
+
+/// The bytes of a link's values if it is permuted, and else 0.
+const fn permuted_bytes(interface: &Interface, link: usize) -> usize {
+    match is_permuted(interface, link) {
+        true => interface.links[link].bytes as usize,
+        false => 0,
+    }
+}
+
+/// Runs `$body` for each `$link` of program `P` that is permuted, as a constant.
+macro_rules! each_permuted {
+    ($link:ident => $body:block) => {
+        each_permuted!($link, $body, 0 1 2 3)
+    };
+    ($link:ident, $body:block, $($index:literal)*) => {$(
+        if const { is_permuted(&P::INTERFACE, $index) } {
+            const $link: usize = $index;
+            $body
+        }
+    )*};
+}
+
+/// # Safety
+/// As for a [`PermutedLoop`].
+pub(super) unsafe fn run<B: Backend, P: Program, const LINKS: usize, const HELD: usize>(
+    frame: &Frame,
+    permutes: &Permutes,
+) {
+    // SAFETY: a loop runs only on a CPU that has its instruction set.
+    let simd = unsafe { B::assume() };
+    simd.vectorize_over(
+        permutes,
+        #[inline(always)]
+        // SAFETY: the frame and the permutes are valid for this loop.
+        move |permutes| unsafe { run_steps::<B, P, LINKS, HELD>(B::assume(), frame, permutes) },
+    );
+}
+
+/// The step reads its permuted links and hoisted values from arrays, which stay in registers.
+///
+/// # Safety
+/// As for a [`PermutedLoop`].
+#[inline(always)]
+unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
+    simd: S,
+    frame: &Frame,
+    permutes: &Permutes,
+) {
+    // SAFETY: a loop's frame has a strip for each link.
+    let strips = unsafe { strips_of::<LINKS>(frame) };
+    let mut advances = [0; LINKS];
+    each_part!(link in LINKS => advances[link] = strips[link].row);
+    let mut ordered = MaybeUninit::<[[S::Reg; MOST_PARTS]; MOST_LINKS]>::uninit();
+    let ordered = ordered.as_mut_ptr().cast::<[S::Reg; MOST_PARTS]>();
+    let mut hoisted = MaybeUninit::<[[S::Reg; MOST_PARTS]; HELD]>::uninit();
+    // SAFETY: any bytes make a register.
+    let mut held: [S::Reg; HELD] = unsafe { MaybeUninit::zeroed().assume_init() };
+    let mut at = Step::<S, Varying> {
+        simd,
+        strips,
+        starts: &mut [core::ptr::null_mut(); LINKS],
+        column: 0,
+        held: &mut held,
+        hoisted: Hoisted {
+            ptr: hoisted.as_mut_ptr().cast(),
+            spacing: const { MOST_PARTS * S::BYTES },
+            ..Hoisted::NONE
+        },
+        index: 0,
+        flat_plane: 0,
+        streaming: false,
+        known: Known::Planar,
+        fetches_results: false,
+        sources: const { [None; STREAMS] },
+        in_doubt: Cell::new(false),
+        mode: PhantomData,
+    };
+    let store = const { P::INTERFACE.first_store };
+    let to_last_row = advances[store].wrapping_mul(frame.rows as isize - 1);
+    let mut layer = 0;
+    while layer < read_late(&frame.layers) {
+        let mut starts = starts_of_layer(strips, layer);
+        each_permuted!(LINK => {
+            // SAFETY: the link has a permute.
+            let permute = unsafe { permutes[LINK].assume_init_ref() };
+            starts[LINK] = starts[LINK].wrapping_offset(read_late(&permute.first_window));
+        });
+        // A loop that counted would be unrolled, and then have too few registers.
+        let last_row = starts[store].wrapping_offset(to_last_row);
+        loop {
+            each_permuted!(LINK => {
+                let permute = permutes[LINK].as_ptr();
+                each_part!(part in permuted_bytes(&P::INTERFACE, LINK).div_ceil(P::INTERFACE.unit) => {
+                    let is_narrow = const { permuted_bytes(&P::INTERFACE, LINK) < WORD };
+                    // SAFETY: the link has a permute, this part's window is readable, and the
+                    // array has room for each part.
+                    unsafe {
+                        let register = load(simd, &*permute, starts[LINK], part, is_narrow);
+                        ordered.add(LINK).cast::<S::Reg>().add(part).write(register);
+                    }
+                });
+            });
+            // Preparing takes shorter steps.
+            each_part!(share in shares(&P::INTERFACE) => {
+                at.index = share * const { S::BYTES / P::INTERFACE.prepare_unit() };
+                each_permuted!(LINK => {
+                    let offset = at.index * const { permuted_bytes(&P::INTERFACE, LINK) };
+                    at.starts[LINK] = ordered.wrapping_add(LINK).cast::<u8>().wrapping_add(offset);
+                });
+                P::prepare(simd, &mut at);
+            });
+            at.index = 0;
+            at.starts.copy_from_slice(&starts);
+            each_permuted!(LINK => { at.starts[LINK] = ordered.wrapping_add(LINK).cast() });
+            P::step(simd, &at);
+            if starts[store] == last_row {
+                break;
+            }
+            each_part!(link in LINKS => starts[link] = starts[link].wrapping_offset(advances[link]));
+        }
+        layer += 1;
+    }
+}
+
+/// The steps that it takes to prepare the hoisted values of one.
+const fn shares(interface: &Interface) -> usize {
+    match interface.hoisted.is_empty() {
+        true => 0,
+        false => interface.prepare_unit() / interface.unit,
+    }
+}
+
+/// One part of a link's step, in order.
+///
+/// # Safety
+/// The part's window must be readable, given where the `first` one starts.
+#[inline(always)]
+unsafe fn load<S: Simd>(
+    simd: S,
+    permute: &Permute,
+    first: *const u8,
+    part: usize,
+    is_narrow: bool,
+) -> S::Reg {
+    // SAFETY: each table is as long as any register, and the mask names the window.
+    unsafe {
+        let offset = if part == 0 { 0 } else { permute.windows[part] };
+        let start = first.wrapping_offset(offset);
+        let window = simd.load_words(start, unaligned::read(permute.mask.as_ptr()));
+        let words = simd.permute_words(window, unaligned::read(permute.words.as_ptr()));
+        match is_narrow {
+            true => simd.permute_bytes(words, unaligned::read(permute.bytes.as_ptr())),
+            false => words,
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Runs a frame of short or reversed rows by a program's [permuted loop](crate::abi::permuted).
+
+use core::mem::MaybeUninit;
+
+use crate::abi::code::Loops;
+use crate::abi::frame::{Frame, Loop, Strip};
+use crate::abi::interface::Interface;
+use crate::abi::parts::MOST_PARTS;
+use crate::abi::permuted::{MOST_LINKS, Permute, WORD, is_permuted};
+use crate::plan::permuted::{Distances, Span};
+use crate::simd::{BLOCK, WIDEST};
+
+/// Runs the whole steps by the permuted loop of `loops`, and the rest by the `scalar` loop.
+///
+/// # Safety
+/// The frame is valid for the scalar loop, and the CPU has the instruction set of `loops`.
+#[inline(never)]
+pub(super) unsafe fn run(interface: &Interface, loops: &Loops, scalar: Loop, frame: &Frame) {
+    let mut lens = [frame.columns, frame.rows, frame.layers];
+    let span = Span::new(interface, loops, lens, &|link| frame.strips[link].strides());
+    let (Some(span), Some(permuted)) = (span, loops.permuted) else {
+        // SAFETY: the frame is valid for this loop.
+        return unsafe { scalar(frame) };
+    };
+    let mut permutes = [MaybeUninit::uninit(); MOST_LINKS];
+    for (link, strip) in frame.strips.iter().enumerate() {
+        if is_permuted(interface, link) {
+            let distances = span.distances(strip.strides());
+            let bytes = interface.links[link].bytes.into();
+            permutes[link].write(permute(&distances, bytes, loops.step * interface.unit));
+        }
+    }
+
+    let spare = &mut [frame.strips[0]; MOST_LINKS][..frame.strips.len()];
+    let steps = lens[span.dim] >> span.indices.trailing_zeros();
+    let outer_len = |dim: usize| lens.get(span.dim + dim).copied().unwrap_or(1);
+    for outermost in 0..outer_len(2) {
+        for (own, strip) in spare.iter_mut().zip(frame.strips) {
+            let strides = strip.strides();
+            *own = Strip {
+                row: strides[span.dim].wrapping_mul(span.indices as isize),
+                layer: strides.get(span.dim + 1).copied().unwrap_or(0),
+                ..strip.at_layer(outermost)
+            };
+        }
+        let stepped = Frame {
+            layers: outer_len(1),
+            ..Frame::new(steps, loops.step, spare)
+        };
+        // SAFETY: each row is one step of the frame, in which each link was found to be adjacent
+        // values, or windows of its values alone.
+        unsafe { permuted(&stepped, &permutes) };
+    }
+
+    let done = steps * span.indices;
+    lens[span.dim] -= done;
+    if lens[span.dim] == 0 {
+        return;
+    }
+    for (own, strip) in spare.iter_mut().zip(frame.strips) {
+        let distance = strip.strides()[span.dim].wrapping_mul(done as isize);
+        *own = *strip;
+        own.ptr = strip.ptr.wrapping_offset(distance);
+    }
+    let [columns, rows, layers] = lens;
+    let rest = Frame {
+        layers,
+        ..Frame::new(rows, columns, spare)
+    };
+    // SAFETY: this is the part of the frame that no step took.
+    unsafe { scalar(&rest) };
+}
+
+/// For each bit of a byte's position in a register, all ones in the bytes that have it set.
+static HAS_BIT: [[u8; WIDEST]; WIDEST.ilog2() as usize] = {
+    let mut table = [[0; WIDEST]; WIDEST.ilog2() as usize];
+    let mut entry = 0;
+    while entry < table.len() * WIDEST {
+        let (bit, byte) = (entry / WIDEST, entry % WIDEST);
+        table[bit][byte] = if byte >> bit & 1 == 1 { u8::MAX } else { 0 };
+        entry += 1;
+    }
+    table
+};
+
+/// The permute for values of so many `bytes`.
+///
+/// A block's values come from all of one block of the window, or from at most half of one. So they
+/// lie within the four words from that of the least, which a narrow value is then picked from.
+#[inline(always)]
+fn permute(distances: &Distances, bytes: usize, register_bytes: usize) -> Permute {
+    let value_bits = bytes.ilog2() as usize;
+    let part_bits = (register_bytes.ilog2() as usize - value_bits).min(distances.len());
+    let (within_part, among_parts) = distances.split_at(part_bits);
+
+    let mut within_block = [0_u8; WIDEST];
+    let mut among_blocks = [0_u8; WIDEST];
+    let mut window_start = 0;
+    let mut window_bytes = 1;
+    for (bit, has_bit) in HAS_BIT.iter().enumerate() {
+        let distance = match bit.checked_sub(value_bits) {
+            Some(lane_bit) => within_part.get(lane_bit).copied().unwrap_or(0),
+            None => 1 << bit,
+        };
+        window_start += distance.min(0);
+        window_bytes += distance.unsigned_abs() as u8;
+        // Counted from the window's start, a backward distance is gone where its bit is clear.
+        let backward = if distance < 0 { u8::MAX } else { 0 };
+        let places = match 1 << bit < BLOCK {
+            true => &mut within_block,
+            false => &mut among_blocks,
+        };
+        for (place, has_bit) in places.iter_mut().zip(has_bit) {
+            *place += (has_bit ^ backward) & distance.unsigned_abs() as u8;
+        }
+    }
+
+    let mut permute = Permute {
+        mask: [0; WIDEST],
+        words: [0; WIDEST],
+        bytes: [0; WIDEST],
+        first_window: window_start,
+        windows: [0; _],
+    };
+    for byte in 0..WIDEST {
+        let in_word = among_blocks[byte] % WORD as u8;
+        let in_block = match bytes < WORD {
+            true => (byte % BLOCK) as u8,
+            false => within_block[byte],
+        };
+        permute.mask[byte] = if (byte as u8) < window_bytes {
+            u8::MAX
+        } else {
+            0
+        };
+        permute.words[byte] = among_blocks[byte] - in_word + in_block;
+        permute.bytes[byte] = within_block[byte] + in_word;
+    }
+    for (bit, distance) in among_parts
+        .iter()
+        .take(MOST_PARTS.ilog2() as usize)
+        .enumerate()
+    {
+        for part in 0..1 << bit {
+            permute.windows[(1 << bit) + part] = permute.windows[part] + distance;
+        }
+    }
+    permute
+}

@@ -1,0 +1,126 @@
+//! How one step of a [permuted loop](crate::abi::permuted) spans the inner dimensions of a frame.
+//!
+//! Those have lengths that are powers of two. Each bit of a lane's number then stands for a fixed
+//! distance in each link, and a lane's place is the sum of those for the bits that are set.
+
+use crate::abi::code::Loops;
+use crate::abi::frame::{MAX_STEP, Triple};
+use crate::abi::interface::Interface;
+use crate::abi::permuted::{WORD, is_permuted};
+
+/// The bytes that each bit of a lane's number stands for, and 0 beyond the step's.
+pub(crate) type Distances = [isize; MAX_STEP.ilog2() as usize];
+
+/// Starting a line of steps takes as long as two or three of them.
+const LEAST_STEPS: usize = 4;
+/// Where a step has fewer rows, the loop of half its width takes a row as it lies.
+const LEAST_ROWS: usize = 4;
+
+/// The place of a step within a frame's columns, rows and layers.
+#[derive(Clone, Copy)]
+pub(crate) struct Span {
+    /// The dimension that steps go along. A step has all of those before it.
+    pub(crate) dim: usize,
+    /// Its indices in one step.
+    pub(crate) indices: usize,
+    /// How many bits of a lane's number each dimension takes.
+    bits: Triple<u32>,
+    /// Whether any link runs backwards along a row.
+    is_reversed: bool,
+}
+
+impl Span {
+    /// `None` unless `loops` has a permuted loop that takes a frame of `lens`. `strides_of` gives
+    /// each link's, in bytes.
+    pub(crate) fn new(
+        interface: &Interface,
+        loops: &Loops,
+        lens: Triple<usize>,
+        strides_of: &dyn Fn(usize) -> Triple<isize>,
+    ) -> Option<Self> {
+        loops.permuted?;
+        let mut span = Self::within(lens, loops.step)?;
+        for link in 0..interface.links.len() {
+            let strides = strides_of(link);
+            span.suits(interface, loops, link, strides).then_some(())?;
+            span.is_reversed |= strides[0] < 0;
+        }
+        Some(span)
+    }
+
+    /// `None` unless the frame has a whole step, and its inner dimensions divide that.
+    #[inline]
+    pub(crate) fn within(lens: Triple<usize>, step: usize) -> Option<Self> {
+        let mut span = Self {
+            dim: 0,
+            indices: step,
+            bits: [0; 3],
+            is_reversed: false,
+        };
+        while span.dim + 1 < lens.len() && lens[span.dim] <= span.indices {
+            let len = lens[span.dim];
+            len.is_power_of_two().then_some(())?;
+            span.bits[span.dim] = len.ilog2();
+            span.indices >>= len.ilog2();
+            span.dim += 1;
+        }
+        span.bits[span.dim] = span.indices.ilog2();
+        (lens[span.dim] >= span.indices).then_some(span)
+    }
+
+    /// Whether the loop can take a link. The values of each register must have no gaps between
+    /// them, and unless the link is permuted all must be in order.
+    #[inline]
+    fn suits(
+        &self,
+        interface: &Interface,
+        loops: &Loops,
+        link: usize,
+        strides: Triple<isize>,
+    ) -> bool {
+        let bytes = isize::from(interface.links[link].bytes);
+        let is_permuted = is_permuted(interface, link);
+        let mut bits_left = match is_permuted {
+            true => (loops.step * interface.unit).ilog2() - bytes.ilog2(),
+            false => loops.step.ilog2(),
+        };
+        let mut window = bytes;
+        for (stride, bits) in strides.into_iter().zip(self.bits) {
+            let bits = bits.min(bits_left);
+            bits_left -= bits;
+            if bits == 0 || (is_permuted && stride == 0) {
+                continue;
+            }
+            if stride != window && !(is_permuted && stride == -window) {
+                return false;
+            }
+            window <<= bits;
+        }
+        window >= WORD as isize
+    }
+
+    /// Whether the loop is the best way to run the frame of `lens`.
+    #[inline]
+    pub(crate) fn pays(&self, lens: Triple<usize>, step: usize) -> bool {
+        let has_layers = self.dim + 1 == lens.len();
+        let has_no_rival = self.is_reversed || has_layers || LEAST_ROWS * lens[0] <= step;
+        let len = lens[self.dim];
+        // Scalar code ends each line, and takes about as long for an element as the loop for a step.
+        let left_over = len & (self.indices - 1);
+        has_no_rival && len >= LEAST_STEPS * self.indices && left_over * step <= len
+    }
+
+    /// The distances within a step of a link with these `strides` in bytes.
+    #[inline]
+    pub(crate) fn distances(&self, strides: Triple<isize>) -> Distances {
+        let mut distances = [0; _];
+        let mut bit = 0;
+        for (stride, bits) in strides.into_iter().zip(self.bits) {
+            for power in 0..bits {
+                distances[bit] = stride << power;
+                bit += 1;
+            }
+        }
+        distances
+    }
+}

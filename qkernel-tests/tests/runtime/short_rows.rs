@@ -1,0 +1,124 @@
+//! Light maps whose steps span several rows, with inputs and params that repeat or run backwards.
+//! Those lie against guard pages, which stop a load of anything but their own values.
+
+use qkernel_runtime::__private::{Strategy, forcing};
+use qkernel_runtime::DType::{F32, I8, U8, U16, U32, U64};
+use qkernel_runtime::prelude::*;
+use qkernel_tests::data::Random;
+
+use crate::examples::dequantize_with;
+use crate::grid::{broadcasting_to, indices};
+use crate::memory::{Layout, Placement, Strided};
+use crate::random_calls::for_each_seed;
+
+#[qkernel(input = [u8, u16, u32, u64], clamp = wrap)]
+fn difference(a: Input, b: Input) -> Input {
+    a - b
+}
+
+fn ways() -> Vec<Options<'static>> {
+    let both = |isa| {
+        let options = Options::new().isa(isa);
+        [options, forcing(options, Strategy::Permuted)]
+    };
+    let isas = Isa::available().unwrap();
+    isas.into_iter().flat_map(both).collect()
+}
+
+/// Up to three inner axes, mostly of powers of two, and an outer one of any length.
+fn shape(random: &mut Random) -> Vec<usize> {
+    let mut shape = vec![0];
+    for _ in 0..random.below(4) {
+        shape.push(random.pick(&[2, 2, 3, 4, 4, 8, 16, 32, 64]));
+    }
+    let inner: usize = shape[1..].iter().product();
+    shape[0] = 1 + random.below(1 + 12_000 / inner);
+    shape
+}
+
+fn guarded(random: &mut Random, dtype: DType, layout: Layout) -> Strided {
+    let placement = random.pick(&[Placement::AfterGuard, Placement::BeforeGuard]);
+    Strided::new(dtype, layout, placement, || match dtype {
+        F32 => (random.below(4001) as f32 / 16.0).to_bits().into(),
+        _ => random.bits(),
+    })
+}
+
+fn input(random: &mut Random, dtype: DType, shape: &[usize]) -> Strided {
+    let mut layout = Layout::contiguous(&broadcasting_to(random, shape));
+    for axis in 0..shape.len() {
+        if random.one_in(4) {
+            layout.flip(axis);
+        }
+    }
+    guarded(random, dtype, layout)
+}
+
+fn contiguous(random: &mut Random, dtype: DType, shape: &[usize]) -> Strided {
+    guarded(random, dtype, Layout::contiguous(shape))
+}
+
+#[test]
+fn either_input_may_repeat_or_run_backwards_along_any_axis() {
+    for_each_seed(300, |random| {
+        let dtype = random.pick(&[U8, U16, U32, U64]);
+        let shape = &shape(random);
+        let is_in_place = random.one_in(3);
+        let before = contiguous(random, dtype, shape);
+        let [a, b] = [(); 2].map(|()| input(random, dtype, shape));
+        let first = if is_in_place { &before } else { &a };
+        let expected = |index: Vec<usize>| {
+            let code = first.code(&index).wrapping_sub(b.code(&index));
+            code.to_le_bytes().into_iter().take(dtype.bits() / 8)
+        };
+        let expected: Vec<u8> = indices(shape).flat_map(expected).collect();
+        let b_view = b.view().broadcast(shape).unwrap();
+        for options in &ways() {
+            let mut actual = before.copy_of_memory();
+            let out = before.view_over(&mut actual);
+            match is_in_place {
+                true => difference_with(options, InPlace, b_view, out).unwrap(),
+                false => difference_with(options, a.view(), b_view, out).unwrap(),
+            }
+            assert!(*actual == *expected, "{first:?} - {b:?}, {options:?}");
+        }
+    });
+}
+
+#[test]
+fn short_blocks_along_any_axis_keep_their_own_scales_and_zero_points() {
+    for_each_seed(200, |random| {
+        let dtype = random.pick(&[U8, I8]);
+        let shape = &shape(random);
+        let axis = random.below(shape.len());
+        let size = random.pick(&[1, 2, 4, 8, 64]);
+        let mut param_shape = shape.clone();
+        param_shape[axis] = shape[axis].div_ceil(size);
+        let zero_shape = if random.one_in(2) {
+            &[][..]
+        } else {
+            &param_shape
+        };
+        let codes = contiguous(random, dtype, shape);
+        let scales = contiguous(random, F32, &param_shape);
+        let zero_points = contiguous(random, dtype, zero_shape);
+        let number = |code: u64| match dtype {
+            I8 => f32::from(code as i8),
+            _ => f32::from(code as u8),
+        };
+        let expected = |mut index: Vec<usize>| {
+            let code = number(codes.code(&index));
+            index[axis] /= size;
+            ((code - number(zero_points.code(&index))) * scales.real(&index)).to_le_bytes()
+        };
+        let expected: Vec<u8> = indices(shape).flat_map(expected).collect();
+        let before = contiguous(random, F32, shape);
+        for options in &ways() {
+            let x = Quantized::new(codes.view(), scales.view(), zero_points.view());
+            let mut actual = before.copy_of_memory();
+            let out = before.view_over(&mut actual);
+            dequantize_with(options, x.per_block(axis as isize, size), out).unwrap();
+            assert!(*actual == *expected, "{codes:?}, {scales:?}, {options:?}");
+        }
+    });
+}
