@@ -65,7 +65,12 @@ pub fn dequantize_with<B: Values<Element: Matches<u8>>, O: ValuesMut>(
     bytes: B,
     mut output: O,
 ) -> Result<(), Error> {
-    read(options, format, view(&bytes)?, view_mut(&mut output)?)
+    read(
+        options,
+        format,
+        &mut view(&bytes)?,
+        &mut view_mut(&mut output)?,
+    )
 }
 
 /// Writes `x`, which is `f32`, `f16` or `bf16`, to `bytes`, which is `u8`, as blocks of `format`.
@@ -95,7 +100,7 @@ pub fn quantize_with<X: Values, B: ValuesMut<Element: Matches<u8>>>(
     x: X,
     mut bytes: B,
 ) -> Result<(), Error> {
-    write(options, format, view(&x)?, view_mut(&mut bytes)?)
+    write(options, format, &mut view(&x)?, view_mut(&mut bytes)?)
 }
 
 macro_rules! side {
@@ -112,28 +117,30 @@ macro_rules! side {
 fn read<B: ElementType, O: ElementType>(
     options: &Options,
     format: Format,
-    bytes: View<B>,
-    output: ViewMut<O>,
+    bytes: &mut View<B>,
+    output: &mut ViewMut<O>,
 ) -> Result<(), Error> {
     let mut grid = Grid::new(format, side!(output), side!(bytes))?;
-    let blocks = bytes.reshape(grid.of_blocks(format.block_bytes()))?;
-    let mut output = output.reshape(grid.of_blocks(format.block_len()))?;
+    bytes.reshape_in_place(grid.of_blocks(format.block_bytes()))?;
+    output.reshape_in_place(grid.of_blocks(format.block_len()))?;
     output.keep_lines(0..format.block_len(), format.line_len())?;
     let codes = format.codes();
-    let [mut q, mut before, mut after] = [blocks; 3];
-    q.keep_lines(codes.clone(), format.line_len())?;
-    // As lines of one byte, the others are the same for every column.
+    // The rest of a block lies before its codes or after them, or both.
+    let mut before = *bytes;
+    let mut after = *bytes;
+    // As lines of one byte, those are the same for every column.
     if codes.start > 0 {
         before.keep_lines(0..codes.start, 1)?;
     }
     if codes.end < format.block_bytes() {
         after.keep_lines(codes.end..format.block_bytes(), 1)?;
     }
-    let (q, before, after) = (&q, &before, &after);
+    bytes.keep_lines(codes, format.line_len())?;
+    let (q, before, after) = (&*bytes, &before, &after);
 
     macro_rules! run {
         ($kernel:ident, $($input:expr),*) => {
-            crate::dispatch_with!("gguf::dequantize", [decode::specs::$kernel()], options, $($input,)* &mut output)
+            crate::dispatch_with!("gguf::dequantize", [decode::specs::$kernel()], options, $($input,)* output)
         };
     }
     match format {
@@ -155,15 +162,15 @@ fn read<B: ElementType, O: ElementType>(
 fn write<X: ElementType, B: ElementType>(
     options: &Options,
     format: Format,
-    x: View<X>,
-    bytes: ViewMut<B>,
+    x: &mut View<X>,
+    mut bytes: ViewMut<B>,
 ) -> Result<(), Error> {
     let mut grid = Grid::new(format, side!(x), side!(bytes))?;
-    let mut x = x.reshape(grid.of_blocks(format.block_len()))?;
+    x.reshape_in_place(grid.of_blocks(format.block_len()))?;
     x.keep_lines(0..format.block_len(), format.line_len())?;
-    let blocks = bytes.reshape(grid.of_blocks(format.block_bytes()))?;
+    bytes.reshape_in_place(grid.of_blocks(format.block_bytes()))?;
     let codes = format.codes();
-    let (mut shared, mut q) = blocks.split_at(-1, codes.start)?;
+    let (mut shared, mut q) = bytes.split_at(-1, codes.start)?;
     q.keep_lines(0..codes.len(), format.line_len())?;
     if codes.start > 0 {
         shared.keep_lines(0..codes.start, 1)?;
@@ -179,7 +186,7 @@ fn write<X: ElementType, B: ElementType>(
                 "gguf::quantize",
                 [encode::specs::$kernel()],
                 options,
-                &x,
+                &*x,
                 ($q, &mut shared)
             )
         };

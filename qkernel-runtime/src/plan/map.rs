@@ -250,7 +250,7 @@ impl Request<'_> {
         };
         let span = Span::new(interface, loops, lens, &strides_of)?;
         let is_long = product(&lens) >= space.elements().min(ELEMENTS_PER_PERMUTED_CALL);
-        let pays = is_long && span.pays(lens, loops.step);
+        let pays = is_long && span.pays(lens, loops);
         let is_wanted = pays || self.forced == Some(Strategy::Permuted);
         (is_wanted && tiling.bytes <= self.room).then_some(plan)
     }

@@ -7,14 +7,13 @@ use crate::abi::code::Loops;
 use crate::abi::frame::{MAX_STEP, Triple};
 use crate::abi::interface::Interface;
 use crate::abi::permuted::{WORD, is_permuted};
+use crate::isa::Isa;
 
 /// The bytes that each bit of a lane's number stands for, and 0 beyond the step's.
 pub(crate) type Distances = [isize; MAX_STEP.ilog2() as usize];
 
 /// Starting a line of steps takes as long as two or three of them.
 const LEAST_STEPS: usize = 4;
-/// Where a step has fewer rows, the loop of half its width takes a row as it lies.
-const LEAST_ROWS: usize = 4;
 
 /// The place of a step within a frame's columns, rows and layers.
 #[derive(Clone, Copy)]
@@ -101,13 +100,16 @@ impl Span {
 
     /// Whether the loop is the best way to run the frame of `lens`.
     #[inline]
-    pub(crate) fn pays(&self, lens: Triple<usize>, step: usize) -> bool {
+    pub(crate) fn pays(&self, lens: Triple<usize>, loops: &Loops) -> bool {
         let has_layers = self.dim + 1 == lens.len();
-        let has_no_rival = self.is_reversed || has_layers || LEAST_ROWS * lens[0] <= step;
+        // A loop of 256 bits does better on rows that fill its step.
+        let least_rows = if loops.isa == Isa::Avx512 { 4 } else { 2 };
+        let is_short = least_rows * lens[0] <= loops.step;
+        let has_no_rival = self.is_reversed || has_layers || is_short;
         let len = lens[self.dim];
         // Scalar code ends each line, and takes about as long for an element as the loop for a step.
         let left_over = len & (self.indices - 1);
-        has_no_rival && len >= LEAST_STEPS * self.indices && left_over * step <= len
+        has_no_rival && len >= LEAST_STEPS * self.indices && left_over * loops.step <= len
     }
 
     /// The distances within a step of a link with these `strides` in bytes.

@@ -232,7 +232,7 @@ impl Sheet {
         let lens = [extent.columns, extent.rows, extent.layers];
         let span = Span::new(&code.interface, loops, lens, &|link| strips[link].strides())?;
         let is_cached = self.elements * code.interface.streamed_bytes < PREFETCHING_FROM_BYTES;
-        (is_cached && span.pays(lens, loops.step)).then_some(loops)
+        (is_cached && span.pays(lens, loops)).then_some(loops)
     }
 
     /// The widest instruction set to run, if the rows are so long and plain that no plan would
