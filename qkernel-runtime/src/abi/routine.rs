@@ -243,19 +243,6 @@ impl Port {
 }
 
 impl Routine {
-    /// Whether no tensor that is a slice has to be widened, or split into channels, in a buffer.
-    pub(crate) const fn takes_slices_as_they_lie(&self) -> bool {
-        let mut ports = self.ports;
-        while let [port, rest @ ..] = ports {
-            let is_split = port.width > 1 && !Link::shuffles(port.width as usize);
-            if port.is_staged || (is_split && port.role.is_tensor()) {
-                return false;
-            }
-            ports = rest;
-        }
-        true
-    }
-
     /// The code of each map over the elements.
     pub(crate) fn codes(&self) -> impl Iterator<Item = &'static Code> + use<> {
         self.body.codes()

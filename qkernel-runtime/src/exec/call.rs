@@ -2,7 +2,7 @@
 
 use super::job::Job;
 use super::scratch::{Scratch, bytes_for};
-use super::{grouped, map};
+use super::{flat, grouped, map};
 use crate::abi::code::Code;
 use crate::abi::routine::{Body, Passes, Role};
 use crate::error::Error;
@@ -19,13 +19,19 @@ use crate::tensor::Raw;
 /// Checks the operands against each other, and only then writes the results.
 ///
 /// Each constant that is false leaves code out of the program. Without `THREADS` a map stays on the
-/// calling thread, without `REDUCES` the body is a map, and without `PARAMS` every operand is a plain
-/// tensor.
+/// calling thread, without `REDUCES` the body is a map, without `PARAMS` every operand is a plain
+/// tensor, and without `SHAPES` every operand is a slice or a scalar.
 ///
 /// # Safety
 /// The operands' ports are those of the body's routine, and their arguments have the kinds and dtypes that it
 /// was compiled for. The results are borrowed exclusively, and their elements do not overlap.
-pub(crate) unsafe fn run<const THREADS: bool, const REDUCES: bool, const PARAMS: bool>(
+/// Without `SHAPES`, the routine [takes slices directly](crate::plan::direct::takes_slices_directly).
+pub(crate) unsafe fn run<
+    const THREADS: bool,
+    const REDUCES: bool,
+    const PARAMS: bool,
+    const SHAPES: bool,
+>(
     body: &Body,
     operands: &Operands,
     mover: &'static Mover,
@@ -35,7 +41,7 @@ pub(crate) unsafe fn run<const THREADS: bool, const REDUCES: bool, const PARAMS:
         unsafe {
             match *body {
                 Body::Elementwise(code) => {
-                    run_map::<THREADS, PARAMS>(code, operands, mover, scratch)
+                    run_map::<THREADS, PARAMS, SHAPES>(code, operands, mover, scratch)
                 }
                 Body::Grouped(passes) if REDUCES => run_passes(passes, operands, mover, scratch),
                 Body::Grouped(_) => unreachable!("the kernel is known not to reduce"),
@@ -46,7 +52,7 @@ pub(crate) unsafe fn run<const THREADS: bool, const REDUCES: bool, const PARAMS:
 
 /// # Safety
 /// As for [`run`].
-unsafe fn run_map<const THREADS: bool, const PARAMS: bool>(
+unsafe fn run_map<const THREADS: bool, const PARAMS: bool, const SHAPES: bool>(
     code: &'static Code,
     operands: &Operands,
     mover: &'static Mover,
@@ -58,10 +64,10 @@ unsafe fn run_map<const THREADS: bool, const PARAMS: bool>(
     let mut space = bind::<false, PARAMS>(operands, &shape, tracks)?;
     job.size(&Body::Elementwise(code), operands, &space);
     let run_whole = match THREADS {
-        true => run_in_pieces,
-        false => map::run,
+        true => run_in_pieces::<SHAPES>,
+        false => run_piece::<SHAPES>,
     };
-    if !PARAMS || !space.has_blocks() {
+    if !PARAMS || !SHAPES || !space.has_blocks() {
         // SAFETY: the space is the checked operands'.
         unsafe { run_elementwise(&job, code, &mut space, scratch, run_whole) };
         return Ok(());
@@ -112,7 +118,7 @@ fn for_each_region<const REDUCES: bool>(
 
 /// # Safety
 /// The space's tracks are valid for the code's links, and their blocks have been split. `run_whole`
-/// asks no more than [`map::run`] does.
+/// is valid for the space once that is simplified.
 unsafe fn run_elementwise(
     job: &Job,
     code: &'static Code,
@@ -137,16 +143,38 @@ unsafe fn run_elementwise(
 }
 
 /// # Safety
-/// As for [`map::run`].
-unsafe fn run_in_pieces(job: &Job, code: &'static Code, space: &Space, scratch: &mut Scratch) {
+/// As for [`map::run`], and without `SHAPES` as for [`flat::run`].
+unsafe fn run_piece<const SHAPES: bool>(
+    job: &Job,
+    code: &'static Code,
+    space: &Space,
+    scratch: &mut Scratch,
+) {
+    // SAFETY: this function's preconditions are those of the others.
+    unsafe {
+        match SHAPES {
+            true => map::run(job, code, space, scratch),
+            false => flat::run(job, code, space),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`run_piece`].
+unsafe fn run_in_pieces<const SHAPES: bool>(
+    job: &Job,
+    code: &'static Code,
+    space: &Space,
+    scratch: &mut Scratch,
+) {
     let pieces = (job.pieces > 1).then(|| Pieces::new(space, 0..space.rank, job.pieces));
     // SAFETY: cutting keeps the elements, and pieces share no byte of a result.
     unsafe {
         match pieces.flatten() {
             Some(pieces) => map::for_each_piece(job, space, &pieces, scratch, &|piece, scratch| {
-                map::run(job, code, piece, scratch);
+                run_piece::<SHAPES>(job, code, piece, scratch);
             }),
-            None => map::run(job, code, space, scratch),
+            None => run_piece::<SHAPES>(job, code, space, scratch),
         }
     }
 }

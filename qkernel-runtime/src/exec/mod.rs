@@ -1,15 +1,17 @@
 //! Runs plans: pointers, buffers and threads. Only `sheet` is generic, so the rest is compiled once.
 //!
 //! `sheet` takes a call whose operands lie as rows and columns `direct` to a loop. For the rest,
-//! `call` binds the operands and shares the `job` among threads. A `map` is run tile by tile: `buffer` carries what a loop
-//! cannot use in place, and `runner` calls the loop, or the `table`, `line`, `estimate` or `shuffle` that
-//! stands in for it, on each `part`. `grouped` runs the passes of a kernel that reduces, each of
-//! whose maps is such a map. All working memory is `scratch`.
+//! `call` binds the operands and shares the `job` among threads. Slices are then one `flat` row, and
+//! any other `map` is run tile by tile: `buffer` carries what a loop cannot use in place, and `runner`
+//! calls the loop, or the `table`, `line`, `estimate`, `shuffle` or `permuted` loop that stands in for
+//! it, on each `part`. `grouped` runs the passes of a kernel that reduces, each of whose maps is such
+//! a map. All working memory is `scratch`.
 
 mod buffer;
 pub(crate) mod call;
 mod direct;
 mod estimate;
+mod flat;
 mod grouped;
 mod job;
 mod line;

@@ -87,7 +87,7 @@ static HAS_BIT: [[u8; WIDEST]; WIDEST.ilog2() as usize] = {
 ///
 /// A block's values come from all of one block of the window, or from at most half of one. So they
 /// lie within the four words from that of the least, which a narrow value is then picked from.
-#[inline(always)]
+#[inline(never)]
 fn permute(distances: &Distances, bytes: usize, register_bytes: usize) -> Permute {
     let value_bits = bytes.ilog2() as usize;
     let part_bits = (register_bytes.ilog2() as usize - value_bits).min(distances.len());

@@ -7,8 +7,9 @@ use crate::error::Error;
 use crate::exec::sheet::MOST_ARGUMENTS;
 use crate::moves::Mover;
 use crate::operand::argument::Argument;
-use crate::operand::checks::Known;
+use crate::operand::checks::{Form, Known};
 use crate::options::Options;
+use crate::plan::direct::takes_slices_directly;
 
 /// The part of a kernel that a call can reach. It is computed while compiling, so no other code is generated.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +20,8 @@ pub struct Selection {
     lead: usize,
     /// Whether the types leave one routine, which no dtype or policy of a call can then miss.
     is_settled: bool,
+    /// Whether the operands are slices and scalars, and each routine takes them with no plan.
+    is_flat: bool,
     /// The form of [`Signature::run`] that links no more than the kernel needs.
     run: Run,
     mover: &'static Mover,
@@ -72,7 +75,7 @@ impl Selection {
         selection.is_settled = has_routine && Known::are_all_static(known);
         if selection.is_settled && known.len() <= MOST_ARGUMENTS {
             // The call itself tries a sheet.
-            selection.run = run_for::<false>(selection.signature);
+            selection.run = run_for::<false>(selection.signature, selection.is_flat);
         }
         selection
     }
@@ -84,7 +87,7 @@ impl Selection {
     ) -> Self {
         let mut rows = [None; FEW];
         let mut count = 0;
-        let mut is_flat = Known::are_all_flat(known);
+        let mut is_flat = are_all_flat(signature, known);
         let mut index = 0;
         while index < routines.len() && count <= FEW {
             let combination = signature.combinations[index];
@@ -93,22 +96,25 @@ impl Selection {
                     rows[count] = Some((combination, routines[index]));
                 }
                 count += 1;
-                is_flat &= routines[index][0].takes_slices_as_they_lie();
+                is_flat &= takes_slices_directly(routines[index][0]);
             }
             index += 1;
         }
+        // A scalar may be packed.
+        is_flat &= count <= FEW && !signature.reduces && Known::sizes(known).is_some();
         Self {
             reach: if count <= FEW {
                 Reach::Few(rows)
             } else {
                 Reach::All(routines)
             },
-            run: run_for::<true>(signature),
+            is_flat,
+            run: run_for::<true>(signature, is_flat),
             mover: match Known::sizes(known) {
                 // Terms and totals may be narrower than any operand.
                 _ if signature.reduces => Mover::FOR_ANY_DTYPE,
                 None => Mover::FOR_ANY_DTYPE,
-                Some(_) if is_flat && count <= FEW => Mover::FOR_SLICES,
+                Some(_) if is_flat => Mover::NONE,
                 Some(sizes) => Mover::for_sizes(sizes),
             },
             ..Self::nothing(signature)
@@ -121,8 +127,9 @@ impl Selection {
             reach: Reach::Few([None; FEW]),
             lead: signature.lead(),
             is_settled: false,
+            is_flat: false,
             run: |_, _, _, _, _, _| unreachable!("an empty selection has no routine"),
-            mover: Mover::FOR_SLICES,
+            mover: Mover::NONE,
         }
     }
 
@@ -210,12 +217,28 @@ impl Selection {
     }
 }
 
-const fn run_for<const OPEN: bool>(signature: &Signature) -> Run {
-    match (signature.reduces, signature.has_params()) {
-        (true, _) => Signature::run::<OPEN, true, true>,
-        (false, true) => Signature::run::<OPEN, false, true>,
-        (false, false) => Signature::run::<OPEN, false, false>,
+const fn run_for<const OPEN: bool>(signature: &Signature, is_flat: bool) -> Run {
+    match (signature.reduces, signature.has_params(), is_flat) {
+        (true, ..) => Signature::run::<OPEN, true, true, true>,
+        (false, true, false) => Signature::run::<OPEN, false, true, true>,
+        (false, false, false) => Signature::run::<OPEN, false, false, true>,
+        (false, true, true) => Signature::run::<OPEN, false, true, false>,
+        (false, false, true) => Signature::run::<OPEN, false, false, false>,
     }
+}
+
+/// Whether operands of the `known` types have at most one axis, besides that of their arrays.
+const fn are_all_flat(signature: &Signature, known: &[Known]) -> bool {
+    let mut index = 0;
+    while index < known.len() {
+        match known[index].form {
+            Form::Scalar | Form::Slice => {}
+            Form::Arrays if signature.operands[index].width > 0 => {}
+            Form::Arrays | Form::Shaped => return false,
+        }
+        index += 1;
+    }
+    true
 }
 
 const fn allows(known: Option<DType>, dtype: DType) -> bool {

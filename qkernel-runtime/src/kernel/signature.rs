@@ -156,12 +156,17 @@ impl Signature {
     ///
     /// Each constant that is false leaves some code out of the program. A call that is not `OPEN` has
     /// no options and has tried a sheet itself, so it needs none for threads or sheets. The others
-    /// stand for groups and for params.
+    /// stand for groups, for params, and for operands that are not slices or scalars.
     ///
     /// # Safety
     /// The arguments have the dtypes of the routine's combination, and the results are borrowed
-    /// exclusively.
-    pub(crate) unsafe fn run<const OPEN: bool, const REDUCES: bool, const PARAMS: bool>(
+    /// exclusively. Without `SHAPES`, the routine takes those slices directly.
+    pub(crate) unsafe fn run<
+        const OPEN: bool,
+        const REDUCES: bool,
+        const PARAMS: bool,
+        const SHAPES: bool,
+    >(
         &self,
         routine: &Routine,
         options: &Options,
@@ -191,7 +196,7 @@ impl Signature {
             self.check_group(fixed, chosen, &operands)?;
         }
         // SAFETY: the ports are the routine's, which was compiled for the arguments' dtypes.
-        unsafe { exec::call::run::<OPEN, REDUCES, PARAMS>(&routine.body, &operands, mover) }
+        unsafe { exec::call::run::<OPEN, REDUCES, PARAMS, SHAPES>(&routine.body, &operands, mover) }
     }
 
     /// The operand that gives a call its shape: the first result with a value for each element, or

@@ -190,7 +190,7 @@ impl Trial {
         // SAFETY: the operands have the dtypes of the routine's combination, and the results are
         // this function's own tensors.
         unsafe {
-            let run = Signature::run::<true, true, true>;
+            let run = Signature::run::<true, true, true, true>;
             run(
                 self.signature,
                 routine,

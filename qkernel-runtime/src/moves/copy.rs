@@ -31,40 +31,6 @@ pub(crate) unsafe fn copy(isa: Isa, bytes: usize, from: *const u8, to: *mut u8, 
 /// # Safety
 /// As for [`copy`].
 pub(super) unsafe fn copy_with(kit: &Kit, isa: Isa, bytes: usize, ends: Ends, axes: &mut [Axis]) {
-    // SAFETY: this function's preconditions are those of the other.
-    unsafe { copy_by(copy_volumes, kit, isa, bytes, ends, axes) }
-}
-
-/// As [`copy`], but it links no kernel that shuffles, and so is quick only on adjacent elements.
-///
-/// # Safety
-/// As for [`copy`].
-pub(super) unsafe fn copy_rows(kit: &Kit, isa: Isa, bytes: usize, ends: Ends, axes: &mut [Axis]) {
-    // SAFETY: this function's preconditions are those of the other.
-    unsafe { copy_by(copy_planes, kit, isa, bytes, ends, axes) }
-}
-
-/// # Safety
-/// As for [`copy_volumes`].
-unsafe fn copy_planes(_: &Kit, start: Ends, unit: usize, mut axes: &mut [Axis], widest: usize) {
-    let plane = [take(&mut axes), take(&mut axes)];
-    // SAFETY: each plane is the caller's elements at one position of the other axes.
-    walk(axes, Offsets::default(), &mut |offsets| unsafe {
-        rows::copy_in_order(start.offset(offsets.from, offsets.to), unit, plane, widest);
-    });
-}
-
-/// # Safety
-/// As for [`copy`]. The first argument asks no more than [`copy_volumes`].
-#[inline(always)]
-unsafe fn copy_by(
-    copy_volumes: unsafe fn(&Kit, Ends, usize, &mut [Axis], usize),
-    kit: &Kit,
-    isa: Isa,
-    bytes: usize,
-    ends: Ends,
-    axes: &mut [Axis],
-) {
     let widest = widest(isa);
     let (origin, mut axes) = simplify(axes, bytes);
     let mut unit = bytes;

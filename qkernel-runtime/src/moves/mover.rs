@@ -1,7 +1,7 @@
 //! The moves of a call, behind pointers, so that a program links only those that its dtypes need.
 
 use super::axis::Axis;
-use super::copy::{copy_rows, copy_with};
+use super::copy::copy_with;
 use super::kit::Kit;
 use super::packed::{pack, unpack};
 use super::volume::Ends;
@@ -28,10 +28,10 @@ impl Mover {
         widen,
     };
 
-    /// For slices and scalars that are neither packed nor widened. Only their ends are copied.
-    pub(crate) const FOR_SLICES: &Self = &Self {
+    /// For a call that moves nothing.
+    pub(crate) const NONE: &Self = &Self {
         kit: Kit::new(0),
-        copy: copy_rows,
+        copy: |_, _, _, _, _| unreachable!("the call's types rule out buffers"),
         unpack: |_, dtype, _, _, _, _| is_ruled_out(dtype),
         pack: |_, dtype, _, _, _, _| is_ruled_out(dtype),
         widen: |_, dtype, _, _, _| is_ruled_out(dtype),
@@ -54,13 +54,13 @@ impl Mover {
         let has_narrow = sizes & (1 | 2) != 0;
         let widening = match has_narrow {
             true => Self::FOR_ANY_DTYPE,
-            false => Self::FOR_SLICES,
+            false => Self::NONE,
         };
         Self {
             kit: Kit::new(sizes),
             copy: copy_with,
             widen: widening.widen,
-            ..*Self::FOR_SLICES
+            ..*Self::NONE
         }
     }
 

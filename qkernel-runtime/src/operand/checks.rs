@@ -31,6 +31,8 @@ pub enum Form {
     Scalar,
     /// Adjacent values, with scalar params if it has any.
     Slice,
+    /// The same, of arrays. Those are a second axis, unless the kernel declares them.
+    Arrays,
     /// Any.
     Shaped,
 }
@@ -51,7 +53,7 @@ pub struct Known {
     pub(crate) element: Option<DType>,
     /// `None` if the operand is not quantised.
     pub(crate) scale: Option<Option<DType>>,
-    form: Form,
+    pub(crate) form: Form,
 }
 
 impl Known {
@@ -81,17 +83,6 @@ impl Known {
             operands = rest;
         }
         sizes
-    }
-
-    /// Whether the operands are only slices and scalars.
-    pub(crate) const fn are_all_flat(mut operands: &[Self]) -> bool {
-        while let [first, rest @ ..] = operands {
-            if matches!(first.form, Form::Shaped) {
-                return false;
-            }
-            operands = rest;
-        }
-        true
     }
 
     /// Whether no operand has a dtype that is only known at run time.

@@ -137,10 +137,10 @@ readable! {
     Slice: <T: Unpacked> Vec<T>, |elements| slice(elements);
     Slice: <T: Unpacked> &Box<[T]>, |elements| slice(elements);
     Slice: <T: Unpacked> Box<[T]>, |elements| slice(elements);
-    Slice: <T: Unpacked, N> &[[T; N]], |items| slice_of_arrays(items);
-    Slice: <T: Unpacked, N, M> &[[T; N]; M], |items| slice_of_arrays(*items);
-    Slice: <T: Unpacked, N> &Vec<[T; N]>, |items| slice_of_arrays(items);
-    Slice: <T: Unpacked, N> &Box<[[T; N]]>, |items| slice_of_arrays(items);
+    Arrays: <T: Unpacked, N> &[[T; N]], |items| slice_of_arrays(items);
+    Arrays: <T: Unpacked, N, M> &[[T; N]; M], |items| slice_of_arrays(*items);
+    Arrays: <T: Unpacked, N> &Vec<[T; N]>, |items| slice_of_arrays(items);
+    Arrays: <T: Unpacked, N> &Box<[[T; N]]>, |items| slice_of_arrays(items);
     Shaped: <T: ElementType> &Tensor<T>, |tensor| tensor.raw();
     Shaped: <T: ElementType> Tensor<T>, |tensor| tensor.raw();
     Shaped: <T: ElementType> &View<'_, T>, |view| view.raw();
@@ -196,11 +196,11 @@ writable! {
     Slice: <T: Unpacked> &mut Box<[T]>, |elements| Ok(slice_mut(elements));
     Slice: <T: Unpacked> &mut [MaybeUninit<T>],
         |spare| Ok(flat(spare.as_mut_ptr().cast(), spare.len(), T::DTYPE, true));
-    Slice: <T: Unpacked, N> &mut [[T; N]], |items| Ok(slice_of_arrays_mut(items));
-    Slice: <T: Unpacked, N, M> &mut [[T; N]; M], |items| Ok(slice_of_arrays_mut(*items));
-    Slice: <T: Unpacked, N> &mut Vec<[T; N]>, |items| Ok(slice_of_arrays_mut(items));
-    Slice: <T: Unpacked, N> &mut Box<[[T; N]]>, |items| Ok(slice_of_arrays_mut(items));
-    Slice: <T: Unpacked, N> &mut [MaybeUninit<[T; N]>],
+    Arrays: <T: Unpacked, N> &mut [[T; N]], |items| Ok(slice_of_arrays_mut(items));
+    Arrays: <T: Unpacked, N, M> &mut [[T; N]; M], |items| Ok(slice_of_arrays_mut(*items));
+    Arrays: <T: Unpacked, N> &mut Vec<[T; N]>, |items| Ok(slice_of_arrays_mut(items));
+    Arrays: <T: Unpacked, N> &mut Box<[[T; N]]>, |items| Ok(slice_of_arrays_mut(items));
+    Arrays: <T: Unpacked, N> &mut [MaybeUninit<[T; N]>],
         |spare| Ok(arrays::<T, N>(spare.as_mut_ptr().cast(), spare.len(), true));
     Shaped: <T: ElementType> &mut Tensor<T>, |tensor| tensor.raw_mut();
     Shaped: <T: ElementType> &mut ViewMut<'_, T>, |view| view.raw_mut();

@@ -4,6 +4,7 @@ use super::cost;
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::Strip;
 use crate::abi::interface::{Access, Interface, Link};
+use crate::abi::routine::{Body, Routine};
 use crate::isa::Isa;
 
 /// More links than these are rare, and would only make every call's frame larger.
@@ -16,6 +17,10 @@ pub(crate) const PREPARED_STEP: usize = 16;
 pub(crate) const MOST_CONSTANT_PARAMS: usize = 4;
 /// Scalar code of fewer instructions is done before a vector loop has set itself up.
 const FEW_INSTRUCTIONS: usize = 60;
+/// The routines for other policies may have so many more ports.
+const POLICY_PORTS: usize = 3;
+/// Beyond this scalar cost, a row that is shorter than any step is better padded in buffers.
+const MOST_UNPADDED_COST: u32 = 256;
 
 /// Whether a uniform vector loop can take a strip.
 #[inline]
@@ -59,6 +64,23 @@ pub(crate) fn prepares_rows(
     moving > 0 && constant <= MOST_CONSTANT_PARAMS && interface.gains_by_preparing(|_| false)
 }
 
+/// Whether a routine can run on slices with no buffer, and so with no plan.
+pub(crate) const fn takes_slices_directly(routine: &Routine) -> bool {
+    let Body::Elementwise(code) = routine.body else {
+        return false;
+    };
+    let mut ports = routine.ports;
+    while let [port, rest @ ..] = ports {
+        let is_split = port.width > 1 && !Link::shuffles(port.width as usize);
+        if port.is_staged || (is_split && port.role.is_tensor()) {
+            return false;
+        }
+        ports = rest;
+    }
+    routine.ports.len() + POLICY_PORTS <= MOST_LINKS
+        && code.interface.scalar_cost <= MOST_UNPADDED_COST
+}
+
 /// The widest loops within `isa` whose step fits the columns, unless scalar code would be sooner done.
 #[inline(always)]
 pub(crate) fn fitting_loops(
@@ -79,4 +101,27 @@ pub(crate) fn fitting_loops(
         }
     }
     code.loops(0)
+}
+
+/// The code and its loops for one row of strips that lie as vector loops need.
+#[inline]
+pub(crate) fn code_for_one_row(
+    code: &'static Code,
+    isa: Isa,
+    strips: &[Strip],
+    columns: usize,
+    rereads: bool,
+) -> (&'static Code, &'static Loops) {
+    // Only the usual code has the scalar loop that may end a row in place.
+    let for_constant_rows = code.for_constant_rows.filter(|other| {
+        let mut links = strips.iter().zip(other.interface.links);
+        !rereads && links.all(|(strip, &link)| lies_for_vectors(strip, link))
+    });
+    for code in for_constant_rows.into_iter().chain([code]) {
+        let widest = code.loops_within(isa.vector_bits()).next();
+        if let Some(loops) = widest.filter(|loops| loops.step <= columns) {
+            return (code, loops);
+        }
+    }
+    (code, fitting_loops(code, isa, 1, columns))
 }

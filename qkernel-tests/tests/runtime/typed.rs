@@ -121,9 +121,9 @@ fn tint(pixel: [u8; 3], offset: u8) -> [u8; 3] {
 }
 
 #[test]
-fn slices_and_scalars_need_only_the_plainest_moves() {
+fn slices_and_scalars_need_no_plan() {
     let mut random = Random(3);
-    for len in LENS.into_iter().chain([1000, 5003]) {
+    for len in LENS.into_iter().chain([1000, 5003, 300_007]) {
         let mut pixel = || [(); 3].map(|()| random.below(256) as u8);
         let pixels: Vec<[u8; 3]> = (0..len).map(|_| pixel()).collect();
         let tinted = |&[r, g, b]: &[u8; 3]| [b.saturating_add(9), r, g.saturating_sub(9)];
@@ -141,4 +141,52 @@ fn slices_and_scalars_need_only_the_plainest_moves() {
             assert_eq!(out, reals, "{options:?}");
         }
     }
+}
+
+#[test]
+fn a_slice_may_be_large_or_one_value_or_changed_in_place() {
+    let mut random = Random(4);
+    for len in LENS.into_iter().chain([4099, 2_200_003]) {
+        let a: Vec<f32> = (0..=len).map(|_| random.below(1000) as f32).collect();
+        // Its second element is not aligned as the first is.
+        let b = &a[1..];
+        let a = &a[..len];
+        let differences: Vec<f32> = a.iter().zip(b).map(|(a, b)| a - b).collect();
+        let from_one: Vec<f32> = b.iter().map(|b| a[0] - b).collect();
+        for options in &ways(&mut random) {
+            let mut whole = vec![f32::NAN; len + 2];
+            let out = &mut whole[1..=len];
+            difference_with(options, a, b, &mut *out).unwrap();
+            assert!(*out == *differences, "{len}, {options:?}");
+            difference_with(options, &a[..1], b, &mut *out).unwrap();
+            assert!(*out == *from_one, "{len}, {options:?}");
+            out.copy_from_slice(a);
+            difference_with(options, InPlace, b, &mut *out).unwrap();
+            assert!(*out == *differences, "{len}, {options:?}");
+            assert!(whole[0].is_nan() && whole[len + 1].is_nan());
+        }
+    }
+}
+
+#[test]
+fn arrays_that_a_kernel_does_not_declare_are_a_second_axis() {
+    let pixels: Vec<[f32; 3]> = (0..500).map(|at| [at as f32; 3]).collect();
+    let expected: Vec<_> = pixels
+        .iter()
+        .map(|[v, ..]| [v - 1.0, v - 2.0, v - 4.0])
+        .collect();
+    let mut out = vec![[0.0; 3]; pixels.len()];
+    difference(&pixels, &[1.0_f32, 2.0, 4.0], &mut out).unwrap();
+    assert_eq!(out, expected);
+}
+
+#[test]
+fn a_packed_scalar_is_unpacked() {
+    #[qkernel]
+    fn shifted(x: i8, shift: i4) -> i8 {
+        x + shift
+    }
+    let mut out = [0_i8; 100];
+    shifted(&[10_i8; 100], i4::new(-3).unwrap(), &mut out).unwrap();
+    assert_eq!(out, [7; 100]);
 }
