@@ -109,8 +109,8 @@ impl Code {
         self
     }
 
-    /// Adds the permuted loops of `P`, the exact program, if it is light enough to have them. Masked
-    /// loads take registers of 256 bits or more.
+    /// Adds the permuted loops of `P`, the exact program, if it is light enough to have them. Only
+    /// AVX2 and AVX-512 have the masked loads that they need.
     pub const fn with_permuted_loops<P: Program, const LINKS: usize, const HELD: usize>(
         mut self,
     ) -> Self {

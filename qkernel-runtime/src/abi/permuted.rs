@@ -18,7 +18,7 @@ use super::step::{Known, Step, Varying};
 use crate::simd::{Backend, Simd, WIDEST, unaligned};
 
 /// The most links of a program that has such a loop.
-pub(crate) const MOST_LINKS: usize = 4;
+pub(crate) const PERMUTED_LOOP_LINKS: usize = 4;
 /// The bytes that a masked load names together, and that a permute moves together.
 pub(crate) const WORD: usize = 4;
 
@@ -39,7 +39,7 @@ pub(crate) struct Permute {
 }
 
 /// One for each link, initialised for those that are [permuted](is_permuted).
-pub(crate) type Permutes = [MaybeUninit<Permute>; MOST_LINKS];
+pub(crate) type Permutes = [MaybeUninit<Permute>; PERMUTED_LOOP_LINKS];
 
 /// Takes each of a frame's rows as one step.
 ///
@@ -49,7 +49,8 @@ pub(crate) type Permutes = [MaybeUninit<Permute>; MOST_LINKS];
 /// streamed.
 pub(crate) type PermutedLoop = unsafe fn(&Frame, &Permutes);
 
-/// Whether a program has the loop: an operator on two tensors, or a map of one with a few params.
+/// Whether a program has the loop: a light operator on two tensors, or a light map of one tensor
+/// with a param or two.
 pub(super) const fn has_loop(interface: &Interface) -> bool {
     let links = interface.links;
     let mut loads = 0;
@@ -65,7 +66,7 @@ pub(super) const fn has_loop(interface: &Interface) -> bool {
         return kinds::is_light_operator(interface);
     }
     let is_light = interface.cost + interface.hoisted_cost <= kinds::LIGHT;
-    is_light && loads == 1 && links.len() <= MOST_LINKS
+    is_light && loads == 1 && links.len() <= PERMUTED_LOOP_LINKS
 }
 
 /// Whether the loop permutes a link: a param, or an input of a program that has none.
@@ -126,11 +127,13 @@ unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
     frame: &Frame,
     permutes: &Permutes,
 ) {
+    // Nothing has to be held, since params vary and there is no table.
+    const { assert!(!P::HAS_LEAD && P::INTERFACE.hoisted.len() <= HELD) };
     // SAFETY: a loop's frame has a strip for each link.
     let strips = unsafe { strips_of::<LINKS>(frame) };
     let mut advances = [0; LINKS];
     each_part!(link in LINKS => advances[link] = strips[link].row);
-    let mut ordered = MaybeUninit::<[[S::Reg; MOST_PARTS]; MOST_LINKS]>::uninit();
+    let mut ordered = MaybeUninit::<[[S::Reg; MOST_PARTS]; PERMUTED_LOOP_LINKS]>::uninit();
     let ordered = ordered.as_mut_ptr().cast::<[S::Reg; MOST_PARTS]>();
     let mut hoisted = MaybeUninit::<[[S::Reg; MOST_PARTS]; HELD]>::uninit();
     // SAFETY: any bytes make a register.
@@ -168,27 +171,12 @@ unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
         // A loop that counted would be unrolled, and then have too few registers.
         let last_row = starts[store].wrapping_offset(to_last_row);
         loop {
-            each_permuted!(LINK => {
-                let permute = permutes[LINK].as_ptr();
-                each_part!(part in permuted_bytes(&P::INTERFACE, LINK).div_ceil(P::INTERFACE.unit) => {
-                    let is_narrow = const { permuted_bytes(&P::INTERFACE, LINK) < WORD };
-                    // SAFETY: the link has a permute, this part's window is readable, and the
-                    // array has room for each part.
-                    unsafe {
-                        let register = load(simd, &*permute, starts[LINK], part, is_narrow);
-                        ordered.add(LINK).cast::<S::Reg>().add(part).write(register);
-                    }
-                });
-            });
-            // Preparing takes shorter steps.
-            each_part!(share in shares(&P::INTERFACE) => {
-                at.index = share * const { S::BYTES / P::INTERFACE.prepare_unit() };
-                each_permuted!(LINK => {
-                    let offset = at.index * const { permuted_bytes(&P::INTERFACE, LINK) };
-                    at.starts[LINK] = ordered.wrapping_add(LINK).cast::<u8>().wrapping_add(offset);
-                });
-                P::prepare(simd, &mut at);
-            });
+            // SAFETY: each permuted link has a permute and readable windows, and room in the array.
+            // Every param is permuted.
+            unsafe {
+                put_in_order::<S, P>(simd, permutes, &starts, ordered);
+                prepare::<S, P>(&mut at, ordered);
+            }
             at.index = 0;
             at.starts.copy_from_slice(&starts);
             each_permuted!(LINK => { at.starts[LINK] = ordered.wrapping_add(LINK).cast() });
@@ -200,6 +188,49 @@ unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
         }
         layer += 1;
     }
+}
+
+/// Loads a step of each permuted link, given where its first window starts.
+///
+/// # Safety
+/// Those links have permutes and readable windows, and `ordered` has room for each link.
+#[inline(always)]
+unsafe fn put_in_order<S: Simd, P: Program>(
+    simd: S,
+    permutes: &Permutes,
+    starts: &[*mut u8],
+    ordered: *mut [S::Reg; MOST_PARTS],
+) {
+    each_permuted!(LINK => {
+        let is_narrow = const { permuted_bytes(&P::INTERFACE, LINK) < WORD };
+        each_part!(part in permuted_bytes(&P::INTERFACE, LINK).div_ceil(P::INTERFACE.unit) => {
+            // SAFETY: the link is permuted, and a step has this part.
+            unsafe {
+                let permute = permutes[LINK].assume_init_ref();
+                let register = load(simd, permute, starts[LINK], part, is_narrow);
+                ordered.add(LINK).cast::<S::Reg>().add(part).write(register);
+            }
+        });
+    });
+}
+
+/// Computes a step's hoisted values from its params, in the shorter steps of preparing.
+///
+/// # Safety
+/// `ordered` holds the step's params, and `at` has room for its hoisted values.
+#[inline(always)]
+unsafe fn prepare<S: Simd, P: Program>(
+    at: &mut Step<'_, S, Varying>,
+    ordered: *mut [S::Reg; MOST_PARTS],
+) {
+    each_part!(share in shares(&P::INTERFACE) => {
+        at.index = share * const { S::BYTES / P::INTERFACE.prepare_unit() };
+        each_permuted!(LINK => {
+            let offset = at.index * const { permuted_bytes(&P::INTERFACE, LINK) };
+            at.starts[LINK] = ordered.wrapping_add(LINK).cast::<u8>().wrapping_add(offset);
+        });
+        P::prepare(at.simd, at);
+    });
 }
 
 /// The steps that it takes to prepare the hoisted values of one.

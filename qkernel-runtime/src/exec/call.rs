@@ -25,7 +25,7 @@ use crate::tensor::Raw;
 /// # Safety
 /// The operands' ports are those of the body's routine, and their arguments have the kinds and dtypes that it
 /// was compiled for. The results are borrowed exclusively, and their elements do not overlap.
-/// Without `SHAPES`, the routine [takes slices directly](crate::plan::direct::takes_slices_directly).
+/// Without `SHAPES`, none is packed, staged, or an array that loops cannot interleave.
 pub(crate) unsafe fn run<
     const THREADS: bool,
     const REDUCES: bool,

@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 
+use super::permuted;
 use super::runner::{ALIGN_FROM_ELEMENTS, run_once};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{Frame, Strip, turn};
@@ -86,6 +87,17 @@ impl Direct {
     pub(super) unsafe fn run_varying(&self, frame: &Frame) {
         // SAFETY: the method is that loop.
         unsafe { run_frame(&self.exact_method(), Params::Varying, frame) };
+    }
+
+    /// Runs the permuted loop of `loops`, in place of the chosen one, which is scalar.
+    ///
+    /// # Safety
+    /// The strips are valid for the scalar loop, and the CPU has the instruction set of `loops`.
+    #[inline(always)]
+    pub(super) unsafe fn run_permuted(&self, loops: &Loops, strips: &[Strip]) {
+        let frame = self.frame(self.rows, self.columns, strips);
+        // SAFETY: this function's preconditions are those of the other.
+        unsafe { permuted::run(&self.code.interface, loops, self.loops.uniform, &frame) };
     }
 
     /// Runs the last `count` columns in whole steps of ever narrower loops.

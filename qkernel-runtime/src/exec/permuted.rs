@@ -6,7 +6,7 @@ use crate::abi::code::Loops;
 use crate::abi::frame::{Frame, Loop, Strip};
 use crate::abi::interface::Interface;
 use crate::abi::parts::MOST_PARTS;
-use crate::abi::permuted::{MOST_LINKS, Permute, WORD, is_permuted};
+use crate::abi::permuted::{PERMUTED_LOOP_LINKS, Permute, WORD, is_permuted};
 use crate::plan::permuted::{Distances, Span};
 use crate::simd::{BLOCK, WIDEST};
 
@@ -22,7 +22,7 @@ pub(super) unsafe fn run(interface: &Interface, loops: &Loops, scalar: Loop, fra
         // SAFETY: the frame is valid for this loop.
         return unsafe { scalar(frame) };
     };
-    let mut permutes = [MaybeUninit::uninit(); MOST_LINKS];
+    let mut permutes = [MaybeUninit::uninit(); PERMUTED_LOOP_LINKS];
     for (link, strip) in frame.strips.iter().enumerate() {
         if is_permuted(interface, link) {
             let distances = span.distances(strip.strides());
@@ -31,7 +31,7 @@ pub(super) unsafe fn run(interface: &Interface, loops: &Loops, scalar: Loop, fra
         }
     }
 
-    let spare = &mut [frame.strips[0]; MOST_LINKS][..frame.strips.len()];
+    let spare = &mut [frame.strips[0]; PERMUTED_LOOP_LINKS][..frame.strips.len()];
     let steps = lens[span.dim] >> span.indices.trailing_zeros();
     let outer_len = |dim: usize| lens.get(span.dim + dim).copied().unwrap_or(1);
     for outermost in 0..outer_len(2) {
@@ -77,7 +77,7 @@ static HAS_BIT: [[u8; WIDEST]; WIDEST.ilog2() as usize] = {
     let mut entry = 0;
     while entry < table.len() * WIDEST {
         let (bit, byte) = (entry / WIDEST, entry % WIDEST);
-        table[bit][byte] = if byte >> bit & 1 == 1 { u8::MAX } else { 0 };
+        table[bit][byte] = all_ones_if(byte >> bit & 1 == 1);
         entry += 1;
     }
     table
@@ -104,8 +104,8 @@ fn permute(distances: &Distances, bytes: usize, register_bytes: usize) -> Permut
         };
         window_start += distance.min(0);
         window_bytes += distance.unsigned_abs() as u8;
-        // Counted from the window's start, a backward distance is gone where its bit is clear.
-        let backward = if distance < 0 { u8::MAX } else { 0 };
+        // From the window's start, a backward distance counts where its bit is clear.
+        let backward = all_ones_if(distance < 0);
         let places = match 1 << bit < BLOCK {
             true => &mut within_block,
             false => &mut among_blocks,
@@ -120,7 +120,7 @@ fn permute(distances: &Distances, bytes: usize, register_bytes: usize) -> Permut
         words: [0; WIDEST],
         bytes: [0; WIDEST],
         first_window: window_start,
-        windows: [0; _],
+        windows: windows(among_parts),
     };
     for byte in 0..WIDEST {
         let in_word = among_blocks[byte] % WORD as u8;
@@ -128,22 +128,24 @@ fn permute(distances: &Distances, bytes: usize, register_bytes: usize) -> Permut
             true => (byte % BLOCK) as u8,
             false => within_block[byte],
         };
-        permute.mask[byte] = if (byte as u8) < window_bytes {
-            u8::MAX
-        } else {
-            0
-        };
+        permute.mask[byte] = all_ones_if((byte as u8) < window_bytes);
         permute.words[byte] = among_blocks[byte] - in_word + in_block;
         permute.bytes[byte] = within_block[byte] + in_word;
     }
-    for (bit, distance) in among_parts
-        .iter()
-        .take(MOST_PARTS.ilog2() as usize)
-        .enumerate()
-    {
+    permute
+}
+
+/// Each part's distance from the first, given that of each bit of its number.
+fn windows(distances: &[isize]) -> [isize; MOST_PARTS] {
+    let mut windows = [0; MOST_PARTS];
+    for (bit, distance) in (0..MOST_PARTS.ilog2()).zip(distances) {
         for part in 0..1 << bit {
-            permute.windows[(1 << bit) + part] = permute.windows[part] + distance;
+            windows[(1 << bit) + part] = windows[part] + distance;
         }
     }
-    permute
+    windows
+}
+
+const fn all_ones_if(condition: bool) -> u8 {
+    if condition { u8::MAX } else { 0 }
 }

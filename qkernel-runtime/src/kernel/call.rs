@@ -100,8 +100,8 @@ impl Selection {
             }
             index += 1;
         }
-        // A scalar may be packed.
-        is_flat &= count <= FEW && !signature.reduces && Known::sizes(known).is_some();
+        let may_be_packed = Known::sizes(known).is_none();
+        is_flat &= count <= FEW && !signature.reduces && !may_be_packed;
         Self {
             reach: if count <= FEW {
                 Reach::Few(rows)

@@ -160,7 +160,7 @@ impl Signature {
     ///
     /// # Safety
     /// The arguments have the dtypes of the routine's combination, and the results are borrowed
-    /// exclusively. Without `SHAPES`, the routine takes those slices directly.
+    /// exclusively. `SHAPES` is true unless they are as [`exec::call::run`] asks without it.
     pub(crate) unsafe fn run<
         const OPEN: bool,
         const REDUCES: bool,

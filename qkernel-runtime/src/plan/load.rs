@@ -48,7 +48,8 @@ impl<'a> Load<'a> {
         matches!(self.body, Body::Grouped(_))
     }
 
-    /// Roughly the instructions spent on as many elements as a register has bytes.
+    /// Roughly the instructions spent on as many elements as a register has bytes. Only large or
+    /// threaded calls ask, so it is not kept.
     fn cost(&self) -> usize {
         let bits = self.isa.vector_bits();
         let cost_of = |code: &Code| least_cost(&code.interface, code.loops(bits));

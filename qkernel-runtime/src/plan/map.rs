@@ -1,7 +1,8 @@
 //! Chooses how a program covers a space.
 //!
 //! Each way is a loop and a shape of row. They are tried from the likeliest on, and the search stops
-//! when one is so near the ideal that looking further would cost more than it could save.
+//! when one is so near the ideal that looking further would cost more than it could save. A permuted
+//! loop needs no search, since it is far ahead wherever it pays.
 
 use super::cost;
 use super::direct::PREPARED_UP_TO_COLUMNS;
@@ -234,25 +235,11 @@ impl Request<'_> {
         let mut plan = self.with_rows(self.way(self.code.loops(0), 1), rows, feeds);
         plan.method.shortcut = Shortcut::Permuted(loops);
 
-        let tiling = &plan.tiling;
-        let layers = tiling.layer_dim.map_or(1, |dim| space.lens[dim]);
-        let lens = [tiling.chunk, tiling.rows, layers];
-        let strides_of = |link: usize| {
-            let track = &space.tracks[link];
-            let row = tiling.row_stride(&rows, track);
-            let moves = isize::from(row != 0);
-            let strides = match feeds[link] {
-                Feed::Direct => [track.strides[0], row, track.strides[2]],
-                Feed::Columns => [1, moves * tiling.chunk as isize, 0],
-                _ => [0, moves, 0],
-            };
-            strides.map(|stride| stride.wrapping_mul(interface.links[link].bytes.into()))
-        };
-        let span = Span::new(interface, loops, lens, &strides_of)?;
+        let (span, lens) = Span::in_tiles(space, interface, loops, &rows, &plan.tiling, feeds)?;
         let is_long = product(&lens) >= space.elements().min(ELEMENTS_PER_PERMUTED_CALL);
         let pays = is_long && span.pays(lens, loops);
         let is_wanted = pays || self.forced == Some(Strategy::Permuted);
-        (is_wanted && tiling.bytes <= self.room).then_some(plan)
+        (is_wanted && plan.tiling.bytes <= self.room).then_some(plan)
     }
 
     fn dims_to_join(&self, loops: &Loops) -> usize {

@@ -2,10 +2,10 @@
 //!
 //! `bind` checks a call's operands and lines them up as the tracks of one `space`, which `regions`
 //! cuts where blocks are ragged. `map` then plans how a program covers a space, from each link's
-//! `feed`, a `cost` for each way, and a `tiling`; a `shortcut` may stand in for the loop. `groups`
-//! plans the passes of a kernel that reduces. `pieces` shares either among threads. A call that
-//! is a `sheet` of rows and columns skips all of that: it needs only each `walk`, and a `direct`
-//! choice of loops.
+//! `feed`, a `cost` for each way, and a `tiling`; a `shortcut` may stand in for the loop, and
+//! a `permuted` loop for the scalar one. `groups` plans the passes of a kernel that reduces. `pieces`
+//! shares either among threads. A call that is a `sheet` of rows and columns skips all of that: it
+//! needs only each `walk`, and a `direct` choice of loops.
 
 mod axes;
 pub(crate) mod bind;

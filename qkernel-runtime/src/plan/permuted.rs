@@ -3,6 +3,9 @@
 //! Those have lengths that are powers of two. Each bit of a lane's number then stands for a fixed
 //! distance in each link, and a lane's place is the sum of those for the bits that are set.
 
+use super::feed::{Feed, Rows};
+use super::space::Space;
+use super::tiling::Tiling;
 use crate::abi::code::Loops;
 use crate::abi::frame::{MAX_STEP, Triple};
 use crate::abi::interface::Interface;
@@ -47,9 +50,35 @@ impl Span {
         Some(span)
     }
 
+    /// The same for the greatest tile of a scalar loop's plan, with the lengths of its frame.
+    #[inline]
+    pub(super) fn in_tiles(
+        space: &Space,
+        interface: &Interface,
+        loops: &Loops,
+        rows: &Rows,
+        tiling: &Tiling,
+        feeds: &[Feed],
+    ) -> Option<(Self, Triple<usize>)> {
+        let layers = tiling.layer_dim.map_or(1, |dim| space.lens[dim]);
+        let lens = [tiling.chunk, tiling.rows, layers];
+        let strides_of = |link: usize| {
+            let track = &space.tracks[link];
+            let row = tiling.row_stride(rows, track);
+            let moves = isize::from(row != 0);
+            let strides = match feeds[link] {
+                Feed::Direct => [track.strides[0], row, track.strides[2]],
+                Feed::Columns => [1, moves * tiling.chunk as isize, 0],
+                _ => [0, moves, 0],
+            };
+            strides.map(|stride| stride.wrapping_mul(interface.links[link].bytes.into()))
+        };
+        Some((Self::new(interface, loops, lens, &strides_of)?, lens))
+    }
+
     /// `None` unless the frame has a whole step, and its inner dimensions divide that.
     #[inline]
-    pub(crate) fn within(lens: Triple<usize>, step: usize) -> Option<Self> {
+    pub(super) fn within(lens: Triple<usize>, step: usize) -> Option<Self> {
         let mut span = Self {
             dim: 0,
             indices: step,

@@ -4,7 +4,6 @@ use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{Frame, Hoisted, Strip};
 use crate::abi::interface::Access;
 use crate::exec::direct::Direct;
-use crate::exec::permuted;
 use crate::exec::runner::ALIGN_FROM_ELEMENTS;
 use crate::exec::scratch::Scratch;
 use crate::isa::Isa;
@@ -204,20 +203,7 @@ impl<'a> Work<'a> {
         unsafe {
             match self.permuting {
                 None => self.direct.run(strips, &dtype_of),
-                Some(loops) => {
-                    let Direct {
-                        code,
-                        layers,
-                        rows,
-                        columns,
-                        ..
-                    } = self.direct;
-                    let frame = Frame {
-                        layers,
-                        ..Frame::new(rows, columns, strips)
-                    };
-                    permuted::run(&code.interface, loops, self.direct.loops.uniform, &frame);
-                }
+                Some(loops) => self.direct.run_permuted(loops, strips),
             }
         }
     }
