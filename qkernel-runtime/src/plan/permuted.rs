@@ -16,7 +16,9 @@ use crate::isa::Isa;
 pub(crate) type Distances = [isize; MAX_STEP.ilog2() as usize];
 
 /// Starting a line of steps takes as long as two or three of them.
-const LEAST_STEPS: usize = 4;
+const LEAST_STEPS: usize = 8;
+/// Reversed rows gain on shorter lines, since a buffer of them never serves twice.
+const LEAST_REVERSED_STEPS: usize = 4;
 
 /// The place of a step within a frame's columns, rows and layers.
 #[derive(Clone, Copy)]
@@ -136,9 +138,13 @@ impl Span {
         let is_short = least_rows * lens[0] <= loops.step;
         let has_no_rival = self.is_reversed || has_layers || is_short;
         let len = lens[self.dim];
+        let least_steps = match self.is_reversed {
+            true => LEAST_REVERSED_STEPS,
+            false => LEAST_STEPS,
+        };
         // Scalar code ends each line, and takes about as long for an element as the loop for a step.
         let left_over = len & (self.indices - 1);
-        has_no_rival && len >= LEAST_STEPS * self.indices && left_over * loops.step <= len
+        has_no_rival && len >= least_steps * self.indices && left_over * loops.step <= len
     }
 
     /// The distances within a step of a link with these `strides` in bytes.
