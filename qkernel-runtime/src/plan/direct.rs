@@ -38,6 +38,13 @@ pub(crate) fn lies_for_vectors(strip: &Strip, link: Link) -> bool {
     }
 }
 
+/// Whether a program's uniform vector loops can take all of its strips.
+#[inline(always)]
+pub(crate) fn all_lie_for_vectors(interface: &Interface, strips: &[Strip]) -> bool {
+    let mut links = strips.iter().zip(interface.links);
+    links.all(|(strip, &link)| lies_for_vectors(strip, link))
+}
+
 /// Whether so many rows and columns gain by having the work on their params done for many rows at
 /// once, and those lie so that it can be.
 #[inline]
@@ -113,10 +120,8 @@ pub(crate) fn code_for_one_row(
     rereads: bool,
 ) -> (&'static Code, &'static Loops) {
     // Only the usual code has the scalar loop that may end a row in place.
-    let for_constant_rows = code.for_constant_rows.filter(|other| {
-        let mut links = strips.iter().zip(other.interface.links);
-        !rereads && links.all(|(strip, &link)| lies_for_vectors(strip, link))
-    });
+    let suits = |other: &&Code| !rereads && all_lie_for_vectors(&other.interface, strips);
+    let for_constant_rows = code.for_constant_rows.filter(suits);
     for code in for_constant_rows.into_iter().chain([code]) {
         let widest = code.loops_within(isa.vector_bits()).next();
         if let Some(loops) = widest.filter(|loops| loops.step <= columns) {

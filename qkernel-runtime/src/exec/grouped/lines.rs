@@ -17,7 +17,7 @@ use crate::exec::job::Job;
 use crate::exec::scratch::Scratch;
 use crate::fold::{RUN, RangeFolder, Terms, Tile};
 use crate::plan::cost;
-use crate::plan::direct::{MOST_LINKS, fitting_loops, lies_for_vectors, prepares_rows};
+use crate::plan::direct::{MOST_LINKS, all_lie_for_vectors, fitting_loops, prepares_rows};
 use crate::plan::groups::{Arrangement, LinePlan, Lines, visits_elements};
 
 /// A tile of up to so many bytes is still in a core's own cache when later passes come back to it.
@@ -181,10 +181,9 @@ impl Worker<'_> {
         }
         let groups = self.tile.len();
         let loops = fitting_loops(map.code, self.job.isa, 1, groups);
-        let mut links = strips.iter().zip(map.code.interface.links);
         // SAFETY: such a map has links only for what is the same all through a group.
         unsafe {
-            if loops.step == 1 || links.all(|(strip, &link)| lies_for_vectors(strip, link)) {
+            if loops.step == 1 || all_lie_for_vectors(&map.code.interface, &strips) {
                 (loops.uniform)(&Frame::new(1, groups, &strips));
             } else {
                 scattered::run(map.code, loops, groups, &strips);

@@ -6,7 +6,7 @@ use crate::abi::interface::{Access, Link};
 use crate::dtype::DType;
 use crate::isa::Isa;
 use crate::plan::cost::PREFETCHING_FROM_BYTES;
-use crate::plan::direct::{fitting_loops, lies_for_vectors};
+use crate::plan::direct::{all_lie_for_vectors, fitting_loops};
 use crate::plan::permuted::Span;
 use crate::plan::shortcut::{prepares_estimate, repays_varying_estimate};
 use crate::plan::width::{self, Traffic};
@@ -180,10 +180,9 @@ impl Sheet {
         strips: &[Strip],
     ) -> &'static Code {
         let suits = |other: &&Code| {
-            let mut links = strips.iter().zip(other.interface.links);
             let widest = other.loops_within(isa.vector_bits()).next();
             widest.is_some_and(|loops| self.columns & (loops.step - 1) == 0)
-                && links.all(|(strip, &link)| lies_for_vectors(strip, link))
+                && all_lie_for_vectors(&other.interface, strips)
         };
         code.for_constant_rows.filter(suits).unwrap_or(code)
     }
