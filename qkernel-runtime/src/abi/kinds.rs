@@ -58,6 +58,19 @@ pub(super) const fn takes_pairs(kind: u8, interface: &Interface) -> bool {
     is_cached(kind) && interface.cost <= VERY_LIGHT
 }
 
+/// The param whose values a copy of a varying loop takes to be adjacent. The first is nearly always
+/// one that varies, and its address then takes no multiply.
+pub(super) const fn adjacent_param(
+    kind: u8,
+    interface: &Interface,
+    is_varying: bool,
+) -> Option<usize> {
+    match is_varying && kind != ANY {
+        true => interface.first(Access::Param),
+        false => None,
+    }
+}
+
 /// The length of the rows that count as blocks.
 pub(super) const fn block_len(interface: &Interface, register_bytes: usize) -> usize {
     let step = register_bytes / interface.unit;
@@ -116,7 +129,12 @@ pub(super) struct Pattern<const LINKS: usize> {
 }
 
 impl<const LINKS: usize> Pattern<LINKS> {
-    pub(super) const fn new(kind: u8, interface: &Interface, register_bytes: usize) -> Self {
+    pub(super) const fn new(
+        kind: u8,
+        interface: &Interface,
+        register_bytes: usize,
+        is_varying: bool,
+    ) -> Self {
         let mut spacings = [ANY_SPACING; LINKS];
         let mut index = 0;
         while index < LINKS {
@@ -128,6 +146,9 @@ impl<const LINKS: usize> Pattern<LINKS> {
                 _ => link.bytes as isize,
             };
             index += 1;
+        }
+        if let Some(param) = adjacent_param(kind, interface, is_varying) {
+            spacings[param] = interface.links[param].bytes as isize;
         }
         Self {
             spacings,

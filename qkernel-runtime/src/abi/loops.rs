@@ -92,7 +92,10 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
             _ => kinds::has_estimate_copy(KIND, interface, M::VARYING),
         };
         match has_copy {
-            true => Some((Pattern::new(KIND, interface, B::BYTES), Self::run::<KIND>)),
+            true => Some((
+                Pattern::new(KIND, interface, B::BYTES, M::VARYING),
+                Self::run::<KIND>,
+            )),
             false => None,
         }
     }

@@ -123,6 +123,11 @@ unsafe fn run_rows<
     mut starts: [*mut u8; LINKS],
     doubts: *mut u8,
 ) {
+    if let Some(param) = const { kinds::adjacent_param(KIND, &P::INTERFACE, M::VARYING) } {
+        let bytes = isize::from(P::INTERFACE.links[param].bytes);
+        // SAFETY: the kind's pattern has this spacing.
+        unsafe { core::hint::assert_unchecked(strips[param].column == bytes) };
+    }
     let hoisted = frame.hoisted;
     let columns = match const { kinds::has_blocks(KIND) } {
         true => const { kinds::block_len(&P::INTERFACE, S::BYTES) },

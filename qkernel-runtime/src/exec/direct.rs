@@ -176,7 +176,7 @@ unsafe fn run_frame(method: &Method, params: Params, frame: &Frame) {
 }
 
 #[inline(always)]
-fn move_along(strips: &mut [Strip], columns: isize) {
+pub(super) fn move_along(strips: &mut [Strip], columns: isize) {
     for strip in strips {
         strip.ptr = strip.address(0, columns, 0);
     }

@@ -4,10 +4,12 @@ use super::feed::{Feed, Params, Rows};
 use super::space::Space;
 use super::tiling::transposes_along;
 use super::track::Track;
-use crate::abi::code::Loops;
+use crate::abi::code::{Code, Loops};
 use crate::abi::interface::{Access, Interface, Link};
 use crate::isa::Isa;
+use crate::isa::cpu::{self, Family};
 use crate::moves;
+use crate::simd::{CACHE_LINE, HAS_256};
 
 /// Calls that move more bytes than this have their inputs in no core's own cache.
 pub(crate) const PREFETCHING_FROM_BYTES: usize = 5 << 18;
@@ -16,12 +18,20 @@ pub(crate) const PREFETCHING_FROM_BYTES: usize = 5 << 18;
 const WIDEST_INSTRUCTION: f32 = 0.5;
 const VECTOR_INSTRUCTION: f32 = 0.36;
 const SCALAR_INSTRUCTION: f32 = 0.33;
+/// Zen 5 issues nearly twice as many vector instructions, and moves bytes no faster than that.
+const ZEN_5_PACE: f32 = 0.6;
+/// The second-level cache moves no more, however wide the loop.
+const BYTES_STREAMED_A_CYCLE: f32 = 80.0;
 /// Starting a row of a loop, for each link.
 const ROW: f32 = 0.7;
+/// The same, for x86's loops of 128 bits, which have no copies for the usual kinds of frame.
+const GENERAL_ROW: f32 = 1.4;
+/// A register's store that straddles two cache lines, besides the store itself.
+const SPLIT_STORE: f32 = 1.0;
 /// Starting a copy to or from a buffer.
 const COPY: f32 = 60.0;
 /// The same in a later tile, which is cut short for it.
-const REFILL: f32 = 200.0;
+pub(super) const REFILL: f32 = 200.0;
 /// Copying a run of adjacent or repeated values, besides its bytes.
 const RUN: f32 = 1.5;
 /// With the setup of the tiles that a buffer's bytes make more numerous.
@@ -30,6 +40,8 @@ const BYTES_COPIED_A_CYCLE: f32 = 16.0;
 const SHUFFLED_BYTE: f32 = 0.1;
 /// Moving an element alone, which is bound by the store port.
 const ELEMENT_ALONE: f32 = 1.2;
+/// Scalar code's access to a transposed operand, each of which is to another cache line.
+const FAR_ELEMENT: f32 = 0.5;
 
 /// SSE4 emulates fused multiply-adds and `f16`. A cheap program has none of the first and few of
 /// the second; a costly one is likely to be mostly those.
@@ -55,7 +67,7 @@ pub(super) fn emulates(interface: &Interface, loops: &Loops) -> bool {
 #[inline]
 pub(super) fn per_element(interface: &Interface, loops: &Loops) -> f32 {
     if loops.isa == Isa::Scalar {
-        return interface.scalar_cost as f32 * SCALAR_INSTRUCTION;
+        return scalar(interface);
     }
     let register_bytes = (loops.isa.vector_bits() / 8) as f32;
     let instructions = interface.cost as f32 + 2.0 * interface.links.len() as f32;
@@ -64,15 +76,74 @@ pub(super) fn per_element(interface: &Interface, loops: &Loops) -> f32 {
     } else {
         1.0
     };
-    instructions * slowdown * per_instruction(loops) / register_bytes
+    let computing = instructions * slowdown * per_instruction(loops) / register_bytes;
+    computing.max(interface.streamed_bytes as f32 / BYTES_STREAMED_A_CYCLE)
+}
+
+/// The cycles that an element takes in scalar code.
+#[inline]
+pub(super) fn scalar(interface: &Interface) -> f32 {
+    interface.scalar_cost as f32 * SCALAR_INSTRUCTION
 }
 
 #[inline]
 fn per_instruction(loops: &Loops) -> f32 {
-    match loops.isa {
+    let cycles = match loops.isa {
         Isa::Avx512 => WIDEST_INSTRUCTION,
         _ => VECTOR_INSTRUCTION,
+    };
+    cycles * pace()
+}
+
+#[inline]
+fn pace() -> f32 {
+    match cpu::family() {
+        Family::Zen5 => ZEN_5_PACE,
+        _ => 1.0,
     }
+}
+
+/// The cycles that a loop takes for a row, whose last step overlaps the one before.
+pub(super) fn row(interface: &Interface, loops: &Loops, columns: usize) -> f32 {
+    let stepped = (columns + loops.step - 1) & !(loops.step - 1);
+    let start = match loops.isa.vector_bits() {
+        128 if HAS_256 => GENERAL_ROW,
+        _ => ROW * pace(),
+    };
+    let starting = start * interface.links.len() as f32;
+    let mut cycles = starting + stepped as f32 * per_element(interface, loops);
+    let bytes = usize::from(interface.links[interface.first_store].bytes);
+    let register_bytes = loops.step * interface.unit;
+    if loops.step > 1 && (columns * bytes) & (register_bytes - 1) != 0 {
+        cycles += SPLIT_STORE * (stepped * bytes / CACHE_LINE) as f32;
+    }
+    cycles
+}
+
+/// The same where no steps may overlap, so that ever narrower loops end the row.
+pub(super) fn row_in_whole_steps(code: &Code, widest: &Loops, columns: usize) -> f32 {
+    let mut cycles = 0.0;
+    let mut left = columns;
+    for loops in code.loops_within(widest.isa.vector_bits()) {
+        let whole = left & !(loops.step - 1);
+        if whole > 0 {
+            cycles += row(&code.interface, loops, whole);
+        }
+        left -= whole;
+    }
+    cycles
+}
+
+/// What it adds to a row, if its last step is stored in a buffer and copied from there.
+pub(super) fn tail_aside(interface: &Interface, loops: &Loops) -> f32 {
+    let bytes = loops.step * interface.links[interface.first_store].element_bytes();
+    row(interface, loops, 0) + run(bytes)
+}
+
+/// The cycles that copying so many adjacent or repeated bytes takes.
+#[inline]
+pub(super) fn run(bytes: usize) -> f32 {
+    RUN + bytes as f32 / BYTES_COPIED_A_CYCLE
 }
 
 /// The cycles that all of a space takes.
@@ -87,8 +158,7 @@ pub(super) fn total(
     let elements = space.elements() as f32;
     let row_count = elements / rows.len as f32;
     let stepped = (rows.len + rows.step - 1) & !(rows.step - 1);
-    let mut per_row = stepped as f32 * per_element(interface, loops);
-    per_row += ROW * interface.links.len() as f32;
+    let mut per_row = row(interface, loops, rows.len);
     let register_bytes = (rows.step * interface.unit) as f32;
     let mut cycles = 0.0;
     let mut params_vary = false;
@@ -97,6 +167,9 @@ pub(super) fn total(
         let moves = track.strides[rows.dim] != 0;
         params_vary |= is_param && moves;
         if feed == Feed::Direct {
+            if rows.step == 1 && is_far(space, track) {
+                cycles += FAR_ELEMENT * elements;
+            }
             continue;
         }
         let mut filling = buffering(space, track, link, rows, feed);
@@ -132,11 +205,23 @@ pub(super) fn total(
     cycles + per_row * row_count
 }
 
+fn is_transposed(space: &Space, track: &Track) -> bool {
+    (1..space.rank).any(|dim| transposes_along(track, dim))
+}
+
+/// Whether a track is transposed, and a row of it reaches a new cache line at least every other step.
+fn is_far(space: &Space, track: &Track) -> bool {
+    let distance = track.strides[0]
+        .unsigned_abs()
+        .saturating_mul(track.bytes());
+    distance >= CACHE_LINE / 2 && is_transposed(space, track)
+}
+
 /// The cycles that filling or draining one row of a buffer takes.
 fn buffering(space: &Space, track: &Track, link: Link, rows: &Rows, feed: Feed) -> f32 {
     let channels = link.channels as f32;
     let bytes = f32::from(link.bytes);
-    let run = |len: usize| RUN + len as f32 * bytes / BYTES_COPIED_A_CYCLE;
+    let run = |len: usize| run(len * usize::from(link.bytes));
     match feed {
         Feed::Direct => return 0.0,
         Feed::One => return channels * ELEMENT_ALONE,
@@ -147,8 +232,7 @@ fn buffering(space: &Space, track: &Track, link: Link, rows: &Rows, feed: Feed) 
         .block_along(0)
         .map_or(space.lens[0], |block| block.size);
     let shuffled = (bytes * SHUFFLED_BYTE).min(ELEMENT_ALONE);
-    let is_transposed =
-        track.channel == 1 || (1..space.rank).any(|dim| transposes_along(track, dim));
+    let is_transposed = track.channel == 1 || is_transposed(space, track);
     let is_short = moves::permutes_repeats(link.bytes.into(), line) && !track.is_packed();
     let per_element = match track.strides[0] {
         0 if is_short => shuffled / 2.0,

@@ -3,8 +3,9 @@
 //! Those have lengths that are powers of two. Each bit of a lane's number then stands for a fixed
 //! distance in each link, and a lane's place is the sum of those for the bits that are set.
 
+use super::cost;
 use super::feed::{Feed, Rows};
-use super::space::Space;
+use super::space::{Space, product};
 use super::tiling::Tiling;
 use crate::abi::code::Loops;
 use crate::abi::frame::{MAX_STEP, Triple};
@@ -15,10 +16,12 @@ use crate::isa::Isa;
 /// The bytes that each bit of a lane's number stands for, and 0 beyond the step's.
 pub(crate) type Distances = [isize; MAX_STEP.ilog2() as usize];
 
-/// Starting a line of steps takes as long as two or three of them.
+/// Starting a line of steps takes as long as so many of them.
+const STEPS_TO_START: f32 = 2.5;
+/// On shorter lines that is more than a buffer would take.
 const LEAST_STEPS: usize = 8;
 /// Reversed rows gain on shorter lines, since a buffer of them never serves twice.
-const LEAST_REVERSED_STEPS: usize = 4;
+const LEAST_REVERSED_STEPS: usize = 2;
 
 /// The place of a step within a frame's columns, rows and layers.
 #[derive(Clone, Copy)]
@@ -31,6 +34,8 @@ pub(crate) struct Span {
     bits: Triple<u32>,
     /// Whether any link runs backwards along a row.
     is_reversed: bool,
+    /// Whether any has one value for a row.
+    has_constant_row: bool,
 }
 
 impl Span {
@@ -48,6 +53,7 @@ impl Span {
             let strides = strides_of(link);
             span.suits(interface, loops, link, strides).then_some(())?;
             span.is_reversed |= strides[0] < 0;
+            span.has_constant_row |= strides[0] == 0 && strides[1] != 0;
         }
         Some(span)
     }
@@ -86,6 +92,7 @@ impl Span {
             indices: step,
             bits: [0; 3],
             is_reversed: false,
+            has_constant_row: false,
         };
         while span.dim + 1 < lens.len() && lens[span.dim] <= span.indices {
             let len = lens[span.dim];
@@ -133,8 +140,9 @@ impl Span {
     #[inline]
     pub(crate) fn pays(&self, lens: Triple<usize>, loops: &Loops) -> bool {
         let has_layers = self.dim + 1 == lens.len();
-        // A loop of 256 bits does better on rows that fill its step.
-        let least_rows = if loops.isa == Isa::Avx512 { 4 } else { 2 };
+        // A loop of 256 bits does better on rows that fill its step, if it broadcasts their values.
+        let has_half_rival = loops.isa == Isa::Avx512 && self.has_constant_row;
+        let least_rows = if has_half_rival { 4 } else { 2 };
         let is_short = least_rows * lens[0] <= loops.step;
         let has_no_rival = self.is_reversed || has_layers || is_short;
         let len = lens[self.dim];
@@ -145,6 +153,19 @@ impl Span {
         // Scalar code ends each line, and takes about as long for an element as the loop for a step.
         let left_over = len & (self.indices - 1);
         has_no_rival && len >= least_steps * self.indices && left_over * loops.step <= len
+    }
+
+    /// The cycles that starting the lines of steps takes, and ending them by scalar code.
+    pub(crate) fn overhead(
+        &self,
+        lens: Triple<usize>,
+        interface: &Interface,
+        loops: &Loops,
+    ) -> f32 {
+        let lines = product(&lens[self.dim + 1..]);
+        let left_over = (lens[self.dim] & (self.indices - 1)) * product(&lens[..self.dim]);
+        let step = cost::per_element(interface, loops) * loops.step as f32;
+        lines as f32 * (STEPS_TO_START * step + cost::scalar(interface) * left_over as f32)
     }
 
     /// The distances within a step of a link with these `strides` in bytes.

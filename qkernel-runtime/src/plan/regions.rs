@@ -9,7 +9,7 @@ use crate::operand::granularity::Grouping;
 
 /// Along the innermost dimension a shorter block fills no vector, so its values are spread out in a
 /// buffer whether it is ragged or not.
-const SHORTEST_WORTH_A_CUT: usize = 16;
+pub(super) const SHORTEST_WORTH_A_CUT: usize = 16;
 
 /// A dimension that is cut into its whole blocks and its short last one.
 #[derive(Clone, Copy, Debug)]

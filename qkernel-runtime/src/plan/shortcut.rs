@@ -69,6 +69,17 @@ pub(crate) fn may_pay(interface: &Interface, elements: usize) -> bool {
     interface.has_shortcut && elements > 2 * ENTRIES
 }
 
+/// Whether any shortcut beats these loops, given enough elements that share their params.
+#[inline]
+pub(crate) fn ever_pays(interface: &Interface, loops: &Loops) -> bool {
+    let has_table = || {
+        let lookup = Lookup::new(interface, |_| DType::U8);
+        lookup.is_some_and(|lookup| lookup.threshold(interface, loops.isa).is_some())
+    };
+    interface.has_shortcut
+        && (loops.estimate.is_some() || loops.stand_in.shuffle.is_some() || has_table())
+}
+
 /// What runs in place of the exact loop.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Shortcut {

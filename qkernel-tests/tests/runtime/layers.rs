@@ -87,6 +87,64 @@ fn blocks_and_tiles_keep_their_own_params() -> Result<(), Error> {
     Ok(())
 }
 
+#[qkernel]
+fn add_code(sum: f32, code: Quantized<u8>) -> f32 {
+    sum + code
+}
+
+/// The codes are a region of a wider matrix, and their zero points are widened before they are used.
+#[test]
+fn a_short_last_block_or_tile_changes_no_other() -> Result<(), Error> {
+    const MARGIN: usize = 3;
+    let random = &mut Random(4);
+    let blocks = |axis, size| Granularity::PerBlock { axis, size };
+    let tiles = |rows, columns| Granularity::PerTile { rows, columns };
+    for shape @ [height, width] in [[3, 50], [67, 100], [400, 97], [130, 256], [41, 700]] {
+        let pitch = width + MARGIN;
+        let codes: Vec<u8> = (0..height * pitch).map(|_| random.bits() as u8).collect();
+        let region = View::strided(&codes, &shape, &[pitch as isize, 1], 0)?;
+        let sums: Vec<f32> = (0..height * width).map(|at| at as f32).collect();
+        for (granularity, [rows, columns]) in [
+            (blocks(1, 10), [1, 10]),
+            (blocks(1, 16), [1, 16]),
+            (blocks(1, 32), [1, 32]),
+            (blocks(1, 48), [1, 48]),
+            (blocks(0, 2), [2, 1]),
+            (blocks(0, 32), [32, 1]),
+            (tiles(2, 32), [2, 32]),
+            (tiles(32, 32), [32, 32]),
+            (tiles(41, 24), [41, 24]),
+            (tiles(128, 128), [128, 128]),
+        ] {
+            let param_shape = [height.div_ceil(rows), width.div_ceil(columns)];
+            let count = param_shape[0] * param_shape[1];
+            let scales: Vec<f32> = (0..count).map(|_| random.below(9) as f32 + 1.0).collect();
+            let zero_points: Vec<u8> = (0..count).map(|_| random.bits() as u8).collect();
+            let expected = |at: usize| {
+                let (row, column) = (at / width, at % width);
+                let param = row / rows * param_shape[1] + column / columns;
+                let code = f32::from(codes[row * pitch + column]);
+                sums[at] + (code - f32::from(zero_points[param])) * scales[param]
+            };
+            let expected: Vec<f32> = (0..sums.len()).map(expected).collect();
+            let scales = View::new(&scales, &param_shape)?;
+            let zero_points = View::new(&zero_points, &param_shape)?;
+            let code = || Quantized::new(region, scales, zero_points).with_granularity(granularity);
+            for options in &ways(random) {
+                let mut out = sums.clone();
+                add_code_with(options, InPlace, code(), ViewMut::new(&mut out, &shape)?)?;
+                assert!(out == expected, "in place, {shape:?}, {granularity:?}");
+
+                out.fill(f32::NAN);
+                let view = ViewMut::new(&mut out, &shape)?;
+                add_code_with(options, View::new(&sums, &shape)?, code(), view)?;
+                assert!(out == expected, "{shape:?}, {granularity:?}, {options:?}");
+            }
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn ragged_rows_of_a_region_are_each_changed_once_in_place() -> Result<(), Error> {
     const MARGIN: usize = 8;

@@ -1,6 +1,9 @@
 //! Runs a call whose operands all lie as rows and columns, without a plan.
 
+mod blocks;
 mod map;
+mod params;
+mod work;
 
 use core::mem::{MaybeUninit, swap};
 
@@ -19,12 +22,11 @@ use crate::plan::cost::PREFETCHING_FROM_BYTES;
 use crate::plan::groups::Lines;
 use crate::plan::load::Load;
 use crate::plan::policy;
-use crate::plan::sheet::{Binder, FEW_ELEMENTS, Places, Reach, Sheet};
+use crate::plan::sheet::{Binder, FEW_ELEMENTS, MOST_PORTS, Places, Reach, Sheet};
 use crate::tensor::Raw;
 
-/// More arguments and ports than these are rare, and would only make every call's frame larger.
+/// More arguments than these are rare, and would only make every call's frame larger.
 pub(crate) const MOST_ARGUMENTS: usize = 6;
-const MOST_PORTS: usize = 14;
 /// A row of up to this length gains by no shortcut, and would notice asking.
 const SHORT: usize = 512;
 
@@ -199,7 +201,7 @@ impl Small<'_> {
                 Body::Elementwise(code) => code,
                 Body::Grouped(passes) => {
                     let rows_are_groups = sheet.columns == binder.groups.len;
-                    (reduces && rows_are_groups && sheet.ragged_block == 0).then_some(())?;
+                    (reduces && rows_are_groups && sheet.block == 0).then_some(())?;
                     let are_columns = binder.groups.are_columns;
                     return run_groups(
                         passes,
@@ -245,7 +247,7 @@ unsafe fn run_groups(
     }
     let mut extent = sheet
         .extent(strips, reaches)
-        .filter(|extent| extent.layers == 1)?;
+        .filter(|extent| extent.layers == 1 && extent.last_rows == 0)?;
     if are_columns {
         swap(&mut extent.rows, &mut extent.columns);
         turn(strips);
@@ -253,7 +255,7 @@ unsafe fn run_groups(
     // SAFETY: once widened, each strip is its port's over the groups.
     Scratch::first(0, |scratch| unsafe {
         if sheet.has_narrow_params {
-            map::widen_params(isa, strips, reaches, scratch)?;
+            params::widen_params(isa, strips, reaches, scratch)?;
         }
         let lines = Lines {
             passes,

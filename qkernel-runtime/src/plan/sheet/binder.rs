@@ -67,7 +67,7 @@ impl<'a> Binder<'a> {
             are_adjacent: true,
             params_vary: false,
             has_narrow_params: false,
-            ragged_block: 0,
+            block: 0,
         };
         Some(Self {
             ports,
@@ -194,9 +194,9 @@ impl<'a> Binder<'a> {
         let flat = [values.len];
         let own = values.layout.map_or(&flat[..], Layout::shape);
         let walk = Walk::of_param(shape, elements, granularity, own)?;
-        if walk.ragged_block != 0 {
-            let earlier = replace(&mut self.sheet.ragged_block, walk.ragged_block as u32);
-            require(earlier == 0 || earlier == self.sheet.ragged_block)?;
+        if walk.block != 0 {
+            let earlier = replace(&mut self.sheet.block, walk.block as u32);
+            require(earlier == 0 || earlier == self.sheet.block)?;
         }
         self.sheet.params_vary |= walk.column != 0;
         self.sheet.has_narrow_params |= is_narrow(values.dtype);
@@ -231,7 +231,7 @@ impl<'a> Binder<'a> {
                 0
             },
             dtype: data.dtype,
-            is_ragged: walk.ragged_block != 0,
+            has_blocks: walk.block != 0,
         };
         self.sheet.columns = self.sheet.columns.min(walk.run);
         places.push(strip, reach);

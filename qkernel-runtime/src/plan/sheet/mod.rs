@@ -6,8 +6,10 @@
 //! wrong, is left to the general way, which also words the error.
 
 mod binder;
+mod choice;
 mod outline;
 mod walk;
 
 pub(crate) use self::binder::{Binder, Places};
-pub(crate) use self::outline::{Extent, FEW_ELEMENTS, Reach, Sheet};
+pub(crate) use self::choice::Choice;
+pub(crate) use self::outline::{Extent, FEW_ELEMENTS, MOST_PORTS, Reach, Sheet};

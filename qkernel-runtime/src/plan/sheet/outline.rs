@@ -1,31 +1,23 @@
-//! A sheet's rows and layers, and the loops that suit them.
+//! A sheet's rows and layers.
 
-use crate::abi::code::{Code, Loops};
 use crate::abi::frame::Strip;
-use crate::abi::interface::{Access, Link};
+use crate::abi::interface::Interface;
 use crate::dtype::DType;
-use crate::isa::Isa;
 use crate::plan::cost::PREFETCHING_FROM_BYTES;
-use crate::plan::direct::{all_lie_for_vectors, fitting_loops};
-use crate::plan::permuted::Span;
-use crate::plan::shortcut::{prepares_estimate, repays_varying_estimate};
-use crate::plan::width::{self, Traffic};
+use crate::plan::regions::SHORTEST_WORTH_A_CUT;
+use crate::simd::FIRST_LEVEL_BYTES;
 
+/// More ports than these are rare, and would only make every call's frame larger.
+pub(crate) const MOST_PORTS: usize = 14;
 /// No call of more elements has its operands in the caches. Their count fits 32 bits.
 pub(super) const MOST_ELEMENTS: usize = PREFETCHING_FROM_BYTES;
 /// Beyond this many elements or rows, a planned way may gain more than planning costs.
 pub(crate) const FEW_ELEMENTS: usize = 4096;
 const FEW_ROWS: usize = 64;
-/// Doing the work on the params of so many rows at once saves less than planning it costs.
-const UNPREPARED_ROWS: usize = 256;
-/// A shortcut, or work on params that vary, takes calls of its own for each layer.
-const FEW_LAYERS: usize = 16;
-/// A planned way gains nothing on rows of this length.
-const LONG_ROW: usize = 256;
-/// The instructions of scalar code that take as long as planning and filling buffers would.
-const SCALAR_INSTRUCTIONS: usize = 2400;
-/// Those that take as long as the last step of a row does through a buffer.
-const SCALAR_TAIL: usize = 20;
+/// A call of a loop takes about as long to start as so many short rows take to run.
+const LEAST_BAND: usize = 8;
+/// A layer whose blocks take calls of their own has enough elements to repay those.
+const LEAST_LAYER: usize = 1024;
 
 /// The rest of a port's place, besides its strip.
 #[derive(Clone, Copy)]
@@ -37,8 +29,8 @@ pub(crate) struct Reach {
     /// The count of a param's adjacent values if they have yet to be widened, and else 0.
     pub(crate) narrow_values: u32,
     pub(crate) dtype: DType,
-    /// Whether it is a param with a value for each of the sheet's ragged blocks.
-    pub(super) is_ragged: bool,
+    /// Whether it is a param with a value for each of the blocks along the sheet's rows.
+    pub(super) has_blocks: bool,
 }
 
 impl Reach {
@@ -50,7 +42,7 @@ impl Reach {
         plane: Self::ALL,
         narrow_values: 0,
         dtype: DType::U8,
-        is_ragged: false,
+        has_blocks: false,
     };
 }
 
@@ -66,8 +58,8 @@ pub(crate) struct Sheet {
     pub(crate) are_adjacent: bool,
     pub(crate) params_vary: bool,
     pub(crate) has_narrow_params: bool,
-    /// The length of the blocks that some params have along a row, if the last is short. Else 0.
-    pub(crate) ragged_block: u32,
+    /// The length of the blocks that some params have along a row, unless those are rows. Else 0.
+    pub(crate) block: u32,
 }
 
 /// The lengths of a sheet's dimensions.
@@ -76,6 +68,26 @@ pub(crate) struct Extent {
     pub(crate) columns: usize,
     pub(crate) rows: usize,
     pub(crate) layers: usize,
+    /// The rows of a short layer that follows the others, or 0.
+    pub(crate) last_rows: usize,
+}
+
+impl Extent {
+    /// The rows of each layer.
+    #[inline]
+    pub(crate) fn heights(&self) -> impl Iterator<Item = usize> {
+        core::iter::repeat_n(self.rows, self.layers).chain([self.last_rows])
+    }
+
+    /// How many rows stay in the first-level cache together, or are a band that is worth a call.
+    #[inline]
+    pub(crate) fn cached_rows(&self, interface: &Interface) -> usize {
+        let row_bytes = self.columns.saturating_mul(interface.streamed_bytes);
+        if row_bytes.saturating_mul(self.rows) <= FIRST_LEVEL_BYTES {
+            return self.rows;
+        }
+        (FIRST_LEVEL_BYTES / row_bytes).max(LEAST_BAND)
+    }
 }
 
 impl Sheet {
@@ -83,7 +95,13 @@ impl Sheet {
     #[inline(always)]
     pub(crate) fn is_flat(&self) -> bool {
         let is_plain = self.are_adjacent && !self.params_vary && !self.has_narrow_params;
-        is_plain && self.columns == self.elements && self.ragged_block == 0
+        is_plain && self.columns == self.elements && self.block == 0
+    }
+
+    /// Whether no way of running it could gain as much as planning costs.
+    #[inline(always)]
+    pub(crate) fn is_small(&self, extent: Extent) -> bool {
+        self.elements <= FEW_ELEMENTS && extent.rows * extent.layers <= FEW_ROWS
     }
 
     /// Gives every port the same rows and layers. `None` if it would take a fourth dimension.
@@ -93,6 +111,7 @@ impl Sheet {
             columns: self.columns,
             rows: 1,
             layers: 1,
+            last_rows: 0,
         };
         if self.columns == self.elements {
             return Some(extent);
@@ -135,168 +154,49 @@ impl Sheet {
             };
         }
         // Blocks of two sizes need not nest.
-        (rows * columns == plane).then(|| Extent {
+        if rows * columns != plane {
+            return None;
+        }
+        let layers = quotient(self.elements, plane);
+        Some(Extent {
             columns,
             rows,
-            layers: quotient(self.elements, plane),
+            layers,
+            last_rows: quotient(self.elements - layers * plane, columns),
         })
     }
 
-    /// Cuts the rows into their whole blocks and their short last one, each a layer. Returns the
-    /// extents of the two kinds, or `None` if the sheet has layers already.
+    /// Makes each block of a row a layer. Returns the extent of the whole blocks in one of the
+    /// sheet's layers, and the columns that are left. `None` if a plan would take them better.
     pub(crate) fn cut_blocks(
         &self,
         extent: Extent,
         strips: &mut [Strip],
         reaches: &[Reach],
-    ) -> Option<[Extent; 2]> {
-        let size = self.ragged_block as usize;
-        if extent.layers > 1 || self.params_vary || self.elements > FEW_ELEMENTS {
+    ) -> Option<(Extent, usize)> {
+        let size = self.block as usize;
+        let is_one_layer = extent.rows * extent.columns == self.elements;
+        let has_long_layers = is_one_layer || extent.rows * extent.columns >= LEAST_LAYER;
+        let is_worth_cutting = size >= SHORTEST_WORTH_A_CUT && has_long_layers;
+        let is_small = is_one_layer && self.elements <= FEW_ELEMENTS;
+        if self.params_vary || !(is_worth_cutting || is_small) {
             return None;
         }
         for (strip, reach) in strips.iter_mut().zip(reaches) {
-            strip.layer = match reach.is_ragged {
+            strip.layer = match reach.has_blocks {
                 true if reach.run as usize != extent.columns => return None,
                 true => strip.channel,
                 false => strip.column.wrapping_mul(size as isize),
             };
         }
-        let layers = quotient(extent.columns, size);
-        let part = |columns, layers| Extent {
-            columns,
-            layers,
-            ..extent
+        let whole = Extent {
+            columns: size,
+            rows: extent.rows,
+            layers: quotient(extent.columns, size),
+            last_rows: 0,
         };
-        Some([part(size, layers), part(extent.columns - layers * size, 1)])
+        Some((whole, extent.columns - whole.layers * size))
     }
-
-    /// The code that takes some inputs as params, if those are constant along the rows and the
-    /// rows are whole steps of it. Else `code` itself.
-    #[inline]
-    pub(crate) fn best_code(
-        &self,
-        code: &'static Code,
-        isa: Isa,
-        strips: &[Strip],
-    ) -> &'static Code {
-        let suits = |other: &&Code| {
-            let widest = other.loops_within(isa.vector_bits()).next();
-            widest.is_some_and(|loops| self.columns & (loops.step - 1) == 0)
-                && all_lie_for_vectors(&other.interface, strips)
-        };
-        code.for_constant_rows.filter(suits).unwrap_or(code)
-    }
-
-    /// The loops to run, unless a planned way would be better.
-    #[inline]
-    pub(crate) fn choose(
-        &self,
-        code: &'static Code,
-        isa: Isa,
-        extent: Extent,
-        strips: &[Strip],
-    ) -> Option<&'static Loops> {
-        let rows = extent.rows * extent.layers;
-        let is_few = self.elements <= FEW_ELEMENTS && rows <= FEW_ROWS;
-        let isa = if is_few {
-            isa
-        } else {
-            self.isa_for_long_rows(code, isa, extent, strips)?
-        };
-        let loops = match code.reference() {
-            Some(_) => fitting_loops(code, isa, rows, extent.columns),
-            None => code.loops(isa.vector_bits()),
-        };
-        let is_ragged_in_place = self.rereads && extent.columns & (loops.step - 1) != 0;
-        if self.are_adjacent && loops.step > 1 && !(is_ragged_in_place && self.params_vary) {
-            let is_long = extent.columns >= LONG_ROW;
-            let prepares = self.params_vary && loops.prepare.is_some();
-            let is_one_call = !code.interface.has_shortcut && !prepares;
-            return (extent.layers <= FEW_LAYERS || is_long || is_one_call).then_some(loops);
-        }
-        let scalar = (rows * extent.columns).saturating_mul(code.interface.scalar_cost as usize);
-        code.reference().filter(|_| scalar <= SCALAR_INSTRUCTIONS)
-    }
-
-    /// The loops whose permuted one would be better than a planned way, if there are any.
-    #[inline(never)]
-    pub(crate) fn permuting_loops(
-        &self,
-        code: &'static Code,
-        isa: Isa,
-        extent: Extent,
-        strips: &[Strip],
-    ) -> Option<&'static Loops> {
-        let loops = code.loops_within(isa.vector_bits()).next()?;
-        let lens = [extent.columns, extent.rows, extent.layers];
-        let span = Span::new(&code.interface, loops, lens, &|link| strips[link].strides())?;
-        let is_cached = self.elements * code.interface.streamed_bytes < PREFETCHING_FROM_BYTES;
-        (is_cached && span.pays(lens, loops)).then_some(loops)
-    }
-
-    /// The widest instruction set to run, if the rows are so long and plain that no plan would
-    /// be better.
-    #[inline(never)]
-    fn isa_for_long_rows(
-        &self,
-        code: &Code,
-        isa: Isa,
-        extent: Extent,
-        strips: &[Strip],
-    ) -> Option<Isa> {
-        let bytes = self.elements.saturating_mul(code.interface.streamed_bytes);
-        let mut links = strips.iter().zip(code.interface.links);
-        let repeats =
-            |(strip, link): (&Strip, &Link)| link.access == Access::Load && strip.column == 0;
-        let params_move = extent.rows > 1 && code.interface.params_move(strips);
-        let loops = code.loops(isa.vector_bits());
-        let is_prepared = params_move && prepares_estimate(extent.columns);
-        let is_varying =
-            self.params_vary && repays_varying_estimate(&code.interface, loops, extent.rows);
-        let may_estimate = is_varying || (is_prepared && loops.estimate.is_some());
-        let may_hoist = code.for_constant_rows.is_some() && links.any(repeats);
-        let is_gathered = |link: usize| {
-            let row = strips[link].row;
-            row != 0 && row != isize::from(code.interface.links[link].bytes)
-        };
-        let may_prepare = params_move
-            && extent.rows > UNPREPARED_ROWS
-            && code.interface.gains_by_preparing(is_gathered);
-        let store = &strips[code.interface.first_store];
-        let has_gaps = store.row != store.column.wrapping_mul(extent.columns as isize);
-        // Rows that have the same params may be joined, and share a shortcut.
-        let is_one_step = extent.columns == loops.step && !self.rereads && !has_gaps;
-        let may_join =
-            !params_move && (is_one_step || (code.interface.has_shortcut && !self.params_vary));
-        let fills_steps = extent.columns & (loops.step - 1) == 0
-            || (self.rereads && has_gaps && ends_in_few_scalars(code, extent.columns));
-        let is_long = extent.columns >= LONG_ROW || (fills_steps && !may_prepare && !may_join);
-        if may_estimate || may_hoist || !is_long || bytes >= PREFETCHING_FROM_BYTES {
-            return None;
-        }
-        let start_of = |link: usize| {
-            let strip = &strips[link];
-            let moves_on = strip.column > 0 && (extent.rows == 1 || strip.row != 0);
-            moves_on.then(|| strip.ptr.addr())
-        };
-        let store_pitch = store.row.unsigned_abs();
-        let traffic = Traffic {
-            elements: self.elements,
-            columns: extent.columns,
-            store_pitch: if extent.rows > 1 { store_pitch } else { 0 },
-            start_of: &start_of,
-        };
-        Some(width::best_isa(code, isa, &traffic))
-    }
-}
-
-/// Whether narrower loops leave so little of a row to scalar code that they do better in place than
-/// a buffer for its last step would.
-fn ends_in_few_scalars(code: &Code, columns: usize) -> bool {
-    let narrowest = code.vector_loops().iter().flatten().next_back();
-    let step = narrowest.map_or(1, |loops| loops.step);
-    let scalars = columns & (step - 1);
-    4 * scalars < columns && scalars * code.interface.scalar_cost as usize <= SCALAR_TAIL
 }
 
 /// A sheet's lengths fit 32 bits, and such a division is much the quicker on some CPUs.

@@ -17,9 +17,9 @@ pub(super) struct Walk {
     /// From one such plane to the next.
     pub(super) layer: isize,
     pub(super) channel: isize,
-    /// If not 0, a param moves on by one value after so many elements of a run, whose last block is
-    /// short.
-    pub(super) ragged_block: usize,
+    /// If not 0, a param moves on by one value after so many elements of a run, whose last block
+    /// may be short.
+    pub(super) block: usize,
 }
 
 /// How a call's groups lie among its elements in row-major order.
@@ -44,7 +44,7 @@ impl Walk {
             plane: usize::MAX,
             layer: 0,
             channel: 1,
-            ragged_block: 0,
+            block: 0,
         }
     }
 
@@ -166,7 +166,7 @@ impl Walk {
     }
 
     /// The walk of a param's adjacent values, of shape `own`, over a call of `shape`. `None` if they
-    /// do not fit, or lie in tiles, or in ragged blocks along any axis but the last.
+    /// do not fit, or lie in ragged blocks along an axis that is neither the first nor the last.
     #[inline(never)]
     pub(super) fn of_param(
         shape: &[usize],
@@ -182,13 +182,16 @@ impl Walk {
             }
             Granularity::PerBlock { axis, size } => (from_first(axis, shape)?, Some(size)),
             Granularity::PerLine { axis } => (from_first(axis, shape)?, None),
+            Granularity::PerTile { rows, columns } => {
+                return Self::of_tiles(shape, [rows, columns], own);
+            }
             _ => return None,
         };
         let (&len, inner) = shape.get(axis..)?.split_first()?;
-        let size = size.unwrap_or(len);
+        let size = size.map_or(len, |size| size.min(len));
         let fits = |dim: usize| own[dim].checked_mul(if dim == axis { size } else { 1 });
         if own.len() != shape.len() || (0..own.len()).any(|dim| fits(dim) != Some(shape[dim])) {
-            return Self::of_ragged_blocks(shape, axis, size, own);
+            return Self::of_ragged_blocks(shape, elements, axis, size, own);
         }
         Some(match product(inner) {
             _ if size == 1 => Self::line(1),
@@ -198,15 +201,49 @@ impl Walk {
     }
 
     #[inline(never)]
-    fn of_ragged_blocks(shape: &[usize], axis: usize, size: usize, own: &[usize]) -> Option<Self> {
-        let (&len, outer) = shape.split_last()?;
-        let (&blocks, own_outer) = own.split_last()?;
-        let is_ragged = axis == outer.len() && (2..len).contains(&size);
-        let fits = is_ragged && own_outer.iter().eq(outer) && blocks == len.div_ceil(size);
-        fits.then_some(Self {
-            ragged_block: size,
-            ..Self::rows(0, len, blocks as isize)
-        })
+    fn of_ragged_blocks(
+        shape: &[usize],
+        elements: usize,
+        axis: usize,
+        size: usize,
+        own: &[usize],
+    ) -> Option<Self> {
+        let len = shape[axis];
+        let blocks = (2..len).contains(&size).then(|| len.div_ceil(size))?;
+        let fits = |dim: usize| own[dim] == if dim == axis { blocks } else { shape[dim] };
+        if own.len() != shape.len() || !(0..own.len()).all(fits) {
+            return None;
+        }
+        match product(&shape[axis + 1..]) {
+            1 => Some(Self {
+                block: size,
+                ..Self::rows(0, len, blocks as isize)
+            }),
+            // Only the last of all layers may be short.
+            inner if inner * len == elements => {
+                Some(Self::rows(1, inner, 0).layered(inner * size, inner as isize, elements))
+            }
+            _ => None,
+        }
+    }
+
+    /// Each row of a matrix's tiles is a layer.
+    #[inline(never)]
+    fn of_tiles(shape: &[usize], [rows, columns]: [usize; 2], own: &[usize]) -> Option<Self> {
+        let &[height, width] = shape else {
+            return None;
+        };
+        let rows = rows.min(height);
+        if rows < 2 || !(2..width).contains(&columns) {
+            return None;
+        }
+        let across = width.div_ceil(columns);
+        let walk = Self {
+            block: columns,
+            ..Self::rows(0, width, 0)
+        };
+        let fits = *own == [height.div_ceil(rows), across];
+        fits.then(|| walk.layered(rows * width, across as isize, height * width))
     }
 
     /// A value for each of `len` indices, each of which lasts for `inner` elements.

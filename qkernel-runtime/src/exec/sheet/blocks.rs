@@ -1,0 +1,80 @@
+//! Runs a sheet whose params change from block to block along a row.
+//!
+//! It goes a band of rows at a time: first their short last blocks, and then the whole ones. Unless
+//! the output is read, a short block is lengthened backwards to a step. It then writes wrong values
+//! to the end of the block before it, which that overwrites.
+
+use arrayvec::ArrayVec;
+
+use super::params::{buffer_bytes, widen_params};
+use super::work::Work;
+use crate::abi::code::Code;
+use crate::abi::frame::Strip;
+use crate::exec::scratch::Scratch;
+use crate::isa::Isa;
+use crate::plan::sheet::{Extent, MOST_PORTS, Reach, Sheet};
+
+/// Does nothing, and returns `None`, if a planned way would be better.
+///
+/// # Safety
+/// The CPU has `isa`. The sheet's rows have blocks, and the places in the two slices are those of
+/// checked operands.
+#[inline(never)]
+pub(super) unsafe fn run(
+    code: &'static Code,
+    isa: Isa,
+    sheet: &Sheet,
+    strips: &mut [Strip],
+    reaches: &[Reach],
+) -> Option<()> {
+    let extent = sheet.extent(strips, reaches)?;
+    let mut to_next_layer = ArrayVec::<isize, MOST_PORTS>::new();
+    for strip in &*strips {
+        let down = strip.row.wrapping_mul(extent.rows as isize);
+        to_next_layer.push(strip.layer.wrapping_sub(down));
+    }
+    let (blocks, short) = sheet.cut_blocks(extent, strips, reaches)?;
+    let whole = Work::new(code, isa, sheet, blocks, strips, reaches)?;
+    let last = match short {
+        0 => None,
+        _ if sheet.rereads || whole.permuting.is_some() => {
+            let extent = Extent {
+                columns: short,
+                layers: 1,
+                ..blocks
+            };
+            Some(Work::new(code, isa, sheet, extent, strips, reaches)?)
+        }
+        _ => Some(whole.one_layer(short.max(whole.direct.loops.step))),
+    };
+    let band = extent.cached_rows(&code.interface);
+    // SAFETY: each band is within a layer, and the params are constant along each of its blocks. The
+    // short ones follow the last whole one, which is at least a step long.
+    Scratch::first(buffer_bytes(sheet), |scratch| unsafe {
+        widen_params(isa, strips, reaches, scratch)?;
+        for mut rows_left in extent.heights() {
+            while rows_left > 0 {
+                let rows = band.min(rows_left);
+                if let Some(last) = last {
+                    let overlap = last.direct.columns - short;
+                    last.with_rows(rows)
+                        .run_after(blocks.layers, overlap, strips);
+                }
+                whole.with_rows(rows).run_uniform(strips);
+                move_by_rows(strips, rows);
+                rows_left -= rows;
+            }
+            for (strip, &distance) in strips.iter_mut().zip(&to_next_layer) {
+                strip.ptr = strip.ptr.wrapping_offset(distance);
+            }
+        }
+        Some(())
+    })
+}
+
+#[inline(always)]
+fn move_by_rows(strips: &mut [Strip], rows: usize) {
+    for strip in strips {
+        *strip = strip.at(rows, 0);
+    }
+}

@@ -1,0 +1,273 @@
+//! Picks the loops for a sheet, or leaves it to the planner where that would gain more than it costs.
+
+use super::outline::{Extent, Sheet};
+use crate::abi::code::{Code, Loops};
+use crate::abi::frame::Strip;
+use crate::abi::interface::{Access, Link};
+use crate::isa::Isa;
+use crate::plan::cost::{self, PREFETCHING_FROM_BYTES};
+use crate::plan::direct::{all_lie_for_vectors, fitting_loops};
+use crate::plan::permuted::Span;
+use crate::plan::shortcut::{ever_pays, prepares_estimate, repays_varying_estimate};
+use crate::plan::width::{self, Traffic};
+
+/// Doing the work on the params of so many rows at once saves less than planning it costs.
+const UNPREPARED_ROWS: usize = 256;
+/// A shortcut, or work on params that vary, takes calls of its own for each layer.
+const FEW_LAYERS: usize = 16;
+/// A planned way gains nothing on rows of this length.
+const LONG_ROW: usize = 256;
+/// The instructions of scalar code that take as long as planning and filling buffers would.
+const SCALAR_INSTRUCTIONS: usize = 2400;
+/// Binding a space, weighing the ways to cover it and starting its tiles, in [`cost`]'s cycles.
+const PLANNING: f32 = 4000.0;
+
+/// The loops for a sheet.
+#[derive(Clone, Copy)]
+pub(crate) enum Choice {
+    Rows(&'static Loops),
+    /// Their permuted loop, in place of the scalar one.
+    Permuted(&'static Loops),
+}
+
+/// How a permuted loop compares with the other ways.
+enum Rank {
+    Best,
+    /// It is done sooner than a plan would be, but the loops for rows may be quicker still.
+    BeforePlan,
+}
+
+impl Sheet {
+    /// The code that takes some inputs as params, if those are constant along the rows and the
+    /// rows are whole steps of it. Else `code` itself.
+    #[inline]
+    pub(crate) fn best_code(
+        &self,
+        code: &'static Code,
+        isa: Isa,
+        strips: &[Strip],
+    ) -> &'static Code {
+        let suits = |other: &&Code| {
+            let widest = other.loops_within(isa.vector_bits()).next();
+            widest.is_some_and(|loops| self.columns & (loops.step - 1) == 0)
+                && all_lie_for_vectors(&other.interface, strips)
+        };
+        code.for_constant_rows.filter(suits).unwrap_or(code)
+    }
+
+    /// How to run the sheet, unless a planned way would be better.
+    #[inline(always)]
+    pub(crate) fn choose(
+        &self,
+        code: &'static Code,
+        isa: Isa,
+        extent: Extent,
+        strips: &[Strip],
+    ) -> Option<Choice> {
+        let is_small = self.is_small(extent);
+        match is_small
+            .then(|| self.row_loops(code, isa, extent))
+            .flatten()
+        {
+            Some(loops) => Some(Choice::Rows(loops)),
+            None => self.weigh(code, isa, extent, strips),
+        }
+    }
+
+    /// The same, where the widest loop that fits a row may not be good enough.
+    #[inline(never)]
+    fn weigh(
+        &self,
+        code: &'static Code,
+        isa: Isa,
+        extent: Extent,
+        strips: &[Strip],
+    ) -> Option<Choice> {
+        let permuted = self.permuted(code, isa, extent, strips);
+        if let Some((loops, Rank::Best)) = permuted {
+            return Some(Choice::Permuted(loops));
+        }
+        let isa = match is_quick_in_scalars(code, extent) {
+            true => Some(isa),
+            false => self.isa_for_many(code, isa, extent, strips),
+        };
+        match isa.and_then(|isa| self.row_loops(code, isa, extent)) {
+            Some(loops) => Some(Choice::Rows(loops)),
+            None => permuted.map(|(loops, _)| Choice::Permuted(loops)),
+        }
+    }
+
+    /// The widest loops within `isa` that fit a row, if they can take the rows one by one.
+    #[inline(always)]
+    fn row_loops(&self, code: &'static Code, isa: Isa, extent: Extent) -> Option<&'static Loops> {
+        let rows = extent.rows * extent.layers;
+        let loops = match code.reference() {
+            Some(_) => fitting_loops(code, isa, rows, extent.columns),
+            None => code.loops(isa.vector_bits()),
+        };
+        let is_ragged_in_place = self.rereads && extent.columns & (loops.step - 1) != 0;
+        if self.are_adjacent && loops.step > 1 && !(is_ragged_in_place && self.params_vary) {
+            let takes_many_calls = extent.layers > FEW_LAYERS
+                && extent.columns < LONG_ROW
+                && self.takes_layers_singly(code, loops);
+            return (!takes_many_calls).then_some(loops);
+        }
+        code.reference()
+            .filter(|_| is_quick_in_scalars(code, extent))
+    }
+
+    /// The loops whose permuted one would be better than a planned way, if there are any.
+    fn permuted(
+        &self,
+        code: &'static Code,
+        isa: Isa,
+        extent: Extent,
+        strips: &[Strip],
+    ) -> Option<(&'static Loops, Rank)> {
+        let loops = code.loops_within(isa.vector_bits()).next()?;
+        let may_gain = extent.columns < loops.step || !self.are_adjacent;
+        if !may_gain || !self.is_cached(code) {
+            return None;
+        }
+        let lens = [extent.columns, extent.rows, extent.layers];
+        let span = Span::new(&code.interface, loops, lens, &|link| strips[link].strides())?;
+        if span.pays(lens, loops) {
+            return Some((loops, Rank::Best));
+        }
+        let is_sooner_done = span.overhead(lens, &code.interface, loops) <= PLANNING;
+        is_sooner_done.then_some((loops, Rank::BeforePlan))
+    }
+
+    #[inline(never)]
+    fn takes_layers_singly(&self, code: &Code, loops: &Loops) -> bool {
+        match self.params_vary {
+            true => loops.prepare.is_some(),
+            false => ever_pays(&code.interface, loops),
+        }
+    }
+
+    fn is_cached(&self, code: &Code) -> bool {
+        self.elements.saturating_mul(code.interface.streamed_bytes) < PREFETCHING_FROM_BYTES
+    }
+
+    /// The widest instruction set to run on a sheet that is not small, unless a plan would be better.
+    fn isa_for_many(
+        &self,
+        code: &'static Code,
+        isa: Isa,
+        extent: Extent,
+        strips: &[Strip],
+    ) -> Option<Isa> {
+        if !self.is_cached(code) || self.plan_saves_work(code, isa, extent, strips) {
+            return None;
+        }
+        let isa = match extent.columns >= LONG_ROW || code.reference().is_none() {
+            true => isa,
+            false => self.isa_for_short_rows(code, isa, extent, strips)?,
+        };
+        let start_of = |link: usize| {
+            let strip = &strips[link];
+            let moves_on = strip.column > 0 && (extent.rows == 1 || strip.row != 0);
+            moves_on.then(|| strip.ptr.addr())
+        };
+        let store_pitch = strips[code.interface.first_store].row.unsigned_abs();
+        let traffic = Traffic {
+            elements: self.elements,
+            columns: extent.columns,
+            store_pitch: if extent.rows > 1 { store_pitch } else { 0 },
+            start_of: &start_of,
+        };
+        Some(width::best_isa(code, isa, &traffic))
+    }
+
+    /// Whether a plan could take a shortcut, or do the work on params, in a way that a sheet cannot.
+    fn plan_saves_work(&self, code: &Code, isa: Isa, extent: Extent, strips: &[Strip]) -> bool {
+        let interface = &code.interface;
+        let loops = code.loops(isa.vector_bits());
+        let params_move = extent.rows > 1 && interface.params_move(strips);
+        let is_prepared = params_move && prepares_estimate(extent.columns);
+        let is_varying = self.params_vary && repays_varying_estimate(interface, loops, extent.rows);
+        let may_estimate = is_varying || (is_prepared && loops.estimate.is_some());
+
+        let mut links = strips.iter().zip(interface.links);
+        let repeats =
+            |(strip, link): (&Strip, &Link)| link.access == Access::Load && strip.column == 0;
+        let may_hoist = code.for_constant_rows.is_some() && links.any(repeats);
+
+        let is_gathered = |link: usize| {
+            let row = strips[link].row;
+            row != 0 && row != isize::from(interface.links[link].bytes)
+        };
+        let may_prepare = params_move
+            && extent.rows > UNPREPARED_ROWS
+            && interface.gains_by_preparing(is_gathered);
+        // Rows that have the same params may be joined, and share a shortcut.
+        let may_share = || !params_move && !self.params_vary && ever_pays(interface, loops);
+        let is_short = extent.columns < LONG_ROW;
+        may_estimate || may_hoist || (is_short && (may_prepare || may_share()))
+    }
+
+    /// The instruction set whose loop is quickest on the rows. `None` if joining them, or ending
+    /// them in a buffer, could save more than planning takes.
+    fn isa_for_short_rows(
+        &self,
+        code: &Code,
+        isa: Isa,
+        extent: Extent,
+        strips: &[Strip],
+    ) -> Option<Isa> {
+        let interface = &code.interface;
+        let columns = extent.columns;
+        let mut quickest = None;
+        let mut own = f32::INFINITY;
+        let mut planned = joined_row(code, isa, extent, strips);
+        let fits = |loops: &&Loops| (2..=columns).contains(&loops.step);
+        for loops in code.loops_within(isa.vector_bits()).filter(fits) {
+            let is_ragged = columns & (loops.step - 1) != 0;
+            let mut cycles = cost::row(interface, loops, columns);
+            if is_ragged && self.rereads {
+                planned = planned.min(cycles + cost::tail_aside(interface, loops));
+                cycles = cost::row_in_whole_steps(code, loops, columns);
+            }
+            if cycles < own {
+                own = cycles;
+                quickest = Some(loops.isa);
+            }
+            // A narrower loop only gains by wasting less of its last step.
+            if !is_ragged {
+                break;
+            }
+        }
+        let saving = (own - planned) * (extent.rows * extent.layers) as f32;
+        // A short last layer is planned apart from the others.
+        let plans = if extent.last_rows > 0 { 2.0 } else { 1.0 };
+        quickest.filter(|_| saving <= plans * PLANNING)
+    }
+}
+
+#[inline(always)]
+fn is_quick_in_scalars(code: &Code, extent: Extent) -> bool {
+    let elements = extent.layers * extent.rows * extent.columns;
+    elements.saturating_mul(code.interface.scalar_cost as usize) <= SCALAR_INSTRUCTIONS
+}
+
+/// The least cycles that a row takes if it is joined with others. What does not run on from row to
+/// row then goes through a buffer, which is filled for each row, or for each layer, or once.
+fn joined_row(code: &Code, isa: Isa, extent: Extent, strips: &[Strip]) -> f32 {
+    let interface = &code.interface;
+    let widest = code.loops(isa.vector_bits());
+    let mut cycles = cost::per_element(interface, widest) * extent.columns as f32;
+    for (strip, link) in strips.iter().zip(interface.links) {
+        let runs_on = strip.row == strip.column.wrapping_mul(extent.columns as isize);
+        if runs_on || (extent.layers > 1 && strip.layer == 0) {
+            continue;
+        }
+        let filling = cost::run(extent.columns * link.element_bytes());
+        if strip.row != 0 {
+            cycles += filling;
+        } else if extent.layers > 1 {
+            cycles += filling.min((cost::REFILL + filling) / extent.rows as f32);
+        }
+    }
+    cycles
+}
