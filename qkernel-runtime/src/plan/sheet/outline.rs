@@ -14,6 +14,8 @@ pub(super) const MOST_ELEMENTS: usize = PREFETCHING_FROM_BYTES;
 /// Beyond this many elements or rows, a planned way may gain more than planning costs.
 pub(crate) const FEW_ELEMENTS: usize = 4096;
 const FEW_ROWS: usize = 64;
+/// A row of this length fills the steps of a wide loop, so that the count of rows does not matter.
+const FULL_ROW: usize = 32;
 /// A call of a loop takes about as long to start as so many short rows take to run.
 const LEAST_BAND: usize = 8;
 /// A layer whose blocks take calls of their own has enough elements to repay those.
@@ -101,7 +103,8 @@ impl Sheet {
     /// Whether no way of running it could gain as much as planning costs.
     #[inline(always)]
     pub(crate) fn is_small(&self, extent: Extent) -> bool {
-        self.elements <= FEW_ELEMENTS && extent.rows * extent.layers <= FEW_ROWS
+        let has_few_rows = extent.rows * extent.layers <= FEW_ROWS;
+        self.elements <= FEW_ELEMENTS && (has_few_rows || extent.columns >= FULL_ROW)
     }
 
     /// Gives every port the same rows and layers. `None` if it would take a fourth dimension.
