@@ -95,9 +95,10 @@ impl Direct {
     /// The strips are valid for the scalar loop, and the CPU has the instruction set of `loops`.
     #[inline(always)]
     pub(super) unsafe fn run_permuted(&self, loops: &Loops, strips: &[Strip]) {
+        let interface = &self.code.interface;
         let frame = self.frame(self.rows, self.columns, strips);
         // SAFETY: this function's preconditions are those of the other.
-        unsafe { permuted::run(&self.code.interface, loops, self.loops.uniform, &frame) };
+        unsafe { permuted::run(interface, loops, self.loops.uniform, self.rereads, &frame) };
     }
 
     /// Runs the last `count` columns in whole steps of ever narrower loops.

@@ -10,12 +10,19 @@ use crate::abi::permuted::{PERMUTED_LOOP_LINKS, Permute, WORD, is_permuted};
 use crate::plan::permuted::{Distances, Span};
 use crate::simd::{BLOCK, WIDEST};
 
-/// Runs the whole steps by the permuted loop of `loops`, and the rest by the `scalar` loop.
+/// Runs the whole steps by the permuted loop of `loops`. One more ends each line, and overlaps the
+/// step before it. If the frame `rereads` an output, the `scalar` loop does that.
 ///
 /// # Safety
 /// The frame is valid for the scalar loop, and the CPU has the instruction set of `loops`.
 #[inline(never)]
-pub(super) unsafe fn run(interface: &Interface, loops: &Loops, scalar: Loop, frame: &Frame) {
+pub(super) unsafe fn run(
+    interface: &Interface,
+    loops: &Loops,
+    scalar: Loop,
+    rereads: bool,
+    frame: &Frame,
+) {
     let mut lens = [frame.columns, frame.rows, frame.layers];
     let span = Span::new(interface, loops, lens, &|link| frame.strips[link].strides());
     let (Some(span), Some(permuted)) = (span, loops.permuted) else {
@@ -32,36 +39,43 @@ pub(super) unsafe fn run(interface: &Interface, loops: &Loops, scalar: Loop, fra
     }
 
     let spare = &mut [frame.strips[0]; PERMUTED_LOOP_LINKS][..frame.strips.len()];
-    let steps = lens[span.dim] >> span.indices.trailing_zeros();
+    let from_index = |strip: &Strip, index: usize| {
+        let distance = strip.strides()[span.dim].wrapping_mul(index as isize);
+        let ptr = strip.ptr.wrapping_offset(distance);
+        Strip { ptr, ..*strip }
+    };
     let outer_len = |dim: usize| lens.get(span.dim + dim).copied().unwrap_or(1);
-    for outermost in 0..outer_len(2) {
-        for (own, strip) in spare.iter_mut().zip(frame.strips) {
-            let strides = strip.strides();
-            *own = Strip {
-                row: strides[span.dim].wrapping_mul(span.indices as isize),
-                layer: strides.get(span.dim + 1).copied().unwrap_or(0),
-                ..strip.at_layer(outermost)
+    let len = lens[span.dim];
+    let steps = len >> span.indices.trailing_zeros();
+    let left_over = len & (span.indices - 1);
+    let last_step = (left_over > 0 && !rereads).then_some((len - span.indices, 1));
+    for (first, steps) in [(0, steps)].into_iter().chain(last_step) {
+        for outermost in 0..outer_len(2) {
+            for (own, strip) in spare.iter_mut().zip(frame.strips) {
+                let strides = strip.strides();
+                *own = Strip {
+                    row: strides[span.dim].wrapping_mul(span.indices as isize),
+                    layer: strides.get(span.dim + 1).copied().unwrap_or(0),
+                    ..from_index(strip, first).at_layer(outermost)
+                };
+            }
+            let stepped = Frame {
+                layers: outer_len(1),
+                ..Frame::new(steps, loops.step, spare)
             };
+            // SAFETY: each row is one step of the frame, in which each link was found to be adjacent
+            // values, or windows of its values alone. Steps overlap only if no output is read.
+            unsafe { permuted(&stepped, &permutes) };
         }
-        let stepped = Frame {
-            layers: outer_len(1),
-            ..Frame::new(steps, loops.step, spare)
-        };
-        // SAFETY: each row is one step of the frame, in which each link was found to be adjacent
-        // values, or windows of its values alone.
-        unsafe { permuted(&stepped, &permutes) };
     }
 
-    let done = steps * span.indices;
-    lens[span.dim] -= done;
-    if lens[span.dim] == 0 {
+    if left_over == 0 || !rereads {
         return;
     }
     for (own, strip) in spare.iter_mut().zip(frame.strips) {
-        let distance = strip.strides()[span.dim].wrapping_mul(done as isize);
-        *own = *strip;
-        own.ptr = strip.ptr.wrapping_offset(distance);
+        *own = from_index(strip, len - left_over);
     }
+    lens[span.dim] = left_over;
     let [columns, rows, layers] = lens;
     let rest = Frame {
         layers,

@@ -65,7 +65,8 @@ impl<'a> Runner<'a> {
         // SAFETY: the frame is valid, and each way streams it only where it is aligned.
         unsafe {
             if let Shortcut::Permuted(loops) = self.method.shortcut {
-                permuted::run(self.method.interface, loops, self.exact, frame);
+                let rereads = self.method.rereads;
+                permuted::run(self.method.interface, loops, self.exact, rereads, frame);
             } else if aligns || !matches!(self.method.shortcut, Shortcut::None) {
                 self.run_each_layer(frame, aligns);
             } else if frame.streaming && !can_stream(frame, self.method.interface) {

@@ -18,13 +18,13 @@ pub(crate) const PREFETCHING_FROM_BYTES: usize = 5 << 18;
 const WIDEST_INSTRUCTION: f32 = 0.5;
 const VECTOR_INSTRUCTION: f32 = 0.36;
 const SCALAR_INSTRUCTION: f32 = 0.33;
-/// Zen 5 issues nearly twice as many vector instructions, and moves bytes no faster than that.
+/// Zen 5 takes this share of those cycles, with its four ports of 512 bits. Its copies gain little.
 const ZEN_5_PACE: f32 = 0.6;
 /// The second-level cache moves no more, however wide the loop.
 const BYTES_STREAMED_A_CYCLE: f32 = 80.0;
 /// Starting a row of a loop, for each link.
 const ROW: f32 = 0.7;
-/// The same, for x86's loops of 128 bits, which have no copies for the usual kinds of frame.
+/// The same for x86's loops of 128 bits, on any CPU. They have no copies for the usual kinds of frame.
 const GENERAL_ROW: f32 = 1.4;
 /// A register's store that straddles two cache lines, besides the store itself.
 const SPLIT_STORE: f32 = 1.0;
@@ -209,7 +209,7 @@ fn is_transposed(space: &Space, track: &Track) -> bool {
     (1..space.rank).any(|dim| transposes_along(track, dim))
 }
 
-/// Whether a track is transposed, and a row of it reaches a new cache line at least every other step.
+/// Whether a track is transposed, and has at most two of a row's elements in a cache line.
 fn is_far(space: &Space, track: &Track) -> bool {
     let distance = track.strides[0]
         .unsigned_abs()

@@ -237,7 +237,7 @@ impl Request<'_> {
 
         let (span, lens) = Span::in_tiles(space, interface, loops, &rows, &plan.tiling, feeds)?;
         let is_long = product(&lens) >= space.elements().min(ELEMENTS_PER_PERMUTED_CALL);
-        let pays = is_long && span.pays(lens, loops);
+        let pays = is_long && span.pays(lens, loops, self.rereads());
         let is_wanted = pays || self.forced == Some(Strategy::Permuted);
         (is_wanted && plan.tiling.bytes <= self.room).then_some(plan)
     }

@@ -138,7 +138,7 @@ impl Span {
 
     /// Whether the loop is the best way to run the frame of `lens`.
     #[inline]
-    pub(crate) fn pays(&self, lens: Triple<usize>, loops: &Loops) -> bool {
+    pub(crate) fn pays(&self, lens: Triple<usize>, loops: &Loops, rereads: bool) -> bool {
         let has_layers = self.dim + 1 == lens.len();
         // A loop of 256 bits does better on rows that fill its step, if it broadcasts their values.
         let has_half_rival = loops.isa == Isa::Avx512 && self.has_constant_row;
@@ -150,22 +150,26 @@ impl Span {
             true => LEAST_REVERSED_STEPS,
             false => LEAST_STEPS,
         };
-        // Scalar code ends each line, and takes about as long for an element as the loop for a step.
-        let left_over = len & (self.indices - 1);
+        // In place scalar code ends each line, and takes about a step's time for an element.
+        let left_over = if rereads { len & (self.indices - 1) } else { 0 };
         has_no_rival && len >= least_steps * self.indices && left_over * loops.step <= len
     }
 
-    /// The cycles that starting the lines of steps takes, and ending them by scalar code.
+    /// The cycles that starting and ending the lines of steps takes.
     pub(crate) fn overhead(
         &self,
         lens: Triple<usize>,
         interface: &Interface,
         loops: &Loops,
+        rereads: bool,
     ) -> f32 {
-        let lines = product(&lens[self.dim + 1..]);
+        let start = STEPS_TO_START * cost::per_element(interface, loops) * loops.step as f32;
         let left_over = (lens[self.dim] & (self.indices - 1)) * product(&lens[..self.dim]);
-        let step = cost::per_element(interface, loops) * loops.step as f32;
-        lines as f32 * (STEPS_TO_START * step + cost::scalar(interface) * left_over as f32)
+        let end = match left_over > 0 && !rereads {
+            true => start,
+            false => cost::scalar(interface) * left_over as f32,
+        };
+        (start + end) * product(&lens[self.dim + 1..]) as f32
     }
 
     /// The distances within a step of a link with these `strides` in bytes.

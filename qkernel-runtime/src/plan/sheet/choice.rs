@@ -131,10 +131,10 @@ impl Sheet {
         }
         let lens = [extent.columns, extent.rows, extent.layers];
         let span = Span::new(&code.interface, loops, lens, &|link| strips[link].strides())?;
-        if span.pays(lens, loops) {
+        if span.pays(lens, loops, self.rereads) {
             return Some((loops, Rank::Best));
         }
-        let is_sooner_done = span.overhead(lens, &code.interface, loops) <= PLANNING;
+        let is_sooner_done = span.overhead(lens, &code.interface, loops, self.rereads) <= PLANNING;
         is_sooner_done.then_some((loops, Rank::BeforePlan))
     }
 

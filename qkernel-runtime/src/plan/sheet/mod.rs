@@ -1,9 +1,9 @@
 //! Calls whose operands all lie as layers of rows and columns.
 //!
-//! Binding a space and weighing the ways to cover it takes longer than a small call's work, and
-//! gains nothing on long rows. Such calls need none of it: one `walk` over each operand's axes gives
-//! its strip, and the widest loop that fits a row is good enough. Whatever does not fit, or is
-//! wrong, is left to the general way, which also words the error.
+//! Binding a space and weighing the ways to cover it takes as long as a light map of 64 KiB does.
+//! Most calls need none of it: one `walk` over each operand's axes gives its strip, and a loop that
+//! fits a row is good enough. Whatever does not fit, or is wrong, is left to the general way, which
+//! also words the error.
 
 mod binder;
 mod choice;
