@@ -146,9 +146,9 @@ pub(super) fn run(bytes: usize) -> f32 {
     RUN + bytes as f32 / BYTES_COPIED_A_CYCLE
 }
 
-/// The cycles that all of a space takes.
+/// The cycles that all of a space takes besides its [rows](row): in buffers, and on its params.
 #[inline]
-pub(super) fn total(
+pub(super) fn feeding(
     space: &Space,
     interface: &Interface,
     loops: &Loops,
@@ -158,7 +158,7 @@ pub(super) fn total(
     let elements = space.elements() as f32;
     let row_count = elements / rows.len as f32;
     let stepped = (rows.len + rows.step - 1) & !(rows.step - 1);
-    let mut per_row = row(interface, loops, rows.len);
+    let mut per_row = 0.0;
     let register_bytes = (rows.step * interface.unit) as f32;
     let mut cycles = 0.0;
     let mut params_vary = false;

@@ -185,12 +185,14 @@ impl Request<'_> {
 
     /// Notes a way if it is the best so far, and returns its plan if it is good enough.
     fn weigh(&self, way: Way, best: &mut Best, feeds: &mut [Feed]) -> Option<Plan> {
-        let least = cost::per_element(way.interface, way.loops) * self.space.elements() as f32;
-        if least >= best.cycles {
+        let len = self.space.elements_within(way.joined);
+        let row_count = self.space.elements() as f32 / len as f32;
+        let in_loop = cost::row(way.interface, way.loops, len) * row_count;
+        if in_loop >= best.cycles {
             return None;
         }
         let rows = self.rows(way, feeds)?;
-        let cycles = cost::total(self.space, way.interface, way.loops, &rows, feeds);
+        let cycles = in_loop + cost::feeding(self.space, way.interface, way.loops, &rows, feeds);
         if cycles >= best.cycles {
             return None;
         }

@@ -57,8 +57,8 @@ pub(super) unsafe fn run(
                 let rows = band.min(rows_left);
                 if let Some(last) = last {
                     let overlap = last.direct.columns - short;
-                    last.with_rows(rows)
-                        .run_after(blocks.layers, overlap, strips);
+                    let last = last.with_rows(rows);
+                    last.run_after(blocks.layers, overlap, strips);
                 }
                 whole.with_rows(rows).run_uniform(strips);
                 move_by_rows(strips, rows);

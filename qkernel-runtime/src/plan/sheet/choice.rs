@@ -64,14 +64,12 @@ impl Sheet {
         extent: Extent,
         strips: &[Strip],
     ) -> Option<Choice> {
-        let is_small = self.is_small(extent);
-        match is_small
-            .then(|| self.row_loops(code, isa, extent))
-            .flatten()
+        if self.is_small(extent)
+            && let Some(loops) = self.row_loops(code, isa, extent)
         {
-            Some(loops) => Some(Choice::Rows(loops)),
-            None => self.weigh(code, isa, extent, strips),
+            return Some(Choice::Rows(loops));
         }
+        self.weigh(code, isa, extent, strips)
     }
 
     /// The same, where the widest loop that fits a row may not be good enough.
