@@ -34,8 +34,8 @@ pub(super) unsafe fn run(
         to_next_layer.push(strip.layer.wrapping_sub(down));
     }
     let (blocks, short) = sheet.cut_blocks(extent, strips, reaches)?;
-    let whole = Work::new(code, isa, sheet, blocks, strips, reaches)?;
-    let last = match short {
+    let mut whole = Work::new(code, isa, sheet, blocks, strips, reaches)?;
+    let mut last = match short {
         0 => None,
         _ if sheet.rereads || whole.permuting.is_some() => {
             let extent = Extent {
@@ -48,6 +48,8 @@ pub(super) unsafe fn run(
         _ => Some(whole.one_layer(short.max(whole.direct.loops.step))),
     };
     let band = extent.cached_rows(&code.interface);
+    let suits_row_order = extent.suits_row_order(code, whole.direct.loops, strips);
+    let goes_row_by_row = suits_row_order && whole.permuting.is_none();
     // SAFETY: each band is within a layer, and the params are constant along each of its blocks. The
     // short ones follow the last whole one, which is at least a step long.
     Scratch::first(buffer_bytes(sheet), |scratch| unsafe {
@@ -55,12 +57,16 @@ pub(super) unsafe fn run(
         for mut rows_left in extent.heights() {
             while rows_left > 0 {
                 let rows = band.min(rows_left);
-                if let Some(last) = last {
+                if let Some(last) = &mut last {
                     let overlap = last.direct.columns - short;
-                    let last = last.with_rows(rows);
+                    last.direct.rows = rows;
                     last.run_after(blocks.layers, overlap, strips);
                 }
-                whole.with_rows(rows).run_uniform(strips);
+                whole.direct.rows = rows;
+                match goes_row_by_row {
+                    true => whole.run_row_by_row(strips),
+                    false => whole.run_uniform(strips),
+                }
                 move_by_rows(strips, rows);
                 rows_left -= rows;
             }

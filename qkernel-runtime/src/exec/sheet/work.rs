@@ -12,7 +12,6 @@ use crate::moves;
 use crate::plan::sheet::{Choice, Extent, Reach, Sheet};
 
 /// A sheet, and the loops that were chosen for it.
-#[derive(Clone, Copy)]
 pub(super) struct Work<'a> {
     pub(super) direct: Direct,
     /// The loops whose permuted one stands in for the scalar loop of `direct`.
@@ -74,17 +73,15 @@ impl<'a> Work<'a> {
         })
     }
 
+    /// The same loops, on one layer of so many `columns`.
     #[inline(always)]
-    pub(super) fn with_rows(mut self, rows: usize) -> Self {
-        self.direct.rows = rows;
-        self
-    }
-
-    #[inline(always)]
-    pub(super) fn one_layer(mut self, columns: usize) -> Self {
-        self.direct.layers = 1;
-        self.direct.columns = columns;
-        self
+    pub(super) fn one_layer(&self, columns: usize) -> Self {
+        let direct = Direct {
+            layers: 1,
+            columns,
+            ..self.direct
+        };
+        Self { direct, ..*self }
     }
 
     /// # Safety
@@ -99,6 +96,23 @@ impl<'a> Work<'a> {
                 Some(loops) => self.direct.run_permuted(loops, strips),
             }
         }
+    }
+
+    /// Runs all layers of a row before the next row.
+    ///
+    /// # Safety
+    /// As for [`Self::run_uniform`], and no loop is permuting.
+    #[inline(never)]
+    pub(super) unsafe fn run_row_by_row(&self, strips: &mut [Strip]) {
+        let direct = Direct {
+            layers: self.direct.rows,
+            rows: self.direct.layers,
+            ..self.direct
+        };
+        swap_rows_and_layers(strips);
+        // SAFETY: these are the same elements, in another order.
+        unsafe { direct.run(strips, &|port| self.reaches[port].dtype) };
+        swap_rows_and_layers(strips);
     }
 
     /// Runs from so many `layers` on, and `overlap` columns back.
@@ -196,5 +210,11 @@ impl<'a> Work<'a> {
 fn move_by_layers(strips: &mut [Strip], layers: isize) {
     for strip in strips {
         strip.ptr = strip.ptr.wrapping_offset(strip.layer.wrapping_mul(layers));
+    }
+}
+
+fn swap_rows_and_layers(strips: &mut [Strip]) {
+    for strip in strips {
+        core::mem::swap(&mut strip.row, &mut strip.layer);
     }
 }

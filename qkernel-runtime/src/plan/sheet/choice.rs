@@ -15,7 +15,7 @@ use crate::plan::width::{self, Traffic};
 const UNPREPARED_ROWS: usize = 256;
 /// A shortcut, or work on params that vary, takes calls of its own for each layer.
 const FEW_LAYERS: usize = 16;
-/// A planned way gains nothing on rows of this length.
+/// Starting and ending a row of this length is a small share of its time.
 const LONG_ROW: usize = 256;
 /// The instructions of scalar code that take as long as planning and filling buffers would.
 const SCALAR_INSTRUCTIONS: usize = 2400;
@@ -35,6 +35,21 @@ enum Rank {
     Best,
     /// It is done sooner than a plan would be, but the loops for rows may be quicker still.
     BeforePlan,
+}
+
+impl Extent {
+    /// Whether the blocks of these rows are best taken in the order of memory. Going down a block
+    /// starts fewer layers and may share work on its params, but on long rows it skips too far for
+    /// the CPU to fetch ahead.
+    #[inline]
+    pub(crate) fn suits_row_order(&self, code: &Code, loops: &Loops, strips: &[Strip]) -> bool {
+        let interface = &code.interface;
+        let shares_work = || {
+            let has_work = interface.hoisted_cost > 0 || ever_pays(interface, loops);
+            has_work && !interface.params_move(strips)
+        };
+        self.columns >= LONG_ROW && !shares_work()
+    }
 }
 
 impl Sheet {
