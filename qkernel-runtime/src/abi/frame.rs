@@ -101,6 +101,15 @@ pub(crate) fn turn(strips: &mut [Strip]) {
     }
 }
 
+/// Moves each strip's start by so many columns, rows and layers.
+#[inline(always)]
+pub(crate) fn move_by(strips: &mut [Strip], [columns, rows, layers]: Triple<isize>) {
+    for strip in strips {
+        let in_layer = strip.address(rows, columns, 0);
+        strip.ptr = in_layer.wrapping_offset(strip.layer.wrapping_mul(layers));
+    }
+}
+
 /// A buffer of hoisted values: an array of the first, then one of the second, and so on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hoisted {

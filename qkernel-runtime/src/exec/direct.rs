@@ -5,7 +5,7 @@ use arrayvec::ArrayVec;
 use super::permuted;
 use super::runner::{ALIGN_FROM_ELEMENTS, run_once};
 use crate::abi::code::{Code, Loops};
-use crate::abi::frame::{Frame, Strip, turn};
+use crate::abi::frame::{Frame, Strip, move_by, turn};
 use crate::dtype::DType;
 use crate::plan::direct::{MOST_LINKS, fitting_loops};
 use crate::plan::feed::Params;
@@ -111,7 +111,7 @@ impl Direct {
         let mut left = count;
         while left > 0 {
             let next = self.columns - left;
-            move_along(strips, (next - first) as isize);
+            move_by(strips, [(next - first) as isize, 0, 0]);
             first = next;
             let loops = fitting_loops(self.code, self.loops.isa, self.layers * self.rows, left);
             let columns = left & !(loops.step - 1);
@@ -128,7 +128,7 @@ impl Direct {
             }
             left -= columns;
         }
-        move_along(strips, -(first as isize));
+        move_by(strips, [-(first as isize), 0, 0]);
     }
 
     #[inline(always)]
@@ -174,11 +174,4 @@ unsafe fn run_frame(method: &Method, params: Params, frame: &Frame) {
     }
     // SAFETY: the frame is valid for the method.
     unsafe { run_once(method, params, frame, &mut spare) };
-}
-
-#[inline(always)]
-pub(super) fn move_along(strips: &mut [Strip], columns: isize) {
-    for strip in strips {
-        strip.ptr = strip.address(0, columns, 0);
-    }
 }

@@ -15,6 +15,7 @@ use crate::simd::{BLOCK, WIDEST};
 ///
 /// # Safety
 /// The frame is valid for the scalar loop, and the CPU has the instruction set of `loops`.
+/// Unless `rereads`, no output is also read.
 #[inline(never)]
 pub(super) unsafe fn run(
     interface: &Interface,

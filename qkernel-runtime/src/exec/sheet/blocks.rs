@@ -9,7 +9,7 @@ use arrayvec::ArrayVec;
 use super::params::{buffer_bytes, widen_params};
 use super::work::Work;
 use crate::abi::code::Code;
-use crate::abi::frame::Strip;
+use crate::abi::frame::{Strip, move_by};
 use crate::exec::scratch::Scratch;
 use crate::isa::Isa;
 use crate::plan::sheet::{Extent, MOST_PORTS, Reach, Sheet};
@@ -67,7 +67,7 @@ pub(super) unsafe fn run(
                     true => whole.run_row_by_row(strips),
                     false => whole.run_uniform(strips),
                 }
-                move_by_rows(strips, rows);
+                move_by(strips, [0, rows as isize, 0]);
                 rows_left -= rows;
             }
             for (strip, &distance) in strips.iter_mut().zip(&to_next_layer) {
@@ -76,11 +76,4 @@ pub(super) unsafe fn run(
         }
         Some(())
     })
-}
-
-#[inline(always)]
-fn move_by_rows(strips: &mut [Strip], rows: usize) {
-    for strip in strips {
-        *strip = strip.at(rows, 0);
-    }
 }

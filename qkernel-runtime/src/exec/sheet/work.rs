@@ -2,9 +2,9 @@
 
 use super::params::try_take;
 use crate::abi::code::{Code, Loops};
-use crate::abi::frame::{Frame, Hoisted, Strip};
+use crate::abi::frame::{Frame, Hoisted, Strip, move_by};
 use crate::abi::interface::Access;
-use crate::exec::direct::{Direct, move_along};
+use crate::exec::direct::Direct;
 use crate::exec::runner::ALIGN_FROM_ELEMENTS;
 use crate::exec::scratch::Scratch;
 use crate::isa::Isa;
@@ -121,12 +121,10 @@ impl<'a> Work<'a> {
     /// The strips, once they are moved there, are valid for the uniform loop.
     #[inline(always)]
     pub(super) unsafe fn run_after(&self, layers: usize, overlap: usize, strips: &mut [Strip]) {
-        move_by_layers(strips, layers as isize);
-        move_along(strips, -(overlap as isize));
+        move_by(strips, [-(overlap as isize), 0, layers as isize]);
         // SAFETY: the strips have been moved.
         unsafe { self.run_uniform(strips) };
-        move_along(strips, overlap as isize);
-        move_by_layers(strips, -(layers as isize));
+        move_by(strips, [overlap as isize, 0, -(layers as isize)]);
     }
 
     /// Lays the params out for the varying loop, and runs it. Gives up, before any output is
@@ -199,17 +197,10 @@ impl<'a> Work<'a> {
                     self.direct.run_varying(&frame);
                 }
             }
-            move_by_layers(strips, together as isize);
+            move_by(strips, [0, 0, together as isize]);
             layers_left -= together;
         }
         Some(())
-    }
-}
-
-#[inline(always)]
-fn move_by_layers(strips: &mut [Strip], layers: isize) {
-    for strip in strips {
-        strip.ptr = strip.ptr.wrapping_offset(strip.layer.wrapping_mul(layers));
     }
 }
 
