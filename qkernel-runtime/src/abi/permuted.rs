@@ -41,7 +41,8 @@ pub(crate) struct Permute {
 /// One for each link, initialised for those that are [permuted](is_permuted).
 pub(crate) type Permutes = [MaybeUninit<Permute>; PERMUTED_LOOP_LINKS];
 
-/// Takes each of a frame's rows as one step.
+/// Takes each of a frame's rows as one step. Unless the strips' `column` is 0, one more step ends
+/// each layer, at that distance from its last row.
 ///
 /// # Safety
 /// As for a [`Loop`](super::frame::Loop) with one step of columns, except that each permuted link
@@ -170,6 +171,7 @@ unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
         });
         // A loop that counted would be unrolled, and then have too few registers.
         let last_row = starts[store].wrapping_offset(to_last_row);
+        let mut last_step = last_row;
         loop {
             // SAFETY: each permuted link has a permute and readable windows, and room in the array.
             // Every param is permuted.
@@ -181,10 +183,17 @@ unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
             at.starts.copy_from_slice(&starts);
             each_permuted!(LINK => { at.starts[LINK] = ordered.wrapping_add(LINK).cast() });
             P::step(simd, &at);
-            if starts[store] == last_row {
+            if starts[store] != last_step {
+                each_part!(link in LINKS => starts[link] = starts[link].wrapping_offset(advances[link]));
+                continue;
+            }
+            last_step = last_row.wrapping_offset(read_late(&strips[store].column));
+            if starts[store] == last_step {
                 break;
             }
-            each_part!(link in LINKS => starts[link] = starts[link].wrapping_offset(advances[link]));
+            each_part!(link in LINKS => {
+                starts[link] = starts[link].wrapping_offset(read_late(&strips[link].column));
+            });
         }
         layer += 1;
     }

@@ -40,41 +40,37 @@ pub(super) unsafe fn run(
     }
 
     let spare = &mut [frame.strips[0]; PERMUTED_LOOP_LINKS][..frame.strips.len()];
-    let from_index = |strip: &Strip, index: usize| {
-        let distance = strip.strides()[span.dim].wrapping_mul(index as isize);
-        let ptr = strip.ptr.wrapping_offset(distance);
-        Strip { ptr, ..*strip }
-    };
     let outer_len = |dim: usize| lens.get(span.dim + dim).copied().unwrap_or(1);
     let len = lens[span.dim];
     let steps = len >> span.indices.trailing_zeros();
     let left_over = len & (span.indices - 1);
-    let last_step = (left_over > 0 && !rereads).then_some((len - span.indices, 1));
-    for (first, steps) in [(0, steps)].into_iter().chain(last_step) {
-        for outermost in 0..outer_len(2) {
-            for (own, strip) in spare.iter_mut().zip(frame.strips) {
-                let strides = strip.strides();
-                *own = Strip {
-                    row: strides[span.dim].wrapping_mul(span.indices as isize),
-                    layer: strides.get(span.dim + 1).copied().unwrap_or(0),
-                    ..from_index(strip, first).at_layer(outermost)
-                };
-            }
-            let stepped = Frame {
-                layers: outer_len(1),
-                ..Frame::new(steps, loops.step, spare)
+    let to_last_step = if rereads { 0 } else { left_over };
+    for outermost in 0..outer_len(2) {
+        for (own, strip) in spare.iter_mut().zip(frame.strips) {
+            let strides = strip.strides();
+            *own = Strip {
+                column: strides[span.dim].wrapping_mul(to_last_step as isize),
+                row: strides[span.dim].wrapping_mul(span.indices as isize),
+                layer: strides.get(span.dim + 1).copied().unwrap_or(0),
+                ..strip.at_layer(outermost)
             };
-            // SAFETY: each row is one step of the frame, in which each link was found to be adjacent
-            // values, or windows of its values alone. Steps overlap only if no output is read.
-            unsafe { permuted(&stepped, &permutes) };
         }
+        let stepped = Frame {
+            layers: outer_len(1),
+            ..Frame::new(steps, loops.step, spare)
+        };
+        // SAFETY: each row is one step of the frame, in which each link was found to be adjacent
+        // values, or windows of its values alone. Steps overlap only if no output is read.
+        unsafe { permuted(&stepped, &permutes) };
     }
 
     if left_over == 0 || !rereads {
         return;
     }
     for (own, strip) in spare.iter_mut().zip(frame.strips) {
-        *own = from_index(strip, len - left_over);
+        let distance = strip.strides()[span.dim].wrapping_mul((len - left_over) as isize);
+        let ptr = strip.ptr.wrapping_offset(distance);
+        *own = Strip { ptr, ..*strip };
     }
     lens[span.dim] = left_over;
     let [columns, rows, layers] = lens;
