@@ -37,11 +37,19 @@ pub fn half_rsqrt_f32<L: Lanes>(lanes: L, x: L::Reg) -> L::Reg {
     if !L::ESTIMATES_RSQRT {
         return rsqrt_f32(lanes, x);
     }
-    let y = lanes.rsqrt_estimate_f32(x);
+    refine_rsqrt(lanes, x, lanes.rsqrt_estimate_f32(x))
+}
+
+/// One step of Newton's method from the estimate `y`.
+///
+/// In units of 2^-24, it falls short by up to 3.4, and its roundings add 2.5 either way. Raising it
+/// by 2 keeps the sum within 4.5, where an `f16` allows 5.6.
+#[inline(always)]
+pub(super) fn refine_rsqrt<L: Lanes>(lanes: L, x: L::Reg, y: L::Reg) -> L::Reg {
     let e = lanes.mul_add_f32(lanes.mul_f32(x, y), y, splat(lanes, -1.0));
     // Zero and infinity leave a NaN here, and their estimates need no correction.
     let e = lanes.lesser_f32(e, splat(lanes, 1.0));
-    lanes.mul_f32(y, polynomial(lanes, e, [1.0, -0.5]))
+    lanes.mul_f32(y, polynomial(lanes, e, [1.0 + f32::EPSILON, -0.5]))
 }
 
 /// `sqrt(x^2 + y^2)`, within 2 steps.

@@ -137,7 +137,8 @@ pub trait Lanes: Copy {
         /// Rounds to nearest, ties away from zero.
         round_away_f32(a) = self.trunc_f32(push_away(self, a));
 
-        /// `1 / sqrt(a)`, within 2^-14 of itself, and exact where that is 0, infinite or NaN.
+        /// `1 / sqrt(a)`, within `1.5 * 2^-12` of itself, and exact where that is 0, infinite or NaN.
+        /// A denormal may count as 0.
         rsqrt_estimate_f32(a) = self.div_f32(self.splat_32(ONE), self.sqrt_f32(a));
         /// `floor(log2(a))`, for a positive normal number.
         exponent_f32(a) = self.i32_to_f32(self.shr_i32(self.sub_32(a, self.splat_32(ONE)), 23));

@@ -102,6 +102,8 @@ impl Gathers for Avx2 {
 impl Lanes for Avx2 {
     type Reg = __m256i;
 
+    const ESTIMATES_RSQRT: bool = true;
+
     intrinsics! {
         and(a, b) = _mm256_and_si256;
         or(a, b) = _mm256_or_si256;
@@ -120,6 +122,7 @@ impl Lanes for Avx2 {
         mul_f32(a, b) = _mm256_mul_ps;
         div_f32(a, b) = _mm256_div_ps;
         sqrt_f32(a) = _mm256_sqrt_ps;
+        rsqrt_estimate_f32(a) = _mm256_rsqrt_ps;
         mul_add_f32(a, b, c) = _mm256_fmadd_ps;
         lesser_f32(a, b) = _mm256_min_ps;
         greater_f32(a, b) = _mm256_max_ps;
