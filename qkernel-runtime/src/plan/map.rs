@@ -4,6 +4,8 @@
 //! when one is so near the ideal that looking further would cost more than it could save. A permuted
 //! loop needs no search, since it is far ahead wherever it pays.
 
+use core::ops::ControlFlow;
+
 use super::cost;
 use super::direct::PREPARED_UP_TO_COLUMNS;
 use super::feed::{Feed, Params, Rows, is_constant};
@@ -65,12 +67,23 @@ struct Way {
     joined: usize,
 }
 
-/// The cheapest way so far.
-struct Best {
-    /// The cycles at which the search stops.
+/// A search for the cheapest way.
+struct Search {
+    /// The cycles at which it stops.
     good_enough: f32,
+    /// A bit for each way, in the order of weighing, whose buffers do not fit.
+    too_large: u32,
+    /// The bit of the next way.
+    next: u32,
     cycles: f32,
-    plan: Option<Plan>,
+    best: Option<Weighed>,
+}
+
+#[derive(Clone, Copy)]
+struct Weighed {
+    way: Way,
+    rows: Rows,
+    bit: u32,
 }
 
 impl Plan {
@@ -137,15 +150,38 @@ impl Request<'_> {
         self.lay_out(way, feeds)
     }
 
+    /// Tiling takes as long as weighing, so only the winner is tiled. It nearly always fits.
     fn cheapest(&self, feeds: &mut [Feed]) -> Plan {
-        let bits = self.isa.vector_bits();
-        let widest = self.code.loops(bits);
+        let widest = self.code.loops(self.isa.vector_bits());
         let ideal = cost::per_element(&self.code.interface, widest) * self.space.elements() as f32;
-        let mut best = Best {
-            good_enough: ideal * NEAR_IDEAL + SEARCH_CYCLES,
-            cycles: f32::INFINITY,
-            plan: None,
-        };
+        let mut too_large = 0;
+        loop {
+            let mut search = Search {
+                good_enough: ideal * NEAR_IDEAL + SEARCH_CYCLES,
+                too_large,
+                next: 1,
+                cycles: f32::INFINITY,
+                best: None,
+            };
+            let has_stopped_early = self.weigh_all(&mut search, feeds).is_break();
+            let Some(Weighed { way, rows, bit }) = search.best else {
+                let plan = self.lay_out(self.way(self.code.loops(0), 1), feeds);
+                return plan.expect("the scalar loop takes any space");
+            };
+            if !has_stopped_early {
+                // The feeds are those of the last way that was weighed.
+                self.fill_feeds(way.interface, &rows, feeds);
+            }
+            let plan = self.with_rows(way, rows, feeds);
+            if plan.tiling.bytes <= self.room {
+                return plan;
+            }
+            too_large |= bit;
+        }
+    }
+
+    fn weigh_all(&self, search: &mut Search, feeds: &mut [Feed]) -> ControlFlow<()> {
+        let bits = self.isa.vector_bits();
         let len = self.space.lens[0];
         for code in self.code.for_constant_rows.into_iter().chain([self.code]) {
             let fits = |loops: &&Loops| (2..=len).contains(&loops.step);
@@ -155,54 +191,43 @@ impl Request<'_> {
                     loops,
                     joined: 1,
                 };
-                if let Some(plan) = self.weigh(way, &mut best, feeds) {
-                    return plan;
-                }
+                self.weigh(way, search, feeds)?;
                 // A narrower loop only gains by wasting less of its last step.
                 if len & (loops.step - 1) == 0 {
                     break;
                 }
             }
         }
+        let widest = self.code.loops(bits);
         let joined = self.way(widest, self.dims_to_join(widest));
-        let scalar = self.way(self.code.loops(0), 1);
-        let is_new = joined.joined > 1 || widest.step > len;
-        let plan = is_new
-            .then(|| self.weigh(joined, &mut best, feeds))
-            .flatten();
-        let plan = plan.or_else(|| self.weigh(scalar, &mut best, feeds));
-        if let Some(plan) = plan {
-            return plan;
+        if joined.joined > 1 || widest.step > len {
+            self.weigh(joined, search, feeds)?;
         }
-        let Some(plan) = best.plan else {
-            let plan = self.lay_out(scalar, feeds);
-            return plan.expect("the scalar loop takes any space");
-        };
-        // The feeds are those of the last way that was weighed.
-        self.fill_feeds(plan.method.interface, &plan.rows, feeds);
-        plan
+        self.weigh(self.way(self.code.loops(0), 1), search, feeds)
     }
 
-    /// Notes a way if it is the best so far, and returns its plan if it is good enough.
-    fn weigh(&self, way: Way, best: &mut Best, feeds: &mut [Feed]) -> Option<Plan> {
+    /// Notes a way if it is the best so far, and ends the search if it is good enough.
+    fn weigh(&self, way: Way, search: &mut Search, feeds: &mut [Feed]) -> ControlFlow<()> {
+        let bit = search.next;
+        search.next <<= 1;
         let len = self.space.elements_within(way.joined);
         let row_count = self.space.elements() as f32 / len as f32;
         let in_loop = cost::row(way.interface, way.loops, len) * row_count;
-        if in_loop >= best.cycles {
-            return None;
+        if in_loop >= search.cycles || search.too_large & bit != 0 {
+            return ControlFlow::Continue(());
         }
-        let rows = self.rows(way, feeds)?;
+        let Some(rows) = self.rows(way, feeds) else {
+            return ControlFlow::Continue(());
+        };
         let cycles = in_loop + cost::feeding(self.space, way.interface, way.loops, &rows, feeds);
-        if cycles >= best.cycles {
-            return None;
+        if cycles < search.cycles {
+            search.cycles = cycles;
+            search.best = Some(Weighed { way, rows, bit });
         }
-        let plan = self.with_rows(way, rows, feeds);
-        if plan.tiling.bytes > self.room {
-            return None;
+        match search.cycles <= search.good_enough {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
         }
-        best.cycles = cycles;
-        best.plan = Some(plan);
-        (cycles <= best.good_enough).then_some(plan)
     }
 
     /// The scalar loop's plan with a permuted loop in its place, if that pays or is forced.
