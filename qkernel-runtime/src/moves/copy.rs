@@ -78,6 +78,12 @@ unsafe fn copy_volumes(kit: &Kit, start: Ends, unit: usize, mut axes: &mut [Axis
     };
     let method = choose(kit, &mut volume, widest);
     if volume.layers.len == 1 {
+        // A volume of few units would not repay its start, so it takes an axis that is long enough.
+        let plane = volume.inner.len * volume.outer.len;
+        let is_long = |axis: &Axis| plane * axis.len > FEW_UNITS;
+        if let Some(index @ 1..) = axes.iter().position(is_long) {
+            bring_to_front(axes, index);
+        }
         volume.layers = take(&mut axes);
     }
     // SAFETY: the volume is the caller's elements at one position of the other axes, and the method
