@@ -121,21 +121,21 @@ fn read<B: ElementType, O: ElementType>(
     output: &mut ViewMut<O>,
 ) -> Result<(), Error> {
     let mut grid = Grid::new(format, side!(output), side!(bytes))?;
-    bytes.reshape_in_place(grid.of_blocks(format.block_bytes()))?;
-    output.reshape_in_place(grid.of_blocks(format.block_len()))?;
-    output.keep_lines(0..format.block_len(), format.line_len())?;
     let codes = format.codes();
+    let blocks = grid.of_blocks(format.block_bytes());
     // The rest of a block lies before its codes or after them, or both.
     let mut before = *bytes;
     let mut after = *bytes;
     // As lines of one byte, those are the same for every column.
     if codes.start > 0 {
-        before.keep_lines(0..codes.start, 1)?;
+        before.keep_lines(blocks, 0..codes.start, 1)?;
     }
     if codes.end < format.block_bytes() {
-        after.keep_lines(codes.end..format.block_bytes(), 1)?;
+        after.keep_lines(blocks, codes.end..format.block_bytes(), 1)?;
     }
-    bytes.keep_lines(codes, format.line_len())?;
+    bytes.keep_lines(blocks, codes, format.line_len())?;
+    let blocks = grid.of_blocks(format.block_len());
+    output.keep_lines(blocks, 0..format.block_len(), format.line_len())?;
     let (q, before, after) = (&*bytes, &before, &after);
 
     macro_rules! run {
@@ -166,14 +166,18 @@ fn write<X: ElementType, B: ElementType>(
     mut bytes: ViewMut<B>,
 ) -> Result<(), Error> {
     let mut grid = Grid::new(format, side!(x), side!(bytes))?;
-    x.reshape_in_place(grid.of_blocks(format.block_len()))?;
-    x.keep_lines(0..format.block_len(), format.line_len())?;
+    let blocks = grid.of_blocks(format.block_len());
+    x.keep_lines(blocks, 0..format.block_len(), format.line_len())?;
     bytes.reshape_in_place(grid.of_blocks(format.block_bytes()))?;
     let codes = format.codes();
     let (mut shared, mut q) = bytes.split_at(-1, codes.start)?;
-    q.keep_lines(0..codes.len(), format.line_len())?;
+    q.keep_lines(
+        grid.of_blocks(codes.len()),
+        0..codes.len(),
+        format.line_len(),
+    )?;
     if codes.start > 0 {
-        shared.keep_lines(0..codes.start, 1)?;
+        shared.keep_lines(grid.of_blocks(codes.start), 0..codes.start, 1)?;
     }
     let options = &Options {
         group: None,

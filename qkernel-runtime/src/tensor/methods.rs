@@ -91,15 +91,19 @@ macro_rules! view_methods {
             Ok(self)
         }
 
-        /// A slice, a reshape and a transposition in one step, without their copies of the view.
+        /// Reshapes to `blocks`, slices and transposes in one step, without a copy of the view for each.
         #[cfg(feature = "gguf")]
         #[inline]
         pub(crate) fn keep_lines(
             &mut self,
+            blocks: &[usize],
             part: core::ops::Range<usize>,
             line_len: usize,
         ) -> Result<(), Error> {
-            let offset = self.window.layout.keep_lines(part, line_len)?;
+            let offset = self
+                .window
+                .layout
+                .keep_lines_of_blocks(blocks, part, line_len)?;
             self.window.advance(offset);
             Ok(())
         }

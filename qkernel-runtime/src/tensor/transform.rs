@@ -43,14 +43,34 @@ impl Layout {
         Ok(first as isize * stride)
     }
 
-    /// Keeps `part` of the last axis, as whole lines of `line_len`. That axis becomes their columns,
-    /// and a new one leads from line to line, unless all is one line of several columns.
+    /// Reshapes to `blocks`, and then [keeps lines](Self::keep_lines) of each.
     #[cfg(feature = "gguf")]
-    pub(super) fn keep_lines(
+    pub(super) fn keep_lines_of_blocks(
         &mut self,
+        blocks: &[usize],
         part: Range<usize>,
         line_len: usize,
     ) -> Result<isize, Error> {
+        match *blocks {
+            // With a constant rank, the layout is built in registers and stored once.
+            [count, len] if self.is_contiguous() && count.checked_mul(len) == Some(self.len()) => {
+                let mut layout = Self::contiguous(&[count, len])?;
+                let offset = layout.keep_lines(part, line_len)?;
+                *self = layout;
+                Ok(offset)
+            }
+            _ => {
+                self.reshape(blocks)?;
+                self.keep_lines(part, line_len)
+            }
+        }
+    }
+
+    /// Keeps `part` of the last axis, as whole lines of `line_len`. That axis becomes their columns,
+    /// and a new one leads from line to line, unless all is one line of several columns.
+    #[cfg(feature = "gguf")]
+    #[inline(always)]
+    fn keep_lines(&mut self, part: Range<usize>, line_len: usize) -> Result<isize, Error> {
         let last = self.axis(-1)?;
         let stride = self.strides()[last];
         assert!(!part.is_empty() && part.end <= self.shape()[last]);
