@@ -1,6 +1,6 @@
 //! The work of one call to a loop.
 
-use crate::isa::cpu;
+use crate::isa::cpu::{self, Level};
 use crate::simd::CACHE_LINE;
 
 /// The greatest step of any loop.
@@ -14,6 +14,12 @@ pub(crate) const FAR_AHEAD: usize = 2048;
 #[inline(always)]
 pub(crate) fn near_ahead() -> usize {
     if cpu::is_known_to_be_amd() { 0 } else { 768 }
+}
+
+/// Whether a light loop does. From Ice Lake on, only one that stores whole cache lines.
+#[inline(always)]
+pub(super) fn gains_by_near_fetches(register_bytes: usize) -> bool {
+    register_bytes == CACHE_LINE || !cpu::is_known_to_have(Level::Avx512Vbmi)
 }
 
 /// Something for columns, rows and layers.

@@ -12,7 +12,7 @@ pub(super) const ANY: u8 = 0;
 pub(super) const DENSE: u8 = 1;
 /// Every tensor's columns are adjacent values, and a row is a block with params of its own.
 pub(super) const BLOCKS: u8 = 2;
-/// The same, and nothing is fetched ahead or streamed.
+/// The same, and no input is fetched ahead and no result streamed.
 pub(super) const CACHED_BLOCKS: u8 = 3;
 /// The same, with rows of any length.
 pub(super) const CACHED: u8 = 4;
@@ -125,7 +125,6 @@ pub(super) struct Pattern<const LINKS: usize> {
     /// The length of a row, or 0 for any.
     columns: usize,
     is_cached: bool,
-    first_store: usize,
 }
 
 impl<const LINKS: usize> Pattern<LINKS> {
@@ -157,14 +156,12 @@ impl<const LINKS: usize> Pattern<LINKS> {
                 false => 0,
             },
             is_cached: is_cached(kind),
-            first_store: interface.first_store,
         }
     }
 
     #[inline]
     pub(super) fn matches(&self, frame: &Frame, strips: &[Strip; LINKS]) -> bool {
-        let is_cached = frame.is_cached() && strips[self.first_store].ahead == 0;
-        let mut matches = is_cached || !self.is_cached;
+        let mut matches = frame.is_cached() || !self.is_cached;
         matches &= self.columns == 0 || self.columns == frame.columns;
         let mut index = 0;
         while index < LINKS {

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::frame::{Doubts, Frame, Loop, Strip};
+use super::frame::{Doubts, Frame, Loop, Strip, gains_by_near_fetches};
 use super::kinds::{self, Pattern};
 use super::position::Position;
 use super::program::{Program, Reference};
@@ -66,6 +66,14 @@ pub(super) unsafe fn reference<P: Reference, const LINKS: usize>(frame: &Frame) 
 /// As for any [`Loop`], with room for every step. The frame is of the kind that it was made for.
 type Variant = unsafe fn(&Frame, *mut u8);
 
+/// The loops for one kind of frame.
+struct Specialised<const LINKS: usize> {
+    pattern: Pattern<LINKS>,
+    plain: Variant,
+    /// For a frame whose results are to be fetched ahead.
+    fetching: Variant,
+}
+
 /// The vector loops of one program, instruction set, mode and kind of work.
 struct Copies<B, P, M, const LINKS: usize, const HELD: usize, const WORK: u8>(
     PhantomData<(B, P, M)>,
@@ -76,7 +84,7 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
 {
     /// Each copy that there is, in the order in which to try them. As a constant it names only
     /// those, so the compiler does not even look at the others.
-    const ALL: [Option<(Pattern<LINKS>, Variant)>; 6] = [
+    const ALL: [Option<Specialised<LINKS>>; 6] = [
         Self::copy::<{ kinds::CACHED_BLOCKS }>(),
         Self::copy::<{ kinds::BLOCKS }>(),
         Self::copy::<{ kinds::DENSE }>(),
@@ -85,24 +93,30 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
         Self::copy::<{ kinds::FIRST_REPEATS }>(),
     ];
 
-    const fn copy<const KIND: u8>() -> Option<(Pattern<LINKS>, Variant)> {
+    const fn copy<const KIND: u8>() -> Option<Specialised<LINKS>> {
         let interface = &P::INTERFACE;
         let has_copy = match WORK {
             work::EXACT => kinds::has_exact_copy(KIND, interface, HELD > 0, M::VARYING),
             _ => kinds::has_estimate_copy(KIND, interface, M::VARYING),
         };
         match has_copy {
-            true => Some((
-                Pattern::new(KIND, interface, B::BYTES, M::VARYING),
-                Self::run::<KIND>,
-            )),
+            true => Some(Specialised {
+                pattern: Pattern::new(KIND, interface, B::BYTES, M::VARYING),
+                plain: Self::run::<KIND, false>,
+                fetching: match KIND {
+                    // Blocks have few stores, so their copy for large calls is as quick.
+                    kinds::CACHED_BLOCKS => Self::run::<{ kinds::BLOCKS }, false>,
+                    _ if kinds::is_cached(KIND) && HAS_256 => Self::run::<KIND, true>,
+                    _ => Self::run::<KIND, false>,
+                },
+            }),
             false => None,
         }
     }
 
     /// # Safety
     /// As for a [`Variant`].
-    unsafe fn run<const KIND: u8>(frame: &Frame, doubts: *mut u8) {
+    unsafe fn run<const KIND: u8, const FETCHES: bool>(frame: &Frame, doubts: *mut u8) {
         // SAFETY: a loop runs only on a CPU that has its instruction set, and on a strip for each link.
         let (simd, strips) = unsafe { (B::assume(), strips_of::<LINKS>(frame)) };
         simd.vectorize_over(
@@ -111,7 +125,12 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
             // SAFETY: the frame is valid for a loop of this kind, and there is room for its doubts.
             // With a token of its own, the closure is passed in registers.
             move |strips| unsafe {
-                run_layers::<B, P, M, LINKS, HELD, WORK, KIND>(B::assume(), frame, strips, doubts)
+                run_layers::<B, P, M, LINKS, HELD, WORK, KIND, FETCHES>(
+                    B::assume(),
+                    frame,
+                    strips,
+                    doubts,
+                )
             },
         );
     }
@@ -129,23 +148,27 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
                     false => Some(&Self::ALL),
                 }
             };
-            let best = first_match(copies, frame, strips_of(frame));
-            best.unwrap_or(Self::run::<{ kinds::ANY }>)(frame, doubts)
+            let strips = strips_of::<LINKS>(frame);
+            let ahead = strips[const { P::INTERFACE.first_store }].ahead;
+            let fetches = ahead != 0 && gains_by_near_fetches(B::BYTES);
+            let best = first_match(copies, frame, strips, fetches);
+            best.unwrap_or(Self::run::<{ kinds::ANY }, false>)(frame, doubts)
         }
     }
 }
 
 #[inline(always)]
 fn first_match<const LINKS: usize>(
-    copies: Option<&[Option<(Pattern<LINKS>, Variant)>; 6]>,
+    copies: Option<&[Option<Specialised<LINKS>>; 6]>,
     frame: &Frame,
     strips: &[Strip; LINKS],
+    fetches: bool,
 ) -> Option<Variant> {
     let copies = copies?;
     macro_rules! try_each {
         ($($index:literal)*) => {$(
-            if let Some((pattern, copy)) = &copies[$index] && pattern.matches(frame, strips) {
-                return Some(*copy);
+            if let Some(copy) = &copies[$index] && copy.pattern.matches(frame, strips) {
+                return Some(if fetches { copy.fetching } else { copy.plain });
             }
         )*};
     }

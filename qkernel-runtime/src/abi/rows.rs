@@ -71,6 +71,8 @@ macro_rules! for_each_step {
 }
 pub(crate) use for_each_step;
 
+/// A copy for cached frames fetches its results ahead if `FETCHES`. Any other asks the frame.
+///
 /// # Safety
 /// As for any [`Loop`](super::frame::Loop). The frame is of this `KIND`.
 /// For an estimate, `doubts` has room for every step.
@@ -83,6 +85,7 @@ pub(super) unsafe fn run_layers<
     const HELD: usize,
     const WORK: u8,
     const KIND: u8,
+    const FETCHES: bool,
 >(
     simd: S,
     frame: &Frame,
@@ -94,7 +97,9 @@ pub(super) unsafe fn run_layers<
     loop {
         // SAFETY: the starts are those of one of the frame's layers.
         unsafe {
-            run_rows::<S, P, M, LINKS, HELD, WORK, KIND>(simd, frame, strips, starts, doubts)
+            run_rows::<S, P, M, LINKS, HELD, WORK, KIND, FETCHES>(
+                simd, frame, strips, starts, doubts,
+            )
         };
         // Nothing is kept in registers from layer to layer, since the rows need them all.
         layer = read_late(&layer) + 1;
@@ -116,6 +121,7 @@ unsafe fn run_rows<
     const HELD: usize,
     const WORK: u8,
     const KIND: u8,
+    const FETCHES: bool,
 >(
     simd: S,
     frame: &Frame,
@@ -154,10 +160,14 @@ unsafe fn run_rows<
                 _ => Known::Planar,
             }
         },
-        // Where a step is long, a needless fetch costs less than the jump over it.
-        fetches_results: const { !kinds::is_cached(KIND) }
-            && (const { P::INTERFACE.cost > LIGHT && !P::INTERFACE.interleaves() }
-                || strips[const { P::INTERFACE.first_store }].ahead != 0),
+        fetches_results: match const { kinds::is_cached(KIND) } {
+            true => FETCHES,
+            // Where a step is long, a needless fetch costs less than the jump over it.
+            false => {
+                (const { P::INTERFACE.cost > LIGHT && !P::INTERFACE.interleaves() })
+                    || strips[const { P::INTERFACE.first_store }].ahead != 0
+            }
+        },
         sources: const { [None; STREAMS] },
         in_doubt: Cell::new(false),
         mode: PhantomData,

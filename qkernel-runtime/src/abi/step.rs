@@ -219,7 +219,7 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
                         self.fetch_ahead_of(link, target, S::BYTES);
                     }
                 } else {
-                    // Such a loop runs on AMD's CPUs, which are quicker with one whole store.
+                    // AMD's CPUs, which run most such loops, are quicker with one whole store.
                     self.simd.store(target, self.simd.narrow_f32(low, high));
                 }
             }

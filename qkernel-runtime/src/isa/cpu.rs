@@ -36,7 +36,6 @@ pub(crate) fn has(level: Level) -> bool {
 /// As [`has`], but false until that has been called. It makes no call, so a loop that asks keeps
 /// its registers.
 #[inline(always)]
-#[allow(dead_code, reason = "only x86 asks")]
 pub(crate) fn is_known_to_have(level: Level) -> bool {
     DETECTED.load(Ordering::Relaxed) >= level as u8
 }
