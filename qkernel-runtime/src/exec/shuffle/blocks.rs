@@ -2,17 +2,20 @@
 //!
 //! Bytes are shuffled within blocks of 16. So the loaded words are first spread, to give each block
 //! the same few whole elements, and the results are closed up again. The bytes that a register
-//! stores beyond those belong to later elements, whose own store comes after.
+//! stores beyond those belong to later elements, whose own store comes after. Registers as wide as a
+//! cache line are joined instead where they can be, since such stores would straddle two.
 
 use crate::abi::frame::Frame;
 use crate::abi::interface::Moved;
 use crate::abi::parts::fetch;
 use crate::isa::Isa;
-use crate::simd::{BLOCK, Simd, VectorTask, WIDEST};
+use crate::simd::{BLOCK, Simd, VectorTask, WIDEST, unaligned};
 
 const WORD: usize = 4;
 /// A step is so few instructions that the loop's own would show.
 const STEPS_A_TURN: usize = 4;
+/// The registers that a turn's results fill, if each step's fill all of its blocks but one.
+const JOINED: usize = STEPS_A_TURN - 1;
 
 /// For blocks that use one to four words: the first byte of the word that each word is spread from,
 /// and then of the word that each is closed up from.
@@ -139,9 +142,11 @@ impl VectorTask for Blocks<'_> {
                     words: None,
                     ..shuffle
                 };
-                whole.run(frame, steps, [S::BYTES; 2]);
+                whole.run::<false>(frame, steps, [S::BYTES; 2]);
+            } else if const { S::BYTES == STEPS_A_TURN * BLOCK } && step * to == JOINED * BLOCK {
+                shuffle.run::<true>(frame, steps, [step * from, JOINED * BLOCK]);
             } else {
-                shuffle.run(frame, steps, [step * from, step * to]);
+                shuffle.run::<false>(frame, steps, [step * from, step * to]);
             }
         }
         steps * step
@@ -164,12 +169,12 @@ struct Shuffle<S: Simd> {
 
 impl<S: Simd> Shuffle<S> {
     /// Takes whole turns of `steps` along each row, each `from` bytes on in the input and `to` in
-    /// the output.
+    /// the output. If it `JOINS` them, a register has a block for each step of a turn.
     ///
     /// # Safety
     /// The frame is valid, and each step's registers end within the row, on both sides.
     #[inline(always)]
-    unsafe fn run(self, frame: &Frame, steps: usize, [from, to]: [usize; 2]) {
+    unsafe fn run<const JOINS: bool>(self, frame: &Frame, steps: usize, [from, to]: [usize; 2]) {
         let simd = self.simd;
         let [input, output] = [frame.strips[0], frame.strips[1]];
         for row in 0..frame.rows {
@@ -185,12 +190,39 @@ impl<S: Simd> Shuffle<S> {
                     // SAFETY: the step's input lies within the row.
                     *register = unsafe { simd.load(source.add(index * from)) };
                 }
+                if JOINS {
+                    // SAFETY: these are the turn's results, which lie within the row.
+                    unsafe { unaligned::write(target, self.join(registers)) };
+                    continue;
+                }
                 for (index, register) in registers.into_iter().enumerate() {
-                    // SAFETY: so does its output.
+                    // SAFETY: the step's output lies within the row.
                     unsafe { simd.store(target.add(index * to), self.of(register)) };
                 }
             }
         }
+    }
+
+    /// The results of a turn, without the gap after each step's.
+    #[inline(always)]
+    fn join(self, loaded: [S::Reg; STEPS_A_TURN]) -> [S::Reg; JOINED] {
+        let simd = self.simd;
+        let [spread, mut close_up] = self.words.expect("results with gaps are closed up");
+        // Each step's results are rotated to where they lie in their registers. From the last step
+        // back, that is a block further on each time.
+        let mut placed = loaded;
+        for register in placed.iter_mut().rev() {
+            close_up = simd.shift_in_block(close_up, close_up);
+            let moved = self.within_blocks(simd.permute_words(*register, spread));
+            *register = simd.permute_words(moved, close_up);
+        }
+        let mut joined = [placed[0]; JOINED];
+        let mut is_earlier = simd.splat_32(0);
+        for (index, register) in joined.iter_mut().enumerate().rev() {
+            is_earlier = simd.shift_in_block(simd.splat_32(u32::MAX), is_earlier);
+            *register = simd.select_32(is_earlier, placed[index], placed[index + 1]);
+        }
+        joined
     }
 
     #[inline(always)]
