@@ -25,6 +25,8 @@ pub(super) const SECOND_REPEATS: u8 = 6;
 pub(super) const LIGHT: u32 = 24;
 /// Up to this cost even counting the steps does, so they are taken in pairs.
 const VERY_LIGHT: u32 = 12;
+/// With 256 bits, the jumps compete for the vector ports, and take a twentieth up to this cost.
+const LIGHT_IN_256_BITS: u32 = 48;
 /// Splitting and merging channels takes several jumps, which show up to this cost.
 const LIGHT_PIXEL: u32 = 96;
 /// A row that is a step or two has more jumps, which show up to so many instructions a step.
@@ -85,6 +87,7 @@ pub(super) const fn block_len(interface: &Interface, register_bytes: usize) -> u
 pub(super) const fn has_exact_copy(
     kind: u8,
     interface: &Interface,
+    register_bytes: usize,
     holds: bool,
     is_varying: bool,
 ) -> bool {
@@ -99,6 +102,7 @@ pub(super) const fn has_exact_copy(
             };
             holds && !is_varying && cost <= most_cost
         }
+        CACHED if register_bytes == 32 && !is_varying => !interleaves && cost <= LIGHT_IN_256_BITS,
         CACHED => !interleaves && cost <= LIGHT,
         _ => is_light_operator(interface),
     }
@@ -116,6 +120,12 @@ pub(super) const fn is_light_operator(interface: &Interface) -> bool {
 /// read its flags from memory at every step.
 pub(super) const fn has_estimate_copy(kind: u8, interface: &Interface, is_varying: bool) -> bool {
     kind == CACHED && !is_varying && !interface.interleaves()
+}
+
+/// Whether an exact loop's copy has a twin that fetches its results ahead. A heavier loop does not
+/// wait for them.
+pub(super) const fn has_exact_twin(kind: u8, interface: &Interface) -> bool {
+    is_cached(kind) && interface.cost <= LIGHT
 }
 
 /// What tells a frame of one kind, for a program of so many `LINKS`.

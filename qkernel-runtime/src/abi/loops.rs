@@ -96,22 +96,24 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
     const fn copy<const KIND: u8>() -> Option<Specialised<LINKS>> {
         let interface = &P::INTERFACE;
         let has_copy = match WORK {
-            work::EXACT => kinds::has_exact_copy(KIND, interface, HELD > 0, M::VARYING),
+            work::EXACT => kinds::has_exact_copy(KIND, interface, B::BYTES, HELD > 0, M::VARYING),
             _ => kinds::has_estimate_copy(KIND, interface, M::VARYING),
         };
-        match has_copy {
-            true => Some(Specialised {
-                pattern: Pattern::new(KIND, interface, B::BYTES, M::VARYING),
-                plain: Self::run::<KIND, false>,
-                fetching: match KIND {
-                    // Blocks have few stores, so their copy for large calls is as quick.
-                    kinds::CACHED_BLOCKS => Self::run::<{ kinds::BLOCKS }, false>,
-                    _ if kinds::is_cached(KIND) && HAS_256 => Self::run::<KIND, true>,
-                    _ => Self::run::<KIND, false>,
-                },
-            }),
-            false => None,
+        if !has_copy {
+            return None;
         }
+        // Only Intel's CPUs fetch the results of a cached frame.
+        let has_twin = HAS_256 && (WORK != work::EXACT || kinds::has_exact_twin(KIND, interface));
+        Some(Specialised {
+            pattern: Pattern::new(KIND, interface, B::BYTES, M::VARYING),
+            plain: Self::run::<KIND, false>,
+            fetching: match KIND {
+                // Blocks are as quick in the copy that they have for large calls.
+                kinds::CACHED_BLOCKS => Self::run::<{ kinds::BLOCKS }, false>,
+                _ if has_twin => Self::run::<KIND, true>,
+                _ => Self::run::<KIND, false>,
+            },
+        })
     }
 
     /// # Safety

@@ -260,12 +260,6 @@ const PLANES: u8 = 1;
 const GATHER: u8 = 2;
 
 impl LookUp<'_> {
-    /// Whether the results are neither streamed nor fetched ahead.
-    #[inline(always)]
-    fn is_cached(&self) -> bool {
-        !self.frame.streaming && self.frame.strips[1].ahead == 0
-    }
-
     #[inline(always)]
     fn rows<S: Simd, const BYTES: usize, const WAY: u8, const CACHED: bool>(self, simd: S) {
         let Frame {
@@ -321,8 +315,8 @@ impl VectorTask for LookUp<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
         match (self.bytes, self.is_small) {
-            // One register of results is so quick that the jumps on the frame's flags would show.
-            (1, false) if const { S::BYTES == 64 } && self.is_cached() => {
+            // One register of results is so quick that jumps on the frame's flags would show.
+            (1, false) if const { S::BYTES == 64 } && self.frame.is_cached() => {
                 self.rows::<S, 1, PLANES, true>(simd)
             }
             (1, false) => self.rows::<S, 1, PLANES, false>(simd),
