@@ -16,12 +16,6 @@ pub(crate) fn near_ahead() -> usize {
     if cpu::is_known_to_be_amd() { 0 } else { 768 }
 }
 
-/// Whether a light loop does. From Ice Lake on, only one that stores whole cache lines.
-#[inline(always)]
-pub(super) fn gains_by_near_fetches(register_bytes: usize) -> bool {
-    register_bytes == CACHE_LINE || !cpu::is_known_to_have(Level::Avx512Vbmi)
-}
-
 /// Something for columns, rows and layers.
 pub(crate) type Triple<T> = [T; 3];
 
@@ -64,6 +58,16 @@ impl Strip {
             self.row * (distance as u32).div_ceil(pitch as u32) as isize
         };
         Self { ahead, ..self }
+    }
+
+    /// Whether a light loop gains by fetching these results ahead from a cache. From Ice Lake on,
+    /// that takes stores of whole cache lines, or rows that are one line or straddle several.
+    #[inline(always)]
+    pub(super) fn repays_near_fetches(&self, register_bytes: usize) -> bool {
+        let pitch = self.row.unsigned_abs();
+        let has_gaining_rows = || pitch == CACHE_LINE || !pitch.is_multiple_of(CACHE_LINE);
+        let is_older = || !cpu::is_known_to_have(Level::Avx512Vbmi);
+        self.ahead != 0 && (register_bytes == CACHE_LINE || is_older() || has_gaining_rows())
     }
 
     #[inline(always)]

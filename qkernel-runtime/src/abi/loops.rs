@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::frame::{Doubts, Frame, Loop, Strip, gains_by_near_fetches};
+use super::frame::{Doubts, Frame, Loop, Strip};
 use super::kinds::{self, Pattern};
 use super::position::Position;
 use super::program::{Program, Reference};
@@ -151,8 +151,7 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
                 }
             };
             let strips = strips_of::<LINKS>(frame);
-            let ahead = strips[const { P::INTERFACE.first_store }].ahead;
-            let fetches = ahead != 0 && gains_by_near_fetches(B::BYTES);
+            let fetches = strips[const { P::INTERFACE.first_store }].repays_near_fetches(B::BYTES);
             let best = first_match(copies, frame, strips, fetches);
             best.unwrap_or(Self::run::<{ kinds::ANY }, false>)(frame, doubts)
         }

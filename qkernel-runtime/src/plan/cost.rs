@@ -14,6 +14,9 @@ use crate::simd::{CACHE_LINE, HAS_256};
 /// Calls that move more bytes than this have their inputs in no core's own cache.
 pub(crate) const PREFETCHING_FROM_BYTES: usize = 5 << 18;
 
+/// Starting and ending a row of this length is a small share of its time.
+pub(super) const LONG_ROW: usize = 256;
+
 /// Instructions of 512 bits have two ports, narrower ones three, and scalar ones four.
 const WIDEST_INSTRUCTION: f32 = 0.5;
 const VECTOR_INSTRUCTION: f32 = 0.36;
@@ -34,6 +37,8 @@ const COPY: f32 = 60.0;
 pub(super) const REFILL: f32 = 200.0;
 /// Copying a run of adjacent or repeated values, besides its bytes.
 const RUN: f32 = 1.5;
+/// What it adds if the run ends with a second, overlapping store.
+const RAGGED_RUN: f32 = 0.8;
 /// With the setup of the tiles that a buffer's bytes make more numerous.
 const BYTES_COPIED_A_CYCLE: f32 = 16.0;
 /// Moving a byte by shuffles, which one port does.
@@ -237,6 +242,7 @@ fn buffering(space: &Space, track: &Track, link: Link, rows: &Rows, feed: Feed) 
     let per_element = match track.strides[0] {
         0 if is_short => shuffled / 2.0,
         1 if line <= 4 && !track.is_packed() => (run(line) / line as f32).min(2.0 * shuffled),
+        1 if !line.is_power_of_two() => (run(line) + RAGGED_RUN) / line as f32,
         0 | 1 => run(line) / line as f32,
         -1 | 2..=4 => shuffled,
         _ if is_transposed => 2.0 * shuffled,

@@ -6,7 +6,7 @@
 
 use core::ops::ControlFlow;
 
-use super::cost;
+use super::cost::{self, LONG_ROW};
 use super::direct::PREPARED_UP_TO_COLUMNS;
 use super::feed::{Feed, Params, Rows, is_constant};
 use super::permuted::Span;
@@ -269,9 +269,15 @@ impl Request<'_> {
         (is_wanted && plan.tiling.bytes <= self.room).then_some(plan)
     }
 
+    /// Rows of several steps still gain by joining, if they would start within registers.
     fn dims_to_join(&self, loops: &Loops) -> usize {
         let mut joined = 1;
         let mut len = self.space.lens[0];
+        let is_ragged = len & (loops.step - 1) != 0 && !self.space.has_blocks();
+        if is_ragged && len < LONG_ROW && self.space.rank > 1 {
+            len *= self.space.lens[1];
+            joined = 2;
+        }
         let is_short = |len: usize| len < STEPS_PER_JOINED_ROW * loops.step;
         while joined < self.space.rank && is_short(len) {
             len *= self.space.lens[joined];

@@ -163,13 +163,13 @@ impl Span {
         loops: &Loops,
         rereads: bool,
     ) -> f32 {
-        let start = STEPS_TO_START * cost::per_element(interface, loops) * loops.step as f32;
+        let step = cost::per_element(interface, loops) * loops.step as f32;
         let left_over = (lens[self.dim] & (self.indices - 1)) * product(&lens[..self.dim]);
         let end = match left_over > 0 && !rereads {
-            true => start,
+            true => step,
             false => cost::scalar(interface) * left_over as f32,
         };
-        (start + end) * product(&lens[self.dim + 1..]) as f32
+        (STEPS_TO_START * step + end) * product(&lens[self.dim + 1..]) as f32
     }
 
     /// The distances within a step of a link with these `strides` in bytes.

@@ -11,11 +11,13 @@ use crate::simd::{CACHE_LINE, FIRST_LEVEL_BYTES};
 
 /// With at most so many instructions for each register that it moves, a loop waits for the next level.
 const LIGHT: usize = 2;
+/// With at most so many, it waits for stores that straddle cache lines.
+const LIGHT_BESIDE_SPLITS: usize = 4;
 const PAGE: usize = 4096;
 /// A load that is less than this behind a store, within their pages, may wait for it.
 const JUST_BEHIND: usize = 768;
 /// In shorter rows of 32-bit values, the greater number of narrow steps costs more than they save.
-const LEAST_SPLIT_COLUMNS: usize = 48;
+const LEAST_SPLIT_COLUMNS: usize = 32;
 
 /// How a map goes through memory.
 #[derive(Clone, Copy)]
@@ -51,11 +53,12 @@ pub(crate) fn best_isa_over(code: &Code, isa: Isa, space: &Space) -> Isa {
         moves_on.then(|| track.address(track.offset).addr())
     };
     let store = &space.tracks[code.interface.first_store];
-    // A small pattern that repeats is laid out once, and its rows are joined.
+    // Rows are joined if they have blocks, or a small pattern that repeats and is laid out once.
     let mut links = space.tracks.iter().zip(code.interface.links);
     let repeats =
         |(track, link): (&Track, &Link)| link.access == Access::Load && track.strides[2] == 0;
-    let has_rows = space.rank == 2 || (space.rank > 2 && !links.any(repeats));
+    let is_joined = space.has_blocks() || (space.rank > 2 && links.any(repeats));
+    let has_rows = space.rank > 1 && !is_joined;
     let row_stride = if has_rows { store.strides[1] } else { 0 };
     let traffic = Traffic {
         elements: space.elements(),
@@ -68,27 +71,35 @@ pub(crate) fn best_isa_over(code: &Code, isa: Isa, space: &Space) -> Isa {
 
 fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
     let interface = &code.interface;
-    let is_light = interface.cost as usize <= LIGHT * interface.streamed_bytes;
+    let is_within = |most: usize| interface.cost as usize <= most * interface.streamed_bytes;
     let has_256_bits = code.loops_within(256).any(|loops| loops.isa == Isa::Avx2);
-    if !is_light || !has_256_bits || !is_plain(interface) {
+    if !has_256_bits || shuffles(interface) {
         return false;
     }
     match cpu::family() {
         // The loop is a fifth faster at the higher clock, but has twice as many loads to hold up.
-        Family::Skylake => traffic.loads_just_behind(interface) < 2,
-        Family::IceLake => traffic.splits_lines(interface),
+        Family::Skylake => {
+            is_within(LIGHT) && !converts(interface) && traffic.loads_just_behind(interface) < 2
+        }
+        Family::IceLake => is_within(LIGHT_BESIDE_SPLITS) && traffic.splits_lines(interface),
         Family::Zen | Family::Zen5 | Family::Other => false,
     }
 }
 
-/// Converting and shuffling take instructions that the cost leaves out.
-fn is_plain(interface: &Interface) -> bool {
+/// Shuffling takes instructions that the cost leaves out.
+fn shuffles(interface: &Interface) -> bool {
+    tensors(interface).any(|link| link.interleaves()) && !interface.treats_channels_alike
+}
+
+/// So does converting between widths.
+fn converts(interface: &Interface) -> bool {
     let stored_bytes = interface.links[interface.first_store].bytes;
-    interface.links.iter().all(|link| {
-        let shuffles = link.interleaves() && !interface.treats_channels_alike;
-        let is_tensor = matches!(link.access, Access::Load | Access::Store);
-        !is_tensor || (link.bytes == stored_bytes && !shuffles)
-    })
+    tensors(interface).any(|link| link.bytes != stored_bytes)
+}
+
+fn tensors(interface: &Interface) -> impl Iterator<Item = &Link> {
+    let links = interface.links.iter();
+    links.filter(|link| matches!(link.access, Access::Load | Access::Store))
 }
 
 impl Traffic<'_> {

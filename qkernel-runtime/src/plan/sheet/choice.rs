@@ -5,7 +5,7 @@ use crate::abi::code::{Code, Loops};
 use crate::abi::frame::Strip;
 use crate::abi::interface::{Access, Link};
 use crate::isa::Isa;
-use crate::plan::cost::{self, PREFETCHING_FROM_BYTES};
+use crate::plan::cost::{self, LONG_ROW, PREFETCHING_FROM_BYTES};
 use crate::plan::direct::{all_lie_for_vectors, fitting_loops};
 use crate::plan::permuted::Span;
 use crate::plan::shortcut::{ever_pays, prepares_estimate, repays_varying_estimate};
@@ -15,8 +15,6 @@ use crate::plan::width::{self, Traffic};
 const UNPREPARED_ROWS: usize = 256;
 /// A shortcut, or work on params that vary, takes calls of its own for each layer.
 const FEW_LAYERS: usize = 16;
-/// Starting and ending a row of this length is a small share of its time.
-const LONG_ROW: usize = 256;
 /// The instructions of scalar code that take as long as planning and filling buffers would.
 const SCALAR_INSTRUCTIONS: usize = 2400;
 /// Binding a space, weighing the ways to cover it and starting its tiles, in [`cost`]'s cycles.
@@ -137,13 +135,20 @@ impl Sheet {
         extent: Extent,
         strips: &[Strip],
     ) -> Option<(&'static Loops, Rank)> {
-        let loops = code.loops_within(isa.vector_bits()).next()?;
-        let may_gain = extent.columns < loops.step || !self.are_adjacent;
-        if !may_gain || !self.is_cached(code) {
+        if !self.is_cached(code) {
             return None;
         }
+        let isa = self.best_isa(code, isa, extent, strips);
         let lens = [extent.columns, extent.rows, extent.layers];
-        let span = Span::new(&code.interface, loops, lens, &|link| strips[link].strides())?;
+        // Rows with gaps between them may still fill the registers of a narrower loop.
+        let may_gain = |loops: &&Loops| {
+            extent.columns < loops.step || (!self.are_adjacent && loops.isa == isa)
+        };
+        let mut candidates = code.loops_within(isa.vector_bits()).take_while(may_gain);
+        let (loops, span) = candidates.find_map(|loops| {
+            let span = Span::new(&code.interface, loops, lens, &|link| strips[link].strides())?;
+            Some((loops, span))
+        })?;
         if span.pays(lens, loops, self.rereads) {
             return Some((loops, Rank::Best));
         }
@@ -178,6 +183,12 @@ impl Sheet {
             true => isa,
             false => self.isa_for_short_rows(code, isa, extent, strips)?,
         };
+        Some(self.best_isa(code, isa, extent, strips))
+    }
+
+    /// The instruction set, up to `isa`, that suits how the sheet goes through memory.
+    #[inline(always)]
+    fn best_isa(&self, code: &Code, isa: Isa, extent: Extent, strips: &[Strip]) -> Isa {
         let start_of = |link: usize| {
             let strip = &strips[link];
             let moves_on = strip.column > 0 && (extent.rows == 1 || strip.row != 0);
@@ -190,7 +201,7 @@ impl Sheet {
             store_pitch: if extent.rows > 1 { store_pitch } else { 0 },
             start_of: &start_of,
         };
-        Some(width::best_isa(code, isa, &traffic))
+        width::best_isa(code, isa, &traffic)
     }
 
     /// Whether a plan could take a shortcut, or do the work on params, in a way that a sheet cannot.
