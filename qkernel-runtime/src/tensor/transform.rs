@@ -60,7 +60,10 @@ impl Layout {
                 Ok(offset)
             }
             _ => {
-                self.reshape(blocks)?;
+                // Comparing the slices would be a call.
+                if !self.shape().iter().eq(blocks) {
+                    self.reshape(blocks)?;
+                }
                 self.keep_lines(part, line_len)
             }
         }
