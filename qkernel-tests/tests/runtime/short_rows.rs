@@ -122,3 +122,26 @@ fn short_blocks_along_any_axis_keep_their_own_scales_and_zero_points() {
         }
     });
 }
+
+/// Such a row may be a whole register of a narrower loop than the CPU's widest.
+#[test]
+fn rows_with_gaps_between_them() {
+    for (rows, columns) in [(4, 8), (37, 8), (1001, 8), (1001, 4), (1001, 16)] {
+        let pitch = columns + 3;
+        let wide: Vec<u32> = (0..rows * pitch).map(|at| 7 * at as u32).collect();
+        let per_row: Vec<u32> = (0..rows as u32).collect();
+        let of_place =
+            |at: usize| wide[at / columns * pitch + at % columns] - per_row[at / columns];
+        let expected: Vec<u32> = (0..rows * columns).map(of_place).collect();
+
+        let a = View::new(&wide, &[rows, pitch]).unwrap();
+        let a = a.region(&[0..rows, 0..columns]).unwrap();
+        let b = View::new(&per_row, &[rows, 1]).unwrap();
+        for options in ways() {
+            let mut results = vec![0_u32; rows * columns];
+            let output = ViewMut::new(&mut results, &[rows, columns]).unwrap();
+            difference_with(&options, a, b, output).unwrap();
+            assert!(results == expected, "{rows} by {columns}, {options:?}");
+        }
+    }
+}

@@ -140,9 +140,10 @@ impl Sheet {
         }
         let isa = self.best_isa(code, isa, extent, strips);
         let lens = [extent.columns, extent.rows, extent.layers];
-        // Rows with gaps between them may still fill the registers of a narrower loop.
+        let widest = code.loops_within(isa.vector_bits()).next()?;
+        // Short rows with gaps between them may still fill the registers of a narrower loop.
         let may_gain = |loops: &&Loops| {
-            extent.columns < loops.step || (!self.are_adjacent && loops.isa == isa)
+            extent.columns < loops.step || (!self.are_adjacent && loops.isa == widest.isa)
         };
         let mut candidates = code.loops_within(isa.vector_bits()).take_while(may_gain);
         let (loops, span) = candidates.find_map(|loops| {
