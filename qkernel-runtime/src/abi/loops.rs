@@ -8,7 +8,7 @@ use super::position::Position;
 use super::program::{Program, Reference};
 use super::rows::{run_layers, work};
 use super::step::{Mode, Varying};
-use crate::simd::{Backend, HAS_256};
+use crate::simd::{Backend, HAS_256, WIDEST};
 
 /// # Safety
 /// The frame has `LINKS` strips.
@@ -108,8 +108,10 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
             pattern: Pattern::new(KIND, interface, B::BYTES, M::VARYING),
             plain: Self::run::<KIND, false>,
             fetching: match KIND {
-                // Blocks are as quick in the copy that they have for large calls.
-                kinds::CACHED_BLOCKS => Self::run::<{ kinds::BLOCKS }, false>,
+                // Where a step is long, blocks are as quick in their copy for large calls.
+                kinds::CACHED_BLOCKS if B::BYTES == WIDEST || !has_twin => {
+                    Self::run::<{ kinds::BLOCKS }, false>
+                }
                 _ if has_twin => Self::run::<KIND, true>,
                 _ => Self::run::<KIND, false>,
             },
