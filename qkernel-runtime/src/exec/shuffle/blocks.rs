@@ -213,8 +213,8 @@ impl<S: Simd> Shuffle<S> {
         let mut placed = loaded;
         for register in placed.iter_mut().rev() {
             close_up = simd.shift_in_block(close_up, close_up);
-            let moved = self.within_blocks(simd.permute_words(*register, spread));
-            *register = simd.permute_words(moved, close_up);
+            let words = Some([spread, close_up]);
+            *register = Self { words, ..self }.of(*register);
         }
         let mut joined = [placed[0]; JOINED];
         let mut is_earlier = simd.splat_32(0);
