@@ -64,6 +64,8 @@ pub enum Strategy {
     Permuted,
     /// Inputs are fetched ahead, and outputs stored past the caches.
     Streaming,
+    /// The same, with the steps of a long row taken from last to first.
+    Backward,
     /// The work is cut as it is for threads.
     Pieces,
     /// A group's positions are adjacent in the buffers.
@@ -76,7 +78,7 @@ pub enum Strategy {
 
 impl Strategy {
     /// Every strategy.
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 16] = [
         Self::SingleRows,
         Self::JoinedRows,
         Self::Buffered,
@@ -88,6 +90,7 @@ impl Strategy {
         Self::Shuffle,
         Self::Permuted,
         Self::Streaming,
+        Self::Backward,
         Self::Pieces,
         Self::Lines,
         Self::Lanes,

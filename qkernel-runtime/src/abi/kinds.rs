@@ -109,7 +109,7 @@ pub(super) const fn has_exact_copy(
 }
 
 /// Whether it is a light operator on two tensors, either of which is often broadcast.
-pub(super) const fn is_light_operator(interface: &Interface) -> bool {
+pub(crate) const fn is_light_operator(interface: &Interface) -> bool {
     let is_binary = interface.plain_input_bytes(0) > 0
         && interface.plain_input_bytes(1) > 0
         && interface.links.len() == 3;
@@ -135,6 +135,8 @@ pub(super) struct Pattern<const LINKS: usize> {
     /// The length of a row, or 0 for any.
     columns: usize,
     is_cached: bool,
+    /// A copy for blocks redoes the work on params for each row, whether they move or not.
+    needs_moving_params: bool,
 }
 
 impl<const LINKS: usize> Pattern<LINKS> {
@@ -166,6 +168,7 @@ impl<const LINKS: usize> Pattern<LINKS> {
                 false => 0,
             },
             is_cached: is_cached(kind),
+            needs_moving_params: has_blocks(kind) && interface.hoisted_cost > interface.cost,
         }
     }
 
@@ -173,6 +176,7 @@ impl<const LINKS: usize> Pattern<LINKS> {
     pub(super) fn matches(&self, frame: &Frame, strips: &[Strip; LINKS]) -> bool {
         let mut matches = frame.is_cached() || !self.is_cached;
         matches &= self.columns == 0 || self.columns == frame.columns;
+        matches &= frame.params_move || !self.needs_moving_params;
         let mut index = 0;
         while index < LINKS {
             let spacing = self.spacings[index];

@@ -11,7 +11,7 @@ pub(crate) mod code;
 pub(crate) mod frame;
 mod held;
 pub(crate) mod interface;
-mod kinds;
+pub(crate) mod kinds;
 mod loops;
 pub(crate) mod parts;
 pub(crate) mod permuted;

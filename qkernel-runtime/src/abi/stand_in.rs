@@ -57,6 +57,8 @@ pub(crate) struct TableRequest<'a> {
     pub(crate) layer: usize,
     pub(crate) rows: Range<usize>,
     pub(crate) columns: Range<usize>,
+    /// Whether its steps are taken from last to first. It is then one row of whole steps.
+    pub(crate) is_backward: bool,
     /// Room for the frame's strips.
     pub(crate) spare: &'a mut [Strip],
 }

@@ -9,6 +9,7 @@ use crate::abi::frame::{Frame, Strip, move_by, turn};
 use crate::dtype::DType;
 use crate::plan::direct::{MOST_LINKS, fitting_loops};
 use crate::plan::feed::Params;
+use crate::plan::order;
 use crate::plan::shortcut::{self, Lookup, Method, Shortcut};
 
 /// Up to so many rows, redoing the work on params for each is quicker than asking if they differ.
@@ -65,8 +66,9 @@ impl Direct {
     fn is_plain(&self, frame: &Frame) -> bool {
         let interface = &self.code.interface;
         let elements = frame.rows * frame.columns;
-        let is_aligned = || frame.starts_lines(interface.heaviest);
-        let needs_no_aligning = elements < ALIGN_FROM_ELEMENTS || self.rereads || is_aligned();
+        let lies_well =
+            || frame.starts_lines(interface.heaviest) && !order::gains_backward(interface, frame);
+        let needs_no_aligning = elements < ALIGN_FROM_ELEMENTS || self.rereads || lies_well();
         needs_no_aligning && !frame.streaming && !shortcut::may_pay(interface, elements)
     }
 
@@ -145,6 +147,7 @@ impl Direct {
             loops: self.loops,
             shortcut: Shortcut::None,
             rereads: self.rereads,
+            forces_backward: false,
         }
     }
 

@@ -13,6 +13,9 @@ pub(super) struct Part {
     pub(super) layer: usize,
     pub(super) rows: Range<usize>,
     pub(super) columns: Range<usize>,
+    /// The columns in a step, if steps are taken from last to first. The part is then whole steps,
+    /// and has no hoisted values.
+    pub(super) backward_step: Option<usize>,
 }
 
 impl Part {
@@ -21,6 +24,7 @@ impl Part {
             layer,
             rows: 0..frame.rows,
             columns: 0..frame.columns,
+            backward_step: None,
         }
     }
 
@@ -37,18 +41,25 @@ impl Part {
         spare: &'a mut [Strip],
     ) -> Frame<'a> {
         self.place(frame.strips, spare);
+        let (mut layers, mut rows, mut columns) = (1, self.rows.len(), self.columns.len());
+        if let Some(step) = self.backward_step {
+            reverse_steps(spare, columns, step);
+            (layers, rows, columns) = (rows, columns / step, step);
+        }
         let mut part = Frame {
-            layers: 1,
-            rows: self.rows.len(),
-            columns: self.columns.len(),
+            layers,
+            rows,
+            columns,
             strips: spare,
             hoisted: frame.hoisted,
-            params_move: frame.params_move,
+            params_move: frame.params_move && self.backward_step.is_none(),
             prefetching: frame.prefetching,
             streaming: false,
         };
         // Lending a copy keeps the part itself in registers. Only large calls make it.
-        part.streaming = frame.streaming && can_stream(&{ part }, interface);
+        part.streaming = frame.streaming
+            && are_whole_steps(self.columns.len(), interface)
+            && stores_are_aligned(&{ part }, interface);
         part
     }
 
@@ -62,28 +73,53 @@ impl Part {
     }
 }
 
-/// Whether the stores are aligned for streaming, and no step overlaps another: Rust asks
-/// for a fence between a streaming store and the next access to its bytes.
+/// Makes each row of so many `columns` a layer, whose rows are its steps from last to first.
+#[inline(never)]
+fn reverse_steps(strips: &mut [Strip], columns: usize, step: usize) {
+    for strip in strips {
+        let row_bytes = strip.column.unsigned_abs().wrapping_mul(columns);
+        let fetches_along_row = strip.ahead.unsigned_abs() < row_bytes;
+        *strip = Strip {
+            row: strip.column.wrapping_mul(-(step as isize)),
+            layer: strip.row,
+            ahead: if fetches_along_row {
+                -strip.ahead
+            } else {
+                strip.ahead
+            },
+            ..strip.at(0, columns - step)
+        };
+    }
+}
+
+/// Whether the frame's stores may be streamed.
 #[inline]
 pub(super) fn can_stream(frame: &Frame, interface: &Interface) -> bool {
-    let are_aligned = || {
-        let links = frame.strips.iter().zip(interface.links);
-        links
-            .filter(|(_, link)| link.access == Access::Store)
-            .all(|(strip, link)| {
-                let has_planes = link.channels > 1 && strip.column == isize::from(link.bytes);
-                let plane = if has_planes { strip.channel } else { 0 };
-                let row = if frame.rows > 1 { strip.row } else { 0 };
-                // Planes that do not interleave are streamed only in whole lines.
-                let has_many_planes = has_planes && !link.interleaves();
-                let alignment = if has_many_planes { CACHE_LINE } else { 16 };
-                let is_aligned = frame.has_aligned_layers(strip, alignment)
-                    && ((row | plane) as usize).is_multiple_of(alignment);
-                // Registers that go to distant planes in turn must each fill a line. Parts of
-                // lines that reach memory alone take three times as long.
-                is_aligned && (plane.unsigned_abs() <= 2 * CACHE_LINE || cpu::has(Level::Avx512))
-            })
-    };
-    let are_whole_steps = (frame.columns * interface.unit).is_multiple_of(MAX_STEP);
-    are_whole_steps && are_aligned()
+    are_whole_steps(frame.columns, interface) && stores_are_aligned(frame, interface)
+}
+
+/// Whether no step of any loop overlaps another. Rust asks for a fence between a streaming store and
+/// the next access to its bytes.
+#[inline]
+fn are_whole_steps(columns: usize, interface: &Interface) -> bool {
+    (columns * interface.unit).is_multiple_of(MAX_STEP)
+}
+
+fn stores_are_aligned(frame: &Frame, interface: &Interface) -> bool {
+    let links = frame.strips.iter().zip(interface.links);
+    links
+        .filter(|(_, link)| link.access == Access::Store)
+        .all(|(strip, link)| {
+            let has_planes = link.channels > 1 && strip.column == isize::from(link.bytes);
+            let plane = if has_planes { strip.channel } else { 0 };
+            let row = if frame.rows > 1 { strip.row } else { 0 };
+            // Planes that do not interleave are streamed only in whole lines.
+            let has_many_planes = has_planes && !link.interleaves();
+            let alignment = if has_many_planes { CACHE_LINE } else { 16 };
+            let is_aligned = frame.has_aligned_layers(strip, alignment)
+                && ((row | plane) as usize).is_multiple_of(alignment);
+            // Registers that go to distant planes in turn must each fill a line. Parts of
+            // lines that reach memory alone take three times as long.
+            is_aligned && (plane.unsigned_abs() <= 2 * CACHE_LINE || cpu::has(Level::Avx512))
+        })
 }

@@ -9,6 +9,7 @@ use super::permuted;
 use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::stand_in::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
+use crate::plan::order;
 use crate::plan::shortcut::{Method, Shortcut};
 use crate::simd::CACHE_LINE;
 
@@ -61,14 +62,15 @@ impl<'a> Runner<'a> {
             && frame.rows * frame.columns >= ALIGN_FROM_ELEMENTS;
         let may_align = is_long && frame.hoisted.ptr.is_null() && !self.method.rereads;
         let heaviest = self.method.interface.heaviest;
-        let aligns = may_align && (frame.streaming || !frame.starts_lines(heaviest));
+        let is_backward = may_align && self.goes_backward(frame);
+        let aligns = is_backward || may_align && (frame.streaming || !frame.starts_lines(heaviest));
         // SAFETY: the frame is valid, and each way streams it only where it is aligned.
         unsafe {
             if let Shortcut::Permuted(loops) = self.method.shortcut {
                 let rereads = self.method.rereads;
                 permuted::run(self.method.interface, loops, self.exact, rereads, frame);
             } else if aligns || !matches!(self.method.shortcut, Shortcut::None) {
-                self.run_each_layer(frame, aligns);
+                self.run_each_layer(frame, aligns, is_backward);
             } else if frame.streaming && !can_stream(frame, self.method.interface) {
                 (self.exact)(&Frame {
                     streaming: false,
@@ -80,15 +82,28 @@ impl<'a> Runner<'a> {
         }
     }
 
+    /// Only the exact loop takes several rows backwards, since those become its layers.
+    #[inline(always)]
+    fn goes_backward(&self, frame: &Frame) -> bool {
+        let interface = self.method.interface;
+        let can = match self.method.shortcut {
+            Shortcut::None => true,
+            Shortcut::Shuffle => frame.streaming,
+            Shortcut::Table(_) => frame.streaming && frame.rows == 1,
+            Shortcut::Estimate | Shortcut::Permuted(_) => false,
+        };
+        can && (self.method.forces_backward || order::gains_backward(interface, frame))
+    }
+
     /// # Safety
     /// As for [`Self::run`], and if it `aligns` as for [`Self::run_aligned`].
     #[inline(never)]
-    unsafe fn run_each_layer(&mut self, frame: &Frame, aligns: bool) {
+    unsafe fn run_each_layer(&mut self, frame: &Frame, aligns: bool, is_backward: bool) {
         for layer in 0..frame.layers {
             // SAFETY: this is a layer of the frame.
             unsafe {
                 match aligns {
-                    true => self.run_aligned(frame, layer),
+                    true => self.run_aligned(frame, layer, is_backward),
                     false => self.run_part(frame, Part::whole(frame, layer)),
                 }
             }
@@ -96,14 +111,14 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs the start of each row, and then the rest from the first cache line of the link that
-    /// gains most by that. Only whole steps may be streamed, and those come last.
+    /// gains most by that. Only whole steps may be streamed or go backwards, and those come last.
     ///
     /// # Safety
     /// As for [`Self::run`], with long rows, no hoisted values, and no output that is read.
-    unsafe fn run_aligned(&mut self, frame: &Frame, layer: usize) {
+    unsafe fn run_aligned(&mut self, frame: &Frame, layer: usize, is_backward: bool) {
         let len = frame.columns;
         let head = self.columns_before_a_line(frame, layer);
-        let end = if frame.streaming {
+        let end = if frame.streaming || is_backward {
             len - (len - head) % MAX_STEP
         } else {
             len
@@ -112,21 +127,23 @@ impl<'a> Runner<'a> {
             streaming: false,
             ..*frame
         };
-        let mut run = |frame: &Frame, columns| {
+        let backward_step = is_backward.then_some(self.method.loops.step);
+        let mut run = |frame: &Frame, columns, backward_step| {
             let part = Part {
                 columns,
+                backward_step,
                 ..Part::whole(frame, layer)
             };
             // SAFETY: each part is at least a step wide, and writing twice changes nothing.
             unsafe { self.run_part(frame, part) };
         };
         if head > 0 {
-            run(&cached, 0..MAX_STEP);
+            run(&cached, 0..MAX_STEP, None);
         }
         if end < len {
-            run(&cached, len - MAX_STEP..len);
+            run(&cached, len - MAX_STEP..len, None);
         }
-        run(frame, head..end);
+        run(frame, head..end, backward_step);
     }
 
     /// The columns before the heaviest link reaches a cache line in every row, or 0 if it never does.
@@ -170,6 +187,7 @@ impl<'a> Runner<'a> {
                         layer,
                         rows,
                         columns,
+                        backward_step,
                     } = part;
                     let request = TableRequest {
                         interface,
@@ -181,6 +199,7 @@ impl<'a> Runner<'a> {
                         layer,
                         rows,
                         columns,
+                        is_backward: backward_step.is_some(),
                         spare: self.spare,
                     };
                     tabler(&mut self.table, request);

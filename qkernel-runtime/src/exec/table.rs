@@ -4,7 +4,7 @@ use core::mem::{MaybeUninit, replace};
 
 use super::line::{Apply, Fit, Line};
 use super::part::Part;
-use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
+use crate::abi::frame::{Frame, Loop, Strip};
 use crate::abi::interface::{Access, Interface};
 use crate::abi::parts::store_parts;
 use crate::abi::rows::for_each_step;
@@ -102,9 +102,11 @@ impl Table {
             layer,
             rows,
             columns,
+            is_backward,
             spare,
             ..
         } = request;
+        let register = isa.vector_bits() as usize / 8;
         let differ_by_row = interface.params_move(frame.strips);
         let together = if differ_by_row { 1 } else { rows.len() };
         for row in rows.step_by(together) {
@@ -112,6 +114,7 @@ impl Table {
                 layer,
                 rows: row..row + together,
                 columns: columns.clone(),
+                backward_step: is_backward.then_some(register),
             };
             let sharing = sharing.of(frame, interface, spare);
             let input = sharing.strips[usize::from(lookup.input)];
@@ -120,7 +123,7 @@ impl Table {
             let looked_up = Frame {
                 strips: &strips,
                 // A look-up's step may be longer than the loop's.
-                streaming: sharing.streaming && sharing.columns.is_multiple_of(MAX_STEP),
+                streaming: sharing.streaming && sharing.columns.is_multiple_of(register),
                 ..sharing
             };
             // SAFETY: the strips hold the params of these rows. Both tasks get a frame of the codes

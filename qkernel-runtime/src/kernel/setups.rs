@@ -70,7 +70,12 @@ pub(super) fn setups(signature: &Signature, combination: &Combination) -> Vec<Se
         Setup::new(long, &shortcuts),
         Setup::new(
             [1, 2375],
-            &[Strategy::Streaming, Strategy::Buffered, Strategy::Pieces],
+            &[
+                Strategy::Streaming,
+                Strategy::Backward,
+                Strategy::Buffered,
+                Strategy::Pieces,
+            ],
         ),
     ];
     let has_params = |kind: Kind| !matches!(kind, Kind::Tensor | Kind::Reduced);

@@ -298,6 +298,7 @@ impl Request<'_> {
             self.room
         };
         let mut method = Method {
+            forces_backward: self.forced == Some(Strategy::Backward),
             interface: way.interface,
             loops: way.loops,
             shortcut: Shortcut::None,

@@ -4,8 +4,9 @@
 //! cuts where blocks are ragged. `map` then plans how a program covers a space, from each link's
 //! `feed`, a `cost` for each way, and a `tiling`; a `shortcut` may stand in for the loop, and
 //! a `permuted` loop for the scalar one. `groups` plans the passes of a kernel that reduces. `pieces`
-//! shares either among threads. A call that is a `sheet` of rows and columns skips all of that: it
-//! needs only each `walk`, and a `direct` choice of loops.
+//! shares either among threads. The `width` of a loop and the `order` of its steps depend on where
+//! the operands lie. A call that is a `sheet` of rows and columns skips most of that: it needs only
+//! each `walk`, and a `direct` choice of loops.
 
 mod axes;
 pub(crate) mod bind;
@@ -15,6 +16,7 @@ pub(crate) mod feed;
 pub(crate) mod groups;
 pub(crate) mod load;
 pub(crate) mod map;
+pub(crate) mod order;
 pub(crate) mod permuted;
 pub(crate) mod pieces;
 pub(crate) mod policy;

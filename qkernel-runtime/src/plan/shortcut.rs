@@ -99,6 +99,8 @@ pub(crate) struct Method {
     pub(crate) shortcut: Shortcut,
     /// Whether an output is read too, so that no element may be computed twice.
     pub(crate) rereads: bool,
+    /// Whether long rows go backwards even where that gains nothing.
+    pub(crate) forces_backward: bool,
 }
 
 impl Method {

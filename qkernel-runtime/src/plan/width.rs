@@ -1,6 +1,7 @@
 //! Chooses between 512 and 256 bits, for loops that wait for the second-level cache.
 
 use super::cost::PREFETCHING_FROM_BYTES;
+use super::order::{JUST_BEHIND, is_behind};
 use super::space::Space;
 use super::track::Track;
 use crate::abi::code::Code;
@@ -13,9 +14,6 @@ use crate::simd::{CACHE_LINE, FIRST_LEVEL_BYTES};
 const LIGHT: usize = 2;
 /// With at most so many, it waits for stores that straddle cache lines.
 const LIGHT_BESIDE_SPLITS: usize = 4;
-const PAGE: usize = 4096;
-/// A load that is less than this behind a store, within their pages, may wait for it.
-const JUST_BEHIND: usize = 768;
 /// In shorter rows of 32-bit values, the greater number of narrow steps costs more than they save.
 const LEAST_SPLIT_COLUMNS: usize = 32;
 
@@ -105,15 +103,13 @@ fn tensors(interface: &Interface) -> impl Iterator<Item = &Link> {
 impl Traffic<'_> {
     fn loads_just_behind(&self, interface: &Interface) -> usize {
         let store = interface.first_store;
-        let is_behind = |link: usize| {
-            let distance = (self.start_of)(store)?.wrapping_sub((self.start_of)(link)?);
-            Some(distance != 0 && distance % PAGE < JUST_BEHIND)
+        let waits = |link: usize| match ((self.start_of)(link), (self.start_of)(store)) {
+            (Some(load), Some(store)) => is_behind(load, store, JUST_BEHIND),
+            _ => false,
         };
         let links = interface.links.iter().enumerate();
         let loads = links.filter(|(_, link)| link.access == Access::Load);
-        loads
-            .filter(|&(index, _)| is_behind(index) == Some(true))
-            .count()
+        loads.filter(|&(index, _)| waits(index)).count()
     }
 
     /// Whether most rows start within a cache line. Every 512-bit access of such a row takes two

@@ -1,0 +1,64 @@
+//! Chooses to take a row's steps from last to first.
+//!
+//! An Intel CPU holds a load back while an earlier store to the same place in another page is under
+//! way. Going forwards, that is every load of an input which lies just behind the output within
+//! their pages, as it does when both are a power of two in size and were allocated in turn. Going
+//! backwards, such a load comes before that store.
+
+use crate::abi::frame::{Frame, Strip};
+use crate::abi::interface::{Access, Interface};
+use crate::abi::kinds::is_light_operator;
+use crate::isa::cpu::{self, Family};
+use crate::simd::FIRST_LEVEL_BYTES;
+
+const PAGE: usize = 4096;
+/// A load that is up to this far behind a store, within their pages, may wait for it.
+pub(super) const JUST_BEHIND: usize = 767;
+/// Steps that stream take longer, so fewer are under way. Such a wait can double their time.
+const JUST_BEHIND_A_STREAM: usize = 256;
+
+/// Whether `address` is behind `other` within their pages, by no more than `reach`.
+#[inline(always)]
+pub(super) fn is_behind(address: usize, other: usize, reach: usize) -> bool {
+    (1..=reach).contains(&(other.wrapping_sub(address) % PAGE))
+}
+
+/// Whether an exact loop or a table gains by going backwards along the rows of a frame.
+#[inline]
+pub(crate) fn gains_backward(interface: &Interface, frame: &Frame) -> bool {
+    // From the first-level cache, the longer loop costs as much as the wait. From the shared one, or
+    // in a heavier step, the wait is hidden.
+    let is_second_level_row = frame.is_cached()
+        && frame.rows == 1
+        && frame.columns * interface.streamed_bytes >= 2 * FIRST_LEVEL_BYTES;
+    let may_wait = frame.streaming || (is_second_level_row && is_light_operator(interface));
+    may_wait && cpu::family() == Family::IceLake && waits(interface, frame)
+}
+
+/// Whether some input would wait going forwards, and none going backwards.
+#[inline(never)]
+fn waits(interface: &Interface, frame: &Frame) -> bool {
+    // From the second-level cache, a loop that loads one stream has time to spare.
+    let (reach, least_inputs) = match frame.streaming {
+        true => (JUST_BEHIND_A_STREAM, 1),
+        false => (JUST_BEHIND, 2),
+    };
+    let store = &frame.strips[interface.first_store];
+    let keeps_distance = |strip: &Strip| {
+        let drift = store.row.wrapping_sub(strip.row) as usize;
+        strip.column == store.column && (frame.rows == 1 || drift.is_multiple_of(PAGE))
+    };
+    let mut inputs = 0;
+    let mut has_one_behind = false;
+    for (link, strip) in interface.links.iter().zip(frame.strips) {
+        if link.access != Access::Load || !keeps_distance(strip) {
+            continue;
+        }
+        if is_behind(store.ptr.addr(), strip.ptr.addr(), reach) {
+            return false;
+        }
+        inputs += 1;
+        has_one_behind |= is_behind(strip.ptr.addr(), store.ptr.addr(), reach);
+    }
+    has_one_behind && inputs >= least_inputs
+}

@@ -1,0 +1,136 @@
+//! Rows whose steps are taken from last to first, as they are when an input lies just behind the
+//! output within their pages.
+
+use qkernel_runtime::__private::{Strategy, forcing};
+use qkernel_runtime::prelude::*;
+use qkernel_tests::data::Random;
+
+const PAGE: usize = 4096;
+const UNTOUCHED: u8 = 0xa5;
+
+#[qkernel]
+fn difference(a: u8, b: u8) -> u8 {
+    a - b
+}
+
+#[qkernel]
+fn masked(a: u8, mask: Param<u8>) -> u8 {
+    a ^ mask
+}
+
+#[qkernel]
+fn brightened(a: u8) -> u8 {
+    (a as f32 * 255.0).sqrt().floor()
+}
+
+#[qkernel]
+fn rotated([r, g, b]: [u8; 3]) -> [u8; 3] {
+    [g, b, r]
+}
+
+#[qkernel]
+fn below_peak(a: u8) -> u8 {
+    a.reduce_max() - a
+}
+
+type Inputs<'a> = [&'a [u8]; 2];
+
+/// Calls `call` with two inputs of `len` bytes that lie just behind its output, in each way that may
+/// go backwards. `expected` gives each result from those inputs and its index.
+fn check(
+    len: usize,
+    call: &dyn Fn(&Options, Inputs, &mut [u8]) -> Result<(), Error>,
+    expected: &dyn Fn(Inputs, usize) -> u8,
+) {
+    let spacing = len.next_multiple_of(PAGE) + PAGE;
+    let mut random = Random(len as u64);
+    let mut memory = vec![0; 3 * spacing + PAGE];
+    memory.fill_with(|| random.bits() as u8);
+    let first_page = memory.as_ptr().align_offset(PAGE);
+    let (sources, target) = memory[first_page..].split_at_mut(2 * spacing);
+    for (start, distance) in [(256, 64), (272, 16), (301, 21)] {
+        let starts = [start - distance, spacing + start - 2 * distance];
+        let inputs = starts.map(|start| &sources[start..][..len]);
+        let mut wanted = vec![UNTOUCHED; target.len()];
+        for index in 0..len {
+            wanted[start + index] = expected(inputs, index);
+        }
+        for isa in Isa::available().unwrap() {
+            let plain = Options::new().isa(isa);
+            let streaming = forcing(plain, Strategy::Streaming);
+            for options in [plain, streaming, forcing(plain, Strategy::Backward)] {
+                target.fill(UNTOUCHED);
+                call(&options, inputs, &mut target[start..][..len]).unwrap();
+                assert!(*target == wanted, "{len} bytes at {start}, {options:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn one_row() {
+    for len in [2048, 2111, 24_001] {
+        check(
+            len,
+            &|options, [a, b], out| difference_with(options, a, b, out),
+            &|[a, b], index| a[index].saturating_sub(b[index]),
+        );
+    }
+}
+
+#[test]
+fn a_table() {
+    check(
+        9001,
+        &|options, [a, _], out| brightened_with(options, a, out),
+        &|[a, _], index| (u32::from(a[index]) * 255).isqrt() as u8,
+    );
+}
+
+#[test]
+fn pixels() {
+    let shape = [2117, 3];
+    check(
+        shape.iter().product(),
+        &|options, [a, _], out| {
+            rotated_with(options, View::new(a, &shape)?, ViewMut::new(out, &shape)?)
+        },
+        &|[a, _], index| a[index / 3 * 3 + (index + 1) % 3],
+    );
+}
+
+#[test]
+fn rows_with_params() {
+    for shape in [[5, 576], [3, 1001]] {
+        for axis in [0, 1] {
+            let call = |options: &Options, [a, b]: Inputs, out: &mut [u8]| {
+                let masks = Param::per_axis(&b[..shape[axis]], axis as isize);
+                masked_with(
+                    options,
+                    View::new(a, &shape)?,
+                    masks,
+                    ViewMut::new(out, &shape)?,
+                )
+            };
+            check(shape.iter().product(), &call, &|[a, b], index| {
+                let position = [index / shape[1], index % shape[1]];
+                a[index] ^ b[position[axis]]
+            });
+        }
+    }
+}
+
+#[test]
+fn rows_that_are_reduced() {
+    let shape = [3, 832];
+    check(
+        shape.iter().product(),
+        &|options, [a, _], out| {
+            below_peak_with(options, View::new(a, &shape)?, ViewMut::new(out, &shape)?)
+        },
+        &|[a, _], index| {
+            let row = &a[index / shape[1] * shape[1]..][..shape[1]];
+            row.iter().max().unwrap() - a[index]
+        },
+    );
+}
