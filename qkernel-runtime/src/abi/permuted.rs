@@ -15,12 +15,14 @@ use super::parts::{MOST_PARTS, each_part};
 use super::program::Program;
 use super::rows::{read_late, starts_of_layer};
 use super::step::{Known, Step, Varying};
-use crate::simd::{Backend, Simd, WIDEST, unaligned};
+use crate::simd::{Backend, CACHE_LINE, Simd, WIDEST, unaligned};
 
 /// The most links of a program that has such a loop.
 pub(crate) const PERMUTED_LOOP_LINKS: usize = 4;
 /// The bytes that a masked load names together, and that a permute moves together.
 pub(crate) const WORD: usize = 4;
+/// The parts of a step that have a permute of their own. Any others reuse those.
+pub(crate) const DISTINCT_PARTS: usize = 4;
 
 /// How each part of one link's step is made from a **window** of adjacent values.
 #[derive(Clone, Copy)]
@@ -28,8 +30,8 @@ pub(crate) const WORD: usize = 4;
 pub(crate) struct Permute {
     /// All ones in the window's bytes, which are whole words.
     pub(crate) mask: [u8; WIDEST],
-    /// The byte of the window that each byte is taken from, with the rest of its word.
-    pub(crate) words: [u8; WIDEST],
+    /// For each part, the byte of the window that each byte is taken from, with the rest of its word.
+    pub(crate) words: [[u8; WIDEST]; DISTINCT_PARTS],
     /// For values narrower than a word, the byte of its block that each is then taken from.
     pub(crate) bytes: [u8; WIDEST],
     /// From the step's first value to the window of its first part.
@@ -132,6 +134,7 @@ unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
     const { assert!(!P::HAS_LEAD && P::INTERFACE.hoisted.len() <= HELD) };
     // SAFETY: a loop's frame has a strip for each link.
     let strips = unsafe { strips_of::<LINKS>(frame) };
+    let store = const { P::INTERFACE.first_store };
     let mut advances = [0; LINKS];
     each_part!(link in LINKS => advances[link] = strips[link].row);
     let mut ordered = MaybeUninit::<[[S::Reg; MOST_PARTS]; PERMUTED_LOOP_LINKS]>::uninit();
@@ -154,12 +157,12 @@ unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
         flat_plane: 0,
         streaming: false,
         known: Known::Planar,
-        fetches_results: false,
+        // Narrower loops have no time for it.
+        fetches_results: const { S::BYTES == CACHE_LINE } && strips[store].ahead != 0,
         sources: const { [None; STREAMS] },
         in_doubt: Cell::new(false),
         mode: PhantomData,
     };
-    let store = const { P::INTERFACE.first_store };
     let to_last_row = advances[store].wrapping_mul(frame.rows as isize - 1);
     let mut layer = 0;
     while layer < read_late(&frame.layers) {
@@ -267,7 +270,8 @@ unsafe fn load<S: Simd>(
         let offset = if part == 0 { 0 } else { permute.windows[part] };
         let start = first.wrapping_offset(offset);
         let window = simd.load_words(start, unaligned::read(permute.mask.as_ptr()));
-        let words = simd.permute_words(window, unaligned::read(permute.words.as_ptr()));
+        let places = permute.words[part % DISTINCT_PARTS].as_ptr();
+        let words = simd.permute_words(window, unaligned::read(places));
         match is_narrow {
             true => simd.permute_bytes(words, unaligned::read(permute.bytes.as_ptr())),
             false => words,

@@ -87,7 +87,7 @@ impl<'a> Runner<'a> {
     fn goes_backward(&self, frame: &Frame) -> bool {
         let interface = self.method.interface;
         let can = match self.method.shortcut {
-            Shortcut::None => true,
+            Shortcut::None => self.method.loops.step > 1,
             Shortcut::Shuffle => frame.streaming,
             Shortcut::Table(_) => frame.streaming && frame.rows == 1,
             Shortcut::Estimate | Shortcut::Permuted(_) => false,

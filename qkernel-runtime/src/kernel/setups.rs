@@ -169,7 +169,10 @@ fn for_params(shortcuts: &[Strategy]) -> Vec<Setup> {
         setups.push(Setup::new([7, 263], shortcuts).with_params(Some(0), params));
         setups.push(Setup::new([7, 263], shortcuts).with_params(Some(1), params));
     }
-    let short_rows = Setup::new([67, 3], &[Strategy::JoinedRows, Strategy::Buffered]);
+    let short_rows = Setup::new(
+        [67, 3],
+        &[Strategy::JoinedRows, Strategy::Buffered, Strategy::Permuted],
+    );
     setups.push(short_rows.with_params(Some(1), Family::Realistic));
     let permuted = Setup::new(SHORT_ROWS, &[Strategy::Permuted]);
     setups.push(permuted.with_params(Some(0), Family::Mixed));

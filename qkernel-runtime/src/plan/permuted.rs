@@ -1,7 +1,8 @@
 //! How one step of a [permuted loop](crate::abi::permuted) spans the inner dimensions of a frame.
 //!
-//! Those have lengths that are powers of two. Each bit of a lane's number then stands for a fixed
-//! distance in each link, and a lane's place is the sum of those for the bits that are set.
+//! Where those have lengths that are powers of two, each bit of a lane's number stands for a fixed
+//! distance in each link, and a lane's place is the sum of those for the bits that are set. Rows of
+//! any other length are spanned by several steps together.
 
 use super::cost;
 use super::feed::{Feed, Rows};
@@ -10,7 +11,7 @@ use super::tiling::Tiling;
 use crate::abi::code::Loops;
 use crate::abi::frame::{MAX_STEP, Triple};
 use crate::abi::interface::Interface;
-use crate::abi::permuted::{WORD, is_permuted};
+use crate::abi::permuted::{DISTINCT_PARTS, WORD, is_permuted};
 use crate::isa::Isa;
 
 /// The bytes that each bit of a lane's number stands for, and 0 beyond the step's.
@@ -22,14 +23,24 @@ const STEPS_TO_START: f32 = 2.5;
 const LEAST_STEPS: usize = 8;
 /// Reversed rows gain on shorter lines, since a buffer of them never serves twice.
 const LEAST_REVERSED_STEPS: usize = 2;
+/// The cycles that making the permutes of a phase takes.
+const PHASE_CYCLES: f32 = 200.0;
+/// So many steps of the phase repay that.
+const LEAST_STEPS_IN_A_PHASE: usize = 16;
+/// The same where a row fills half a step, so that a loop for rows does nearly as well.
+const LEAST_STEPS_IN_A_PHASE_OF_LONG_ROWS: usize = 64;
+/// That loop does better on longer rows than this.
+pub(crate) const MOST_PHASED_ROW_BYTES: usize = 88;
 
-/// The place of a step within a frame's columns, rows and layers.
+/// The place of a step, or of the few that make a **span**, within a frame's columns, rows and layers.
 #[derive(Clone, Copy)]
 pub(crate) struct Span {
     /// The dimension that steps go along. A step has all of those before it.
     pub(crate) dim: usize,
-    /// Its indices in one step.
+    /// Its indices in one span, which are a power of two.
     pub(crate) indices: usize,
+    /// The steps in one span. If there are several, they go along the rows.
+    pub(crate) phases: usize,
     /// How many bits of a lane's number each dimension takes.
     bits: Triple<u32>,
     /// Whether any link runs backwards along a row.
@@ -51,7 +62,11 @@ impl Span {
         let mut span = Self::within(lens, loops.step)?;
         for link in 0..interface.links.len() {
             let strides = strides_of(link);
-            span.suits(interface, loops, link, strides).then_some(())?;
+            let suits = match span.phases {
+                1 => span.suits(interface, loops, link, strides),
+                _ => suits_phases(interface, loops, link, strides, lens[0]),
+            };
+            suits.then_some(())?;
             span.is_reversed |= strides[0] < 0;
             span.has_constant_row |= strides[0] == 0 && strides[1] != 0;
         }
@@ -84,16 +99,21 @@ impl Span {
         Some((Self::new(interface, loops, lens, &strides_of)?, lens))
     }
 
-    /// `None` unless the frame has a whole step, and its inner dimensions divide that.
+    /// `None` unless the frame has a whole span, and either its inner dimensions divide a step or
+    /// its rows are shorter than one.
     #[inline]
     pub(super) fn within(lens: Triple<usize>, step: usize) -> Option<Self> {
         let mut span = Self {
             dim: 0,
             indices: step,
+            phases: 1,
             bits: [0; 3],
             is_reversed: false,
             has_constant_row: false,
         };
+        if lens[0] < step && !lens[0].is_power_of_two() {
+            return span.in_phases(lens);
+        }
         while span.dim + 1 < lens.len() && lens[span.dim] <= span.indices {
             let len = lens[span.dim];
             len.is_power_of_two().then_some(())?;
@@ -103,6 +123,19 @@ impl Span {
         }
         span.bits[span.dim] = span.indices.ilog2();
         (lens[span.dim] >= span.indices).then_some(span)
+    }
+
+    /// The same for rows that do not divide a step, given the span of one step along them.
+    #[inline]
+    fn in_phases(self, [columns, rows, _]: Triple<usize>) -> Option<Self> {
+        let shared_bits = columns.trailing_zeros();
+        let indices = self.indices >> shared_bits;
+        (rows >= indices).then_some(Self {
+            dim: 1,
+            indices,
+            phases: columns >> shared_bits,
+            ..self
+        })
     }
 
     /// Whether the loop can take a link. The values of each register must have no gaps between
@@ -144,11 +177,18 @@ impl Span {
         let has_half_rival = loops.isa == Isa::Avx512 && self.has_constant_row;
         let least_rows = if has_half_rival { 4 } else { 2 };
         let is_short = least_rows * lens[0] <= loops.step;
-        let has_no_rival = self.is_reversed || has_layers || is_short;
         let len = lens[self.dim];
         let least_steps = match self.is_reversed {
             true => LEAST_REVERSED_STEPS,
             false => LEAST_STEPS,
+        };
+        let has_no_rival = match self.phases {
+            1 => self.is_reversed || has_layers || is_short,
+            // Without a constant row, a buffer is filled only once.
+            _ => {
+                let has_steps = len * lens[2] >= LEAST_STEPS_IN_A_PHASE * self.indices;
+                self.has_constant_row && has_steps && !are_few_long_rows(lens, loops.step)
+            }
         };
         // In place scalar code ends each line, and takes about a step's time for an element.
         let left_over = if rereads { len & (self.indices - 1) } else { 0 };
@@ -166,10 +206,12 @@ impl Span {
         let step = cost::per_element(interface, loops) * loops.step as f32;
         let left_over = (lens[self.dim] & (self.indices - 1)) * product(&lens[..self.dim]);
         let end = match left_over > 0 && !rereads {
-            true => step,
+            true => step * self.phases as f32,
             false => cost::scalar(interface) * left_over as f32,
         };
-        (STEPS_TO_START * step + end) * product(&lens[self.dim + 1..]) as f32
+        let start = STEPS_TO_START * step * self.phases as f32;
+        let lines = product(&lens[self.dim + 1..]) as f32;
+        (start + end) * lines + PHASE_CYCLES * (self.phases - 1) as f32
     }
 
     /// The distances within a step of a link with these `strides` in bytes.
@@ -185,4 +227,37 @@ impl Span {
         }
         distances
     }
+}
+
+/// Whether a frame would take phases, and does better row by row. It is quick to ask.
+#[inline]
+pub(crate) fn are_few_long_rows([columns, rows, layers]: Triple<usize>, step: usize) -> bool {
+    let are_long = columns > step / 2 && columns < step;
+    let span_rows = || step >> columns.trailing_zeros();
+    are_long && rows * layers < LEAST_STEPS_IN_A_PHASE_OF_LONG_ROWS * span_rows()
+}
+
+/// Whether the loop can take a link in phases, over rows of so many `columns`. Those must be
+/// adjacent, unless the link is permuted, has whole words, and repeats along or down them.
+fn suits_phases(
+    interface: &Interface,
+    loops: &Loops,
+    link: usize,
+    [column, row, _]: Triple<isize>,
+    columns: usize,
+) -> bool {
+    let bytes = usize::from(interface.links[link].bytes);
+    let (value, line) = (bytes as isize, (columns * bytes) as isize);
+    let is_dense = (column, row) == (value, line);
+    if columns * bytes > MOST_PHASED_ROW_BYTES {
+        return false;
+    }
+    if !is_permuted(interface, link) {
+        return is_dense;
+    }
+    let repeats_along = column == 0 && (row == 0 || row == value);
+    let fits_register = columns * bytes <= loops.step * interface.unit;
+    let repeats_down = (column, row) == (value, 0) && fits_register;
+    let has_permutes = bytes >= WORD && bytes <= DISTINCT_PARTS * interface.unit;
+    has_permutes && (is_dense || repeats_along || repeats_down)
 }

@@ -29,7 +29,7 @@ fn ways() -> Vec<Options<'static>> {
 fn shape(random: &mut Random) -> Vec<usize> {
     let mut shape = vec![0];
     for _ in 0..random.below(4) {
-        shape.push(random.pick(&[2, 2, 3, 4, 4, 8, 16, 32, 64]));
+        shape.push(random.pick(&[2, 2, 3, 3, 4, 4, 7, 8, 12, 16, 17, 32, 64]));
     }
     let inner: usize = shape[1..].iter().product();
     shape[0] = 1 + random.below(1 + 12_000 / inner);
@@ -91,7 +91,7 @@ fn short_blocks_along_any_axis_keep_their_own_scales_and_zero_points() {
         let dtype = random.pick(&[U8, I8]);
         let shape = &shape(random);
         let axis = random.below(shape.len());
-        let size = random.pick(&[1, 2, 4, 8, 64]);
+        let size = random.pick(&[1, 2, 3, 4, 6, 8, 64]);
         let mut param_shape = shape.clone();
         param_shape[axis] = shape[axis].div_ceil(size);
         let zero_shape = if random.one_in(2) {
@@ -140,6 +140,31 @@ fn rows_with_gaps_between_them() {
         for options in ways() {
             let mut results = vec![0_u32; rows * columns];
             let output = ViewMut::new(&mut results, &[rows, columns]).unwrap();
+            difference_with(&options, a, b, output).unwrap();
+            assert!(results == expected, "{rows} by {columns}, {options:?}");
+        }
+    }
+}
+
+/// Their phases are run in several batches.
+#[test]
+fn many_rows_whose_length_is_no_power_of_two() {
+    for (layers, rows, columns) in [(1, 40_003, 3), (2, 17_011, 6), (41, 333, 7)] {
+        let pitch = (rows + 1) * columns;
+        let wide: Vec<u32> = (0..layers * pitch).map(|at| 7 * at as u32).collect();
+        let per_row: Vec<u32> = (0..(layers * rows) as u32).collect();
+        let of_place = |at: usize| {
+            let layer = at / (rows * columns);
+            wide[at + layer * columns] - per_row[at / columns]
+        };
+        let expected: Vec<u32> = (0..layers * rows * columns).map(of_place).collect();
+
+        let a = View::new(&wide, &[layers, rows + 1, columns]).unwrap();
+        let a = a.region(&[0..layers, 0..rows, 0..columns]).unwrap();
+        let b = View::new(&per_row, &[layers, rows, 1]).unwrap();
+        for options in ways() {
+            let mut results = vec![0_u32; expected.len()];
+            let output = ViewMut::new(&mut results, &[layers, rows, columns]).unwrap();
             difference_with(&options, a, b, output).unwrap();
             assert!(results == expected, "{rows} by {columns}, {options:?}");
         }

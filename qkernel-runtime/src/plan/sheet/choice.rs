@@ -2,12 +2,12 @@
 
 use super::outline::{Extent, Sheet};
 use crate::abi::code::{Code, Loops};
-use crate::abi::frame::Strip;
+use crate::abi::frame::{MAX_STEP, Strip};
 use crate::abi::interface::{Access, Link};
 use crate::isa::Isa;
 use crate::plan::cost::{self, LONG_ROW, PREFETCHING_FROM_BYTES};
 use crate::plan::direct::{all_lie_for_vectors, fitting_loops};
-use crate::plan::permuted::Span;
+use crate::plan::permuted::{Span, are_few_long_rows};
 use crate::plan::shortcut::{ever_pays, prepares_estimate, repays_varying_estimate};
 use crate::plan::width::{self, Traffic};
 
@@ -135,7 +135,8 @@ impl Sheet {
         extent: Extent,
         strips: &[Strip],
     ) -> Option<(&'static Loops, Rank)> {
-        if !self.is_cached(code) {
+        let fills_any_step = extent.columns >= MAX_STEP && self.are_adjacent;
+        if fills_any_step || !self.is_cached(code) {
             return None;
         }
         let isa = self.best_isa(code, isa, extent, strips);
@@ -147,6 +148,7 @@ impl Sheet {
         };
         let mut candidates = code.loops_within(isa.vector_bits()).take_while(may_gain);
         let (loops, span) = candidates.find_map(|loops| {
+            (!are_few_long_rows(lens, loops.step)).then_some(())?;
             let span = Span::new(&code.interface, loops, lens, &|link| strips[link].strides())?;
             Some((loops, span))
         })?;
