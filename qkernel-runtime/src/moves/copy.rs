@@ -138,6 +138,9 @@ fn choose(kit: &Kit, volume: &mut Volume, widest: usize) -> Method {
     let is_dense = |stride: isize| stride.unsigned_abs() == unit;
 
     if is_dense(inner.to) && (inner.from == 0 || is_dense(inner.from)) {
+        if let Some(kernel) = repeat::of_words(unit, inner, outer, widest) {
+            return Method::Kernel(kernel);
+        }
         if let Some(kernel) = windows::kernel(unit, inner, outer, widest) {
             return Method::Kernel(kernel);
         }

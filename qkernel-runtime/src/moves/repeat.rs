@@ -2,11 +2,26 @@
 //! destination.
 
 use super::axis::Axis;
-use super::registers::{Compiled, Kernel, up_to_256, up_to_512, widest};
+use super::registers::{Compiled, Kernel, Steps, up_to_256, up_to_512, widest};
 use super::rows;
 use super::volume::{Ends, Volume};
 use crate::isa::Isa;
-use crate::simd::{BLOCK, Simd};
+use crate::simd::{BLOCK, Simd, WIDEST};
+
+const WORD: usize = 4;
+/// A window does as well on pairs of words, and a splat on more copies than these.
+const LEAST_COPIES: usize = 3;
+const MOST_COPIES: usize = 8;
+/// The number of each word of a register, in both of its halves.
+static WORD_NUMBERS: [[u16; 2]; WIDEST / WORD] = {
+    let mut numbers = [[0; 2]; WIDEST / WORD];
+    let mut word = 0;
+    while word < numbers.len() {
+        numbers[word] = [word as u16; 2];
+        word += 1;
+    }
+    numbers
+};
 
 /// Writes `count` copies of the element at `from`, of 1, 2, 4, 8 or 16 `bytes`.
 ///
@@ -135,6 +150,57 @@ impl<const UNIT: usize> Kernel<Volume> for Splat<UNIT> {
                 } else {
                     for ends in layer.each(volume.outer) {
                         cover(s, Self::load(s, ends.from), ends.to, len);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The kernel for a few copies each of adjacent words, if there is a register of those.
+#[inline]
+pub(super) fn of_words(
+    unit: usize,
+    inner: Axis,
+    items: Axis,
+    widest: usize,
+) -> Option<Compiled<Volume>> {
+    let are_adjacent = items.from == WORD as isize && items.to == (inner.len * WORD) as isize;
+    let repeats_words =
+        unit == WORD && inner.from == 0 && (LEAST_COPIES..=MOST_COPIES).contains(&inner.len);
+    let fills_register = widest > BLOCK && items.len * WORD >= widest;
+    (repeats_words && are_adjacent && fills_register).then(|| up_to_512::<Volume, Words>(widest))
+}
+
+/// Makes as many registers from each that it loads as there are copies. Its stores follow one
+/// another, so they keep within cache lines if the first does.
+struct Words;
+
+impl Kernel<Volume> for Words {
+    #[inline(always)]
+    unsafe fn run<S: Simd>(s: S, volume: Volume) {
+        // `of_words` never asks for this, so it need not be compiled.
+        assert!(S::BYTES > BLOCK);
+        let lanes = S::BYTES / WORD;
+        let copies = volume.inner.len;
+        let reciprocal = s.splat_16(u16::MAX / copies as u16 + 1);
+        // SAFETY: the array is as long as any register.
+        let mut numbers = unsafe { s.load(WORD_NUMBERS.as_ptr().cast()) };
+        let mut places = [numbers; MOST_COPIES];
+        for place in &mut places[..copies] {
+            let source = s.mul_high_u16(numbers, reciprocal);
+            let first_byte = s.mul_16(source, s.splat_16(0x0404));
+            *place = s.add_8(first_byte, s.splat_32(0x0302_0100));
+            numbers = s.add_16(numbers, s.splat_16(lanes as u16));
+        }
+        for layer in volume.start.each(volume.layers) {
+            for first in Steps::new(volume.outer.len, lanes) {
+                let ends = layer.along(volume.outer, first);
+                // SAFETY: the layer has a register of words from there, and room for their copies.
+                unsafe {
+                    let words = s.load(ends.from);
+                    for (index, &place) in places[..copies].iter().enumerate() {
+                        s.store(ends.to.add(index * S::BYTES), s.permute_words(words, place));
                     }
                 }
             }
