@@ -121,6 +121,8 @@ unsafe fn fold_bands<R: Rule, S: Simd>(simd: S, mut tile: Tile, partials: *mut u
     let lane = size_of::<R::Partial>();
     let lanes = S::BYTES / lane;
     let tail_columns = tile.columns % lanes;
+    let is_tall = !R::HAS_FACTORS && tile.gains_by_streams();
+    let band_rows = if is_tall { 2 * BAND } else { BAND };
     let tail_start = tile.columns - tail_columns;
     // SAFETY: every strip lies in the tile, the whole ones before `tail_start`, and has its
     // partials. The tail's fill less than a register.
@@ -128,7 +130,7 @@ unsafe fn fold_bands<R: Rule, S: Simd>(simd: S, mut tile: Tile, partials: *mut u
         let tail_partials = partials.add(tail_start * lane);
         let mut tail = simd.load_first(tail_partials, tail_columns * lane, lane);
         while tile.rows > 0 {
-            let rows = tile.rows.min(BAND);
+            let rows = tile.rows.min(band_rows);
             let band = Tile { rows, ..tile };
             let mut column = 0;
             while const { !is_seldom_run::<S>() } && column + STRIP * lanes <= tail_start {

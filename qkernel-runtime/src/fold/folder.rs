@@ -222,6 +222,7 @@ impl Folder {
                     factors,
                     rows: part.columns,
                     columns: part.rows,
+                    is_large: false,
                 };
                 let totals = totals.add(first * self.total_bytes);
                 (self.start)(totals, part.rows);

@@ -135,6 +135,7 @@ impl<T: Number> VectorTask for Narrow<'_, T> {
                 factors: terms,
                 rows: tile.rows,
                 columns: S::BYTES / size_of::<T>(),
+                is_large: false,
             }
         })
     }

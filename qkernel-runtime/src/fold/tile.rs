@@ -2,6 +2,8 @@
 
 use core::mem::MaybeUninit;
 
+use crate::isa::cpu::{self, Family};
+
 /// The positions in a run of a float sum.
 pub(crate) const RUN: usize = 4096;
 
@@ -49,6 +51,8 @@ pub(crate) struct Tile {
     pub(crate) factors: Terms,
     pub(crate) rows: usize,
     pub(crate) columns: usize,
+    /// Whether it is part of a call that is too large for a core's own caches.
+    pub(crate) is_large: bool,
 }
 
 impl Tile {
@@ -58,6 +62,12 @@ impl Tile {
         self.terms.pitch == bytes as isize && (!has_factors || self.factors.pitch == bytes as isize)
     }
 
+    /// Whether its terms come quickest as many streams. Ice Lake reads memory a tenth faster so.
+    #[inline]
+    pub(super) fn gains_by_streams(&self) -> bool {
+        self.is_large && cpu::family() == Family::IceLake
+    }
+
     /// What is left without the first `rows` rows.
     #[inline(always)]
     pub(super) fn skip_rows(&self, rows: usize) -> Self {
@@ -65,7 +75,7 @@ impl Tile {
             terms: self.terms.skip(rows, 0),
             factors: self.factors.skip(rows, 0),
             rows: self.rows - rows,
-            columns: self.columns,
+            ..*self
         }
     }
 
@@ -76,8 +86,8 @@ impl Tile {
         Self {
             terms: self.terms.skip(0, offset),
             factors: self.factors.skip(0, offset),
-            rows: self.rows,
             columns: self.columns - columns,
+            ..*self
         }
     }
 }

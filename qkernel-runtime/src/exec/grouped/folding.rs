@@ -116,7 +116,7 @@ impl Folding<'_> {
                     terms: every_turn(tile.terms),
                     factors: every_turn(tile.factors),
                     rows: (tile.rows - first).div_ceil(PARTIALS),
-                    columns: tile.columns,
+                    ..*tile
                 };
                 let number = run * PARTIALS + turn;
                 self.folder
@@ -147,6 +147,7 @@ impl Folding<'_> {
                 factors: by_runs(line.factors),
                 rows,
                 columns,
+                ..*line
             }
         };
         let whole = line.columns / RUN;
@@ -222,6 +223,7 @@ impl Folding<'_> {
                 factors: moved(tile.factors),
                 rows,
                 columns,
+                ..*tile
             }
         };
         let turns = len / self.width;

@@ -323,6 +323,7 @@ impl Worker<'_> {
                 },
                 rows: arrangement.of_rows(stretch.len(), self.tile.len()),
                 columns: arrangement.of_rows(self.tile.len(), stretch.len()),
+                is_large: self.job.large,
             };
             let is_paired = || {
                 let row_bytes = tile.columns * fold.folder.term_bytes;

@@ -58,6 +58,7 @@ impl Searching<'_> {
             factors: keys,
             rows: self.arrangement.of_rows(stretch.len(), self.groups),
             columns: self.arrangement.of_rows(self.groups, stretch.len()),
+            is_large: false,
         };
         // SAFETY: the keys and the extremes are the finder's terms, the positions were started, and
         // a position within the stretch has a value to pick, as wide as its total.

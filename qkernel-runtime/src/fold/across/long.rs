@@ -40,8 +40,9 @@ fn fold_with_strides<R: Rule, S: Backend, const SHARED: usize, const ALONE: usiz
     rest: &mut Rest<R, S>,
 ) {
     let row_bytes = rest.row_bytes();
-    let waits_for_loads =
-        row_bytes >= LONG_ROW_BYTES && rest.tile().rows * row_bytes > FIRST_LEVEL_BYTES;
+    let waits_for_loads = row_bytes >= LONG_ROW_BYTES
+        && rest.tile().rows * row_bytes > FIRST_LEVEL_BYTES
+        && !rest.tile().gains_by_streams();
     if const { !R::IS_RARE && !is_seldom_run::<S>() } && !waits_for_loads {
         if const { SHARED <= 2 * S::BYTES && slots::<R, S>() >= 4 } {
             fold_rows::<R, S, 4, SHARED>(rest);

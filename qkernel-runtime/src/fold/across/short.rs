@@ -70,9 +70,12 @@ unsafe fn register<R: Rule, S: Backend, const BYTES: usize>(
     simd.vectorize(
         #[inline(always)]
         || {
-            for line in 0..count * S::BYTES / CACHE_LINE {
-                let offset = PREFETCH_BYTES + line * CACHE_LINE;
-                simd.prefetch(rest.tile().terms.at(row, offset));
+            // From the second-level cache, fetching ahead takes up to a quarter longer.
+            if rest.tile().is_large {
+                for line in 0..count * S::BYTES / CACHE_LINE {
+                    let offset = PREFETCH_BYTES + line * CACHE_LINE;
+                    simd.prefetch(rest.tile().terms.at(row, offset));
+                }
             }
             let mut partials = R::NEUTRAL.splat(simd);
             let mut pieces = [partials; MAX_REGISTERS];

@@ -248,6 +248,8 @@ impl Memory {
             factors: factors.terms(),
             rows: self.rows,
             columns: self.columns,
+            // Either must give the same totals.
+            is_large: (self.rows + self.columns) % 2 == 1,
         }
     }
 }

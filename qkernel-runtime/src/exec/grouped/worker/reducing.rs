@@ -86,6 +86,7 @@ impl Worker<'_> {
             factors,
             rows: arrangement.of_rows(stretch.len(), tile.groups),
             columns: arrangement.of_rows(tile.groups, stretch.len()),
+            is_large: self.job.large,
         }
     }
 
