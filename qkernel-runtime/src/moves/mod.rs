@@ -12,6 +12,7 @@
 //! | `windows` | short items by one permutation: repeats, flips, and with masks also gaps |
 //! | `channels` | two to four interleaved channels |
 //! | `transpose`, `tiles` | any other transposition |
+//! | `stream` | runs, past the caches |
 //! | `packed`, `widen` | changes of width |
 //! | `mover`, `kit` | list those that a program links |
 //! | `prefetch` | fetches scattered runs ahead of a move |
@@ -27,6 +28,7 @@ mod prefetch;
 mod registers;
 mod repeat;
 mod rows;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -41,5 +43,6 @@ pub(crate) use mover::Mover;
 pub(crate) use packed::{pack, unpack};
 pub(crate) use prefetch::prefetch;
 pub(crate) use repeat::fill;
+pub(crate) use stream::stream;
 pub(crate) use widen::{widen, widen_one};
 pub(crate) use windows::permutes_repeats;

@@ -14,6 +14,7 @@ use super::shortcut::{
     Lookup, Method, Shortcut, prepares_estimate, repays_estimate, repays_varying_estimate,
 };
 use super::space::{Space, product};
+use super::streaming;
 use super::tiling::{Tiling, transposes_along};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::MAX_STEP;
@@ -94,6 +95,9 @@ impl Plan {
         let forced = forced.filter(|plan| plan.tiling.bytes <= request.room);
         let plan = forced.or_else(|| request.permuted(feeds));
         let mut plan = plan.unwrap_or_else(|| request.cheapest(feeds));
+        if request.streams {
+            streaming::buffer_unaligned_rows(request, &mut plan, feeds);
+        }
         let has_shortcut = !matches!(plan.method.shortcut, Shortcut::None);
         if plan.rows.len >= MAX_STEP && plan.rows.params == Params::Uniform && !has_shortcut {
             plan.method.shortcut = request.shortcut(&plan);
@@ -257,6 +261,7 @@ impl Request<'_> {
             params: Params::Varying,
             dim: (space.rank - 1).min(1),
             buffers_all: false,
+            streams_from_buffer: false,
         };
         self.fill_feeds(interface, &rows, feeds);
         let mut plan = self.with_rows(self.way(self.code.loops(0), 1), rows, feeds);
@@ -373,6 +378,7 @@ impl Request<'_> {
             params: Params::Uniform,
             dim: self.row_dim(way.joined, len),
             buffers_all: self.forced == Some(Strategy::Buffered),
+            streams_from_buffer: false,
         };
         if params.any(|(track, _)| !is_constant(track, way.joined)) {
             way.loops.varying?;

@@ -27,6 +27,7 @@ mod shortcuts;
 mod shuffles;
 #[path = "../common/stack.rs"]
 mod stack;
+mod streamed_rows;
 #[path = "../common/sum.rs"]
 mod sum;
 mod threads;
