@@ -213,14 +213,16 @@ impl<S: Simd, M: Mode> Step<'_, S, M> {
                 if self.streaming {
                     rarely();
                     self.simd.store_streaming(target, self.simd.narrow_f32(low, high));
-                } else if self.fetches_results {
-                    self.simd.store_f16(target, low, high);
+                } else {
+                    // AMD's CPUs, which run most loops that do not fetch, are quicker with one whole
+                    // store. So is a loop of 512 bits that loads its params too.
+                    match self.fetches_results && const { !M::VARYING || S::BYTES < CACHE_LINE } {
+                        true => self.simd.store_f16(target, low, high),
+                        false => self.simd.store(target, self.simd.narrow_f32(low, high)),
+                    }
                     if (part * S::BYTES / 2).is_multiple_of(CACHE_LINE) {
                         self.fetch_ahead_of(link, target, S::BYTES);
                     }
-                } else {
-                    // AMD's CPUs, which run most such loops, are quicker with one whole store.
-                    self.simd.store(target, self.simd.narrow_f32(low, high));
                 }
             }
         });

@@ -258,15 +258,11 @@ impl Transfer<'_> {
         let rows = &self.plan.rows;
         let outer = rows.joined - 1;
         let mut add = |dim: usize, len: usize, to: usize| {
-            let axis = Axis {
-                len,
-                from: self.track.strides[dim],
-                to: to as isize,
-            };
+            // An axis that is lent is built in memory, and its copy then waits for those stores.
             match self.track.has_blocks() {
                 _ if len == 1 => {}
-                false => axes.push(axis),
-                true => self.list_among_blocks(dim, axis, axes, blocked),
+                false => axes.push(self.axis(dim, len, to)),
+                true => self.list_among_blocks(dim, len, to, axes, blocked),
             }
         };
         if self.feed == Feed::Columns {
@@ -297,14 +293,26 @@ impl Transfer<'_> {
         }
     }
 
+    /// So many indices along `dim` of the operand, which lie `to` apart in the buffer.
+    #[inline(always)]
+    fn axis(&self, dim: usize, len: usize, to: usize) -> Axis {
+        Axis {
+            len,
+            from: self.track.strides[dim],
+            to: to as isize,
+        }
+    }
+
     #[inline(never)]
     fn list_among_blocks(
         &self,
         dim: usize,
-        axis: Axis,
+        len: usize,
+        to: usize,
         axes: &mut Axes,
         blocked: &mut ArrayVec<Blocked, 2>,
     ) {
+        let axis = self.axis(dim, len, to);
         let Some(Block { size, phase, .. }) = self.track.block_along(dim) else {
             return axes.push(axis);
         };
