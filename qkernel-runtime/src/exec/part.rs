@@ -5,7 +5,7 @@ use core::ops::Range;
 use crate::abi::frame::{Frame, MAX_STEP, Strip};
 use crate::abi::interface::{Access, Interface};
 use crate::isa::cpu::{self, Level};
-use crate::simd::CACHE_LINE;
+use crate::simd::{CACHE_LINE, STREAMING_ALIGNMENT};
 
 /// A rectangle within one layer of a frame.
 #[derive(Clone)]
@@ -115,7 +115,11 @@ fn stores_are_aligned(frame: &Frame, interface: &Interface) -> bool {
             let row = if frame.rows > 1 { strip.row } else { 0 };
             // Planes that do not interleave are streamed only in whole lines.
             let has_many_planes = has_planes && !link.interleaves();
-            let alignment = if has_many_planes { CACHE_LINE } else { 16 };
+            let alignment = if has_many_planes {
+                CACHE_LINE
+            } else {
+                STREAMING_ALIGNMENT
+            };
             let is_aligned = frame.has_aligned_layers(strip, alignment)
                 && ((row | plane) as usize).is_multiple_of(alignment);
             // Registers that go to distant planes in turn must each fill a line. Parts of

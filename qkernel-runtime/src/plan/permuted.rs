@@ -247,11 +247,11 @@ fn suits_phases(
     columns: usize,
 ) -> bool {
     let bytes = usize::from(interface.links[link].bytes);
-    let (value, line) = (bytes as isize, (columns * bytes) as isize);
-    let is_dense = (column, row) == (value, line);
     if columns * bytes > MOST_PHASED_ROW_BYTES {
         return false;
     }
+    let (value, line) = (bytes as isize, (columns * bytes) as isize);
+    let is_dense = (column, row) == (value, line);
     if !is_permuted(interface, link) {
         return is_dense;
     }

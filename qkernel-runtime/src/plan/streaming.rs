@@ -4,9 +4,8 @@ use super::feed::Feed;
 use super::map::{Plan, Request};
 use super::tiling::Tiling;
 use crate::isa::cpu::{self, Family};
+use crate::simd::STREAMING_ALIGNMENT;
 
-/// A streaming store's address is a multiple of this.
-const ALIGNMENT: usize = 16;
 /// A shorter row has too few whole cache lines to repay the second pass.
 const LEAST_ROW_BYTES: usize = 768;
 
@@ -26,7 +25,8 @@ pub(super) fn buffer_unaligned_rows(request: &Request, plan: &mut Plan, feeds: &
     let pitch = track.strides[rows.dim]
         .unsigned_abs()
         .wrapping_mul(track.bytes());
-    let are_aligned = (track.address(track.offset).addr() | pitch).is_multiple_of(ALIGNMENT);
+    let start = track.address(track.offset).addr();
+    let are_aligned = (start | pitch).is_multiple_of(STREAMING_ALIGNMENT);
     let is_wanted = cpu::family() == Family::IceLake || request.forced.is_some();
     let pays = is_wanted && !are_aligned && rows.len * track.bytes() >= LEAST_ROW_BYTES;
     if !has_plain_rows || !pays {

@@ -79,5 +79,7 @@ pub use vector::Simd;
 pub(crate) const CACHE_LINE: usize = 64;
 /// The bytes of the smallest first-level cache among them.
 pub(crate) const FIRST_LEVEL_BYTES: usize = 32 << 10;
+/// A streaming store's address is a multiple of this.
+pub(crate) const STREAMING_ALIGNMENT: usize = 16;
 /// The bytes of the widest back end's register.
 pub(crate) const WIDEST: usize = 64;
