@@ -16,6 +16,7 @@ use super::shortcut::{
 use super::space::{Space, product};
 use super::streaming;
 use super::tiling::{Tiling, transposes_along};
+use super::track::Track;
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::MAX_STEP;
 use crate::abi::interface::{Access, Interface};
@@ -253,7 +254,12 @@ impl Request<'_> {
         let space = self.space;
         let interface = &self.code.interface;
         // Most spaces fail already here, before the work of tiling.
-        Span::within([space.lens[0], space.lens[1], space.lens[2]], loops.step)?;
+        let span = Span::within([space.lens[0], space.lens[1], space.lens[2]], loops.step)?;
+        let is_forced = self.forced == Some(Strategy::Permuted);
+        let has_constant_rows = |track: &Track| track.strides[0] == 0 && track.strides[1] != 0;
+        if span.phases > 1 && !is_forced && !space.tracks.iter().any(has_constant_rows) {
+            return None;
+        }
         let rows = Rows {
             joined: 1,
             len: space.lens[0],
@@ -270,8 +276,7 @@ impl Request<'_> {
         let (span, lens) = Span::in_tiles(space, interface, loops, &rows, &plan.tiling, feeds)?;
         let is_long = product(&lens) >= space.elements().min(ELEMENTS_PER_PERMUTED_CALL);
         let pays = is_long && span.pays(lens, loops, self.rereads());
-        let is_wanted = pays || self.forced == Some(Strategy::Permuted);
-        (is_wanted && plan.tiling.bytes <= self.room).then_some(plan)
+        ((pays || is_forced) && plan.tiling.bytes <= self.room).then_some(plan)
     }
 
     /// Rows of several steps still gain by joining, if they would start within registers.

@@ -31,6 +31,9 @@ const LEAST_STEPS_IN_A_PHASE: usize = 16;
 const LEAST_STEPS_IN_A_PHASE_OF_LONG_ROWS: usize = 64;
 /// That loop does better on longer rows than this.
 pub(crate) const MOST_PHASED_ROW_BYTES: usize = 88;
+/// The cycles an element that phases lose to a plan that lays a repeated row out once, and does the
+/// work on its params once.
+const LOSS_TO_A_PATTERN: f32 = 0.4;
 
 /// The place of a step, or of the few that make a **span**, within a frame's columns, rows and layers.
 #[derive(Clone, Copy)]
@@ -195,7 +198,7 @@ impl Span {
         has_no_rival && len >= least_steps * self.indices && left_over * loops.step <= len
     }
 
-    /// The cycles that starting and ending the lines of steps takes.
+    /// The cycles that it takes beyond the best plan's loop, mostly to start and end its lines.
     pub(crate) fn overhead(
         &self,
         lens: Triple<usize>,
@@ -211,7 +214,12 @@ impl Span {
         };
         let start = STEPS_TO_START * step * self.phases as f32;
         let lines = product(&lens[self.dim + 1..]) as f32;
-        (start + end) * lines + PHASE_CYCLES * (self.phases - 1) as f32
+        let has_quicker_plan = self.phases > 1 && !self.has_constant_row;
+        let loss = match has_quicker_plan {
+            true => LOSS_TO_A_PATTERN * product(&lens) as f32,
+            false => 0.0,
+        };
+        (start + end) * lines + PHASE_CYCLES * (self.phases - 1) as f32 + loss
     }
 
     /// The distances within a step of a link with these `strides` in bytes.
