@@ -34,14 +34,11 @@ fn below_peak(a: u8) -> u8 {
 }
 
 type Inputs<'a> = [&'a [u8]; 2];
+type Call<'a> = dyn Fn(&Options, Inputs, &mut [u8]) -> Result<(), Error> + 'a;
 
 /// Calls `call` with two inputs of `len` bytes that lie just behind its output, in each way that may
 /// go backwards. `expected` gives each result from those inputs and its index.
-fn check(
-    len: usize,
-    call: &dyn Fn(&Options, Inputs, &mut [u8]) -> Result<(), Error>,
-    expected: &dyn Fn(Inputs, usize) -> u8,
-) {
+fn check(len: usize, call: &Call, expected: &dyn Fn(Inputs, usize) -> u8) {
     let spacing = len.next_multiple_of(PAGE) + PAGE;
     let mut random = Random(len as u64);
     let mut memory = vec![0; 3 * spacing + PAGE];
