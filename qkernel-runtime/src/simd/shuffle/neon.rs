@@ -23,6 +23,20 @@ macro_rules! pairs {
     };
 }
 
+/// Counts as a use of a channel. If a map ignores one, the optimiser would otherwise narrow the load,
+/// and move the others' lanes one by one.
+#[inline(always)]
+fn keep(channel: uint8x16_t) {
+    // SAFETY: it has no instruction.
+    unsafe {
+        core::arch::asm!(
+            "/* {0:v} */",
+            in(vreg) channel,
+            options(nomem, nostack, preserves_flags),
+        );
+    }
+}
+
 /// Defines a load of `$n` channels from the instruction for each size of lane.
 macro_rules! load {
     ($name:ident, $n:literal: $($bytes:pat => $load:ident),*) => {
@@ -30,11 +44,13 @@ macro_rules! load {
         #[allow(clippy::missing_transmute_annotations)]
         unsafe fn $name<const BYTES: usize>(self, ptr: *const u8) -> [uint8x16_t; $n] {
             // SAFETY: the caller lends these registers, and the instructions take any alignment.
-            unsafe {
+            let channels: [uint8x16_t; $n] = unsafe {
                 match BYTES {
                     $($bytes => cast($load(ptr.cast())),)*
                 }
-            }
+            };
+            channels.into_iter().for_each(keep);
+            channels
         }
     };
 }
