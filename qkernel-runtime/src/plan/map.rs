@@ -97,7 +97,7 @@ impl Plan {
         let plan = forced.or_else(|| request.permuted(feeds));
         let mut plan = plan.unwrap_or_else(|| request.cheapest(feeds));
         if request.streams {
-            streaming::buffer_unaligned_rows(request, &mut plan, feeds);
+            request.stream_from_buffer(&mut plan, feeds);
         }
         let has_shortcut = !matches!(plan.method.shortcut, Shortcut::None);
         if plan.rows.len >= MAX_STEP && plan.rows.params == Params::Uniform && !has_shortcut {
@@ -277,6 +277,18 @@ impl Request<'_> {
         let is_long = product(&lens) >= space.elements().min(ELEMENTS_PER_PERMUTED_CALL);
         let pays = is_long && span.pays(lens, loops, self.rereads());
         ((pays || is_forced) && plan.tiling.bytes <= self.room).then_some(plan)
+    }
+
+    /// Changes a plan whose loop could not stream its rows, if that pays.
+    fn stream_from_buffer(&self, plan: &mut Plan, feeds: &mut [Feed]) {
+        let Self { space, room, .. } = *self;
+        let Plan { method, rows, .. } = plan;
+        let is_forced = self.forced.is_some();
+        let tiling = streaming::buffer_unaligned_rows(space, method, rows, feeds, room, is_forced);
+        if let Some(tiling) = tiling {
+            plan.tiling = tiling;
+            plan.rows.streams_from_buffer = true;
+        }
     }
 
     /// Rows of several steps still gain by joining, if they would start within registers.

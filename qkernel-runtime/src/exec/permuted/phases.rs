@@ -6,8 +6,8 @@
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-use super::Steps;
 use super::bits::all_ones_if;
+use super::steps::Steps;
 use crate::abi::frame::{Frame, Strip};
 use crate::abi::parts::MOST_PARTS;
 use crate::abi::permuted::{DISTINCT_PARTS, PERMUTED_LOOP_LINKS, Permute, WORD, is_permuted};
