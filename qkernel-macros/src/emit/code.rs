@@ -10,11 +10,20 @@ use crate::phases::{Access, Link};
 /// The cost that stands for having no vector code.
 const SCALAR_ONLY_COST: u32 = 1000;
 
+/// The uses of a map that give it more loops.
+#[derive(Clone, Copy)]
+pub struct Uses {
+    /// It is the whole of some routine.
+    pub is_elementwise: bool,
+    /// Its first result is the terms of an `f32` sum.
+    pub is_summed: bool,
+}
+
 /// Defines `__Exact{index}::CODE`. `widths` are those of the vectors to write code for, in bits.
 pub fn code(
     index: usize,
     code: &Code,
-    is_elementwise: bool,
+    uses: Uses,
     widths: &[u32],
     budget: Budget,
     constants: &mut Constants,
@@ -39,7 +48,10 @@ pub fn code(
             true => with_table(exact),
             false => ".with_stand_in(__qk::SHUFFLE)",
         };
-        if is_elementwise {
+        if uses.is_summed {
+            put!(value, ".with_summing_loops::<{arguments}>()");
+        }
+        if uses.is_elementwise {
             put!(value, ".with_permuted_loops::<{arguments}>()");
         }
         if let Some(estimate) = &code.estimate {

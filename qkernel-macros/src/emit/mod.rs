@@ -25,13 +25,14 @@ mod vector;
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use code::Uses;
 pub use functions::stub;
 use names::Names;
 use roll::Budget;
 use text::Constants;
 
 use crate::compile::Kernel;
-use crate::phases::{Body, Routine};
+use crate::phases::Body;
 use crate::spec::Spec;
 
 pub fn kernel(spec: &Spec, kernel: &Kernel) -> TokenStream {
@@ -64,10 +65,13 @@ fn items(spec: &Spec, kernel: &Kernel, names: &Names) -> String {
     // Its constants are evaluated only if a call reaches them, where free ones all would be.
     let mut text = String::from("enum __Tables {}");
     for (index, map) in kernel.maps.iter().enumerate() {
-        let is_whole = |routine: &Routine| routine.body == Body::Elementwise(index);
-        let is_elementwise = kernel.routines.iter().any(is_whole);
+        let bodies = || kernel.routines.iter().map(|routine| &routine.body);
+        let uses = Uses {
+            is_elementwise: bodies().any(|body| *body == Body::Elementwise(index)),
+            is_summed: bodies().any(|body| body.sums_in(index)),
+        };
         let widths = &spec.keys.widths;
-        text += &code::code(index, map, is_elementwise, widths, budget, &mut constants);
+        text += &code::code(index, map, uses, widths, budget, &mut constants);
     }
     text += "impl __Tables {";
     for (index, routine) in kernel.routines.iter().enumerate() {

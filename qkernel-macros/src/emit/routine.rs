@@ -78,7 +78,7 @@ fn pass(pass: &Pass) -> String {
         slice(pass.groups.iter().map(map)),
         slice(pass.again.iter().map(map)),
         slice(pass.elements.iter().map(map)),
-        slice(pass.folds.iter().map(|own| fold(own, &pass.folds))),
+        slice(pass.folds.iter().map(|own| fold(own, pass))),
         slice(pass.searches.iter().map(search)),
     )
 }
@@ -92,7 +92,7 @@ fn map(tied: &Tied) -> String {
     )
 }
 
-fn fold(fold: &Fold, all: &[Fold]) -> String {
+fn fold(fold: &Fold, pass: &Pass) -> String {
     let term = fold.term_type;
     let total = fold.total_type;
     let folder = match fold.rule {
@@ -114,15 +114,18 @@ fn fold(fold: &Fold, all: &[Fold]) -> String {
         fold.terms,
         fold.factors,
         fold.total,
-        pairing(fold, all),
+        pairing(fold, pass),
     )
 }
 
-/// Pairs the first minimum of some terms with their first maximum.
-fn pairing(fold: &Fold, all: &[Fold]) -> String {
+/// Pairs the first minimum of some terms with their first maximum, and a sum with its map.
+fn pairing(fold: &Fold, pass: &Pass) -> String {
+    if pass.sum_of_first_result() == Some(fold) {
+        return "Map".into();
+    }
     let term = fold.term_type;
     let first = |rule: Rule| {
-        let mut folds = all.iter();
+        let mut folds = pass.folds.iter();
         folds.find(|other| {
             other.rule == rule && other.terms == fold.terms && other.term_type == term
         })

@@ -83,8 +83,23 @@ pub struct Pass {
     pub groups: Vec<Tied>,
     pub again: Vec<Tied>,
     pub elements: Option<Tied>,
+    /// The source of the first link that the map over the elements stores.
+    pub first_result: Option<Source>,
     pub folds: Vec<Fold>,
     pub searches: Vec<Search>,
+}
+
+impl Pass {
+    /// An `f32` sum of the map's first result, which the map may add up as it goes.
+    pub fn sum_of_first_result(&self) -> Option<&Fold> {
+        let Source::Term(term) = self.first_result? else {
+            return None;
+        };
+        self.folds.iter().find(|fold| {
+            let is_f32 = fold.term_type == Number::F32 && fold.total_type == Number::F32;
+            fold.rule == Rule::Sum && is_f32 && fold.terms == Values::Term(term)
+        })
+    }
 }
 
 /// The number of a map, and what its links are tied to.
@@ -146,6 +161,21 @@ pub enum Excess {
     Links,
     Totals,
     Terms,
+}
+
+impl Body {
+    /// Whether some pass has a sum that this map may add up.
+    pub fn sums_in(&self, map: usize) -> bool {
+        let Self::Grouped(Passes { passes, .. }) = self else {
+            return false;
+        };
+        let summing = passes
+            .iter()
+            .filter(|pass| pass.sum_of_first_result().is_some());
+        summing
+            .flat_map(|pass| &pass.elements)
+            .any(|tied| tied.map == map)
+    }
 }
 
 impl PortShape {

@@ -3,6 +3,7 @@
 use super::frame::{Doubts, Frame, Loop};
 use super::interface::{Access, Interface, MAX_LINKS};
 use super::loops;
+use super::partials::SummingLoop;
 use super::permuted::{self, PermutedLoop};
 use super::program::{Program, Reference};
 use super::rows::work;
@@ -42,6 +43,8 @@ pub(crate) struct Loops {
     pub(crate) prepare: Option<Loop>,
     /// For steps that span several short rows.
     pub(crate) permuted: Option<PermutedLoop>,
+    /// For a map whose first result is the terms of an `f32` sum.
+    pub(crate) summing: Option<SummingLoop>,
     pub(crate) estimate: Option<Estimate>,
     pub(crate) stand_in: &'static StandIn,
 }
@@ -69,6 +72,7 @@ impl Code {
             varying: Some(scalar),
             prepare: None,
             permuted: None,
+            summing: None,
             estimate: None,
             stand_in: &StandIn::NONE,
         });
@@ -120,6 +124,21 @@ impl Code {
             }
             if let Some(loops) = &mut self.vector[1] {
                 loops.permuted = Some(permuted::run::<Vector256, P, LINKS, HELD>);
+            }
+        }
+        self
+    }
+
+    /// Adds the summing loops of `P`, the exact program, whose first result is the terms of an `f32` sum.
+    pub const fn with_summing_loops<P: Program, const LINKS: usize, const HELD: usize>(
+        mut self,
+    ) -> Self {
+        if P::INTERFACE.unit <= size_of::<f32>() {
+            if let Some(loops) = &mut self.vector[0] {
+                loops.summing = Some(loops::summing::<Vector512, P, LINKS, HELD>);
+            }
+            if let Some(loops) = &mut self.vector[1] {
+                loops.summing = Some(loops::summing::<Vector256, P, LINKS, HELD>);
             }
         }
         self
@@ -207,6 +226,7 @@ const fn vector_loops<B: Backend, P: Program, const LINKS: usize, const HELD: us
             None
         },
         permuted: None,
+        summing: None,
         estimate: None,
         stand_in: &StandIn::NONE,
     })

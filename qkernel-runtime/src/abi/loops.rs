@@ -4,10 +4,11 @@ use core::marker::PhantomData;
 
 use super::frame::{Doubts, Frame, Loop, Strip};
 use super::kinds::{self, Pattern};
+use super::partials::Partials;
 use super::position::Position;
 use super::program::{Program, Reference};
 use super::rows::{run_layers, work};
-use super::step::{Mode, Varying};
+use super::step::{Mode, Uniform, Varying};
 use crate::simd::{Backend, HAS_256, WIDEST};
 
 /// # Safety
@@ -60,10 +61,10 @@ pub(super) unsafe fn reference<P: Reference, const LINKS: usize>(frame: &Frame) 
     }
 }
 
-/// A loop that is given room to note its steps' doubts, if it is an estimate.
+/// A loop that is given room for its notes: an estimate's doubts, or a sum's partials.
 ///
 /// # Safety
-/// As for any [`Loop`], with room for every step. The frame is of the kind that it was made for.
+/// As for any [`Loop`], with room for those. The frame is of the kind that it was made for.
 type Variant = unsafe fn(&Frame, *mut u8);
 
 /// The loops for one kind of frame.
@@ -120,20 +121,20 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
 
     /// # Safety
     /// As for a [`Variant`].
-    unsafe fn run<const KIND: u8, const FETCHES: bool>(frame: &Frame, doubts: *mut u8) {
+    unsafe fn run<const KIND: u8, const FETCHES: bool>(frame: &Frame, notes: *mut u8) {
         // SAFETY: a loop runs only on a CPU that has its instruction set, and on a strip for each link.
         let (simd, strips) = unsafe { (B::assume(), strips_of::<LINKS>(frame)) };
         simd.vectorize_over(
             strips,
             #[inline(always)]
-            // SAFETY: the frame is valid for a loop of this kind, and there is room for its doubts.
+            // SAFETY: the frame is valid for a loop of this kind, and there is room for its notes.
             // With a token of its own, the closure is passed in registers.
             move |strips| unsafe {
                 run_layers::<B, P, M, LINKS, HELD, WORK, KIND, FETCHES>(
                     B::assume(),
                     frame,
                     strips,
-                    doubts,
+                    notes,
                 )
             },
         );
@@ -142,12 +143,12 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
     /// # Safety
     /// As for a [`Variant`], with any kind of frame.
     #[inline(always)]
-    unsafe fn run_best(frame: &Frame, doubts: *mut u8) {
+    unsafe fn run_best(frame: &Frame, notes: *mut u8) {
         // SAFETY: a loop's frame has a strip for each link, and the copy is for its kind.
         unsafe {
             // Nearly every x86 CPU has more than 128 bits, so those do not repay the time to compile.
             let copies = const {
-                match WORK == work::PREPARE || (HAS_256 && B::BYTES == 16) {
+                match matches!(WORK, work::PREPARE | work::SUM) || (HAS_256 && B::BYTES == 16) {
                     true => None,
                     false => Some(&Self::ALL),
                 }
@@ -155,7 +156,7 @@ impl<B: Backend, P: Program, M: Mode, const LINKS: usize, const HELD: usize, con
             let strips = strips_of::<LINKS>(frame);
             let fetches = strips[const { P::INTERFACE.first_store }].repays_near_fetches(B::BYTES);
             let best = first_match(copies, frame, strips, fetches);
-            best.unwrap_or(Self::run::<{ kinds::ANY }, false>)(frame, doubts)
+            best.unwrap_or(Self::run::<{ kinds::ANY }, false>)(frame, notes)
         }
     }
 }
@@ -206,6 +207,16 @@ pub(super) unsafe fn estimate<B, P, M, const LINKS: usize, const HELD: usize>(
     unsafe {
         Copies::<B, P, M, LINKS, HELD, { work::ESTIMATE }>::run_best(frame, doubts.as_mut_ptr())
     }
+}
+
+/// # Safety
+/// As for a [`SummingLoop`](super::partials::SummingLoop).
+pub(super) unsafe fn summing<B: Backend, P: Program, const LINKS: usize, const HELD: usize>(
+    frame: &Frame,
+    partials: *mut Partials,
+) {
+    // SAFETY: the frame is valid for a loop, and there is room for every row.
+    unsafe { Copies::<B, P, Uniform, LINKS, HELD, { work::SUM }>::run_best(frame, partials.cast()) }
 }
 
 /// The loop that fills the buffer of hoisted values.

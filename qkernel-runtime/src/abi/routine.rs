@@ -183,7 +183,8 @@ pub struct Fold {
     pub pairing: Pairing,
 }
 
-/// A minimum and a maximum of the same terms need only one reading of them.
+/// A minimum and a maximum of the same terms need only one reading of them, and a sum of terms
+/// that were just computed needs none.
 #[derive(Clone, Copy, Debug)]
 pub enum Pairing {
     /// The fold is not one of such a pair.
@@ -192,6 +193,8 @@ pub enum Pairing {
     Minimum(RangeFolder, u16),
     /// It is the maximum.
     Maximum,
+    /// It is the `f32` sum of the first result of the pass's map, which has summing loops.
+    Map,
 }
 
 /// A search of each group for the first position whose key equals an extreme.

@@ -12,6 +12,7 @@ use core::mem::{MaybeUninit, replace};
 use super::frame::{Frame, Strip};
 use super::interface::{Interface, STREAMS, Stream};
 use super::kinds::{self, LIGHT};
+use super::partials::Partials;
 use super::parts::{self, MOST_PARTS};
 use super::program::Program;
 use super::step::{Known, Mode, Step};
@@ -28,6 +29,8 @@ pub(super) mod work {
     pub(in crate::abi) const ESTIMATE: u8 = 1;
     /// It fills the buffer of hoisted values.
     pub(in crate::abi) const PREPARE: u8 = 2;
+    /// It runs the program's step, and adds the terms that it stored to the row's partials.
+    pub(in crate::abi) const SUM: u8 = 3;
 }
 
 /// Runs `$body` at each step's first column. If `$in_pairs`, most turns of the loop take two steps.
@@ -75,7 +78,7 @@ pub(crate) use for_each_step;
 ///
 /// # Safety
 /// As for any [`Loop`](super::frame::Loop). The frame is of this `KIND`.
-/// For an estimate, `doubts` has room for every step.
+/// `notes` has room for an estimate's doubt of every step, or a sum's partials of every row.
 #[inline(always)]
 pub(super) unsafe fn run_layers<
     S: Simd,
@@ -90,7 +93,7 @@ pub(super) unsafe fn run_layers<
     simd: S,
     frame: &Frame,
     strips: &[Strip; LINKS],
-    doubts: *mut u8,
+    notes: *mut u8,
 ) {
     let mut layer = 0;
     let mut starts = starts_of(strips);
@@ -98,7 +101,7 @@ pub(super) unsafe fn run_layers<
         // SAFETY: the starts are those of one of the frame's layers.
         unsafe {
             run_rows::<S, P, M, LINKS, HELD, WORK, KIND, FETCHES>(
-                simd, frame, strips, starts, doubts,
+                simd, frame, strips, starts, notes,
             )
         };
         // Nothing is kept in registers from layer to layer, since the rows need them all.
@@ -127,7 +130,7 @@ unsafe fn run_rows<
     frame: &Frame,
     strips: &[Strip; LINKS],
     mut starts: [*mut u8; LINKS],
-    doubts: *mut u8,
+    notes: *mut u8,
 ) {
     if let Some(param) = const { kinds::adjacent_param(KIND, &P::INTERFACE, M::VARYING) } {
         let bytes = isize::from(P::INTERFACE.links[param].bytes);
@@ -152,7 +155,7 @@ unsafe fn run_rows<
         hoisted,
         index: 0,
         flat_plane: 0,
-        streaming: const { !kinds::is_cached(KIND) } && frame.streaming,
+        streaming: const { !kinds::is_cached(KIND) && WORK != work::SUM } && frame.streaming,
         known: const {
             match KIND {
                 kinds::ANY => Known::Nothing,
@@ -190,7 +193,7 @@ unsafe fn run_rows<
     let mut first_index = hoisted.first;
     let mut rows_left = frame.rows;
     let mut is_stale = true;
-    let mut row_doubts = doubts;
+    let mut row_notes = notes;
     loop {
         if const { HELD > 0 } && !is_stale {
             // Short rows notice a jump, and those are joined unless their params move.
@@ -217,6 +220,10 @@ unsafe fn run_rows<
             at.column = 0;
             P::lead(simd, &mut at);
         }
+        let mut partials = MaybeUninit::<Partials>::uninit();
+        if const { WORK == work::SUM } {
+            partials.write(Partials::ZERO);
+        }
         for_each_step!(column in columns, step, const { kinds::takes_pairs(KIND, &P::INTERFACE) }, {
             at.column = column as isize;
             at.index = first_index.wrapping_add(column);
@@ -230,6 +237,12 @@ unsafe fn run_rows<
                     P::lead(simd, &mut at);
                 }
                 P::step(simd, &at);
+                if const { WORK == work::SUM } {
+                    let terms = at.starts[const { P::INTERFACE.first_store }];
+                    let unit = const { P::INTERFACE.unit };
+                    // SAFETY: the partials were zeroed, and the row is whole steps.
+                    unsafe { partials.assume_init_mut().add_step(simd, unit, terms, column) };
+                }
                 if const { !kinds::is_cached(KIND) } && prefetching {
                     // Memory limits such a loop, and only the others notice a jump.
                     crate::simd::rarely();
@@ -238,7 +251,7 @@ unsafe fn run_rows<
             }
             if const { WORK == work::ESTIMATE } {
                 // A list would take a branch, or a store whose address the next loads wait for.
-                let doubt = row_doubts.wrapping_add(column.wrapping_add(step - 1) / step);
+                let doubt = row_notes.wrapping_add(column.wrapping_add(step - 1) / step);
                 // SAFETY: there is room for every step.
                 unsafe { doubt.write(at.in_doubt.replace(false).into()) };
             }
@@ -248,13 +261,18 @@ unsafe fn run_rows<
         }, |distance| if const { KIND == kinds::ANY } {
             at.move_sources(-(distance as isize));
         });
+        if const { WORK == work::SUM } {
+            // SAFETY: there is room for every row.
+            unsafe { unaligned::write(row_notes, partials) };
+            row_notes = row_notes.wrapping_add(size_of::<Partials>());
+        }
         rows_left = rows_left.wrapping_sub(1);
         if rows_left == 0 {
             return;
         }
         is_stale = params_move;
         if const { WORK == work::ESTIMATE } {
-            row_doubts = row_doubts.wrapping_add(columns.div_ceil(step));
+            row_notes = row_notes.wrapping_add(columns.div_ceil(step));
         }
         first_index = first_index.wrapping_add(hoisted.pitch);
         let mut link = 0;

@@ -30,5 +30,6 @@ mod stack;
 mod streamed_rows;
 #[path = "../common/sum.rs"]
 mod sum;
+mod summing_maps;
 mod threads;
 mod typed;

@@ -8,17 +8,18 @@ use arrayvec::ArrayVec;
 
 use super::folding::Folding;
 use super::searching::{self, Searching};
-use super::{prepared, scattered};
+use super::{prepared, scattered, summing};
 use crate::abi::frame::{Frame, Strip};
+use crate::abi::partials::SummingLoop;
 use crate::abi::routine::{Fold, Map, Pairing, Pass, Role, Source, Values};
 use crate::dtype::DType;
 use crate::exec::direct::Direct;
 use crate::exec::job::Job;
 use crate::exec::scratch::Scratch;
 use crate::fold::{RUN, RangeFolder, Terms, Tile};
-use crate::plan::cost;
 use crate::plan::direct::{MOST_LINKS, all_lie_for_vectors, fitting_loops, prepares_rows};
 use crate::plan::groups::{Arrangement, LinePlan, Lines, visits_elements};
+use crate::plan::{cost, shortcut};
 
 /// A tile of up to so many bytes is still in a core's own cache when later passes come back to it.
 const REVISITED_BYTES: usize = 256 << 10;
@@ -214,13 +215,18 @@ impl Worker<'_> {
                 }
                 if !self.plan.keeps_terms(self.lines) {
                     for map in pass.again {
-                        self.map_elements(map, &stretch, false, is_revisit);
+                        self.map_elements(map, &stretch, false, is_revisit, None);
                     }
                 }
+                let mut is_summed = false;
                 for map in pass.elements {
-                    self.map_elements(map, &stretch, is_last, is_revisit);
+                    let sum = pass
+                        .folds
+                        .iter()
+                        .find(|fold| matches!(fold.pairing, Pairing::Map));
+                    is_summed = self.map_elements(map, &stretch, is_last, is_revisit, sum);
                 }
-                self.fold(pass, &stretch);
+                self.fold(pass, &stretch, is_summed);
                 if !pass.searches.is_empty() && self.search(pass, &stretch) && ends_once_found {
                     return;
                 }
@@ -239,6 +245,8 @@ impl Worker<'_> {
         }
     }
 
+    /// Returns whether it has run the `sum` of the map's terms too.
+    ///
     /// # Safety
     /// The stretch is within the plan's limit, and what the map reads of it has been written.
     #[inline(never)]
@@ -248,7 +256,8 @@ impl Worker<'_> {
         stretch: &Range<usize>,
         stores_outputs: bool,
         is_revisit: bool,
-    ) {
+        sum: Option<&Fold>,
+    ) -> bool {
         let mut strips = Strips::new();
         for &source in map.sources {
             strips.push(self.strip(source, stretch.start));
@@ -278,6 +287,14 @@ impl Worker<'_> {
             prefetching: fetches_inputs,
             streaming: self.job.streaming && stores_outputs && !map.stores_terms(),
         };
+        if let (Some(sum), Some(summing)) = (sum, direct.loops.summing)
+            && self.lines.repay_summing_maps()
+            && !shortcut::may_pay(&map.code.interface, rows * stretch.len())
+        {
+            // SAFETY: as below. A map of a pass that folds stores no output.
+            unsafe { self.map_and_sum(&direct, summing, &mut strips, sum, stretch) };
+            return true;
+        }
         let is_ragged_in_place = direct.rereads && stretch.len() & (direct.loops.step - 1) != 0;
         let extent = [rows, stretch.len()];
         let is_prepared = !is_ragged_in_place
@@ -295,6 +312,33 @@ impl Worker<'_> {
                 direct.run(&mut strips, &dtype_of);
             }
         }
+        false
+    }
+
+    /// # Safety
+    /// As for [`summing::run`], with the strips of the stretch. Those before it have been added.
+    #[inline(never)]
+    unsafe fn map_and_sum(
+        &self,
+        direct: &Direct,
+        summing: SummingLoop,
+        strips: &mut [Strip],
+        sum: &Fold,
+        stretch: &Range<usize>,
+    ) {
+        // SAFETY: the total has a value for each row, or the plan's levels for one long row.
+        unsafe {
+            summing::run(direct, summing, strips, |row, column, partials| {
+                if self.lines.len <= RUN {
+                    let totals = self.total(sum.total).cast::<f32>().add(row);
+                    sum.folder.across(self.job.isa, partials, totals.cast());
+                } else {
+                    let start = stretch.start + column;
+                    let run = start..self.lines.len.min(start + RUN);
+                    self.fold_stretch(sum, partials, &run);
+                }
+            });
+        }
     }
 
     /// The inputs of this tile are in the cache by now, so the map fetches those of the next.
@@ -308,12 +352,17 @@ impl Worker<'_> {
         }
     }
 
+    /// Runs the pass's folds, but for one that its map has run if that `is_summed`.
+    ///
     /// # Safety
     /// The stretch's terms have been written, and the stretches before it added.
     #[inline(always)]
-    unsafe fn fold(&self, pass: &Pass, stretch: &Range<usize>) {
+    unsafe fn fold(&self, pass: &Pass, stretch: &Range<usize>, is_summed: bool) {
         let arrangement = self.plan.arrangement;
         for fold in pass.folds {
+            if is_summed && matches!(fold.pairing, Pairing::Map) {
+                continue;
+            }
             let terms = self.values(fold.terms, stretch.start);
             let tile = Tile {
                 terms,
@@ -327,7 +376,8 @@ impl Worker<'_> {
             };
             let is_paired = || {
                 let row_bytes = tile.columns * fold.folder.term_bytes;
-                !matches!(fold.pairing, Pairing::Alone) && row_bytes >= RangeFolder::LEAST_ROW_BYTES
+                matches!(fold.pairing, Pairing::Minimum(..) | Pairing::Maximum)
+                    && row_bytes >= RangeFolder::LEAST_ROW_BYTES
             };
             // SAFETY: the values are the folder's terms. A stretch is whole runs, or in lanes a
             // whole group that suits the folder.

@@ -3,7 +3,8 @@
 //! Threads share whole groups where there are enough. Otherwise `shared` cuts each group's
 //! positions. Either way a `worker` takes a tile through its passes, with `folding` and `searching`
 //! for the reductions, and `maps` for the maps. Groups that are plain `lines` need no plans for those,
-//! even where their results are `scattered`, or the work on their totals is `prepared`.
+//! even where their results are `scattered`, the work on their totals is `prepared`, or a map does
+//! the `summing` of its terms.
 
 mod folding;
 pub(super) mod lines;
@@ -12,6 +13,7 @@ mod prepared;
 mod scattered;
 mod searching;
 mod shared;
+mod summing;
 mod work;
 mod worker;
 

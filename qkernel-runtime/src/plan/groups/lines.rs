@@ -21,6 +21,8 @@ const SECOND_LEVEL_BYTES: usize = 256 << 10;
 const PASSING_TERM_BYTES: usize = 8 << 10;
 /// Shorter groups may gain by a planned map, which can join them into longer rows.
 const LONG: usize = 128;
+/// A shorter group's partials take about as long to fold as its terms.
+const LEAST_SUMMED_IN_A_MAP: usize = 4 * PARTIALS;
 /// Up to so many elements in groups that fill a vector, planning would take longer than it saves.
 const FEW_ELEMENTS: usize = 8192;
 const FILLS_A_VECTOR: usize = 16;
@@ -253,6 +255,13 @@ impl Lines<'_> {
             folded >>= 1;
         }
         Some(are_adjacent)
+    }
+
+    /// Whether a map that can add up its terms should. A call that streams waits for memory anyway,
+    /// and is up to a seventh slower so.
+    #[inline]
+    pub(crate) fn repay_summing_maps(&self) -> bool {
+        self.len >= LEAST_SUMMED_IN_A_MAP && !self.streaming
     }
 
     /// Whether nothing but folds goes over the elements.
