@@ -44,6 +44,12 @@ fn fold_with_strides<R: Rule, S: Backend, const SHARED: usize, const ALONE: usiz
         && rest.tile().rows * row_bytes > FIRST_LEVEL_BYTES
         && !rest.tile().gains_by_streams();
     if const { !R::IS_RARE && !is_seldom_run::<S>() } && !waits_for_loads {
+        // From memory, eight streams come a twentieth faster than four.
+        if const { R::IS_ORDERED && SHARED <= 2 * S::BYTES && slots::<R, S>() >= 8 }
+            && rest.tile().gains_by_streams()
+        {
+            fold_rows::<R, S, 8, SHARED>(rest);
+        }
         if const { SHARED <= 2 * S::BYTES && slots::<R, S>() >= 4 } {
             fold_rows::<R, S, 4, SHARED>(rest);
         } else if const { SHARED <= 4 * S::BYTES && slots::<R, S>() >= 2 } {
