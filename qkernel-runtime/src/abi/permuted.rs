@@ -15,12 +15,10 @@ use super::parts::{MOST_PARTS, each_part};
 use super::program::Program;
 use super::rows::{read_late, starts_of_layer};
 use super::step::{Known, Step, Varying};
-use crate::simd::{Backend, CACHE_LINE, Simd, WIDEST, unaligned};
+use crate::simd::{Backend, CACHE_LINE, Simd, WIDEST, WORD, unaligned};
 
 /// The most links of a program that has such a loop.
 pub(crate) const PERMUTED_LOOP_LINKS: usize = 4;
-/// The bytes that a masked load names together, and that a permute moves together.
-pub(crate) const WORD: usize = 4;
 /// The parts of a step that have a permute of their own. Any others reuse those.
 pub(crate) const DISTINCT_PARTS: usize = 4;
 

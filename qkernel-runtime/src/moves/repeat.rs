@@ -6,9 +6,8 @@ use super::registers::{Compiled, Kernel, Steps, up_to_256, up_to_512, widest};
 use super::rows;
 use super::volume::{Ends, Volume};
 use crate::isa::Isa;
-use crate::simd::{BLOCK, Simd, WIDEST};
+use crate::simd::{BLOCK, Simd, WIDEST, WORD};
 
-const WORD: usize = 4;
 /// A window does as well on pairs of words, and a splat on more copies than these.
 const LEAST_COPIES: usize = 3;
 const MOST_COPIES: usize = 8;

@@ -11,8 +11,9 @@ use super::tiling::Tiling;
 use crate::abi::code::Loops;
 use crate::abi::frame::{MAX_STEP, Triple};
 use crate::abi::interface::Interface;
-use crate::abi::permuted::{DISTINCT_PARTS, WORD, is_permuted};
+use crate::abi::permuted::{DISTINCT_PARTS, is_permuted};
 use crate::isa::Isa;
+use crate::simd::WORD;
 
 /// The bytes that each bit of a lane's number stands for, and 0 beyond the step's.
 pub(crate) type Distances = [isize; MAX_STEP.ilog2() as usize];

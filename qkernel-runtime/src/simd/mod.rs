@@ -69,7 +69,7 @@ pub(crate) use hint::rarely;
 pub use lanes::Lanes;
 pub use pair::Pair;
 pub(crate) use primitives::Halves;
-pub(crate) use shuffle::{BLOCK, Quarters};
+pub(crate) use shuffle::{BLOCK, Quarters, WORD};
 pub use single::Single;
 pub(crate) use single::opaque_condition;
 pub use target::{Vector128, Vector256, Vector512};

@@ -1,9 +1,9 @@
 //! The permute for rows whose lengths are powers of two, which is the same at every step.
 
 use crate::abi::parts::MOST_PARTS;
-use crate::abi::permuted::{DISTINCT_PARTS, Permute, WORD};
+use crate::abi::permuted::{DISTINCT_PARTS, Permute};
 use crate::plan::permuted::Distances;
-use crate::simd::{BLOCK, WIDEST};
+use crate::simd::{BLOCK, WIDEST, WORD};
 
 /// For each bit of a byte's position in a register, all ones in the bytes that have it set.
 static HAS_BIT: [[u8; WIDEST]; WIDEST.ilog2() as usize] = {

@@ -10,9 +10,9 @@ use super::bits::all_ones_if;
 use super::steps::Steps;
 use crate::abi::frame::{Frame, Strip};
 use crate::abi::parts::MOST_PARTS;
-use crate::abi::permuted::{DISTINCT_PARTS, PERMUTED_LOOP_LINKS, Permute, WORD, is_permuted};
+use crate::abi::permuted::{DISTINCT_PARTS, PERMUTED_LOOP_LINKS, Permute, is_permuted};
 use crate::plan::permuted::MOST_PHASED_ROW_BYTES;
-use crate::simd::WIDEST;
+use crate::simd::{WIDEST, WORD};
 
 /// Each phase skips over the others' values, so all take about this many bytes of the operands
 /// before any goes on. Those stay in a core's own cache.

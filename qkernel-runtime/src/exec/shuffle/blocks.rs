@@ -9,9 +9,8 @@ use crate::abi::frame::Frame;
 use crate::abi::interface::Moved;
 use crate::abi::parts::fetch;
 use crate::isa::Isa;
-use crate::simd::{BLOCK, Simd, VectorTask, WIDEST, unaligned};
+use crate::simd::{BLOCK, Simd, VectorTask, WIDEST, WORD, unaligned};
 
-const WORD: usize = 4;
 /// A step is so few instructions that the loop's own would show.
 const STEPS_A_TURN: usize = 4;
 /// The registers that a turn's results fill, if each step's fill all of its blocks but one.

@@ -9,6 +9,9 @@ use crate::simd::unaligned;
 /// The bytes within which most shuffle instructions work.
 pub(crate) const BLOCK: usize = 16;
 
+/// The bytes that a masked load names together, and that a permute among blocks moves together.
+pub(crate) const WORD: usize = 4;
+
 /// A constant for a register of any size, which takes the start of it.
 pub(crate) type Table = [u8; 64];
 

@@ -44,6 +44,6 @@ mod target;
 #[path = "absent.rs"]
 mod target;
 
-pub(crate) use blocks::BLOCK;
+pub(crate) use blocks::{BLOCK, WORD};
 pub use operations::Shuffle;
 pub(crate) use spread::Quarters;
