@@ -141,6 +141,16 @@ impl Hoisted {
         pitch: 0,
     };
 
+    /// The same buffer for the part of a frame from this row and column on.
+    #[inline(always)]
+    pub(crate) fn at(self, row: usize, column: usize, is_varying: bool) -> Self {
+        let along = if is_varying { column } else { 0 };
+        Self {
+            first: self.first + row * self.pitch + along,
+            ..self
+        }
+    }
+
     /// The buffer that follows the arrays of `count` values, if there is a buffer.
     #[inline]
     pub(crate) fn after(self, count: usize) -> Self {

@@ -409,22 +409,6 @@ impl Transfer<'_> {
         }
     }
 
-    /// The same past the caches, for one dimension of adjacent values in each row.
-    ///
-    /// # Safety
-    /// As for [`Self::drain`], and the thread fences its stores before anything else touches them.
-    pub(super) unsafe fn stream(&self, buffer: &Buffer) {
-        let bytes = self.track.bytes();
-        let rows = Axis {
-            len: self.tile.rows,
-            from: (self.width() * bytes) as isize,
-            to: self.track.strides[self.plan.rows.dim].wrapping_mul(bytes as isize),
-        };
-        let to = self.track.address(self.offset());
-        // SAFETY: the rows are the tile's, in the buffer and in the operand.
-        unsafe { moves::stream(self.isa, buffer.values, to, self.columns() * bytes, rows) };
-    }
-
     /// Writes the last step of each row to the operand, whose tile is at `operand`.
     ///
     /// # Safety

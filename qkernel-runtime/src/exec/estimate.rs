@@ -48,10 +48,9 @@ impl<'a> Pair<'a> {
     #[inline(always)]
     fn frame_of<'s>(&self, part: &Part, frame: &Frame, spare: &'s mut [Strip]) -> Frame<'s> {
         let mut own = part.of(frame, self.method.interface, spare);
-        own.hoisted.first += part.rows.start * frame.hoisted.pitch;
-        if self.is_varying {
-            own.hoisted.first += part.columns.start;
-        }
+        own.hoisted = frame
+            .hoisted
+            .at(part.rows.start, part.columns.start, self.is_varying);
         own
     }
 }

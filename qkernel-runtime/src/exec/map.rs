@@ -333,7 +333,7 @@ impl<'a> Walk<'a> {
         let is_ragged = !frame.columns.is_multiple_of(self.plan.rows.step);
         let tail = self.feeds.iter().position(|&feed| feed == Feed::Tail);
         // SAFETY: the frame is valid, and each buffer holds its link's part of the tile once the
-        // loop has run. A job that streams ends with a fence.
+        // loop has run.
         unsafe {
             if let Some(index) = tail.filter(|_| is_ragged) {
                 let transfer = self.transfer(index, tile);
@@ -343,16 +343,9 @@ impl<'a> Walk<'a> {
             } else {
                 runner.run(frame);
             }
-            let interface = self.plan.method.interface;
-            let streams = self.job.streaming && self.plan.rows.streams_from_buffer;
-            for (index, link) in interface.links.iter().enumerate() {
-                if link.access != Access::Store || self.feeds[index] != Feed::Columns {
-                    continue;
-                }
-                let transfer = self.transfer(index, tile);
-                match streams && index == interface.first_store {
-                    true => transfer.stream(&self.buffers[index]),
-                    false => transfer.drain(&self.buffers[index]),
+            for (index, link) in self.plan.method.interface.links.iter().enumerate() {
+                if link.access == Access::Store && self.feeds[index] == Feed::Columns {
+                    self.transfer(index, tile).drain(&self.buffers[index]);
                 }
             }
         }

@@ -98,6 +98,14 @@ pub(super) fn can_stream(frame: &Frame, interface: &Interface) -> bool {
     are_whole_steps(frame.columns, interface) && stores_are_aligned(frame, interface)
 }
 
+/// Whether each row of the first output starts a cache line.
+#[inline]
+pub(super) fn rows_start_lines(frame: &Frame, interface: &Interface) -> bool {
+    let pitch = frame.strips[interface.first_store].row.unsigned_abs();
+    let rows_agree = frame.rows == 1 || pitch.is_multiple_of(CACHE_LINE);
+    rows_agree && frame.starts_lines(interface.first_store)
+}
+
 /// Whether no step of any loop overlaps another. Rust asks for a fence between a streaming store and
 /// the next access to its bytes.
 #[inline]

@@ -3,14 +3,15 @@
 use core::mem::{MaybeUninit, replace};
 use core::ops::Range;
 
+use super::ends::{self, Ends};
 use super::estimate::{Pair, Trust};
-use super::part::{Part, can_stream};
+use super::part::{Part, can_stream, rows_start_lines};
 use super::permuted;
 use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::stand_in::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
-use crate::plan::order;
 use crate::plan::shortcut::{Method, Shortcut};
+use crate::plan::{order, streaming};
 use crate::simd::CACHE_LINE;
 
 /// Rows this long are worth a step more to keep their accesses within cache lines, if there are
@@ -60,16 +61,19 @@ impl<'a> Runner<'a> {
     pub(super) unsafe fn run(&mut self, frame: &Frame) {
         let is_long = frame.columns >= ALIGN_FROM_COLUMNS
             && frame.rows * frame.columns >= ALIGN_FROM_ELEMENTS;
-        let may_align = is_long && frame.hoisted.ptr.is_null() && !self.method.rereads;
-        let heaviest = self.method.interface.heaviest;
-        let is_backward = may_align && self.goes_backward(frame);
-        let aligns = is_backward || may_align && (frame.streaming || !frame.starts_lines(heaviest));
+        let may_reorder = is_long && frame.hoisted.ptr.is_null();
+        let streams_middles = frame.streaming && self.streams_middles(frame);
+        let is_backward = may_reorder && self.goes_backward(frame, streams_middles);
+        let is_misaligned = frame.streaming || !frame.starts_lines(self.method.interface.heaviest);
+        let aligns = may_reorder && !self.method.rereads && (is_backward || is_misaligned);
         // SAFETY: the frame is valid, and each way streams it only where it is aligned.
         unsafe {
             if let Shortcut::Permuted(loops) = self.method.shortcut {
                 let rereads = self.method.rereads;
                 permuted::run(self.method.interface, loops, self.exact, rereads, frame);
-            } else if aligns || !matches!(self.method.shortcut, Shortcut::None) {
+            } else if streams_middles {
+                self.run_middles_and_ends(frame, is_backward);
+            } else if aligns || is_backward || !matches!(self.method.shortcut, Shortcut::None) {
                 self.run_each_layer(frame, aligns, is_backward);
             } else if frame.streaming && !can_stream(frame, self.method.interface) {
                 (self.exact)(&Frame {
@@ -82,17 +86,79 @@ impl<'a> Runner<'a> {
         }
     }
 
+    #[inline(never)]
+    fn streams_middles(&self, frame: &Frame) -> bool {
+        let interface = self.method.interface;
+        let can_stream = can_stream(frame, interface);
+        let are_whole_lines = can_stream && rows_start_lines(frame, interface);
+        !are_whole_lines && streaming::streams_middles(self.method, frame, can_stream)
+    }
+
     /// Only the exact loop takes several rows backwards, since those become its layers.
     #[inline(always)]
-    fn goes_backward(&self, frame: &Frame) -> bool {
+    fn goes_backward(&self, frame: &Frame, streams_middles: bool) -> bool {
         let interface = self.method.interface;
+        let is_one_row = frame.rows == 1 || streams_middles;
+        // Each line would be streamed in two visits, which takes four times as long.
+        let splits_lines = frame.streaming && !is_one_row && !rows_start_lines(frame, interface);
         let can = match self.method.shortcut {
             Shortcut::None => self.method.loops.step > 1,
             Shortcut::Shuffle => frame.streaming,
-            Shortcut::Table(_) => frame.streaming && frame.rows == 1,
+            Shortcut::Table(_) => is_one_row,
             Shortcut::Estimate | Shortcut::Permuted(_) => false,
         };
-        can && (self.method.forces_backward || order::gains_backward(interface, frame))
+        let is_table = matches!(self.method.shortcut, Shortcut::Table(_));
+        // In place no step can be taken twice, to end the others or to align them.
+        let (rereads, step) = (self.method.rereads, self.method.loops.step);
+        let is_ragged = rereads && frame.columns & (step - 1) != 0;
+        let straddles = rereads && !rows_start_lines(frame, interface);
+        let gains = || !straddles && order::gains_backward(interface, is_table, frame);
+        can && !splits_lines && !is_ragged && (self.method.forces_backward || gains())
+    }
+
+    /// # Safety
+    /// As for [`Self::run`], with a frame that [streams middles](Self::streams_middles). If it goes
+    /// backwards it has no hoisted values.
+    #[inline(never)]
+    unsafe fn run_middles_and_ends(&mut self, frame: &Frame, is_backward: bool) {
+        let is_plain = matches!(self.method.shortcut, Shortcut::None) && !is_backward;
+        for layer in 0..frame.layers {
+            let ends = Ends {
+                method: self.method,
+                exact: self.exact,
+                is_varying: self.params == Params::Varying,
+                frame,
+                layer,
+            };
+            for first in (0..frame.rows).step_by(ends::ROWS) {
+                let rows = first..frame.rows.min(first + ends::ROWS);
+                ends.fetch(&rows);
+                // SAFETY: these are rows of the frame. Only a plain one has hoisted values.
+                unsafe {
+                    match is_plain {
+                        true => ends.stream_middles(rows.clone(), self.spare),
+                        false => self.run_middles(&ends, rows.clone(), is_backward),
+                    }
+                    ends.write(rows, self.spare);
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::run_middles_and_ends`], with no hoisted values.
+    #[inline(always)]
+    unsafe fn run_middles(&mut self, ends: &Ends, rows: Range<usize>, is_backward: bool) {
+        for row in rows {
+            let middle = Part {
+                layer: ends.layer,
+                rows: row..row + 1,
+                columns: ends.middle(row),
+                backward_step: is_backward.then_some(self.method.loops.step),
+            };
+            // SAFETY: a middle is one or more whole steps.
+            unsafe { self.run_part(ends.frame, middle) };
+        }
     }
 
     /// # Safety
@@ -100,11 +166,16 @@ impl<'a> Runner<'a> {
     #[inline(never)]
     unsafe fn run_each_layer(&mut self, frame: &Frame, aligns: bool, is_backward: bool) {
         for layer in 0..frame.layers {
-            // SAFETY: this is a layer of the frame.
+            let whole = Part {
+                backward_step: is_backward.then_some(self.method.loops.step),
+                ..Part::whole(frame, layer)
+            };
+            // SAFETY: this is a layer of the frame. One that goes backwards unaligned is in place,
+            // and so is whole steps.
             unsafe {
                 match aligns {
                     true => self.run_aligned(frame, layer, is_backward),
-                    false => self.run_part(frame, Part::whole(frame, layer)),
+                    false => self.run_part(frame, whole),
                 }
             }
         }
@@ -265,10 +336,7 @@ impl<'a> Runner<'a> {
         }
         self.spare[output] = aside;
         let mut tail = Frame::new(frame.rows, step, self.spare);
-        tail.hoisted = frame.hoisted;
-        if self.params == Params::Varying {
-            tail.hoisted.first = start;
-        }
+        tail.hoisted = frame.hoisted.at(0, start, self.params == Params::Varying);
         let columns = frame.columns - frame.columns % step;
         // SAFETY: both are parts of the frame, and the one that stores in place is whole steps.
         unsafe {

@@ -114,7 +114,7 @@ impl Table {
                 layer,
                 rows: row..row + together,
                 columns: columns.clone(),
-                backward_step: is_backward.then_some(register),
+                backward_step: (is_backward && frame.streaming).then_some(register),
             };
             let sharing = sharing.of(frame, interface, spare);
             let input = sharing.strips[usize::from(lookup.input)];
@@ -139,6 +139,7 @@ impl Table {
                             bytes: lookup.output_bytes(interface),
                             is_small: lookup.dtype.is_packed(),
                             gathers: lookup.gathers(interface, isa),
+                            is_backward,
                         };
                         dispatch(isa, task);
                     }
@@ -255,6 +256,8 @@ struct LookUp<'a> {
     /// Whether the low four bits of a code tell it apart.
     is_small: bool,
     gathers: bool,
+    /// Whether a cached row is best taken from its end.
+    is_backward: bool,
 }
 
 /// The ways to look a register of codes up.
@@ -262,9 +265,14 @@ const SMALL: u8 = 0;
 const PLANES: u8 = 1;
 const GATHER: u8 = 2;
 
+/// What is known of the frame: nothing, that it is cached, or that it is also taken backwards.
+const ANY: u8 = 0;
+const CACHED: u8 = 1;
+const BACKWARD: u8 = 2;
+
 impl LookUp<'_> {
     #[inline(always)]
-    fn rows<S: Simd, const BYTES: usize, const WAY: u8, const CACHED: bool>(self, simd: S) {
+    fn rows<S: Simd, const BYTES: usize, const WAY: u8, const FRAME: u8>(self, simd: S) {
         let Frame {
             rows,
             columns,
@@ -272,8 +280,8 @@ impl LookUp<'_> {
             streaming,
             ..
         } = *self.frame;
-        let streaming = streaming && !CACHED;
-        let ahead = Some(strips[1].ahead).filter(|&ahead| ahead != 0 && !CACHED);
+        let streaming = streaming && FRAME == ANY;
+        let ahead = Some(strips[1].ahead).filter(|&ahead| ahead != 0 && FRAME == ANY);
         // A copy that no store can alias, so that it may stay in registers.
         // SAFETY: the table has been built, with a plane for each byte of a result.
         let plane = |index: usize| unsafe { self.table.planes[index].assume_init() };
@@ -282,6 +290,7 @@ impl LookUp<'_> {
             let input = strips[0].at(row, 0).ptr;
             let output = strips[1].at(row, 0).ptr;
             for_each_step!(column in columns, S::BYTES, const { BYTES == 1 && S::BYTES == 64 }, {
+                let column = if FRAME == BACKWARD { columns - S::BYTES - column } else { column };
                 let mut parts = [simd.splat_8(0); BYTES];
                 // SAFETY: the row holds a register of codes from this column, and room for their
                 // results, aligned if they are streamed. Gathered results fill their array.
@@ -320,15 +329,18 @@ impl VectorTask for LookUp<'_> {
         match (self.bytes, self.is_small) {
             // One register of results is so quick that jumps on the frame's flags would show.
             (1, false) if const { S::BYTES == 64 } && self.frame.is_cached() => {
-                self.rows::<S, 1, PLANES, true>(simd)
+                match self.is_backward {
+                    true => self.rows::<S, 1, PLANES, BACKWARD>(simd),
+                    false => self.rows::<S, 1, PLANES, CACHED>(simd),
+                }
             }
-            (1, false) => self.rows::<S, 1, PLANES, false>(simd),
-            (1, true) => self.rows::<S, 1, SMALL, false>(simd),
-            (2, false) => self.rows::<S, 2, PLANES, false>(simd),
-            (2, true) => self.rows::<S, 2, SMALL, false>(simd),
-            (_, false) if self.gathers => self.rows::<S, 4, GATHER, false>(simd),
-            (_, false) => self.rows::<S, 4, PLANES, false>(simd),
-            (_, true) => self.rows::<S, 4, SMALL, false>(simd),
+            (1, false) => self.rows::<S, 1, PLANES, ANY>(simd),
+            (1, true) => self.rows::<S, 1, SMALL, ANY>(simd),
+            (2, false) => self.rows::<S, 2, PLANES, ANY>(simd),
+            (2, true) => self.rows::<S, 2, SMALL, ANY>(simd),
+            (_, false) if self.gathers => self.rows::<S, 4, GATHER, ANY>(simd),
+            (_, false) => self.rows::<S, 4, PLANES, ANY>(simd),
+            (_, true) => self.rows::<S, 4, SMALL, ANY>(simd),
         }
     }
 

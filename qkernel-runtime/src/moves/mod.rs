@@ -12,7 +12,7 @@
 //! | `windows` | short items by one permutation: repeats, flips, and with masks also gaps |
 //! | `channels` | two to four interleaved channels |
 //! | `transpose`, `tiles` | any other transposition |
-//! | `stream` | runs, past the caches |
+//! | `stream` | a run, past the caches |
 //! | `packed`, `widen` | changes of width |
 //! | `mover`, `kit` | list those that a program links |
 //! | `prefetch` | fetches scattered runs ahead of a move |

@@ -1,59 +1,47 @@
-//! Copies runs past the caches, wherever they start.
+//! Copies a run past the caches.
 
-use super::axis::Axis;
 use super::volume::Ends;
 use crate::isa::Isa;
 use crate::simd::{Backend, CACHE_LINE, VectorTask, dispatch};
 
-/// The lines that a run shares with others' bytes are fetched so many runs ahead.
-const RUNS_AHEAD: usize = 8;
-
-/// Copies `bytes` at each place along `runs`, whose strides are in bytes. Whole cache lines of the
-/// destination are streamed.
+/// Copies `bytes`, and streams those that fill cache lines.
 ///
 /// # Safety
-/// The runs must be readable from `from` and writable from `to`, with no overlap. This thread must
-/// fence its stores before anything else touches the destination.
-#[inline(never)]
-pub(crate) unsafe fn stream(isa: Isa, from: *const u8, to: *mut u8, bytes: usize, runs: Axis) {
-    let are_adjacent = runs.from == bytes as isize && runs.to == bytes as isize;
-    let (bytes, runs) = match are_adjacent {
-        true => (bytes * runs.len, runs.with_len(1)),
-        false => (bytes, runs),
-    };
-    let start = Ends { from, to };
-    dispatch(isa, Stream { start, bytes, runs });
+/// They must be readable at `from` and writable at `to`, with no overlap. If they are a line or
+/// more, `to` must start one, and this thread must fence its stores before anything touches them.
+#[inline(always)]
+pub(crate) unsafe fn stream(isa: Isa, from: *const u8, to: *mut u8, bytes: usize) {
+    let rest = bytes % CACHE_LINE;
+    let whole = bytes - rest;
+    if whole > 0 {
+        let start = Ends { from, to };
+        dispatch(
+            isa,
+            Lines {
+                start,
+                bytes: whole,
+            },
+        );
+    }
+    // SAFETY: these are the last of the bytes.
+    unsafe { from.add(whole).copy_to_nonoverlapping(to.add(whole), rest) };
 }
 
-/// Made only by [`stream`], whose conditions it meets.
-struct Stream {
+/// Made only by [`stream`], of whole lines.
+struct Lines {
     start: Ends,
     bytes: usize,
-    runs: Axis,
 }
 
-impl VectorTask for Stream {
+impl VectorTask for Lines {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Backend>(self, simd: S) {
-        let Self { start, bytes, runs } = self;
-        for ends in start.each(runs) {
-            let later = ends.along(runs, RUNS_AHEAD).to;
-            simd.prefetch(later);
-            simd.prefetch(later.wrapping_add(bytes - 1));
-            let Ends { from, to } = ends;
-            let head = (to.addr().wrapping_neg() % CACHE_LINE).min(bytes);
-            let tail = bytes - (bytes - head) % CACHE_LINE;
-            // SAFETY: the three parts tile the run, and the middle one is whole lines.
-            unsafe {
-                from.copy_to_nonoverlapping(to, head);
-                for offset in (head..tail).step_by(S::BYTES) {
-                    simd.store_streaming(to.add(offset), simd.load(from.add(offset)));
-                }
-                from.add(tail)
-                    .copy_to_nonoverlapping(to.add(tail), bytes - tail);
-            }
+        let Ends { from, to } = self.start;
+        for offset in (0..self.bytes).step_by(S::BYTES) {
+            // SAFETY: the register lies within the lines, and is aligned as they are.
+            unsafe { simd.store_streaming(to.add(offset), simd.load(from.add(offset))) };
         }
     }
 

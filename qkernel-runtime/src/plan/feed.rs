@@ -45,9 +45,6 @@ pub(crate) struct Rows {
     pub(crate) dim: usize,
     /// Whether even what could be used in place goes through a buffer.
     pub(crate) buffers_all: bool,
-    /// Whether the first output goes through a buffer, to be streamed from there. Its rows are then
-    /// one dimension of adjacent values.
-    pub(crate) streams_from_buffer: bool,
 }
 
 /// Whether a track has one value for a whole row of `joined` dimensions.

@@ -14,7 +14,6 @@ use super::shortcut::{
     Lookup, Method, Shortcut, prepares_estimate, repays_estimate, repays_varying_estimate,
 };
 use super::space::{Space, product};
-use super::streaming;
 use super::tiling::{Tiling, transposes_along};
 use super::track::Track;
 use crate::abi::code::{Code, Loops};
@@ -96,9 +95,6 @@ impl Plan {
         let forced = forced.filter(|plan| plan.tiling.bytes <= request.room);
         let plan = forced.or_else(|| request.permuted(feeds));
         let mut plan = plan.unwrap_or_else(|| request.cheapest(feeds));
-        if request.streams {
-            request.stream_from_buffer(&mut plan, feeds);
-        }
         let has_shortcut = !matches!(plan.method.shortcut, Shortcut::None);
         if plan.rows.len >= MAX_STEP && plan.rows.params == Params::Uniform && !has_shortcut {
             plan.method.shortcut = request.shortcut(&plan);
@@ -267,7 +263,6 @@ impl Request<'_> {
             params: Params::Varying,
             dim: (space.rank - 1).min(1),
             buffers_all: false,
-            streams_from_buffer: false,
         };
         self.fill_feeds(interface, &rows, feeds);
         let mut plan = self.with_rows(self.way(self.code.loops(0), 1), rows, feeds);
@@ -277,18 +272,6 @@ impl Request<'_> {
         let is_long = product(&lens) >= space.elements().min(ELEMENTS_PER_PERMUTED_CALL);
         let pays = is_long && span.pays(lens, loops, self.rereads());
         ((pays || is_forced) && plan.tiling.bytes <= self.room).then_some(plan)
-    }
-
-    /// Changes a plan whose loop could not stream its rows, if that pays.
-    fn stream_from_buffer(&self, plan: &mut Plan, feeds: &mut [Feed]) {
-        let Self { space, room, .. } = *self;
-        let Plan { method, rows, .. } = plan;
-        let is_forced = self.forced.is_some();
-        let tiling = streaming::buffer_unaligned_rows(space, method, rows, feeds, room, is_forced);
-        if let Some(tiling) = tiling {
-            plan.tiling = tiling;
-            plan.rows.streams_from_buffer = true;
-        }
     }
 
     /// Rows of several steps still gain by joining, if they would start within registers.
@@ -395,7 +378,6 @@ impl Request<'_> {
             params: Params::Uniform,
             dim: self.row_dim(way.joined, len),
             buffers_all: self.forced == Some(Strategy::Buffered),
-            streams_from_buffer: false,
         };
         if params.any(|(track, _)| !is_constant(track, way.joined)) {
             way.loops.varying?;

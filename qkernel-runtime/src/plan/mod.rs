@@ -24,7 +24,7 @@ pub(crate) mod regions;
 pub(crate) mod sheet;
 pub(crate) mod shortcut;
 pub(crate) mod space;
-mod streaming;
+pub(crate) mod streaming;
 pub(crate) mod tiling;
 pub(crate) mod track;
 pub(crate) mod width;

@@ -25,23 +25,25 @@ pub(super) fn is_behind(address: usize, other: usize, reach: usize) -> bool {
 
 /// Whether an exact loop or a table gains by going backwards along the rows of a frame.
 #[inline]
-pub(crate) fn gains_backward(interface: &Interface, frame: &Frame) -> bool {
+pub(crate) fn gains_backward(interface: &Interface, is_table: bool, frame: &Frame) -> bool {
     // From the first-level cache, the longer loop costs as much as the wait. From the shared one, or
     // in a heavier step, the wait is hidden.
     let is_second_level_row = frame.is_cached()
         && frame.rows == 1
         && frame.columns * interface.streamed_bytes >= 2 * FIRST_LEVEL_BYTES;
-    let may_wait = frame.streaming || (is_second_level_row && is_light_operator(interface));
-    may_wait && cpu::family() == Family::IceLake && waits(interface, frame)
+    let is_light = is_table || is_light_operator(interface);
+    let may_wait = frame.streaming || (is_second_level_row && is_light);
+    may_wait && cpu::family() == Family::IceLake && waits(interface, is_table, frame)
 }
 
 /// Whether some input would wait going forwards, and none going backwards.
 #[inline(never)]
-fn waits(interface: &Interface, frame: &Frame) -> bool {
-    // From the second-level cache, a loop that loads one stream has time to spare.
-    let (reach, least_inputs) = match frame.streaming {
-        true => (JUST_BEHIND_A_STREAM, 1),
-        false => (JUST_BEHIND, 2),
+fn waits(interface: &Interface, is_table: bool, frame: &Frame) -> bool {
+    // From the second-level cache, an exact loop that loads one stream has time to spare.
+    let (reach, least_inputs) = match (frame.streaming, is_table) {
+        (true, _) => (JUST_BEHIND_A_STREAM, 1),
+        (false, true) => (JUST_BEHIND, 1),
+        (false, false) => (JUST_BEHIND, 2),
     };
     let store = &frame.strips[interface.first_store];
     let keeps_distance = |strip: &Strip| {

@@ -1,48 +1,45 @@
-//! Streams an output from a buffer, where its rows start at addresses that a loop cannot stream to.
+//! Chooses to stream each row from its first whole cache line, where they start or end within lines.
 
-use super::feed::{Feed, Rows};
-use super::shortcut::Method;
-use super::space::Space;
-use super::tiling::Tiling;
+use super::shortcut::{Method, Shortcut};
+use crate::abi::frame::{Frame, MAX_STEP};
+use crate::abi::interface::Access;
 use crate::isa::cpu::{self, Family};
-use crate::simd::STREAMING_ALIGNMENT;
 
-/// A shorter row has too few whole cache lines to repay the second pass.
-const LEAST_ROW_BYTES: usize = 768;
+/// A row must load and store so much to repay its own call and its ends. That is on Ice Lake, whose
+/// plain stores to memory take twice as long as streaming ones.
+const LEAST_ROW_BYTES_ON_ICE_LAKE: usize = 2304;
+/// The same, where all that it gains is to stream whole lines instead of their parts.
+const LEAST_ROW_BYTES_FOR_WHOLE_LINES: usize = 6 << 10;
+/// Zen 5 gains only from rows of about 4 KiB of results.
+const LEAST_ROW_BYTES: usize = 16 << 10;
+/// A shortcut takes so many times as long to start a row.
+const SHORTCUT_START: usize = 3;
 
-/// Feeds the first output through a buffer and returns the tiling for that, if it pays and fits
-/// `room`. It pays on Ice Lake, whose plain stores to memory take twice as long as streaming ones.
-#[inline(never)]
-pub(super) fn buffer_unaligned_rows(
-    space: &Space,
-    method: &Method,
-    rows: &Rows,
-    feeds: &mut [Feed],
-    room: usize,
-    is_forced: bool,
-) -> Option<Tiling> {
-    let store = method.interface.first_store;
-    let track = &space.tracks[store];
-    let has_plain_rows = feeds[store] == Feed::Direct
-        && method.interface.links[store].channels == 1
-        && space.rank > 1
-        && rows.joined == 1
-        && rows.step > 1;
-    let pitch = track.strides[rows.dim]
-        .unsigned_abs()
-        .wrapping_mul(track.bytes());
-    let start = track.address(track.offset).addr();
-    let are_aligned = (start | pitch).is_multiple_of(STREAMING_ALIGNMENT);
-    let is_wanted = cpu::family() == Family::IceLake || is_forced;
-    let pays = is_wanted && !are_aligned && rows.len * track.bytes() >= LEAST_ROW_BYTES;
-    if !has_plain_rows || !pays {
-        return None;
+/// Whether a frame that is to be streamed, and whose rows are not whole lines, gains in that way.
+/// If the exact loop `can_stream` it all the same, that stores parts of lines.
+pub(crate) fn streams_middles(method: &Method, frame: &Frame, can_stream: bool) -> bool {
+    let interface = method.interface;
+    let links = interface.links.iter();
+    let mut stores = links.filter(|link| link.access == Access::Store);
+    let (Some(store), None) = (stores.next(), stores.next()) else {
+        return false;
+    };
+    let results = &frame.strips[interface.first_store];
+    let starts = results.ptr.addr() | (results.row | results.layer) as usize;
+    let reaches_lines = store.channels == 1 && starts.is_multiple_of(store.bytes.into());
+
+    let mut least_bytes = match cpu::family() {
+        Family::IceLake if can_stream => LEAST_ROW_BYTES_FOR_WHOLE_LINES,
+        Family::IceLake => LEAST_ROW_BYTES_ON_ICE_LAKE,
+        _ if can_stream => return false,
+        _ => LEAST_ROW_BYTES,
+    };
+    match method.shortcut {
+        Shortcut::None => {}
+        _ if frame.hoisted.ptr.is_null() => least_bytes *= SHORTCUT_START,
+        _ => return false,
     }
-    feeds[store] = Feed::Columns;
-    let tiling = Tiling::new(space, method, rows, feeds, room);
-    if tiling.bytes > room {
-        feeds[store] = Feed::Direct;
-        return None;
-    }
-    Some(tiling)
+    let is_long =
+        frame.columns >= 2 * MAX_STEP && frame.columns * interface.streamed_bytes >= least_bytes;
+    reaches_lines && is_long && method.loops.step > 1 && !method.rereads
 }

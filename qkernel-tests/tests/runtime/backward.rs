@@ -77,11 +77,35 @@ fn one_row() {
 
 #[test]
 fn a_table() {
-    check(
-        9001,
-        &|options, [a, _], out| brightened_with(options, a, out),
-        &|[a, _], index| (u32::from(a[index]) * 255).isqrt() as u8,
-    );
+    for len in [9001, 40_001] {
+        check(
+            len,
+            &|options, [a, _], out| brightened_with(options, a, out),
+            &|[a, _], index| (u32::from(a[index]) * 255).isqrt() as u8,
+        );
+    }
+}
+
+#[test]
+fn in_place() {
+    for len in [2111, 40_001] {
+        check(
+            len,
+            &|options, [a, b], out| {
+                out.copy_from_slice(a);
+                difference_with(options, InPlace, b, out)
+            },
+            &|[a, b], index| a[index].saturating_sub(b[index]),
+        );
+        check(
+            len,
+            &|options, [a, _], out| {
+                out.copy_from_slice(a);
+                brightened_with(options, InPlace, out)
+            },
+            &|[a, _], index| (u32::from(a[index]) * 255).isqrt() as u8,
+        );
+    }
 }
 
 #[test]
