@@ -1,4 +1,4 @@
-//! Reverses long runs of units, a register at a time.
+//! Reverses runs of units, a register at a time.
 
 use super::axis::Axis;
 use super::registers::{Compiled, Kernel, Steps, up_to_512};
@@ -32,7 +32,10 @@ const fn among_blocks(bytes: usize) -> [u8; WIDEST] {
 /// dense source and fills a register.
 #[inline]
 pub(super) fn kernel(unit: usize, inner: Axis, widest: usize) -> Option<Compiled<Volume>> {
-    let register = widest.min(inner.len * unit);
+    let bytes = inner.len * unit;
+    // A second register of 64 bytes would mostly repeat the first, across cache lines.
+    let is_just_over = (WIDEST + 1..=WIDEST * 3 / 2).contains(&bytes);
+    let register = widest.min(if is_just_over { WIDEST / 2 } else { bytes });
     let suits = unit.is_power_of_two() && unit <= BLOCK && inner.from == -(unit as isize);
     (suits && register >= BLOCK).then(|| up_to_512::<Volume, Flip>(register))
 }
@@ -42,23 +45,42 @@ struct Flip;
 impl Kernel<Volume> for Flip {
     #[inline(always)]
     unsafe fn run<S: Simd>(s: S, volume: Volume) {
-        let within_blocks = s.constant(&WITHIN_BLOCKS[volume.unit.ilog2() as usize]);
         let bytes = volume.inner.len * volume.unit;
-        for layer in volume.start.each(volume.layers) {
-            for line in layer.each(volume.outer) {
-                let last_register = line.from.wrapping_add(volume.unit).wrapping_sub(S::BYTES);
-                for offset in Steps::new(bytes, S::BYTES) {
-                    // SAFETY: the register is whole units of the line, as far from the source's end
-                    // as from the destination's start.
-                    unsafe {
-                        let loaded = s.load(last_register.sub(offset));
-                        let mut flipped = s.permute_bytes(loaded, within_blocks);
-                        if const { S::BYTES > BLOCK } {
-                            let sources = s.constant(const { &among_blocks(S::BYTES) });
-                            flipped = s.permute_words(flipped, sources);
-                        }
-                        s.store(line.to.add(offset), flipped);
+        let last = bytes - S::BYTES;
+        // SAFETY: each set of offsets covers a line. On short ones a loop would take most of the time.
+        unsafe {
+            match bytes.div_ceil(S::BYTES) {
+                2 => flip_lines(s, &volume, || [0, last]),
+                3 => flip_lines(s, &volume, || [0, S::BYTES, last]),
+                _ => flip_lines(s, &volume, || Steps::new(bytes, S::BYTES)),
+            }
+        }
+    }
+}
+
+/// # Safety
+/// The volume must be valid, and each line must have a register of whole units at each offset.
+#[inline(always)]
+unsafe fn flip_lines<S: Simd, I: IntoIterator<Item = usize>>(
+    s: S,
+    volume: &Volume,
+    offsets: impl Fn() -> I,
+) {
+    let within_blocks = s.constant(&WITHIN_BLOCKS[volume.unit.ilog2() as usize]);
+    for layer in volume.start.each(volume.layers) {
+        for line in layer.each(volume.outer) {
+            let last_register = line.from.wrapping_add(volume.unit).wrapping_sub(S::BYTES);
+            for offset in offsets() {
+                // SAFETY: the register is whole units of the line, as far from the source's end
+                // as from the destination's start.
+                unsafe {
+                    let loaded = s.load(last_register.sub(offset));
+                    let mut flipped = s.permute_bytes(loaded, within_blocks);
+                    if const { S::BYTES > BLOCK } {
+                        let sources = s.constant(const { &among_blocks(S::BYTES) });
+                        flipped = s.permute_words(flipped, sources);
                     }
+                    s.store(line.to.add(offset), flipped);
                 }
             }
         }

@@ -90,7 +90,8 @@ fn for_unit(unit: usize, widest: usize) -> Compiled<Plane> {
         17..=32 => copy_plane::<16, 2>,
         33..=64 if wide => enter::<Plane, Wide<2>, Vector256>,
         33..=64 => copy_plane::<32, 2>,
-        65..=128 if wide => enter::<Plane, Wide<4>, Vector256>,
+        65..=96 if wide => enter::<Plane, Wide<3>, Vector256>,
+        97..=128 if wide => enter::<Plane, Wide<4>, Vector256>,
         65..SYSTEM_COPY if wide => enter::<Plane, Wide<MANY>, Vector256>,
         65..SYSTEM_COPY => copy_plane::<32, MANY>,
         _ => long_units,
@@ -103,7 +104,7 @@ const MANY: usize = 0;
 /// Copies a unit in `MOVES` moves of `BYTES`, which cover it from both ends and may overlap.
 ///
 /// # Safety
-/// The unit must be valid, and over half as long as the moves together.
+/// The unit must be valid, and longer than all but one of the moves together.
 #[inline(always)]
 unsafe fn copy_unit<const BYTES: usize, const MOVES: usize>(ends: Ends, unit: usize) {
     let copy_at = |offset: usize| {
@@ -126,8 +127,10 @@ unsafe fn copy_unit<const BYTES: usize, const MOVES: usize>(ends: Ends, unit: us
     } else {
         copy_at(0);
     }
-    if MOVES == 4 {
+    if MOVES >= 3 {
         copy_at(BYTES);
+    }
+    if MOVES == 4 {
         copy_at(unit - 2 * BYTES);
     }
     if MOVES != 1 {
