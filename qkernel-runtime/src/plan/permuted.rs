@@ -247,7 +247,8 @@ pub(crate) fn are_few_long_rows([columns, rows, layers]: Triple<usize>, step: us
 }
 
 /// Whether the loop can take a link in phases, over rows of so many `columns`. Those must be
-/// adjacent, unless the link is permuted, has whole words, and repeats along or down them.
+/// adjacent, unless the link is permuted and repeats along them, or has whole words and repeats
+/// down them.
 fn suits_phases(
     interface: &Interface,
     loops: &Loops,
@@ -267,6 +268,11 @@ fn suits_phases(
     let repeats_along = column == 0 && (row == 0 || row == value);
     let fits_register = columns * bytes <= loops.step * interface.unit;
     let repeats_down = (column, row) == (value, 0) && fits_register;
-    let has_permutes = bytes >= WORD && bytes <= DISTINCT_PARTS * interface.unit;
-    has_permutes && (is_dense || repeats_along || repeats_down)
+    if bytes < WORD {
+        // Such values have one pick for all parts, and a window is whole words of a span's rows.
+        let span_rows = loops.step >> columns.trailing_zeros();
+        let has_words = column == 0 && row == value && span_rows * bytes >= WORD;
+        return bytes <= interface.unit && (is_dense || has_words);
+    }
+    bytes <= DISTINCT_PARTS * interface.unit && (is_dense || repeats_along || repeats_down)
 }

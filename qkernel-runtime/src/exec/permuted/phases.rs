@@ -12,14 +12,14 @@ use crate::abi::frame::{Frame, Strip};
 use crate::abi::parts::MOST_PARTS;
 use crate::abi::permuted::{DISTINCT_PARTS, PERMUTED_LOOP_LINKS, Permute, is_permuted};
 use crate::plan::permuted::MOST_PHASED_ROW_BYTES;
-use crate::simd::{WIDEST, WORD};
+use crate::simd::{BLOCK, WIDEST, WORD};
 
 /// Each phase skips over the others' values, so all take about this many bytes of the operands
 /// before any goes on. Those stay in a core's own cache.
 const BATCH_BYTES: usize = 1 << 20;
 
-/// A row, and a register of the rows after it.
-const MOST_PLACES: usize = MOST_PHASED_ROW_BYTES + WIDEST;
+/// A row, and a register of the rows after it, with room for a last word.
+const MOST_PLACES: usize = MOST_PHASED_ROW_BYTES + WIDEST + WORD;
 
 /// # Safety
 /// As for [`super::run`], with a span of rows that suits the frame, and room for its strips in `spare`.
@@ -102,12 +102,14 @@ impl Pattern {
     }
 
     fn fill_places(&mut self) {
-        let used = &mut self.places[..self.columns * self.bytes + WIDEST];
+        let piece = self.bytes.min(WORD);
         let (mut row_start, mut column, mut in_value) = (0, 0, 0);
-        for word in used.as_chunks_mut::<WORD>().0 {
+        for start in (0..self.columns * self.bytes + WIDEST).step_by(piece) {
             let place = (row_start + column * self.column + in_value) as u8;
-            *word = (u32::from(place) * 0x0101_0101 + 0x0302_0100).to_le_bytes();
-            in_value = (in_value + WORD) & (self.bytes - 1);
+            // What a word has beyond a narrower piece, the next overwrites.
+            let word = u32::from(place) * 0x0101_0101 + 0x0302_0100;
+            self.places[start..][..WORD].copy_from_slice(&word.to_le_bytes());
+            in_value = (in_value + piece) & (self.bytes - 1);
             column += usize::from(in_value == 0);
             if column == self.columns {
                 (row_start, column) = (row_start + self.row, 0);
@@ -146,5 +148,21 @@ impl Pattern {
             element += self.lanes;
             part += 1;
         }
+        if self.bytes < WORD {
+            pick_within_blocks(permute);
+        }
+    }
+}
+
+/// Splits the places of one part into a move of words and a pick within each block. A block takes
+/// one whole block of the window, or values that repeat and so lie within half of one. Either way
+/// they are in the four words from that of its first.
+fn pick_within_blocks(permute: &mut Permute) {
+    let words = permute.words[0].as_chunks_mut::<BLOCK>().0;
+    let picks = permute.bytes.as_chunks_mut::<BLOCK>().0;
+    for (words, picks) in words.iter_mut().zip(picks) {
+        let first_word = words[0] & !(WORD as u8 - 1);
+        *picks = words.map(|place| place.wrapping_sub(first_word) % BLOCK as u8);
+        *words = core::array::from_fn(|byte| (first_word + byte as u8) % WIDEST as u8);
     }
 }
