@@ -176,6 +176,8 @@ pub(crate) struct Frame<'a> {
     pub(crate) prefetching: bool,
     /// Whether to store past the caches.
     pub(crate) streaming: bool,
+    /// Whether a light loop may move a row's later steps back, so that their stores are aligned.
+    pub(crate) aligns_steps: bool,
 }
 
 impl<'a> Frame<'a> {
@@ -191,6 +193,7 @@ impl<'a> Frame<'a> {
             params_move: true,
             prefetching: false,
             streaming: false,
+            aligns_steps: false,
         }
     }
 
@@ -227,6 +230,7 @@ impl<'a> Frame<'a> {
 ///   loop, and for each row, or none at all, in a uniform one. All layers share those.
 /// - What is stored overlaps nothing else, except an identical strip that is loaded if `columns` is
 ///   a multiple of the step.
+/// - If it `aligns_steps`, `columns` is at least three steps, and nothing that is stored is loaded.
 /// - If `streaming`, `columns` is a multiple of the step, each stored layer, row and plane starts
 ///   at a multiple of 16 bytes, and the thread fences its stores before anything else touches them.
 pub(crate) type Loop = unsafe fn(&Frame);

@@ -60,6 +60,16 @@ pub(super) const fn takes_pairs(kind: u8, interface: &Interface) -> bool {
     is_cached(kind) && interface.cost <= VERY_LIGHT
 }
 
+/// Whether a copy's twin that fetches its results ahead can also align the steps of each row.
+pub(super) const fn can_align_steps(kind: u8, interface: &Interface) -> bool {
+    takes_pairs(kind, interface) && !has_blocks(kind)
+}
+
+/// Whether a program has such a twin for rows of any length.
+pub(crate) const fn has_aligning_twin(interface: &Interface) -> bool {
+    can_align_steps(CACHED, interface) && !interface.interleaves()
+}
+
 /// The param whose values a copy of a varying loop takes to be adjacent. The first is nearly always
 /// one that varies, and its address then takes no multiply.
 pub(super) const fn adjacent_param(

@@ -35,12 +35,22 @@ pub(super) mod work {
 
 /// Runs `$body` at each step's first column. If `$in_pairs`, most turns of the loop take two steps.
 /// The last step is moved back to end with the row, and `$back` then runs with the distance.
+///
+/// If it `$may_align` and there is a `$second` column, the second step starts there. The row must
+/// then have three steps.
 macro_rules! for_each_step {
-    ($column:ident in $columns:expr, $step:expr, $in_pairs:expr, $body:block $(, $back:expr)?) => {'row: {
+    (
+        $column:ident in $columns:expr, $step:expr, $in_pairs:expr, $body:block
+        $(, $back:expr, $may_align:expr, $second:expr)?
+    ) => {'row: {
         let end: usize = $columns;
         let last = end - $step;
         let mut $column = 0;
         if $in_pairs && last >= $step {
+            $(if $may_align && let Some(second) = $second {
+                $body
+                $column = second;
+            })?
             loop {
                 $body
                 $column += $step;
@@ -144,6 +154,7 @@ unsafe fn run_rows<
     };
     let params_move = const { kinds::has_blocks(KIND) } || frame.params_move;
     let prefetching = frame.prefetching;
+    let aligns_steps = frame.aligns_steps;
     // SAFETY: any bytes make a register.
     let mut held: [S::Reg; HELD] = unsafe { MaybeUninit::zeroed().assume_init() };
     let mut at = Step::<S, M> {
@@ -260,7 +271,8 @@ unsafe fn run_rows<
             }
         }, |distance| if const { KIND == kinds::ANY } {
             at.move_sources(-(distance as isize));
-        });
+        }, const { FETCHES && WORK == work::EXACT && kinds::can_align_steps(KIND, &P::INTERFACE) },
+        aligns_steps.then(|| second_step::<S, P>(at.starts, step)));
         if const { WORK == work::SUM } {
             // SAFETY: there is room for every row.
             unsafe { unaligned::write(row_notes, partials) };
@@ -286,6 +298,14 @@ unsafe fn run_rows<
             link += 1;
         }
     }
+}
+
+/// The last column within a row's first `step`, or at its end, whose result starts a register.
+#[inline(always)]
+fn second_step<S: Simd, P: Program>(starts: &[*mut u8], step: usize) -> usize {
+    let bytes = const { P::INTERFACE.links[P::INTERFACE.first_store].bytes as usize };
+    let start = starts[const { P::INTERFACE.first_store }].addr() / bytes;
+    step - start % step.min(S::BYTES / bytes)
 }
 
 /// Runs the lead of the step at column `next`, and then the rest of this one, whose lead has run.

@@ -66,9 +66,13 @@ impl Direct {
     fn is_plain(&self, frame: &Frame) -> bool {
         let interface = &self.code.interface;
         let elements = frame.rows * frame.columns;
-        let is_aligned = || self.rereads || frame.starts_lines(interface.heaviest);
-        let lies_well = || is_aligned() && !order::gains_backward(interface, false, frame);
-        let needs_no_aligning = elements < ALIGN_FROM_ELEMENTS || lies_well();
+        let is_aligned = || {
+            frame.starts_lines(interface.heaviest)
+                && !order::aligns_steps(interface, self.loops, frame)
+        };
+        let lies_well =
+            || (self.rereads || is_aligned()) && !order::gains_backward(interface, false, frame);
+        let needs_no_aligning = frame.layers * elements < ALIGN_FROM_ELEMENTS || lies_well();
         needs_no_aligning && !frame.streaming && !shortcut::may_pay(interface, elements)
     }
 

@@ -204,6 +204,7 @@ impl<'a> Walk<'a> {
                     params_move: self.params_move,
                     prefetching,
                     streaming: self.job.streaming && stores_in_place,
+                    aligns_steps: false,
                 };
                 if stores_in_place {
                     runner.run(&frame);

@@ -55,6 +55,7 @@ impl Part {
             params_move: frame.params_move && self.backward_step.is_none(),
             prefetching: frame.prefetching,
             streaming: false,
+            aligns_steps: false,
         };
         // Lending a copy keeps the part itself in registers. Only large calls make it.
         part.streaming = frame.streaming

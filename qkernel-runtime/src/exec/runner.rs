@@ -73,6 +73,11 @@ impl<'a> Runner<'a> {
                 permuted::run(self.method.interface, loops, self.exact, rereads, frame);
             } else if streams_middles {
                 self.run_middles_and_ends(frame, is_backward);
+            } else if self.aligns_steps(frame) {
+                (self.exact)(&Frame {
+                    aligns_steps: true,
+                    ..*frame
+                });
             } else if aligns || is_backward || !matches!(self.method.shortcut, Shortcut::None) {
                 self.run_each_layer(frame, aligns, is_backward);
             } else if frame.streaming && !can_stream(frame, self.method.interface) {
@@ -84,6 +89,20 @@ impl<'a> Runner<'a> {
                 (self.exact)(frame);
             }
         }
+    }
+
+    #[inline(always)]
+    fn aligns_steps(&self, frame: &Frame) -> bool {
+        let Method {
+            interface,
+            loops,
+            shortcut,
+            rereads,
+            ..
+        } = *self.method;
+        matches!(shortcut, Shortcut::None)
+            && !rereads
+            && order::aligns_steps(interface, loops, frame)
     }
 
     #[inline(never)]

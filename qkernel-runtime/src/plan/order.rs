@@ -1,13 +1,14 @@
-//! Chooses to take a row's steps from last to first.
+//! Chooses where a row's steps lie, and to take them from last to first.
 //!
 //! An Intel CPU holds a load back while an earlier store to the same place in another page is under
 //! way. Going forwards, that is every load of an input which lies just behind the output within
 //! their pages, as it does when both are a power of two in size and were allocated in turn. Going
 //! backwards, such a load comes before that store.
 
-use crate::abi::frame::{Frame, Strip};
+use crate::abi::code::Loops;
+use crate::abi::frame::{Frame, MAX_STEP, Strip};
 use crate::abi::interface::{Access, Interface};
-use crate::abi::kinds::is_light_operator;
+use crate::abi::kinds::{has_aligning_twin, is_light_operator};
 use crate::isa::cpu::{self, Family};
 use crate::simd::FIRST_LEVEL_BYTES;
 
@@ -63,4 +64,19 @@ fn waits(interface: &Interface, is_table: bool, frame: &Frame) -> bool {
         has_one_behind |= is_behind(strip.ptr.addr(), store.ptr.addr(), reach);
     }
     has_one_behind && inputs >= least_inputs
+}
+
+/// Whether a loop gains by aligning its stores within each row, where rows start within registers.
+/// That may take a step more, which a few whole steps do not repay. No output may be read.
+#[inline]
+pub(crate) fn aligns_steps(interface: &Interface, loops: &Loops, frame: &Frame) -> bool {
+    let Frame { rows, columns, .. } = *frame;
+    let pitch = frame.strips[interface.first_store].row as usize;
+    let register_bytes = loops.step * interface.unit;
+    let rows_differ = rows > 1 && pitch & (register_bytes - 1) != 0;
+    let is_ragged = columns & (loops.step - 1) != 0;
+    let is_long = columns >= 3 * loops.step && (is_ragged || columns > MAX_STEP);
+    let is_cached_light_loop =
+        || loops.step > 1 && frame.is_cached() && has_aligning_twin(interface);
+    rows_differ && is_long && cpu::family() == Family::IceLake && is_cached_light_loop()
 }
