@@ -66,6 +66,8 @@ pub enum Strategy {
     Streaming,
     /// The same, with the steps of a long row taken from last to first.
     Backward,
+    /// The same, with several rows or parts of one taking turns.
+    Woven,
     /// The work is cut as it is for threads.
     Pieces,
     /// A group's positions are adjacent in the buffers.
@@ -78,7 +80,7 @@ pub enum Strategy {
 
 impl Strategy {
     /// Every strategy.
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::SingleRows,
         Self::JoinedRows,
         Self::Buffered,
@@ -91,6 +93,7 @@ impl Strategy {
         Self::Permuted,
         Self::Streaming,
         Self::Backward,
+        Self::Woven,
         Self::Pieces,
         Self::Lines,
         Self::Lanes,

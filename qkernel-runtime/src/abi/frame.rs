@@ -219,7 +219,7 @@ impl<'a> Frame<'a> {
 
 /// # Safety
 /// - The CPU has the loop's instruction set, `layers` and `rows` are at least 1, and `columns` at
-///   least its step. A loop that estimates or prepares takes only the first layer.
+///   least its step. A loop that sums or prepares takes only the first layer.
 /// - Each strip holds the frame's values for its link, initialised and within their dtype's range
 ///   unless they are only stored. A table's entries are adjacent, and its other distances 0.
 /// - The scalar loop takes any distances. For a vector loop a strip's columns are adjacent values,
@@ -238,5 +238,5 @@ pub(crate) type Loop = unsafe fn(&Frame);
 /// The most steps that one call to an estimate may take.
 pub(crate) const ESTIMATE_STEPS: usize = 512;
 
-/// A 1 for each step that an estimate puts in doubt, counted through the rows, and else a 0.
+/// A 1 for each step that an estimate puts in doubt, counted through the layers and rows, and else a 0.
 pub(crate) type Doubts = [u8; ESTIMATE_STEPS];

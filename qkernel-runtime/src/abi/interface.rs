@@ -185,6 +185,13 @@ impl Interface {
         }
     }
 
+    /// Whether only one link is stored.
+    #[inline]
+    pub(crate) fn has_one_store(&self) -> bool {
+        let mut later = self.links[self.first_store + 1..].iter();
+        later.all(|link| link.access != Access::Store)
+    }
+
     /// Whether any link interleaves.
     pub(crate) const fn interleaves(&self) -> bool {
         let mut index = 0;

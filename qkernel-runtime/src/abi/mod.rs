@@ -4,7 +4,7 @@
 //! over them. A map is a [`program`], written by the macro, which reads and writes values through a
 //! [`step`] or a [`position`] as its [`interface`] declares. [`loops`] wrap a program in rows and
 //! columns, [`code`] lists those for each instruction set, and a [`frame`] is one call's work, which
-//! may be of one of the usual [`kinds`]. A light map also has a [`permuted`] loop for short rows,
+//! may be of one of the usual [`kinds`], and lay a row out in some [`order`]. A light map also has a [`permuted`] loop for short rows,
 //! and one whose terms are summed has a loop that keeps their [`partials`].
 
 mod blockwise;
@@ -14,6 +14,7 @@ mod held;
 pub(crate) mod interface;
 pub(crate) mod kinds;
 mod loops;
+pub(crate) mod order;
 pub(crate) mod partials;
 pub(crate) mod parts;
 pub(crate) mod permuted;

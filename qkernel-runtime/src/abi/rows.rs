@@ -84,6 +84,22 @@ macro_rules! for_each_step {
 }
 pub(crate) use for_each_step;
 
+/// Runs `$body` with the start of each row of each layer, in a frame of an input and an output.
+macro_rules! for_each_row {
+    ([$input:ident, $output:ident] in $frame:expr, $body:block) => {
+        let (layers, rows) = ($frame.layers, $frame.rows);
+        let (inputs, outputs) = ($frame.strips[0], $frame.strips[1]);
+        for layer in 0..layers {
+            for row in 0..rows {
+                let $input = inputs.at_layer(layer).at(row, 0).ptr;
+                let $output = outputs.at_layer(layer).at(row, 0).ptr;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use for_each_row;
+
 /// A copy for cached frames fetches its results ahead if `FETCHES`. Any other asks the frame.
 ///
 /// # Safety
@@ -103,7 +119,7 @@ pub(super) unsafe fn run_layers<
     simd: S,
     frame: &Frame,
     strips: &[Strip; LINKS],
-    notes: *mut u8,
+    mut notes: *mut u8,
 ) {
     let mut layer = 0;
     let mut starts = starts_of(strips);
@@ -116,8 +132,15 @@ pub(super) unsafe fn run_layers<
         };
         // Nothing is kept in registers from layer to layer, since the rows need them all.
         layer = read_late(&layer) + 1;
-        if const { WORK != work::EXACT } || layer == read_late(&frame.layers) {
+        if const { matches!(WORK, work::PREPARE | work::SUM) } || layer == read_late(&frame.layers)
+        {
             return;
+        }
+        if const { WORK == work::ESTIMATE } {
+            let steps_per_row = frame
+                .columns
+                .div_ceil(const { S::BYTES / P::INTERFACE.unit });
+            notes = notes.wrapping_add(frame.rows.wrapping_mul(steps_per_row));
         }
         starts = starts_of_layer(strips, layer);
     }

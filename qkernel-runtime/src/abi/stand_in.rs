@@ -6,6 +6,7 @@ use core::ops::Range;
 
 use super::frame::{Frame, Loop, Strip};
 use super::interface::Interface;
+use super::order::Order;
 use crate::dtype::DType;
 use crate::isa::Isa;
 
@@ -57,8 +58,8 @@ pub(crate) struct TableRequest<'a> {
     pub(crate) layer: usize,
     pub(crate) rows: Range<usize>,
     pub(crate) columns: Range<usize>,
-    /// Whether its steps are taken from last to first. It is then one row of whole steps.
-    pub(crate) is_backward: bool,
+    /// In any order but forward, it is one row of whole registers.
+    pub(crate) order: Order,
     /// Room for the frame's strips.
     pub(crate) spare: &'a mut [Strip],
 }

@@ -151,7 +151,7 @@ impl Direct {
             loops: self.loops,
             shortcut: Shortcut::None,
             rereads: self.rereads,
-            forces_backward: false,
+            forced: None,
         }
     }
 

@@ -5,7 +5,8 @@ use arrayvec::ArrayVec;
 use super::job::fence;
 use super::part::Part;
 use crate::abi::code::{Estimate, EstimateLoop};
-use crate::abi::frame::{Doubts, ESTIMATE_STEPS, Frame, Loop, Strip};
+use crate::abi::frame::{Doubts, ESTIMATE_STEPS, Frame, Loop, MAX_STEP, Strip};
+use crate::abi::order::{Order, STRANDS};
 use crate::plan::shortcut::Method;
 
 /// Redoing a step costs several times what the exact loop spends on one, so only this share may be
@@ -75,14 +76,18 @@ impl Trust {
     ) {
         let step = pair.method.loops.step;
         let steps_per_row = part.columns.len().div_ceil(step);
+        let strands = match part.order {
+            Order::Woven(_) => STRANDS,
+            _ => 1,
+        };
         let mut row = part.rows.start;
         let mut column = part.columns.start;
         while row < part.rows.end {
             let is_known = self.proven || self.batches_to_skip > 0;
             let limit = if is_known {
-                ESTIMATE_STEPS
+                ESTIMATE_STEPS / strands
             } else {
-                FIRST_BATCH_STEPS
+                FIRST_BATCH_STEPS / strands
             };
             // A batch is whole rows, or a stretch of one.
             let rows = if column == part.columns.start {
@@ -90,7 +95,7 @@ impl Trust {
             } else {
                 1
             };
-            let end = part.columns.end.min(column + limit * step);
+            let end = part.columns.end.min(column + MAX_STEP.max(limit * step));
             let batch = Part {
                 rows: row..row + rows,
                 columns: column.min(end - step)..end,
@@ -128,12 +133,14 @@ impl Trust {
         unsafe { (pair.estimate)(&whole, &mut marks) };
         whole.hoisted.ptr = frame.hoisted.ptr;
         let steps_per_row = whole.columns.div_ceil(loops.step);
+        let last_step = whole.columns - loops.step;
+        let steps = whole.layers * whole.rows * steps_per_row;
         let mut doubts = ArrayVec::new();
-        list_marked(&marks, whole.rows * steps_per_row, &mut doubts);
+        list_marked(&marks, steps, &mut doubts);
         if whole.streaming && !doubts.is_empty() {
             fence(loops.isa);
         }
-        self.proven = doubts.len() <= 1 + whole.rows * steps_per_row / DOUBT_SHARE;
+        self.proven = doubts.len() <= 1 + steps / DOUBT_SHARE;
         if !self.proven {
             self.batches_to_skip = DISTRUSTED_BATCHES;
             // SAFETY: the batch is valid for the exact loop, and the estimate's stores are fenced.
@@ -145,14 +152,14 @@ impl Trust {
         };
         for &index in &doubts {
             // A 32-bit division is much the quicker on some CPUs.
-            let row = batch.rows.start + (u32::from(index) / steps_per_row as u32) as usize;
-            let step_in_row = (u32::from(index) % steps_per_row as u32) as usize;
-            let column = batch.columns.start + step_in_row * loops.step;
-            let column = column.min(batch.columns.end - loops.step);
+            let line = (u32::from(index) / steps_per_row as u32) as usize;
+            let along = (u32::from(index) % steps_per_row as u32) as usize * loops.step;
+            let (row, column) = batch.place_of(line, along.min(last_step));
             let redone = Part {
+                layer: batch.layer,
                 rows: row..row + 1,
                 columns: column..column + loops.step,
-                ..*batch
+                order: Order::Forward,
             };
             // SAFETY: this is one step of the batch, and the estimate's stores are fenced.
             unsafe { (pair.exact)(&pair.frame_of(&redone, &cached, spare)) };

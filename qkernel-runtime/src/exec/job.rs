@@ -75,7 +75,10 @@ impl<'a> Job<'a> {
 
     fn weigh(&mut self, body: &Body, operands: &Operands, space: &Space) {
         let load = Load::new(self.isa, body, operands.ports, space.elements());
-        let is_forced = matches!(self.forced, Some(Strategy::Streaming | Strategy::Backward));
+        let is_forced = matches!(
+            self.forced,
+            Some(Strategy::Streaming | Strategy::Backward | Strategy::Woven)
+        );
         self.large = load.is_large(space) || is_forced;
         if self.large {
             let is_reread = space.tracks.iter().any(|track| track.is_reread);

@@ -5,7 +5,7 @@
 
 use crate::abi::frame::Frame;
 use crate::abi::parts::store_parts;
-use crate::abi::rows::for_each_step;
+use crate::abi::rows::{for_each_row, for_each_step};
 use crate::plan::shortcut::ENTRIES;
 use crate::simd::{Simd, VectorTask};
 
@@ -233,16 +233,13 @@ impl<'a> Apply<'a> {
     fn rows<S: Simd, const ADJUSTS: bool, const STEEP: bool>(self, simd: S) {
         let line = self.line;
         let Frame {
-            rows,
             columns,
             strips,
             streaming,
             ..
         } = *self.frame;
         let ahead = Some(strips[1].ahead).filter(|&ahead| ahead != 0);
-        for row in 0..rows {
-            let input = strips[0].at(row, 0).ptr;
-            let output = strips[1].at(row, 0).ptr;
+        for_each_row!([input, output] in self.frame, {
             for_each_step!(column in columns, S::BYTES, false, {
                 // SAFETY: the row holds a register of codes from this column.
                 let mut codes = unsafe { simd.load(input.add(column)) };
@@ -258,7 +255,7 @@ impl<'a> Apply<'a> {
                 // SAFETY: the row has room for their results.
                 unsafe { store_parts(simd, output.add(column), [bytes], streaming, ahead) };
             });
-        }
+        });
     }
 }
 

@@ -4,13 +4,12 @@
 //! `call` binds the operands and shares the `job` among threads. Slices are then one `flat` row, and
 //! any other `map` is run tile by tile: `buffer` carries what a loop cannot use in place, and `runner`
 //! calls the loop, or the `table`, `line`, `estimate`, `shuffle` or `permuted` loop that stands in for
-//! it, on each `part`, and writes the `ends` of streamed rows. `grouped` runs the passes of a kernel that reduces, each of whose maps is such
+//! it, on each `part`. `grouped` runs the passes of a kernel that reduces, each of whose maps is such
 //! a map. All working memory is `scratch`.
 
 mod buffer;
 pub(crate) mod call;
 mod direct;
-mod ends;
 mod estimate;
 mod flat;
 mod grouped;

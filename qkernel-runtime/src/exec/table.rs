@@ -6,8 +6,9 @@ use super::line::{Apply, Fit, Line};
 use super::part::Part;
 use crate::abi::frame::{Frame, Loop, Strip};
 use crate::abi::interface::{Access, Interface};
+use crate::abi::order::Order;
 use crate::abi::parts::store_parts;
-use crate::abi::rows::for_each_step;
+use crate::abi::rows::{for_each_row, for_each_step};
 use crate::abi::stand_in::{StandIn, TableMemory, TableRequest};
 use crate::dtype::DType;
 use crate::isa::Isa;
@@ -102,11 +103,13 @@ impl Table {
             layer,
             rows,
             columns,
-            is_backward,
+            order,
             spare,
             ..
         } = request;
         let register = isa.vector_bits() as usize / 8;
+        // A look-up goes backwards by itself, which is quicker than a row for each step.
+        let is_backward = matches!(order, Order::Backward(_));
         let differ_by_row = interface.params_move(frame.strips);
         let together = if differ_by_row { 1 } else { rows.len() };
         for row in rows.step_by(together) {
@@ -114,7 +117,7 @@ impl Table {
                 layer,
                 rows: row..row + together,
                 columns: columns.clone(),
-                backward_step: (is_backward && frame.streaming).then_some(register),
+                order: if is_backward { Order::Forward } else { order },
             };
             let sharing = sharing.of(frame, interface, spare);
             let input = sharing.strips[usize::from(lookup.input)];
@@ -274,7 +277,6 @@ impl LookUp<'_> {
     #[inline(always)]
     fn rows<S: Simd, const BYTES: usize, const WAY: u8, const FRAME: u8>(self, simd: S) {
         let Frame {
-            rows,
             columns,
             strips,
             streaming,
@@ -286,9 +288,7 @@ impl LookUp<'_> {
         // SAFETY: the table has been built, with a plane for each byte of a result.
         let plane = |index: usize| unsafe { self.table.planes[index].assume_init() };
         let planes: [[u8; ENTRIES]; BYTES] = core::array::from_fn(plane);
-        for row in 0..rows {
-            let input = strips[0].at(row, 0).ptr;
-            let output = strips[1].at(row, 0).ptr;
+        for_each_row!([input, output] in self.frame, {
             for_each_step!(column in columns, S::BYTES, const { BYTES == 1 && S::BYTES == 64 }, {
                 let column = if FRAME == BACKWARD { columns - S::BYTES - column } else { column };
                 let mut parts = [simd.splat_8(0); BYTES];
@@ -317,7 +317,7 @@ impl LookUp<'_> {
                     store_parts(simd, output.add(column * BYTES), parts, streaming, ahead);
                 }
             });
-        }
+        });
     }
 }
 

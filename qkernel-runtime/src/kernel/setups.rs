@@ -73,6 +73,7 @@ pub(super) fn setups(signature: &Signature, combination: &Combination) -> Vec<Se
             &[
                 Strategy::Streaming,
                 Strategy::Backward,
+                Strategy::Woven,
                 Strategy::Buffered,
                 Strategy::Pieces,
             ],

@@ -303,7 +303,7 @@ impl Request<'_> {
             self.room
         };
         let mut method = Method {
-            forces_backward: self.forced == Some(Strategy::Backward),
+            forced: self.forced,
             interface: way.interface,
             loops: way.loops,
             shortcut: Shortcut::None,

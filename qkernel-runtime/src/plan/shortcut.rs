@@ -12,6 +12,7 @@ pub(crate) use crate::abi::stand_in::Lookup;
 use crate::dtype::DType;
 use crate::isa::Isa;
 use crate::isa::cpu::{self, Family};
+use crate::options::Strategy;
 use crate::simd::lookup256_cost;
 
 pub(crate) const ENTRIES: usize = 256;
@@ -99,8 +100,8 @@ pub(crate) struct Method {
     pub(crate) shortcut: Shortcut,
     /// Whether an output is read too, so that no element may be computed twice.
     pub(crate) rereads: bool,
-    /// Whether long rows go backwards even where that gains nothing.
-    pub(crate) forces_backward: bool,
+    /// It may ask for an order of steps even where that gains nothing.
+    pub(crate) forced: Option<Strategy>,
 }
 
 impl Method {

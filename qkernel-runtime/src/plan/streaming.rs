@@ -1,9 +1,11 @@
-//! Chooses to stream each row from its first whole cache line, where they start or end within lines.
+//! Which frames can be streamed as they lie, and which are best streamed from the first whole cache
+//! line of each row.
 
 use super::shortcut::{Method, Shortcut};
 use crate::abi::frame::{Frame, MAX_STEP};
-use crate::abi::interface::Access;
-use crate::isa::cpu::{self, Family};
+use crate::abi::interface::{Access, Interface};
+use crate::isa::cpu::{self, Family, Level};
+use crate::simd::{CACHE_LINE, STREAMING_ALIGNMENT};
 
 /// A row must load and store so much to repay its own call and its ends. That is on Ice Lake, whose
 /// plain stores to memory take twice as long as streaming ones.
@@ -15,23 +17,25 @@ const LEAST_ROW_BYTES: usize = 16 << 10;
 /// A shortcut takes so many times as long to start a row.
 const SHORTCUT_START: usize = 3;
 
-/// Whether a frame that is to be streamed, and whose rows are not whole lines, gains in that way.
-/// If the exact loop `can_stream` it all the same, that stores parts of lines.
-pub(crate) fn streams_middles(method: &Method, frame: &Frame, can_stream: bool) -> bool {
+/// Whether a frame that is to be streamed gains by having its rows' ends written apart. That also
+/// lets several rows be woven, if it `weaves_rows`.
+#[inline(never)]
+pub(crate) fn streams_middles(method: &Method, frame: &Frame, weaves_rows: bool) -> bool {
     let interface = method.interface;
-    let links = interface.links.iter();
-    let mut stores = links.filter(|link| link.access == Access::Store);
-    let (Some(store), None) = (stores.next(), stores.next()) else {
+    let can_stream = can_stream(frame, interface);
+    let are_whole_lines = can_stream && rows_start_lines(frame, interface);
+    if !interface.has_one_store() || (are_whole_lines && !weaves_rows) {
         return false;
-    };
+    }
+    let store = interface.links[interface.first_store];
     let results = &frame.strips[interface.first_store];
     let starts = results.ptr.addr() | (results.row | results.layer) as usize;
     let reaches_lines = store.channels == 1 && starts.is_multiple_of(store.bytes.into());
 
     let mut least_bytes = match cpu::family() {
-        Family::IceLake if can_stream => LEAST_ROW_BYTES_FOR_WHOLE_LINES,
+        Family::IceLake if can_stream && !weaves_rows => LEAST_ROW_BYTES_FOR_WHOLE_LINES,
         Family::IceLake => LEAST_ROW_BYTES_ON_ICE_LAKE,
-        _ if can_stream => return false,
+        _ if can_stream && !weaves_rows => return false,
         _ => LEAST_ROW_BYTES,
     };
     match method.shortcut {
@@ -42,4 +46,60 @@ pub(crate) fn streams_middles(method: &Method, frame: &Frame, can_stream: bool) 
     let is_long =
         frame.columns >= 2 * MAX_STEP && frame.columns * interface.streamed_bytes >= least_bytes;
     reaches_lines && is_long && method.loops.step > 1 && !method.rereads
+}
+
+/// Whether the frame's stores may be streamed.
+#[inline]
+pub(crate) fn can_stream(frame: &Frame, interface: &Interface) -> bool {
+    are_whole_steps(frame.columns, interface) && stores_are_aligned(frame, interface)
+}
+
+/// Whether each row of the first output starts a cache line.
+#[inline]
+pub(super) fn rows_start_lines(frame: &Frame, interface: &Interface) -> bool {
+    let pitch = frame.strips[interface.first_store].row.unsigned_abs();
+    let rows_agree = frame.rows == 1 || pitch.is_multiple_of(CACHE_LINE);
+    rows_agree && frame.starts_lines(interface.first_store)
+}
+
+/// Whether streaming in any order but forward could store a cache line in two parts. If `is_aligned`,
+/// each row of the first output is run from the start of a line.
+#[inline(never)]
+pub(super) fn splits_lines(frame: &Frame, interface: &Interface, is_aligned: bool) -> bool {
+    let store = interface.links[interface.first_store];
+    let results = &frame.strips[interface.first_store];
+    let has_planes = store.channels > 1 && results.column == isize::from(store.bytes);
+    let planes_agree = !has_planes || results.channel.unsigned_abs().is_multiple_of(CACHE_LINE);
+    let starts_lines = is_aligned || rows_start_lines(frame, interface);
+    !(interface.has_one_store() && planes_agree && starts_lines)
+}
+
+/// Whether no step of any loop overlaps another. Rust asks for a fence between a streaming store and
+/// the next access to its bytes.
+#[inline]
+pub(crate) fn are_whole_steps(columns: usize, interface: &Interface) -> bool {
+    (columns * interface.unit).is_multiple_of(MAX_STEP)
+}
+
+pub(crate) fn stores_are_aligned(frame: &Frame, interface: &Interface) -> bool {
+    let links = frame.strips.iter().zip(interface.links);
+    links
+        .filter(|(_, link)| link.access == Access::Store)
+        .all(|(strip, link)| {
+            let has_planes = link.channels > 1 && strip.column == isize::from(link.bytes);
+            let plane = if has_planes { strip.channel } else { 0 };
+            let row = if frame.rows > 1 { strip.row } else { 0 };
+            // Planes that do not interleave are streamed only in whole lines.
+            let has_many_planes = has_planes && !link.interleaves();
+            let alignment = if has_many_planes {
+                CACHE_LINE
+            } else {
+                STREAMING_ALIGNMENT
+            };
+            let is_aligned = frame.has_aligned_layers(strip, alignment)
+                && ((row | plane) as usize).is_multiple_of(alignment);
+            // Registers that go to distant planes in turn must each fill a line. Parts of
+            // lines that reach memory alone take three times as long.
+            is_aligned && (plane.unsigned_abs() <= 2 * CACHE_LINE || cpu::has(Level::Avx512))
+        })
 }

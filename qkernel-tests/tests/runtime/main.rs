@@ -6,7 +6,6 @@ mod allocations;
 #[path = "../common/allocator.rs"]
 mod allocator;
 mod arrays;
-mod backward;
 mod errors;
 mod examples;
 mod executors;
@@ -19,6 +18,7 @@ mod layers;
 mod lines;
 mod memory;
 mod model;
+mod orders;
 mod random_calls;
 mod scenario;
 mod sharing;

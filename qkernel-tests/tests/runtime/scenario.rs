@@ -79,7 +79,7 @@ pub struct Scenario {
     /// The output is the last.
     pub operands: Vec<Operand>,
     /// A strategy to try besides the planner's own.
-    strategy: Strategy,
+    pub strategy: Strategy,
 }
 
 impl Scenario {

@@ -170,3 +170,27 @@ fn many_rows_whose_length_is_no_power_of_two() {
         }
     }
 }
+
+/// Rows that start anywhere within a register, and are long enough for their later steps to be aligned.
+#[test]
+fn ragged_rows_of_several_steps() {
+    for_each_seed(60, |random| {
+        let dtype = random.pick(&[U8, U16, U32, U64]);
+        let shape = &[2, 11 + random.below(30), 24 + random.below(300)];
+        let before = contiguous(random, dtype, shape);
+        let a = contiguous(random, dtype, shape);
+        let b_shape = random.pick(&[[1, 1, shape[2]], [2, shape[1], 1], [2, 1, shape[2]]]);
+        let b = contiguous(random, dtype, &b_shape);
+        let expected = |index: Vec<usize>| {
+            let code = a.code(&index).wrapping_sub(b.code(&index));
+            code.to_le_bytes().into_iter().take(dtype.bits() / 8)
+        };
+        let expected: Vec<u8> = indices(shape).flat_map(expected).collect();
+        for isa in Isa::available().unwrap() {
+            let mut actual = before.copy_of_memory();
+            let out = before.view_over(&mut actual);
+            difference_with(&Options::new().isa(isa), a.view(), b.view(), out).unwrap();
+            assert!(*actual == *expected, "{a:?} - {b:?}, {isa:?}");
+        }
+    });
+}

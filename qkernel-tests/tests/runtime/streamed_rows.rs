@@ -7,12 +7,15 @@ use qkernel_runtime::Unpacked;
 use qkernel_runtime::prelude::*;
 
 /// Rows, columns and the margin before each row. The longest are streamed so on any CPU.
-const REGIONS: [[usize; 3]; 5] = [
+const REGIONS: [[usize; 3]; 8] = [
     [37, 385, 0],
     [23, 1100, 3],
     [1, 24_700, 1],
     [9, 24_641, 0],
     [6, 24_576, 40],
+    [9, 8192, 0],
+    [19, 8200, 16],
+    [135, 5501, 0],
 ];
 
 #[qkernel]
@@ -53,7 +56,7 @@ fn check<T: Unpacked + PartialEq + Debug + From<u8>>(
         }
     }
     for isa in Isa::available().unwrap() {
-        for strategy in [Strategy::Streaming, Strategy::Backward] {
+        for strategy in [Strategy::Streaming, Strategy::Backward, Strategy::Woven] {
             let options = forcing(Options::new().isa(isa), strategy);
             let mut results = vec![untouched; rows * pitch];
             let whole = ViewMut::new(&mut results, &[rows, pitch]).unwrap();

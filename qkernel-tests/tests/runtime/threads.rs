@@ -1,6 +1,7 @@
 //! Calls that are large enough to be shared among threads, and calls from many threads.
 #![cfg(not(target_family = "wasm"))]
 
+use qkernel_runtime::__private::Strategy;
 use qkernel_runtime::Threads;
 use qkernel_tests::data::Random;
 use rayon::prelude::*;
@@ -92,8 +93,10 @@ fn every_instruction_set_uses_threads() {
 #[test]
 fn small_calls_stay_on_the_calling_thread() {
     let executor = Counting::new(8, 8);
-    Scenario::new(&mut Random(5), &kernels::BLEND, &[30, 100], Freedom::ALL)
-        .check(&[Threads::Executor(&executor)]);
+    let mut scenario = Scenario::new(&mut Random(5), &kernels::BLEND, &[30, 100], Freedom::ALL);
+    // A random strategy could be the one that cuts any call into pieces.
+    scenario.strategy = Strategy::SingleRows;
+    scenario.check(&[Threads::Executor(&executor)]);
     assert_eq!(executor.runs(), 0);
 }
 

@@ -7,9 +7,9 @@ use arrayvec::ArrayVec;
 use crate::abi::frame::{Frame, Hoisted, Strip};
 use crate::abi::interface::Access;
 use crate::exec::direct::Direct;
-use crate::exec::part::can_stream;
 use crate::moves;
 use crate::plan::direct::{MOST_CONSTANT_PARAMS, MOST_LINKS, PREPARED_STEP};
+use crate::plan::streaming::can_stream;
 
 /// It holds a step of the 24 widest values that a map may hoist.
 const HOISTED_BYTES: usize = 3 << 10;

@@ -1,5 +1,5 @@
-//! Rows whose steps are taken from last to first, as they are when an input lies just behind the
-//! output within their pages.
+//! Rows whose steps are reordered: from last to first, as when an input lies just behind the output
+//! within their pages, or woven from several strands.
 
 use qkernel_runtime::__private::{Strategy, forcing};
 use qkernel_runtime::prelude::*;
@@ -24,6 +24,11 @@ fn brightened(a: u8) -> u8 {
 }
 
 #[qkernel]
+fn in_steps(x: f32, step: Param<f32>) -> u8 {
+    x / step
+}
+
+#[qkernel]
 fn rotated([r, g, b]: [u8; 3]) -> [u8; 3] {
     [g, b, r]
 }
@@ -37,7 +42,7 @@ type Inputs<'a> = [&'a [u8]; 2];
 type Call<'a> = dyn Fn(&Options, Inputs, &mut [u8]) -> Result<(), Error> + 'a;
 
 /// Calls `call` with two inputs of `len` bytes that lie just behind its output, in each way that may
-/// go backwards. `expected` gives each result from those inputs and its index.
+/// reorder steps. `expected` gives each result from those inputs and its index.
 fn check(len: usize, call: &Call, expected: &dyn Fn(Inputs, usize) -> u8) {
     let spacing = len.next_multiple_of(PAGE) + PAGE;
     let mut random = Random(len as u64);
@@ -55,7 +60,12 @@ fn check(len: usize, call: &Call, expected: &dyn Fn(Inputs, usize) -> u8) {
         for isa in Isa::available().unwrap() {
             let plain = Options::new().isa(isa);
             let streaming = forcing(plain, Strategy::Streaming);
-            for options in [plain, streaming, forcing(plain, Strategy::Backward)] {
+            for options in [
+                plain,
+                streaming,
+                forcing(plain, Strategy::Backward),
+                forcing(plain, Strategy::Woven),
+            ] {
                 target.fill(UNTOUCHED);
                 call(&options, inputs, &mut target[start..][..len]).unwrap();
                 assert!(*target == wanted, "{len} bytes at {start}, {options:?}");
@@ -66,7 +76,7 @@ fn check(len: usize, call: &Call, expected: &dyn Fn(Inputs, usize) -> u8) {
 
 #[test]
 fn one_row() {
-    for len in [2048, 2111, 24_001] {
+    for len in [2048, 2111, 24_001, 50_001] {
         check(
             len,
             &|options, [a, b], out| difference_with(options, a, b, out),
@@ -105,6 +115,24 @@ fn in_place() {
             },
             &|[a, _], index| (u32::from(a[index]) * 255).isqrt() as u8,
         );
+    }
+}
+
+/// Every 2.5 is a tie, and puts its step in doubt.
+#[test]
+fn an_estimate() {
+    for len in [2500, 70_001] {
+        let x: Vec<f32> = (0..len).map(|at| if at % 811 == 0 { 2.5 } else { at as f32 % 250.0 + 0.25 } * 0.3).collect();
+        let expected: Vec<u8> = x
+            .iter()
+            .map(|x| (x / 0.3).round_ties_even() as u8)
+            .collect();
+        for isa in Isa::available().unwrap() {
+            let options = forcing(Options::new().isa(isa), Strategy::Woven);
+            let mut codes = vec![UNTOUCHED; len];
+            in_steps_with(&options, &x, 0.3_f32, &mut codes).unwrap();
+            assert!(codes == expected, "{len} values, {isa:?}");
+        }
     }
 }
 
