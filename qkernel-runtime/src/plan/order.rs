@@ -28,6 +28,10 @@ const JUST_BEHIND_A_STREAM: usize = 256;
 
 /// Strands that load and store less than this together end too soon to gain.
 const LEAST_WOVEN_BYTES: usize = 1 << 20;
+/// A row that is not streamed gains only if it leaves the shared cache.
+const LEAST_WOVEN_BYTES_UNSTREAMED: usize = 20 << 20;
+/// With more instructions for each register that it moves, a loop does not wait for memory.
+const MOST_WOVEN_COST: usize = 20;
 
 /// The order for a frame that has no hoisted values, and rows of at least six of the greatest steps.
 /// If it `streams_middles`, each
@@ -50,7 +54,8 @@ pub(crate) fn of_steps(method: &Method, frame: &Frame, streams_middles: bool) ->
     if frame.streaming && splits_lines(frame, interface, is_one_row) {
         return Order::Forward;
     }
-    if frame.streaming && can_weave && !method.rereads && gains_by_weaving(method, frame.columns) {
+    let waits_for_memory = frame.streaming || is_light_and_large(method, frame);
+    if waits_for_memory && can_weave && !method.rereads && gains_by_weaving(method, frame.columns) {
         return Order::Woven(strand(frame, interface));
     }
     // In place no step can be taken twice, to end the others or to align them.
@@ -64,7 +69,22 @@ pub(crate) fn of_steps(method: &Method, frame: &Frame, streams_middles: bool) ->
     }
 }
 
-/// Whether so many elements that are streamed gain by being woven. Stores alone gain nothing.
+/// Whether a row that is not streamed waits for memory all the same. An estimate would lose more by
+/// redoing the work on its params for each turn.
+#[inline(always)]
+fn is_light_and_large(method: &Method, frame: &Frame) -> bool {
+    let Interface {
+        cost,
+        streamed_bytes,
+        ..
+    } = *method.interface;
+    frame.prefetching
+        && frame.columns * streamed_bytes >= LEAST_WOVEN_BYTES_UNSTREAMED
+        && cost as usize <= MOST_WOVEN_COST * streamed_bytes
+        && !matches!(method.shortcut, Shortcut::Estimate)
+}
+
+/// Whether so many elements gain by being woven. Stores alone gain nothing.
 #[inline(never)]
 fn gains_by_weaving(method: &Method, elements: usize) -> bool {
     let interface = method.interface;
