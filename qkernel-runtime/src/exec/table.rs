@@ -108,8 +108,12 @@ impl Table {
             ..
         } = request;
         let register = isa.vector_bits() as usize / 8;
-        // A look-up goes backwards by itself, which is quicker than a row for each step.
-        let is_backward = matches!(order, Order::Backward(_));
+        // In a cache a look-up goes backwards by itself, which is quicker than a row for each step.
+        let (order, is_backward) = match order {
+            Order::Backward(_) if frame.streaming => (Order::Backward(register), false),
+            Order::Backward(_) => (Order::Forward, true),
+            other => (other, false),
+        };
         let differ_by_row = interface.params_move(frame.strips);
         let together = if differ_by_row { 1 } else { rows.len() };
         for row in rows.step_by(together) {
@@ -117,7 +121,7 @@ impl Table {
                 layer,
                 rows: row..row + together,
                 columns: columns.clone(),
-                order: if is_backward { Order::Forward } else { order },
+                order,
             };
             let sharing = sharing.of(frame, interface, spare);
             let input = sharing.strips[usize::from(lookup.input)];

@@ -79,6 +79,9 @@ pub use vector::Simd;
 pub(crate) const CACHE_LINE: usize = 64;
 /// The bytes of the smallest first-level cache among them.
 pub(crate) const FIRST_LEVEL_BYTES: usize = 32 << 10;
+
+/// The bytes of the smallest page, within which a CPU tells addresses apart at first.
+pub(crate) const PAGE: usize = 4096;
 /// A streaming store's address is a multiple of this.
 pub(crate) const STREAMING_ALIGNMENT: usize = 16;
 /// The bytes of the widest back end's register.

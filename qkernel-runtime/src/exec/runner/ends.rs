@@ -78,20 +78,14 @@ impl Ends<'_> {
     /// Fetches the lines that some rows share with other bytes.
     #[inline(always)]
     pub(super) fn fetch(&self, band: Band) {
-        let middle = self.middle(band.first);
-        let are_alike = self
-            .results(band.first, 0)
-            .row
-            .wrapping_mul(band.apart as isize) as usize
-            % CACHE_LINE
-            == 0;
-        if are_alike && middle.len() == self.frame.columns {
+        let pitch = self.results(0, 0).row.wrapping_mul(band.apart as isize);
+        let start_alike = pitch.unsigned_abs().is_multiple_of(CACHE_LINE);
+        if start_alike && self.middle(band.first).len() == self.frame.columns {
             return;
         }
         for column in [0, self.frame.columns - 1] {
-            let results = self.results(band.first, column);
-            let pitch = results.row.wrapping_mul(band.apart as isize);
-            moves::prefetch(results.ptr, pitch, band.count, 1);
+            let first = self.results(band.first, column).ptr;
+            moves::prefetch(first, pitch, band.count, 1);
         }
     }
 

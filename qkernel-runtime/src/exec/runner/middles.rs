@@ -6,8 +6,8 @@ use crate::abi::frame::{Frame, MAX_STEP};
 use crate::abi::order::{Order, STRANDS};
 use crate::exec::part::Part;
 use crate::plan::feed::Params;
-use crate::plan::order;
 use crate::plan::shortcut::Shortcut;
+use crate::plan::weaving;
 use crate::simd::CACHE_LINE;
 
 impl Runner<'_> {
@@ -18,7 +18,7 @@ impl Runner<'_> {
     #[inline(never)]
     pub(super) unsafe fn run_middles_and_ends(&mut self, frame: &Frame, order: Order) {
         let is_varying = self.params == Params::Varying;
-        let apart = order::rows_between_strands(self.method, frame);
+        let apart = weaving::rows_between_strands(self.method, frame);
         let is_plain = matches!(self.method.shortcut, Shortcut::None) && order == Order::Forward;
         let results = &frame.strips[self.method.interface.first_store];
         let granule = match is_plain && apart == 0 {

@@ -15,7 +15,7 @@ use crate::abi::order::Order;
 use crate::abi::stand_in::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
 use crate::plan::shortcut::{Method, Shortcut};
-use crate::plan::{order, streaming};
+use crate::plan::{order, streaming, weaving};
 
 /// Rows this long are worth a step more to keep their accesses within cache lines, if there are
 /// enough elements in all to repay the call for that step.
@@ -67,7 +67,7 @@ impl<'a> Runner<'a> {
             && frame.rows * frame.columns >= ALIGN_FROM_ELEMENTS;
         let may_reorder = is_long && frame.hoisted.ptr.is_null();
         let streams_middles = frame.streaming
-            && streaming::streams_middles(method, frame, order::weaves_rows(method, frame));
+            && streaming::streams_middles(method, frame, weaving::weaves_rows(method, frame));
         let order = match may_reorder {
             true => order::of_steps(method, frame, streams_middles),
             false => Order::Forward,
