@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::permuted;
-use super::runner::{ALIGN_FROM_ELEMENTS, run_once};
+use super::runner::{ALIGN_FROM_ELEMENTS, Runner, run_once};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{Frame, Strip, move_by, turn};
 use crate::dtype::DType;
@@ -42,12 +42,7 @@ impl Direct {
             true => self.columns & (self.loops.step - 1),
             false => 0,
         };
-        let frame = Frame {
-            prefetching: self.prefetching,
-            streaming: self.streaming,
-            params_move: self.rows <= FEW_ROWS || self.code.interface.params_move(strips),
-            ..self.frame(self.rows, self.columns - left_over, strips)
-        };
+        let frame = self.whole_frame(self.columns - left_over, strips);
         // SAFETY: the loop gets whole steps of an output that is read, and the rest follows.
         unsafe {
             if self.is_plain(&frame) {
@@ -58,6 +53,34 @@ impl Direct {
             if left_over > 0 {
                 self.run_last_columns(strips, left_over);
             }
+        }
+    }
+
+    /// As [`Runner::stream_middles`].
+    ///
+    /// # Safety
+    /// As for [`Self::run`].
+    #[inline(never)]
+    pub(super) unsafe fn stream_middles(
+        &self,
+        strips: &[Strip],
+        dtype_of: &dyn Fn(usize) -> DType,
+    ) -> bool {
+        let frame = self.whole_frame(self.columns, strips);
+        let method = self.method(&frame, dtype_of);
+        let mut spare: ArrayVec<Strip, MOST_LINKS> = strips.iter().copied().collect();
+        // SAFETY: the frame is valid for the method, unless an output is read. That is not streamed.
+        unsafe { Runner::new(&method, Params::Uniform, &mut spare).stream_middles(&frame) }
+    }
+
+    /// The frame of all the rows, with so many of their first `columns`.
+    #[inline(always)]
+    fn whole_frame<'a>(&self, columns: usize, strips: &'a [Strip]) -> Frame<'a> {
+        Frame {
+            prefetching: self.prefetching,
+            streaming: self.streaming,
+            params_move: self.rows <= FEW_ROWS || self.code.interface.params_move(strips),
+            ..self.frame(self.rows, columns, strips)
         }
     }
 

@@ -341,7 +341,7 @@ impl<'a> Walk<'a> {
                 let buffer = &self.buffers[index];
                 runner.run_with_tail_aside(frame, index, transfer.strip(buffer));
                 transfer.drain_tail(buffer, frame.strips[index]);
-            } else {
+            } else if !(frame.streaming && runner.stream_middles(frame)) {
                 runner.run(frame);
             }
             for (index, link) in self.plan.method.interface.links.iter().enumerate() {

@@ -39,15 +39,9 @@ pub(super) fn strand_of_row(method: &Method, frame: &Frame) -> Option<usize> {
     })
 }
 
-/// Whether a frame that is streamed has rows to take in turn.
-#[inline(always)]
-pub(crate) fn weaves_rows(method: &Method, frame: &Frame) -> bool {
-    frame.rows >= STRANDS && rows_between_strands(method, frame) > 0
-}
-
 /// The rows from each strand of a streamed frame to the next, which start alike within their cache
 /// lines. It is 0 if its rows are not woven.
-#[inline(never)]
+#[inline]
 pub(crate) fn rows_between_strands(method: &Method, frame: &Frame) -> usize {
     let interface = method.interface;
     // The work on params would be done for each turn.

@@ -308,7 +308,7 @@ impl Worker<'_> {
         unsafe {
             if is_prepared {
                 prepared::run(&direct, &mut strips);
-            } else {
+            } else if !(direct.streaming && direct.stream_middles(&strips, &dtype_of)) {
                 direct.run(&mut strips, &dtype_of);
             }
         }

@@ -1,24 +1,45 @@
 //! Streams a frame row by row, or a few distant rows at a time, and then writes their ends.
 
-use super::Runner;
 use super::ends::{Band, Ends};
+use super::{Runner, may_reorder};
 use crate::abi::frame::{Frame, MAX_STEP};
 use crate::abi::order::{Order, STRANDS};
 use crate::exec::part::Part;
 use crate::plan::feed::Params;
 use crate::plan::shortcut::Shortcut;
-use crate::plan::weaving;
+use crate::plan::{order, streaming, weaving};
 use crate::simd::CACHE_LINE;
 
 impl Runner<'_> {
+    /// Runs a frame whose results are to be streamed, if its rows gain in this way. Otherwise does
+    /// nothing, and returns false. It is apart from [`Self::run`] so that calls on slices do not
+    /// link it.
+    ///
     /// # Safety
-    /// As for [`Self::run`], with a frame that
-    /// [streams middles](crate::plan::streaming::streams_middles). Unless the order is forward, it
-    /// has no hoisted values.
+    /// As for [`Self::run`].
     #[inline(never)]
-    pub(super) unsafe fn run_middles_and_ends(&mut self, frame: &Frame, order: Order) {
-        let is_varying = self.params == Params::Varying;
+    pub(in crate::exec) unsafe fn stream_middles(&mut self, frame: &Frame) -> bool {
         let apart = weaving::rows_between_strands(self.method, frame);
+        if !streaming::streams_middles(self.method, frame, apart > 0) {
+            return false;
+        }
+        let order = match may_reorder(frame) {
+            true => order::of_steps(self.method, frame, true),
+            false => Order::Forward,
+        };
+        // SAFETY: the frame is valid, and the planner found that it suits.
+        unsafe { self.run_bands(frame, apart, order) };
+        true
+    }
+
+    /// The first rows make strands that are so many `apart`, and the others go in this `order`.
+    ///
+    /// # Safety
+    /// As for [`Self::run`], with a frame that [streams middles](streaming::streams_middles). It
+    /// has hoisted values only if it has no strands and the order is forward.
+    #[inline(always)]
+    unsafe fn run_bands(&mut self, frame: &Frame, apart: usize, order: Order) {
+        let is_varying = self.params == Params::Varying;
         let is_plain = matches!(self.method.shortcut, Shortcut::None) && order == Order::Forward;
         let results = &frame.strips[self.method.interface.first_store];
         let granule = match is_plain && apart == 0 {
@@ -60,7 +81,7 @@ impl Runner<'_> {
     }
 
     /// # Safety
-    /// As for [`Self::run_middles_and_ends`], with rows of that frame.
+    /// As for [`Self::run_bands`], with rows of that frame.
     #[inline(always)]
     unsafe fn run_middles(&mut self, ends: &Ends, band: Band, order: Order) {
         for row in band.rows() {

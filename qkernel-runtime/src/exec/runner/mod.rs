@@ -15,7 +15,7 @@ use crate::abi::order::Order;
 use crate::abi::stand_in::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
 use crate::plan::shortcut::{Method, Shortcut};
-use crate::plan::{order, streaming, weaving};
+use crate::plan::{order, streaming};
 
 /// Rows this long are worth a step more to keep their accesses within cache lines, if there are
 /// enough elements in all to repay the call for that step.
@@ -30,6 +30,13 @@ pub(super) const ALIGN_FROM_ELEMENTS: usize = 2048;
 pub(super) unsafe fn run_once(method: &Method, params: Params, frame: &Frame, spare: &mut [Strip]) {
     // SAFETY: the frame is valid for the method.
     unsafe { Runner::new(method, params, spare).run(frame) };
+}
+
+#[inline(always)]
+fn may_reorder(frame: &Frame) -> bool {
+    let is_long =
+        frame.columns >= ALIGN_FROM_COLUMNS && frame.rows * frame.columns >= ALIGN_FROM_ELEMENTS;
+    is_long && frame.hoisted.ptr.is_null()
 }
 
 pub(super) struct Runner<'a> {
@@ -63,13 +70,9 @@ impl<'a> Runner<'a> {
     #[inline(always)]
     pub(super) unsafe fn run(&mut self, frame: &Frame) {
         let method = self.method;
-        let is_long = frame.columns >= ALIGN_FROM_COLUMNS
-            && frame.rows * frame.columns >= ALIGN_FROM_ELEMENTS;
-        let may_reorder = is_long && frame.hoisted.ptr.is_null();
-        let streams_middles = frame.streaming
-            && streaming::streams_middles(method, frame, weaving::weaves_rows(method, frame));
+        let may_reorder = may_reorder(frame);
         let order = match may_reorder {
-            true => order::of_steps(method, frame, streams_middles),
+            true => order::of_steps(method, frame, false),
             false => Order::Forward,
         };
         let is_reordered = order != Order::Forward;
@@ -86,8 +89,6 @@ impl<'a> Runner<'a> {
             if let Shortcut::Permuted(loops) = self.method.shortcut {
                 let rereads = self.method.rereads;
                 permuted::run(self.method.interface, loops, self.exact, rereads, frame);
-            } else if streams_middles {
-                self.run_middles_and_ends(frame, order);
             } else if aligns_steps() {
                 (self.exact)(&Frame {
                     aligns_steps: true,
