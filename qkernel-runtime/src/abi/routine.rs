@@ -193,7 +193,7 @@ pub enum Pairing {
     Minimum(RangeFolder, u16),
     /// It is the maximum.
     Maximum,
-    /// It is the `f32` sum of the first result of the pass's map, which has summing loops.
+    /// It is the `f32` sum of the first result of the pass's map, which may have summing loops.
     Map,
 }
 

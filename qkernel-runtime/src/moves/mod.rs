@@ -8,7 +8,7 @@
 //! | `copy` | merges the axes, picks a kernel for three of them (a `Volume`), and walks the rest |
 //! | `rows` | any volume, a unit at a time |
 //! | `repeat` | one unit many times |
-//! | `flip` | a long run, backwards |
+//! | `flip` | a run, backwards |
 //! | `windows` | short items by one permutation: repeats, flips, and with masks also gaps |
 //! | `channels` | two to four interleaved channels |
 //! | `transpose`, `tiles` | any other transposition |

@@ -104,7 +104,7 @@ const MANY: usize = 0;
 /// Copies a unit in `MOVES` moves of `BYTES`, which cover it from both ends and may overlap.
 ///
 /// # Safety
-/// The unit must be valid, and longer than all but one of the moves together.
+/// The unit must be valid, at least one move long, and longer than all but one of them together.
 #[inline(always)]
 unsafe fn copy_unit<const BYTES: usize, const MOVES: usize>(ends: Ends, unit: usize) {
     let copy_at = |offset: usize| {

@@ -69,7 +69,7 @@ pub(crate) fn gains_backward(interface: &Interface, is_table: bool, frame: &Fram
     // in a heavier step, the wait is hidden.
     let is_second_level_row = frame.is_cached()
         && frame.rows == 1
-        && frame.columns * interface.streamed_bytes >= 2 * FIRST_LEVEL_BYTES;
+        && frame.columns.saturating_mul(interface.streamed_bytes) >= 2 * FIRST_LEVEL_BYTES;
     let is_light = is_table || is_light_operator(interface);
     let may_wait = frame.streaming || (is_second_level_row && is_light);
     may_wait && cpu::family() == Family::IceLake && waits(interface, is_table, frame)

@@ -44,8 +44,8 @@ pub(crate) fn streams_middles(method: &Method, frame: &Frame, weaves_rows: bool)
         _ if frame.hoisted.ptr.is_null() => least_bytes *= SHORTCUT_START,
         _ => return false,
     }
-    let is_long =
-        frame.columns >= 2 * MAX_STEP && frame.columns * interface.streamed_bytes >= least_bytes;
+    let is_long = frame.columns >= 2 * MAX_STEP
+        && frame.columns.saturating_mul(interface.streamed_bytes) >= least_bytes;
     reaches_lines && is_long && method.loops.step > 1 && !method.rereads
 }
 

@@ -65,7 +65,7 @@ fn is_light_and_large(method: &Method, frame: &Frame) -> bool {
         ..
     } = *method.interface;
     frame.prefetching
-        && frame.columns * streamed_bytes >= LEAST_BYTES_UNSTREAMED
+        && frame.columns.saturating_mul(streamed_bytes) >= LEAST_BYTES_UNSTREAMED
         && cost as usize <= MOST_COST * streamed_bytes
         && !matches!(method.shortcut, Shortcut::Estimate)
 }
@@ -80,7 +80,7 @@ fn gains(method: &Method, elements: usize) -> bool {
         Shortcut::Table(_) | Shortcut::Estimate => LEAST_BYTES_IN_A_SHORTCUT,
         _ => LEAST_BYTES,
     };
-    let is_long = elements * interface.streamed_bytes >= least_bytes;
+    let is_long = elements.saturating_mul(interface.streamed_bytes) >= least_bytes;
     let pays = cpu::family() == Family::IceLake && loads_enough && is_long;
     pays || method.forced == Some(Strategy::Woven)
 }

@@ -155,8 +155,8 @@ impl Pattern {
 }
 
 /// Splits the places of one part into a move of words and a pick within each block. A block takes
-/// one whole block of the window, or values that repeat and so lie within half of one. Either way
-/// they are in the four words from that of its first.
+/// adjacent bytes from the start of a word, or values that repeat and so span at most half a block.
+/// Either way they are in the four words from that of its first.
 fn pick_within_blocks(permute: &mut Permute) {
     let words = permute.words[0].as_chunks_mut::<BLOCK>().0;
     let picks = permute.bytes.as_chunks_mut::<BLOCK>().0;
