@@ -206,10 +206,10 @@ impl<'a> Walk<'a> {
                     streaming: self.job.streaming && stores_in_place,
                     aligns_steps: false,
                 };
-                if stores_in_place {
-                    runner.run(&frame);
-                } else {
+                if !stores_in_place {
                     self.run_through_buffers(&tile, &frame, &mut runner);
+                } else if !(frame.streaming && runner.stream_middles(&frame)) {
+                    runner.run(&frame);
                 }
             }
             if !tile.advance(self.space, rows, tiling) {
@@ -341,7 +341,7 @@ impl<'a> Walk<'a> {
                 let buffer = &self.buffers[index];
                 runner.run_with_tail_aside(frame, index, transfer.strip(buffer));
                 transfer.drain_tail(buffer, frame.strips[index]);
-            } else if !(frame.streaming && runner.stream_middles(frame)) {
+            } else {
                 runner.run(frame);
             }
             for (index, link) in self.plan.method.interface.links.iter().enumerate() {
