@@ -118,11 +118,15 @@ fn in_place() {
     }
 }
 
-/// Every 2.5 is a tie, and puts its step in doubt.
+/// A few values are at a tie or next to one, and put their steps in doubt.
 #[test]
 fn an_estimate() {
     for len in [2500, 70_001] {
-        let x: Vec<f32> = (0..len).map(|at| if at % 811 == 0 { 2.5 } else { at as f32 % 250.0 + 0.25 } * 0.3).collect();
+        let value = |at: usize| {
+            let fraction = if at.is_multiple_of(811) { 0.5 } else { 0.25 };
+            ((at % 250) as f32 + fraction) * 0.3
+        };
+        let x: Vec<f32> = (0..len).map(value).collect();
         let expected: Vec<u8> = x
             .iter()
             .map(|x| (x / 0.3).round_ties_even() as u8)

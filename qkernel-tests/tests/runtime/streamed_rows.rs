@@ -13,9 +13,9 @@ const REGIONS: [[usize; 3]; 8] = [
     [1, 24_700, 1],
     [9, 24_641, 0],
     [6, 24_576, 40],
-    [9, 8192, 0],
+    [9, 8192, 64],
     [19, 8200, 16],
-    [135, 5501, 0],
+    [135, 8302, 4],
 ];
 
 #[qkernel]
@@ -26,6 +26,11 @@ fn raised(a: u8, offset: Param<u16>) -> u16 {
 #[qkernel]
 fn scaled(a: u8, root: Param<u16>) -> f64 {
     a as f64 * (root as f64 * root as f64)
+}
+
+#[qkernel]
+fn inverted(a: u8) -> u8 {
+    255 - a
 }
 
 #[qkernel]
@@ -89,6 +94,18 @@ fn params_along_either_axis() {
                 &|line, at| f64::from(line[at[1]]) * f64::from(values[at[axis]]).powi(2),
             );
         }
+    }
+}
+
+/// Only rows with no work on params are woven with each other.
+#[test]
+fn no_params() {
+    for region in REGIONS {
+        check(
+            region,
+            &|options, a, out| inverted_with(options, a, out),
+            &|line, [_, column]| !line[column],
+        );
     }
 }
 

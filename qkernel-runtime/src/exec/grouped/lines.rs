@@ -204,6 +204,11 @@ impl Worker<'_> {
         // A later pass reads the terms that are kept, so all of those must be written.
         let leaves_terms = !pass.elements.is_empty() && self.plan.keeps_terms(self.lines);
         let ends_once_found = pass.folds.is_empty() && !leaves_terms;
+        let is_with_map = |fold: &&Fold| matches!(fold.pairing, Pairing::Map);
+        let sum = match self.lines.repay_summing_maps() {
+            true => pass.folds.iter().find(is_with_map),
+            false => None,
+        };
         let mut stretch = 0..0;
         while stretch.end < len {
             stretch = stretch.end..len.min(stretch.end + most);
@@ -220,10 +225,6 @@ impl Worker<'_> {
                 }
                 let mut is_summed = false;
                 for map in pass.elements {
-                    let sum = pass
-                        .folds
-                        .iter()
-                        .find(|fold| matches!(fold.pairing, Pairing::Map));
                     is_summed = self.map_elements(map, &stretch, is_last, is_revisit, sum);
                 }
                 self.fold(pass, &stretch, is_summed);
@@ -288,7 +289,6 @@ impl Worker<'_> {
             streaming: self.job.streaming && stores_outputs && !map.stores_terms(),
         };
         if let (Some(sum), Some(summing)) = (sum, direct.loops.summing)
-            && self.lines.repay_summing_maps()
             && !shortcut::may_pay(&map.code.interface, rows * stretch.len())
         {
             // SAFETY: as below. A map of a pass that folds stores no output.
