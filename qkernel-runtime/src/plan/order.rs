@@ -1,9 +1,9 @@
 //! Chooses the order of a row's steps, and where they lie.
 //!
-//! An Intel CPU holds a load back while an earlier store to the same place in another
-//! page is under way. Going forwards, that is every load of an input which lies just behind the
-//! output within their pages, as it does when both are a power of two in size and were allocated in
-//! turn. Going backwards, such a load comes before that store.
+//! An Intel CPU holds a load back while an earlier store to the same place in another page is under
+//! way. Going forwards, that is every load of an input which lies just behind the output within
+//! their pages, as it does when both are a power of two in size and were allocated in turn. Going
+//! backwards, such a load comes before that store.
 
 use super::shortcut::{Method, Shortcut};
 use super::streaming::{rows_start_lines, splits_lines};

@@ -112,13 +112,13 @@ impl Ends<'_> {
         unsafe { (self.exact)(&middles) };
     }
 
-    /// Streams the middles of a band one by one. Each store between them queues behind
-    /// the streamed ones, so only the strips' addresses are written anew.
+    /// Streams the middles of a band one by one. Each store between them queues behind the streamed
+    /// ones, so only the strips' addresses are written anew.
     ///
     /// # Safety
     /// As for [`Self::write`].
     #[inline(always)]
-    pub(super) unsafe fn stream_middles(&self, band: Band, spare: &mut [Strip]) {
+    pub(super) unsafe fn stream_each_middle(&self, band: Band, spare: &mut [Strip]) {
         let frame = self.frame;
         spare.copy_from_slice(frame.strips);
         for row in band.rows() {
@@ -188,10 +188,8 @@ impl Ends<'_> {
     ) {
         self.place(band, columns.start, spare);
         spare[self.method.interface.first_store] = buffer;
-        let hoisted = self
-            .frame
-            .hoisted
-            .at(band.first, columns.start, self.is_varying);
+        let whole = self.frame.hoisted;
+        let hoisted = whole.at(band.first, columns.start, self.is_varying);
         let part = Frame {
             hoisted: Hoisted {
                 pitch: hoisted.pitch * band.apart,

@@ -42,12 +42,9 @@ impl Runner<'_> {
         let is_varying = self.params == Params::Varying;
         let is_plain = matches!(self.method.shortcut, Shortcut::None) && order == Order::Forward;
         let results = &frame.strips[self.method.interface.first_store];
+        let line_columns = CACHE_LINE / results.column as usize;
         let granule = match is_plain && apart == 0 {
-            true => self
-                .method
-                .loops
-                .step
-                .max(CACHE_LINE / results.column as usize),
+            true => line_columns.max(self.method.loops.step),
             false => MAX_STEP,
         };
         for layer in 0..frame.layers {
@@ -71,7 +68,7 @@ impl Runner<'_> {
                     let band = Band::adjacent(first, frame.rows);
                     ends.fetch(band);
                     match is_plain {
-                        true => ends.stream_middles(band, self.spare),
+                        true => ends.stream_each_middle(band, self.spare),
                         false => self.run_middles(&ends, band, order),
                     }
                     ends.write(band, self.spare);

@@ -1,4 +1,7 @@
 //! Makes the calls for one frame: to the method's loop, or to what stands in for it.
+//!
+//! Long rows are run `aligned`. If they are streamed and start apart within their cache lines, their
+//! `middles` and their `ends` are written separately.
 
 mod aligned;
 mod ends;
