@@ -2,6 +2,7 @@
 //! within their pages, or woven from several strands.
 
 use qkernel_runtime::__private::{Strategy, forcing};
+use qkernel_runtime::Unpacked;
 use qkernel_runtime::prelude::*;
 use qkernel_tests::data::Random;
 
@@ -24,8 +25,8 @@ fn brightened(a: u8) -> u8 {
 }
 
 #[qkernel]
-fn in_steps(x: f32, step: Param<f32>) -> u8 {
-    x / step
+fn in_steps(x: f32) -> Quantized<u8> {
+    x
 }
 
 #[qkernel]
@@ -40,6 +41,11 @@ fn below_peak(a: u8) -> u8 {
 
 type Inputs<'a> = [&'a [u8]; 2];
 type Call<'a> = dyn Fn(&Options, Inputs, &mut [u8]) -> Result<(), Error> + 'a;
+
+/// A call on slices alone has no planner, and so cannot be forced.
+fn row<T: Unpacked>(values: &[T]) -> View<'_, T> {
+    View::new(values, &[values.len()]).unwrap()
+}
 
 /// Calls `call` with two inputs of `len` bytes that lie just behind its output, in each way that may
 /// reorder steps. `expected` gives each result from those inputs and its index.
@@ -79,7 +85,7 @@ fn one_row() {
     for len in [2048, 2111, 24_001, 50_001] {
         check(
             len,
-            &|options, [a, b], out| difference_with(options, a, b, out),
+            &|options, [a, b], out| difference_with(options, row(a), b, out),
             &|[a, b], index| a[index].saturating_sub(b[index]),
         );
     }
@@ -90,7 +96,7 @@ fn a_table() {
     for len in [9001, 40_001] {
         check(
             len,
-            &|options, [a, _], out| brightened_with(options, a, out),
+            &|options, [a, _], out| brightened_with(options, row(a), out),
             &|[a, _], index| (u32::from(a[index]) * 255).isqrt() as u8,
         );
     }
@@ -103,7 +109,7 @@ fn in_place() {
             len,
             &|options, [a, b], out| {
                 out.copy_from_slice(a);
-                difference_with(options, InPlace, b, out)
+                difference_with(options, InPlace, row(b), out)
             },
             &|[a, b], index| a[index].saturating_sub(b[index]),
         );
@@ -111,7 +117,7 @@ fn in_place() {
             len,
             &|options, [a, _], out| {
                 out.copy_from_slice(a);
-                brightened_with(options, InPlace, out)
+                brightened_with(options, InPlace, ViewMut::new(out, &[len])?)
             },
             &|[a, _], index| (u32::from(a[index]) * 255).isqrt() as u8,
         );
@@ -134,7 +140,8 @@ fn an_estimate() {
         for isa in Isa::available().unwrap() {
             let options = forcing(Options::new().isa(isa), Strategy::Woven);
             let mut codes = vec![UNTOUCHED; len];
-            in_steps_with(&options, &x, 0.3_f32, &mut codes).unwrap();
+            let output = Quantized::new(&mut codes, 0.3_f32, 0_u8);
+            in_steps_with(&options, row(&x), output).unwrap();
             assert!(codes == expected, "{len} values, {isa:?}");
         }
     }
