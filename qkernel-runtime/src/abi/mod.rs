@@ -4,8 +4,9 @@
 //! over them. A map is a [`program`], written by the macro, which reads and writes values through a
 //! [`step`] or a [`position`] as its [`interface`] declares. [`loops`] wrap a program in rows and
 //! columns, [`code`] lists those for each instruction set, and a [`frame`] is one call's work, which
-//! may be of one of the usual [`kinds`], and lay a row out in some [`order`]. A light map also has a [`permuted`] loop for short rows,
-//! and one whose terms are summed has a loop that keeps their [`partials`].
+//! may be of one of the usual [`kinds`], and lay a row out in some [`order`]. A light map also has a
+//! [`permuted`] loop for short rows, and one whose terms are summed has a loop that keeps their
+//! [`partials`].
 
 mod blockwise;
 pub(crate) mod code;

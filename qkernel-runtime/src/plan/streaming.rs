@@ -2,8 +2,8 @@
 //! line of each row.
 
 use super::shortcut::{Method, Shortcut};
-use crate::abi::frame::{Frame, MAX_STEP};
-use crate::abi::interface::{Access, Interface};
+use crate::abi::frame::{Frame, MAX_STEP, Strip};
+use crate::abi::interface::{Access, Interface, Link};
 use crate::isa::cpu::{self, Family, Level};
 use crate::simd::{CACHE_LINE, STREAMING_ALIGNMENT};
 
@@ -67,12 +67,18 @@ pub(super) fn rows_start_lines(frame: &Frame, interface: &Interface) -> bool {
 /// each row of the first output is run from the start of a line.
 #[inline(never)]
 pub(super) fn splits_lines(frame: &Frame, interface: &Interface, is_aligned: bool) -> bool {
-    let store = interface.links[interface.first_store];
-    let results = &frame.strips[interface.first_store];
-    let has_planes = store.channels > 1 && results.column == isize::from(store.bytes);
-    let planes_agree = !has_planes || results.channel.unsigned_abs().is_multiple_of(CACHE_LINE);
+    let store = interface.first_store;
+    let plane = plane_pitch(&frame.strips[store], &interface.links[store]);
+    let planes_agree = plane.is_none_or(|pitch| pitch.unsigned_abs().is_multiple_of(CACHE_LINE));
     let starts_lines = is_aligned || rows_start_lines(frame, interface);
     !(interface.has_one_store() && planes_agree && starts_lines)
+}
+
+/// The bytes from one channel's plane to the next, if a link's channels lie in planes.
+#[inline]
+fn plane_pitch(strip: &Strip, link: &Link) -> Option<isize> {
+    let has_planes = link.channels > 1 && strip.column == isize::from(link.bytes);
+    has_planes.then_some(strip.channel)
 }
 
 /// Whether no step of any loop overlaps another. Rust asks for a fence between a streaming store and
@@ -87,11 +93,11 @@ pub(crate) fn stores_are_aligned(frame: &Frame, interface: &Interface) -> bool {
     links
         .filter(|(_, link)| link.access == Access::Store)
         .all(|(strip, link)| {
-            let has_planes = link.channels > 1 && strip.column == isize::from(link.bytes);
-            let plane = if has_planes { strip.channel } else { 0 };
+            let planes = plane_pitch(strip, link);
+            let plane = planes.unwrap_or(0);
             let row = if frame.rows > 1 { strip.row } else { 0 };
             // Planes that do not interleave are streamed only in whole lines.
-            let has_many_planes = has_planes && !link.interleaves();
+            let has_many_planes = planes.is_some() && !link.interleaves();
             let alignment = if has_many_planes {
                 CACHE_LINE
             } else {
