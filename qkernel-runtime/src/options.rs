@@ -62,6 +62,8 @@ pub enum Strategy {
     Shuffle,
     /// A step spans several short rows, and its inputs are put in order in registers.
     Permuted,
+    /// A step takes one register, and may overlap the one before even in place.
+    Slim,
     /// Inputs are fetched ahead, and outputs stored past the caches.
     Streaming,
     /// The same, with the steps of a long row taken from last to first.
@@ -80,7 +82,7 @@ pub enum Strategy {
 
 impl Strategy {
     /// Every strategy.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::SingleRows,
         Self::JoinedRows,
         Self::Buffered,
@@ -91,6 +93,7 @@ impl Strategy {
         Self::Estimate,
         Self::Shuffle,
         Self::Permuted,
+        Self::Slim,
         Self::Streaming,
         Self::Backward,
         Self::Woven,

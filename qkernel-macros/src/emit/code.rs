@@ -52,7 +52,7 @@ pub fn code(
             put!(value, ".with_summing_loops::<{arguments}>()");
         }
         if uses.is_elementwise {
-            put!(value, ".with_permuted_loops::<{arguments}>()");
+            put!(value, ".with_short_row_loops::<{arguments}>()");
         }
         if let Some(estimate) = &code.estimate {
             let name = format!("__Estimate{index}");

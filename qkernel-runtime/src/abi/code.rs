@@ -7,6 +7,7 @@ use super::partials::SummingLoop;
 use super::permuted::{self, PermutedLoop};
 use super::program::{Program, Reference};
 use super::rows::work;
+use super::slim::Slim;
 use super::stand_in::StandIn;
 use super::step::{Uniform, Varying};
 use crate::isa::Isa;
@@ -43,6 +44,8 @@ pub(crate) struct Loops {
     pub(crate) prepare: Option<Loop>,
     /// For steps that span several short rows.
     pub(crate) permuted: Option<PermutedLoop>,
+    /// For rows of a few registers.
+    pub(crate) slim: Option<Slim>,
     /// For a map whose first result is the terms of an `f32` sum.
     pub(crate) summing: Option<SummingLoop>,
     pub(crate) estimate: Option<Estimate>,
@@ -72,6 +75,7 @@ impl Code {
             varying: Some(scalar),
             prepare: None,
             permuted: None,
+            slim: None,
             summing: None,
             estimate: None,
             stand_in: &StandIn::NONE,
@@ -113,11 +117,18 @@ impl Code {
         self
     }
 
-    /// Adds the permuted loops of `P`, the exact program, if it is light enough to have them. Only
-    /// AVX2 and AVX-512 have the masked loads that they need.
-    pub const fn with_permuted_loops<P: Program, const LINKS: usize, const HELD: usize>(
+    /// Adds the loops for short rows of `P`, the exact program, if it is light enough to have them.
+    /// Only AVX2 and AVX-512 have the masked loads that a permuted one needs. A slim one of 512 bits
+    /// would straddle cache lines at every step.
+    pub const fn with_short_row_loops<P: Program, const LINKS: usize, const HELD: usize>(
         mut self,
     ) -> Self {
+        if let Some(loops) = &mut self.vector[1] {
+            loops.slim = Slim::new::<Vector256, P, LINKS, HELD>();
+        }
+        if let Some(loops) = &mut self.vector[2] {
+            loops.slim = Slim::new::<Vector128, P, LINKS, HELD>();
+        }
         if permuted::has_loop(&P::INTERFACE) {
             if let Some(loops) = &mut self.vector[0] {
                 loops.permuted = Some(permuted::run::<Vector512, P, LINKS, HELD>);
@@ -170,6 +181,16 @@ impl Code {
     pub(crate) fn loops_within(&self, bits: u32) -> impl Iterator<Item = &Loops> + Clone {
         let all = self.vector.iter().chain([&self.reference]).flatten();
         all.filter(move |loops| loops.isa.vector_bits() <= bits)
+    }
+
+    /// The widest slim loop of at most `bits` whose step fits the `columns`, and the loops beside it.
+    #[inline(always)]
+    pub(crate) fn slim_loop(&self, bits: u32, columns: usize) -> Option<(&Loops, Slim)> {
+        let mut narrower = self.vector[1..].iter().flatten();
+        narrower.find_map(|loops| {
+            let fits = |slim: &Slim| slim.step <= columns && loops.isa.vector_bits() <= bits;
+            Some((loops, loops.slim.filter(fits)?))
+        })
     }
 
     pub(crate) fn has_estimate(&self) -> bool {
@@ -226,6 +247,7 @@ const fn vector_loops<B: Backend, P: Program, const LINKS: usize, const HELD: us
             None
         },
         permuted: None,
+        slim: None,
         summing: None,
         estimate: None,
         stand_in: &StandIn::NONE,

@@ -93,6 +93,14 @@ impl Strip {
         Self { ptr, ..self }
     }
 
+    /// The columns before the first that starts a cache line, or 0 if no early one does.
+    #[inline]
+    pub(crate) fn columns_before_a_line(self) -> usize {
+        let starts_line =
+            |&column: &usize| self.at(0, column).ptr.addr().is_multiple_of(CACHE_LINE);
+        (0..MAX_STEP).find(starts_line).unwrap_or(0)
+    }
+
     /// The strip that starts at this layer.
     #[inline(always)]
     pub(crate) fn at_layer(self, layer: usize) -> Self {
@@ -176,7 +184,7 @@ pub(crate) struct Frame<'a> {
     pub(crate) prefetching: bool,
     /// Whether to store past the caches.
     pub(crate) streaming: bool,
-    /// Whether a light loop may move a row's later steps back, so that their stores are aligned.
+    /// Whether a light loop may move a row's later steps back, so that its heaviest link is aligned.
     pub(crate) aligns_steps: bool,
 }
 

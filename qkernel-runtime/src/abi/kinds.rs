@@ -61,13 +61,13 @@ pub(super) const fn takes_pairs(kind: u8, interface: &Interface) -> bool {
 }
 
 /// Whether a copy's twin that fetches its results ahead can also align the steps of each row.
-pub(super) const fn can_align_steps(kind: u8, interface: &Interface) -> bool {
-    takes_pairs(kind, interface) && !has_blocks(kind)
+pub(super) const fn can_align_steps(kind: u8) -> bool {
+    is_cached(kind) && !has_blocks(kind)
 }
 
 /// Whether a program has such a twin for rows of any length.
 pub(crate) const fn has_aligning_twin(interface: &Interface) -> bool {
-    can_align_steps(CACHED, interface) && !interface.interleaves()
+    has_exact_twin(CACHED, interface) && !interface.interleaves()
 }
 
 /// The param whose values a copy of a varying loop takes to be adjacent. The first is nearly always

@@ -5,8 +5,8 @@
 //! [`step`] or a [`position`] as its [`interface`] declares. [`loops`] wrap a program in rows and
 //! columns, [`code`] lists those for each instruction set, and a [`frame`] is one call's work, which
 //! may be of one of the usual [`kinds`], and lay a row out in some [`order`]. A light map also has a
-//! [`permuted`] loop for short rows, and one whose terms are summed has a loop that keeps their
-//! [`partials`].
+//! [`permuted`] and a [`slim`] loop for short rows, and one whose terms are summed has a loop that
+//! keeps their [`partials`].
 
 mod blockwise;
 pub(crate) mod code;
@@ -25,6 +25,7 @@ pub(crate) mod rounding;
 pub(crate) mod routine;
 pub(crate) mod rows;
 pub(crate) mod scalar;
+pub(crate) mod slim;
 pub(crate) mod stand_in;
 pub(crate) mod step;
 pub(crate) mod tape;

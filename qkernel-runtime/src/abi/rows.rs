@@ -66,9 +66,13 @@ macro_rules! for_each_step {
             $($back($column.saturating_sub(last));)?
             $column = $column.min(last);
         }
+        let mut advance = $step;
+        $(if $may_align && !$in_pairs {
+            advance = $second.unwrap_or($step);
+        })?
         loop {
             $body
-            $column += $step;
+            $column += core::mem::replace(&mut advance, $step);
             if $column > last {
                 if $column == end {
                     break;
@@ -286,15 +290,21 @@ unsafe fn run_rows<
             if const { WORK == work::ESTIMATE } {
                 // A list would take a branch, or a store whose address the next loads wait for.
                 let doubt = row_notes.wrapping_add(column.wrapping_add(step - 1) / step);
-                // SAFETY: there is room for every step.
-                unsafe { doubt.write(at.in_doubt.replace(false).into()) };
+                let is_in_doubt = u8::from(at.in_doubt.replace(false));
+                // SAFETY: there is a mark for every step. The last two may share one if aligned.
+                unsafe {
+                    match FETCHES {
+                        true => *doubt |= is_in_doubt,
+                        false => *doubt = is_in_doubt,
+                    }
+                }
             }
             if const { KIND == kinds::ANY } {
                 at.move_sources(step as isize);
             }
         }, |distance| if const { KIND == kinds::ANY } {
             at.move_sources(-(distance as isize));
-        }, const { FETCHES && WORK == work::EXACT && kinds::can_align_steps(KIND, &P::INTERFACE) },
+        }, const { FETCHES && kinds::can_align_steps(KIND) },
         aligns_steps.then(|| second_step::<S, P>(at.starts, step)));
         if const { WORK == work::SUM } {
             // SAFETY: there is room for every row.
@@ -323,11 +333,11 @@ unsafe fn run_rows<
     }
 }
 
-/// The last column within a row's first `step`, or at its end, whose result starts a register.
+/// The last column within a row's first `step`, or at its end, at which the heaviest link starts a register.
 #[inline(always)]
 fn second_step<S: Simd, P: Program>(starts: &[*mut u8], step: usize) -> usize {
-    let bytes = const { P::INTERFACE.links[P::INTERFACE.first_store].bytes as usize };
-    let start = starts[const { P::INTERFACE.first_store }].addr() / bytes;
+    let bytes = const { P::INTERFACE.links[P::INTERFACE.heaviest].bytes as usize };
+    let start = starts[const { P::INTERFACE.heaviest }].addr() / bytes;
     step - start % step.min(S::BYTES / bytes)
 }
 

@@ -1,11 +1,14 @@
 //! Runs a uniform loop on strips as they lie, with no plan and no buffer.
 
+use core::ops::Range;
+
 use arrayvec::ArrayVec;
 
 use super::permuted;
 use super::runner::{ALIGN_FROM_ELEMENTS, Runner, run_once};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{Frame, Strip, move_by, turn};
+use crate::abi::slim::Slim;
 use crate::dtype::DType;
 use crate::plan::direct::{MOST_LINKS, fitting_loops};
 use crate::plan::feed::Params;
@@ -38,6 +41,44 @@ impl Direct {
     /// place. There are at most [`MOST_LINKS`].
     #[inline(always)]
     pub(super) unsafe fn run(&self, strips: &mut [Strip], dtype_of: &dyn Fn(usize) -> DType) {
+        // SAFETY: this function's preconditions are those of the others.
+        unsafe {
+            match self.rereads && self.columns >= ALIGN_FROM_ELEMENTS {
+                true => self.run_long_in_place(strips, dtype_of),
+                false => self.run_from_start(strips, dtype_of),
+            }
+        }
+    }
+
+    /// Runs a row's first columns apart, if the others gain by starting a cache line.
+    ///
+    /// # Safety
+    /// As for [`Self::run`], with rows of at least two of the greatest steps.
+    #[inline(never)]
+    unsafe fn run_long_in_place(&self, strips: &mut [Strip], dtype_of: &dyn Fn(usize) -> DType) {
+        let frame = self.whole_frame(self.columns, strips);
+        // Code for constant rows has no scalar loop, which a head may need.
+        let head = match self.loops.step > 1 && self.code.reference().is_some() {
+            true => order::head_in_place(&self.code.interface, &frame),
+            false => 0,
+        };
+        let rest = Self {
+            columns: self.columns - head,
+            ..*self
+        };
+        // SAFETY: the head and the rest are apart, and the rest is at least a step long.
+        unsafe {
+            self.run_in_whole_steps(strips, 0..head);
+            move_by(strips, [head as isize, 0, 0]);
+            rest.run_from_start(strips, dtype_of);
+        }
+        move_by(strips, [-(head as isize), 0, 0]);
+    }
+
+    /// # Safety
+    /// As for [`Self::run`].
+    #[inline(always)]
+    unsafe fn run_from_start(&self, strips: &mut [Strip], dtype_of: &dyn Fn(usize) -> DType) {
         let left_over = match self.rereads {
             true => self.columns & (self.loops.step - 1),
             false => 0,
@@ -51,7 +92,7 @@ impl Direct {
                 self.run_by_method(&frame, dtype_of);
             }
             if left_over > 0 {
-                self.run_last_columns(strips, left_over);
+                self.run_in_whole_steps(strips, self.columns - left_over..self.columns);
             }
         }
     }
@@ -130,16 +171,24 @@ impl Direct {
         unsafe { permuted::run(interface, loops, self.loops.uniform, self.rereads, &frame) };
     }
 
-    /// Runs the last `count` columns in whole steps of ever narrower loops.
+    /// # Safety
+    /// The strips are valid for the slim loop.
+    #[inline(always)]
+    pub(super) unsafe fn run_slim(&self, slim: Slim, strips: &[Strip]) {
+        // SAFETY: this is their whole frame.
+        unsafe { (slim.run)(&self.whole_frame(self.columns, strips)) };
+    }
+
+    /// Runs a few columns in whole steps of ever narrower loops.
     ///
     /// # Safety
     /// As for [`Self::run`], and those columns have not been run.
     #[inline(never)]
-    unsafe fn run_last_columns(&self, strips: &mut [Strip], count: usize) {
+    unsafe fn run_in_whole_steps(&self, strips: &mut [Strip], Range { start, end }: Range<usize>) {
         let mut first = 0;
-        let mut left = count;
+        let mut left = end - start;
         while left > 0 {
-            let next = self.columns - left;
+            let next = end - left;
             move_by(strips, [(next - first) as isize, 0, 0]);
             first = next;
             let loops = fitting_loops(self.code, self.loops.isa, self.layers * self.rows, left);

@@ -6,7 +6,9 @@ use super::job::fence;
 use super::part::Part;
 use crate::abi::code::{Estimate, EstimateLoop};
 use crate::abi::frame::{Doubts, ESTIMATE_STEPS, Frame, Loop, MAX_STEP, Strip};
+use crate::abi::interface::Interface;
 use crate::abi::order::{Order, STRANDS};
+use crate::plan::order;
 use crate::plan::shortcut::Method;
 
 /// Redoing a step costs several times what the exact loop spends on one, so only this share may be
@@ -22,6 +24,8 @@ const FIRST_BATCH_STEPS: usize = 64;
 pub(super) struct Pair<'a> {
     method: &'a Method,
     estimate: EstimateLoop,
+    /// The estimate's.
+    interface: &'static Interface,
     exact: Loop,
     is_varying: bool,
 }
@@ -33,6 +37,7 @@ impl<'a> Pair<'a> {
         exact: Loop,
         is_varying: bool,
     ) -> Self {
+        let interface = estimate.interface;
         let estimate = match estimate.varying {
             Some((varying, _)) if is_varying => varying,
             _ => estimate.uniform,
@@ -40,6 +45,7 @@ impl<'a> Pair<'a> {
         Self {
             method,
             estimate,
+            interface,
             exact,
             is_varying,
         }
@@ -129,6 +135,8 @@ impl Trust {
         let mut marks = [0; ESTIMATE_STEPS];
         // The frame is lent to the estimate with other hoisted values, since a copy would stall.
         whole.hoisted.ptr = frame.hoisted.after(interface.hoisted.len()).ptr;
+        let aligns_steps = !pair.is_varying && order::aligns_steps(pair.interface, loops, &whole);
+        whole.aligns_steps = aligns_steps;
         // SAFETY: the batch is valid for the estimate, and each of its steps has a mark.
         unsafe { (pair.estimate)(&whole, &mut marks) };
         whole.hoisted.ptr = frame.hoisted.ptr;
@@ -154,14 +162,20 @@ impl Trust {
             // A 32-bit division is much the quicker on some CPUs.
             let line = (u32::from(index) / steps_per_row as u32) as usize;
             let along = (u32::from(index) % steps_per_row as u32) as usize * loops.step;
-            let (row, column) = batch.place_of(line, along.min(last_step));
+            let end = along.min(last_step) + loops.step;
+            // An aligned step may have started up to a step sooner.
+            let start = match aligns_steps {
+                true => along.saturating_sub(loops.step),
+                false => end - loops.step,
+            };
+            let (row, column) = batch.place_of(line, start);
             let redone = Part {
                 layer: batch.layer,
                 rows: row..row + 1,
-                columns: column..column + loops.step,
+                columns: column..column + (end - start),
                 order: Order::Forward,
             };
-            // SAFETY: this is one step of the batch, and the estimate's stores are fenced.
+            // SAFETY: this is a step or two of the batch, and the estimate's stores are fenced.
             unsafe { (pair.exact)(&pair.frame_of(&redone, &cached, spare)) };
         }
     }

@@ -74,6 +74,7 @@ pub(super) fn setups(signature: &Signature, combination: &Combination) -> Vec<Se
                 Strategy::Streaming,
                 Strategy::Backward,
                 Strategy::Woven,
+                Strategy::Slim,
                 Strategy::Buffered,
                 Strategy::Pieces,
             ],
@@ -177,7 +178,7 @@ fn for_params(shortcuts: &[Strategy]) -> Vec<Setup> {
     setups.push(short_rows.with_params(Some(1), Family::Realistic));
     let permuted = Setup::new(SHORT_ROWS, &[Strategy::Permuted]);
     setups.push(permuted.with_params(Some(0), Family::Mixed));
-    let many_rows = Setup::new([67, 65], &[Strategy::PreparedRows]);
+    let many_rows = Setup::new([67, 65], &[Strategy::PreparedRows, Strategy::Slim]);
     setups.push(many_rows.with_params(Some(0), Family::Mixed));
     for len in BLOCKS {
         let blocks = Setup::new([9, len], &[Strategy::SingleRows, Strategy::Streaming]);

@@ -6,6 +6,7 @@ use super::tiling::transposes_along;
 use super::track::Track;
 use crate::abi::code::{Code, Loops};
 use crate::abi::interface::{Access, Interface, Link};
+use crate::abi::slim::Slim;
 use crate::isa::Isa;
 use crate::isa::cpu::{self, Family};
 use crate::moves;
@@ -29,6 +30,8 @@ const BYTES_STREAMED_A_CYCLE: f32 = 80.0;
 const ROW: f32 = 0.7;
 /// The same for x86's loops of 128 bits, on any CPU. They have no copies for the usual kinds of frame.
 const GENERAL_ROW: f32 = 1.4;
+/// The same for all links of a slim loop.
+const SLIM_ROW: f32 = 1.5;
 /// A register's store that straddles two cache lines, besides the store itself.
 const SPLIT_STORE: f32 = 1.0;
 /// Starting a copy to or from a buffer.
@@ -123,6 +126,12 @@ pub(super) fn row(interface: &Interface, loops: &Loops, columns: usize) -> f32 {
         cycles += SPLIT_STORE * (stepped * bytes / CACHE_LINE) as f32;
     }
     cycles
+}
+
+/// The same for the slim loop beside `loops`.
+pub(super) fn slim_row(interface: &Interface, loops: &Loops, slim: Slim, columns: usize) -> f32 {
+    let stepped = (columns + slim.step - 1) & !(slim.step - 1);
+    SLIM_ROW + stepped as f32 * per_element(interface, loops)
 }
 
 /// The same where no steps may overlap, so that ever narrower loops end the row.

@@ -2,7 +2,7 @@
 //!
 //! Each way is a loop and a shape of row. They are tried from the likeliest on, and the search stops
 //! when one is so near the ideal that looking further would cost more than it could save. A permuted
-//! loop needs no search, since it is far ahead wherever it pays.
+//! or a slim loop needs no search, since it is far ahead wherever it pays.
 
 use core::ops::ControlFlow;
 
@@ -13,6 +13,7 @@ use super::permuted::Span;
 use super::shortcut::{
     Lookup, Method, Shortcut, prepares_estimate, repays_estimate, repays_varying_estimate,
 };
+use super::slim::Candidate;
 use super::space::{Space, product};
 use super::tiling::{Tiling, transposes_along};
 use super::track::Track;
@@ -94,6 +95,7 @@ impl Plan {
         let forced = request.forced_plan(feeds);
         let forced = forced.filter(|plan| plan.tiling.bytes <= request.room);
         let plan = forced.or_else(|| request.permuted(feeds));
+        let plan = plan.or_else(|| request.slim(feeds));
         let mut plan = plan.unwrap_or_else(|| request.cheapest(feeds));
         let has_shortcut = !matches!(plan.method.shortcut, Shortcut::None);
         if plan.rows.len >= MAX_STEP && plan.rows.params == Params::Uniform && !has_shortcut {
@@ -146,6 +148,7 @@ impl Request<'_> {
                 .constant_row_ways()
                 .find(|&way| self.rows(way, feeds).is_some())?,
             Strategy::Permuted => return self.permuted(feeds),
+            Strategy::Slim => return self.slim(feeds),
             _ => self.way(widest, 1),
         };
         self.lay_out(way, feeds)
@@ -272,6 +275,30 @@ impl Request<'_> {
         let is_long = product(&lens) >= space.elements().min(ELEMENTS_PER_PERMUTED_CALL);
         let pays = is_long && span.pays(lens, loops, self.rereads());
         ((pays || is_forced) && plan.tiling.bytes <= self.room).then_some(plan)
+    }
+
+    /// The scalar loop's plan with a slim loop in its place, if that pays or is forced.
+    #[inline(never)]
+    fn slim(&self, feeds: &mut [Feed]) -> Option<Plan> {
+        let space = self.space;
+        let interface = &self.code.interface;
+        let columns = space.lens[0];
+        let strides_of = |link: usize| {
+            let bytes = isize::from(interface.links[link].bytes);
+            core::array::from_fn(|dim| space.tracks[link].strides[dim].wrapping_mul(bytes))
+        };
+        let candidate = Candidate::new(self.code, self.isa, columns, strides_of)?;
+        let rereads = self.rereads();
+        let rows = product(&space.lens[1..space.rank]);
+        // From memory it loses to the usual loops, which fetch their inputs ahead.
+        let pays = candidate.beats_rows(interface, rows, rereads)
+            && candidate.beats_joining(rereads)
+            && !self.streams;
+        (pays || self.forced == Some(Strategy::Slim)).then_some(())?;
+        let mut plan = self.lay_out(self.way(self.code.loops(0), 1), feeds)?;
+        plan.method.shortcut = Shortcut::Slim(candidate.slim);
+        let are_direct = feeds.iter().all(|&feed| feed == Feed::Direct);
+        (are_direct && plan.rows.params == Params::Uniform).then_some(plan)
     }
 
     /// Rows of several steps still gain by joining, if they would start within registers.

@@ -5,6 +5,7 @@
 //! their pages, as it does when both are a power of two in size and were allocated in turn. Going
 //! backwards, such a load comes before that store.
 
+use super::cost::is_heavy;
 use super::shortcut::{Method, Shortcut};
 use super::streaming::{rows_start_lines, splits_lines};
 use super::weaving;
@@ -15,12 +16,14 @@ use crate::abi::kinds::{has_aligning_twin, is_light_operator};
 use crate::abi::order::Order;
 use crate::isa::cpu::{self, Family};
 use crate::options::Strategy;
-use crate::simd::{FIRST_LEVEL_BYTES, PAGE};
+use crate::simd::{CACHE_LINE, FIRST_LEVEL_BYTES, PAGE};
 
 /// A load that is up to this far behind a store, within their pages, may wait for it.
 pub(super) const JUST_BEHIND: usize = 767;
 /// Steps that stream take longer, so fewer are under way. Such a wait can double their time.
 const JUST_BEHIND_A_STREAM: usize = 256;
+/// In place, a row that loads and stores so much repays the narrow loops that start and end it.
+const ALIGNED_IN_PLACE_FROM_BYTES: usize = 32 << 10;
 
 /// The order for a frame that has no hoisted values, and rows of at least six of the greatest steps.
 /// If it `streams_middles`, each is run alone from the start of a line.
@@ -36,7 +39,7 @@ pub(crate) fn of_steps(method: &Method, frame: &Frame, streams_middles: bool) ->
         Shortcut::Shuffle => (true, frame.streaming),
         Shortcut::Table(_) => (true, is_one_row),
         Shortcut::Estimate => (true, false),
-        Shortcut::Permuted(_) => return Order::Forward,
+        Shortcut::Permuted(_) | Shortcut::Slim(_) => return Order::Forward,
     };
     // Each line would be streamed in two visits, which takes four times as long.
     if frame.streaming && splits_lines(frame, interface, is_one_row) {
@@ -104,17 +107,52 @@ fn waits(interface: &Interface, is_table: bool, frame: &Frame) -> bool {
     has_one_behind && inputs >= least_inputs
 }
 
-/// Whether a loop gains by aligning its stores within each row, where rows start within registers.
-/// That may take a step more, which a few whole steps do not repay. No output may be read.
+/// The columns of a frame in place that are best run apart, so that the others start a cache line.
+#[inline]
+pub(crate) fn head_in_place(interface: &Interface, frame: &Frame) -> usize {
+    let is_one_row = frame.rows == 1 && frame.layers == 1;
+    let bytes = frame.columns.saturating_mul(interface.streamed_bytes);
+    let gains = is_one_row && bytes >= ALIGNED_IN_PLACE_FROM_BYTES && !is_heavy(interface);
+    match gains {
+        true => frame.strips[interface.first_store].columns_before_a_line(),
+        false => 0,
+    }
+}
+
+/// Whether a loop gains by aligning its heaviest link within each row, where rows start within
+/// registers. That may take a step more, which a few whole steps do not repay. No output may be read.
 #[inline]
 pub(crate) fn aligns_steps(interface: &Interface, loops: &Loops, frame: &Frame) -> bool {
     let Frame { rows, columns, .. } = *frame;
-    let pitch = frame.strips[interface.first_store].row as usize;
-    let register_bytes = loops.step * interface.unit;
-    let rows_differ = rows > 1 && pitch & (register_bytes - 1) != 0;
     let is_ragged = columns & (loops.step - 1) != 0;
     let is_long = columns >= 3 * loops.step && (is_ragged || columns > MAX_STEP);
-    let is_cached_light_loop =
-        || loops.step > 1 && frame.is_cached() && has_aligning_twin(interface);
-    rows_differ && is_long && cpu::family() == Family::IceLake && is_cached_light_loop()
+    let is_cached_light_loop = || {
+        let waits = has_aligning_twin(interface) && !is_heavy(interface);
+        loops.step > 1 && frame.is_cached() && waits
+    };
+    rows > 1
+        && is_long
+        && cpu::family() == Family::IceLake
+        && is_cached_light_loop()
+        && rows_start_within(loops.step * interface.unit, interface, frame)
+}
+
+/// Whether the rows of the heaviest link start within registers, and no link like it would lose by
+/// aligning those.
+#[inline(never)]
+fn rows_start_within(register_bytes: usize, interface: &Interface, frame: &Frame) -> bool {
+    let offset = |address: usize| address & (register_bytes - 1);
+    let heaviest = &frame.strips[interface.heaviest];
+    if offset(heaviest.row as usize) != 0 {
+        return true;
+    }
+    // Where narrower rows all start alike, the loop that can align them is not the one that runs.
+    let start = offset(heaviest.ptr.addr());
+    let mut alike = frame
+        .strips
+        .iter()
+        .filter(|strip| strip.column == heaviest.column);
+    start != 0
+        && register_bytes == CACHE_LINE
+        && alike.all(|strip| offset(strip.ptr.addr()) == start)
 }

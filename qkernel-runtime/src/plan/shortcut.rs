@@ -8,6 +8,7 @@
 use crate::abi::code::Loops;
 use crate::abi::frame::MAX_STEP;
 use crate::abi::interface::{Access, Interface};
+use crate::abi::slim::Slim;
 pub(crate) use crate::abi::stand_in::Lookup;
 use crate::dtype::DType;
 use crate::isa::Isa;
@@ -90,6 +91,8 @@ pub(crate) enum Shortcut {
     Shuffle,
     /// The permuted loop of these, in place of the scalar one.
     Permuted(&'static Loops),
+    /// This, in place of the scalar loop, on whole rows that are taken where they lie.
+    Slim(Slim),
 }
 
 /// The code that runs a frame.

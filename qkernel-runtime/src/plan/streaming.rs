@@ -40,7 +40,7 @@ pub(crate) fn streams_middles(method: &Method, frame: &Frame, weaves_rows: bool)
     };
     match method.shortcut {
         Shortcut::None => {}
-        Shortcut::Permuted(_) => return false,
+        Shortcut::Permuted(_) | Shortcut::Slim(_) => return false,
         _ if frame.hoisted.ptr.is_null() => least_bytes *= SHORTCUT_START,
         _ => return false,
     }

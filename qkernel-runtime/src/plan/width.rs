@@ -14,6 +14,8 @@ use crate::simd::{CACHE_LINE, FIRST_LEVEL_BYTES};
 const LIGHT: usize = 2;
 /// With at most so many, it waits for stores that straddle cache lines.
 const LIGHT_BESIDE_SPLITS: usize = 4;
+/// A step of values of so many bytes takes several registers. It gains more by 256 bits than others.
+const WIDE: u8 = 4;
 /// In shorter rows of 32-bit values, the greater number of narrow steps costs more than they save.
 const LEAST_SPLIT_COLUMNS: usize = 32;
 
@@ -79,7 +81,10 @@ fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
         Family::Skylake => {
             is_within(LIGHT) && !converts(interface) && traffic.loads_just_behind(interface) < 2
         }
-        Family::IceLake => is_within(LIGHT_BESIDE_SPLITS) && traffic.splits_lines(interface),
+        Family::IceLake => {
+            let splits_rows = is_within(LIGHT_BESIDE_SPLITS) && traffic.splits_rows(interface);
+            splits_rows || (is_within(LIGHT) && traffic.splits_inputs(interface))
+        }
         Family::Zen | Family::Zen5 | Family::Other => false,
     }
 }
@@ -101,29 +106,46 @@ fn tensors(interface: &Interface) -> impl Iterator<Item = &Link> {
 }
 
 impl Traffic<'_> {
-    fn loads_just_behind(&self, interface: &Interface) -> usize {
-        let store = interface.first_store;
-        let waits = |link: usize| match ((self.start_of)(link), (self.start_of)(store)) {
-            (Some(load), Some(store)) => is_behind(load, store, JUST_BEHIND),
-            _ => false,
+    /// How many inputs pass a `test`, which gets an input's link, its start, and the first store's.
+    #[inline(never)]
+    fn count_loads(
+        &self,
+        interface: &Interface,
+        test: &dyn Fn(&Link, usize, usize) -> bool,
+    ) -> usize {
+        let Some(store) = (self.start_of)(interface.first_store) else {
+            return 0;
         };
-        let links = interface.links.iter().enumerate();
-        let loads = links.filter(|(_, link)| link.access == Access::Load);
-        loads.filter(|&(index, _)| waits(index)).count()
+        let passes = |&(index, link): &(usize, &Link)| {
+            let is_load = link.access == Access::Load;
+            is_load && (self.start_of)(index).is_some_and(|load| test(link, load, store))
+        };
+        interface.links.iter().enumerate().filter(passes).count()
+    }
+
+    fn loads_just_behind(&self, interface: &Interface) -> usize {
+        self.count_loads(interface, &|_, load, store| {
+            is_behind(load, store, JUST_BEHIND)
+        })
     }
 
     /// Whether most rows start within a cache line. Every 512-bit access of such a row takes two
     /// lines, and at most every other 256-bit one does.
-    fn splits_lines(&self, interface: &Interface) -> bool {
-        let is_wide = interface.links[interface.first_store].bytes >= 4;
-        let loads_beside = |index: usize| {
-            let start = (self.start_of)(index);
-            let is_load = interface.links[index].access == Access::Load;
-            is_load && start.is_some() && start != (self.start_of)(interface.first_store)
-        };
-        is_wide
+    fn splits_rows(&self, interface: &Interface) -> bool {
+        interface.links[interface.first_store].bytes >= WIDE
             && self.columns >= LEAST_SPLIT_COLUMNS
             && !self.store_pitch.is_multiple_of(CACHE_LINE)
-            && (0..interface.links.len()).any(loads_beside)
+            && self.count_loads(interface, &|_, load, store| load != store) > 0
+    }
+
+    /// Whether the same holds for enough inputs once the results are aligned. Allocators align to
+    /// 16 bytes, so it often does.
+    fn splits_inputs(&self, interface: &Interface) -> bool {
+        let bytes = interface.links[interface.first_store].bytes;
+        let splits = |link: &Link, load: usize, store: usize| {
+            link.bytes == bytes && !(load ^ store).is_multiple_of(CACHE_LINE)
+        };
+        let least = if bytes >= WIDE { 1 } else { 2 };
+        self.columns >= LEAST_SPLIT_COLUMNS && self.count_loads(interface, &splits) >= least
     }
 }

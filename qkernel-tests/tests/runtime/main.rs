@@ -20,6 +20,7 @@ mod memory;
 mod model;
 mod orders;
 mod random_calls;
+mod regions;
 mod scenario;
 mod sharing;
 mod short_rows;

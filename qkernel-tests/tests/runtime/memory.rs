@@ -162,6 +162,18 @@ impl Layout {
         }
     }
 
+    /// With elements so far apart along each axis. There is at least one.
+    pub fn spaced(shape: &[usize], pitches: &[usize]) -> Self {
+        let axes = shape.iter().zip(pitches);
+        let last: usize = axes.map(|(len, pitch)| (len - 1) * pitch).sum();
+        Self {
+            shape: shape.to_vec(),
+            strides: pitches.iter().map(|&pitch| pitch as isize).collect(),
+            offset: 0,
+            span: last + 1,
+        }
+    }
+
     /// Contiguous, with the last axis outermost in memory.
     pub fn planar(shape: &[usize]) -> Self {
         let mut moved = shape.to_vec();

@@ -84,8 +84,6 @@ impl Runner<'_> {
         if frame.rows > 1 && !rows_agree {
             return 0;
         }
-        let is_aligned =
-            |&column: &usize| strip.at(0, column).ptr.addr().is_multiple_of(CACHE_LINE);
-        (0..MAX_STEP).find(is_aligned).unwrap_or(0)
+        strip.columns_before_a_line()
     }
 }

@@ -92,6 +92,8 @@ impl<'a> Runner<'a> {
             if let Shortcut::Permuted(loops) = self.method.shortcut {
                 let rereads = self.method.rereads;
                 permuted::run(self.method.interface, loops, self.exact, rereads, frame);
+            } else if let Shortcut::Slim(slim) = self.method.shortcut {
+                (slim.run)(frame);
             } else if aligns_steps() {
                 (self.exact)(&Frame {
                     aligns_steps: true,

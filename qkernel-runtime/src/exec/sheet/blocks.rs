@@ -12,7 +12,7 @@ use crate::abi::code::Code;
 use crate::abi::frame::{Strip, move_by};
 use crate::exec::scratch::Scratch;
 use crate::isa::Isa;
-use crate::plan::sheet::{Extent, MOST_PORTS, Reach, Sheet};
+use crate::plan::sheet::{Choice, Extent, MOST_PORTS, Reach, Sheet};
 
 /// Does nothing, and returns `None`, if a planned way would be better.
 ///
@@ -33,23 +33,36 @@ pub(super) unsafe fn run(
         let down = strip.row.wrapping_mul(extent.rows as isize);
         to_next_layer.push(strip.layer.wrapping_sub(down));
     }
-    let (blocks, short) = sheet.cut_blocks(extent, strips, reaches)?;
+    let has_slim_loop = code
+        .slim_loop(isa.vector_bits(), sheet.block as usize)
+        .is_some();
+    let (blocks, short) = sheet.cut_blocks(extent, has_slim_loop, strips, reaches)?;
     let mut whole = Work::new(code, isa, sheet, blocks, strips, reaches)?;
-    let mut last = match short {
-        0 => None,
-        _ if sheet.rereads || whole.permuting.is_some() => {
-            let extent = Extent {
-                columns: short,
-                layers: 1,
-                ..blocks
-            };
-            Some(Work::new(code, isa, sheet, extent, strips, reaches)?)
-        }
-        _ => Some(whole.one_layer(short.max(whole.direct.loops.step))),
-    };
+    let mut last = None;
+    if short > 0 {
+        let extent = Extent {
+            columns: short,
+            layers: 1,
+            ..blocks
+        };
+        let own = || Work::new(code, isa, sheet, extent, strips, reaches);
+        last = Some(match whole.choice {
+            _ if sheet.rereads => own()?,
+            Choice::Permuted(_) => own()?,
+            Choice::Slim(slim) => whole.one_layer(short.max(slim.step)),
+            Choice::Rows(loops) => {
+                let may_gain = 2 * short <= loops.step && !sheet.is_small(blocks);
+                let slim = may_gain
+                    .then(own)
+                    .flatten()
+                    .filter(|own| matches!(own.choice, Choice::Slim(_)));
+                slim.unwrap_or_else(|| whole.one_layer(short.max(loops.step)))
+            }
+        });
+    }
     let band = extent.cached_rows(&code.interface);
     let suits_row_order = extent.suits_row_order(code, whole.direct.loops, strips);
-    let goes_row_by_row = suits_row_order && whole.permuting.is_none();
+    let goes_row_by_row = suits_row_order && matches!(whole.choice, Choice::Rows(_));
     // SAFETY: each band is within a layer, and the params are constant along each of its blocks. The
     // short ones follow the last whole one, which is at least a step long.
     Scratch::first(buffer_bytes(sheet), |scratch| unsafe {

@@ -1,7 +1,7 @@
 //! Runs the layers of a sheet by the loops that suit them.
 
 use super::params::try_take;
-use crate::abi::code::{Code, Loops};
+use crate::abi::code::Code;
 use crate::abi::frame::{Frame, Hoisted, Strip, move_by};
 use crate::abi::interface::Access;
 use crate::exec::direct::Direct;
@@ -14,8 +14,8 @@ use crate::plan::sheet::{Choice, Extent, Reach, Sheet};
 /// A sheet, and the loops that were chosen for it.
 pub(super) struct Work<'a> {
     pub(super) direct: Direct,
-    /// The loops whose permuted one stands in for the scalar loop of `direct`.
-    pub(super) permuting: Option<&'static Loops>,
+    /// A loop for short rows stands in for the scalar loop of `direct`.
+    pub(super) choice: Choice,
     /// As for an [`Extent`]. Only a varying loop has any.
     last_rows: usize,
     isa: Isa,
@@ -47,9 +47,10 @@ impl<'a> Work<'a> {
         strips: &[Strip],
         reaches: &'a [Reach],
     ) -> Option<Self> {
-        let (loops, permuting) = match sheet.choose(code, isa, extent, strips)? {
-            Choice::Rows(loops) => (loops, None),
-            Choice::Permuted(loops) => (code.reference()?, Some(loops)),
+        let choice = sheet.choose(code, isa, extent, strips)?;
+        let loops = match choice {
+            Choice::Rows(loops) => loops,
+            Choice::Permuted(_) | Choice::Slim(_) => code.reference()?,
         };
         if extent.last_rows > 0 && (loops.step == 1 || !sheet.params_vary) {
             return None;
@@ -66,7 +67,7 @@ impl<'a> Work<'a> {
         };
         Some(Self {
             direct,
-            permuting,
+            choice,
             last_rows: extent.last_rows,
             isa,
             reaches,
@@ -91,9 +92,10 @@ impl<'a> Work<'a> {
         let dtype_of = |port: usize| self.reaches[port].dtype;
         // SAFETY: this function's preconditions are those of the others.
         unsafe {
-            match self.permuting {
-                None => self.direct.run(strips, &dtype_of),
-                Some(loops) => self.direct.run_permuted(loops, strips),
+            match self.choice {
+                Choice::Rows(_) => self.direct.run(strips, &dtype_of),
+                Choice::Permuted(loops) => self.direct.run_permuted(loops, strips),
+                Choice::Slim(slim) => self.direct.run_slim(slim, strips),
             }
         }
     }
@@ -101,7 +103,7 @@ impl<'a> Work<'a> {
     /// Runs all layers of a row before the next row.
     ///
     /// # Safety
-    /// As for [`Self::run_uniform`], and no loop is permuting.
+    /// As for [`Self::run_uniform`], with the usual loops.
     #[inline(never)]
     pub(super) unsafe fn run_row_by_row(&self, strips: &mut [Strip]) {
         let direct = Direct {

@@ -4,11 +4,13 @@ use super::outline::{Extent, Sheet};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{MAX_STEP, Strip};
 use crate::abi::interface::{Access, Link};
+use crate::abi::slim::Slim;
 use crate::isa::Isa;
 use crate::plan::cost::{self, LONG_ROW, PREFETCHING_FROM_BYTES};
 use crate::plan::direct::{all_lie_for_vectors, fitting_loops};
 use crate::plan::permuted::{Span, are_few_long_rows};
 use crate::plan::shortcut::{ever_pays, prepares_estimate, repays_varying_estimate};
+use crate::plan::slim::Candidate;
 use crate::plan::width::{self, Traffic};
 
 /// Doing the work on the params of so many rows at once saves less than planning it costs.
@@ -17,6 +19,8 @@ const UNPREPARED_ROWS: usize = 256;
 const FEW_LAYERS: usize = 16;
 /// The instructions of scalar code that take as long as planning and filling buffers would.
 const SCALAR_INSTRUCTIONS: usize = 2400;
+/// Scalar code is done with fewer elements before a slim loop is chosen.
+const LEAST_SLIM_ELEMENTS: usize = 16;
 /// Binding a space, weighing the ways to cover it and starting its tiles, in [`cost`]'s cycles.
 const PLANNING: f32 = 4000.0;
 
@@ -26,6 +30,7 @@ pub(crate) enum Choice {
     Rows(&'static Loops),
     /// Their permuted loop, in place of the scalar one.
     Permuted(&'static Loops),
+    Slim(Slim),
 }
 
 /// How a permuted loop compares with the other ways.
@@ -80,6 +85,17 @@ impl Sheet {
         if self.is_small(extent)
             && let Some(loops) = self.row_loops(code, isa, extent)
         {
+            // Asking takes as long as a few steps, so it is worth it only where these loops are slow.
+            let is_slow = match loops.step {
+                1 => self.elements >= LEAST_SLIM_ELEMENTS && self.are_adjacent,
+                step => {
+                    let is_long_row = extent.columns >= MAX_STEP && extent.columns == self.elements;
+                    self.rereads && extent.columns & (step - 1) != 0 && !is_long_row
+                }
+            };
+            if is_slow && let Some(candidate) = self.slim(code, isa, extent, strips) {
+                return Some(Choice::Slim(candidate.slim));
+            }
             return Some(Choice::Rows(loops));
         }
         self.weigh(code, isa, extent, strips)
@@ -98,6 +114,17 @@ impl Sheet {
         if let Some((loops, Rank::Best)) = permuted {
             return Some(Choice::Permuted(loops));
         }
+        if let Some(candidate) = self.slim(code, isa, extent, strips) {
+            let needs_no_plan =
+                self.is_cached(code) && !self.plan_saves_work(code, isa, extent, strips);
+            let is_best = || {
+                candidate.beats_joining(self.rereads)
+                    || !joining_pays(code, isa, extent, strips, candidate)
+            };
+            if needs_no_plan && is_best() {
+                return Some(Choice::Slim(candidate.slim));
+            }
+        }
         let isa = match is_quick_in_scalars(code, extent) {
             true => Some(isa),
             false => self.isa_for_many(code, isa, extent, strips),
@@ -106,6 +133,22 @@ impl Sheet {
             Some(loops) => Some(Choice::Rows(loops)),
             None => permuted.map(|(loops, _)| Choice::Permuted(loops)),
         }
+    }
+
+    /// The slim loop, if it is quicker on the rows than the usual ones.
+    #[inline(never)]
+    fn slim(
+        &self,
+        code: &'static Code,
+        isa: Isa,
+        extent: Extent,
+        strips: &[Strip],
+    ) -> Option<Candidate> {
+        let candidate = Candidate::new(code, isa, extent.columns, |link| strips[link].strides())?;
+        let rows = extent.rows * extent.layers;
+        candidate
+            .beats_rows(&code.interface, rows, self.rereads)
+            .then_some(candidate)
     }
 
     /// The widest loops within `isa` that fit a row, if they can take the rows one by one.
@@ -276,6 +319,24 @@ impl Sheet {
 fn is_quick_in_scalars(code: &Code, extent: Extent) -> bool {
     let elements = extent.layers * extent.rows * extent.columns;
     elements.saturating_mul(code.interface.scalar_cost as usize) <= SCALAR_INSTRUCTIONS
+}
+
+/// Whether joining the rows could save more than planning takes, against a slim loop.
+fn joining_pays(
+    code: &Code,
+    isa: Isa,
+    extent: Extent,
+    strips: &[Strip],
+    candidate: Candidate,
+) -> bool {
+    let own = cost::slim_row(
+        &code.interface,
+        candidate.loops,
+        candidate.slim,
+        extent.columns,
+    );
+    let saving = own - joined_row(code, isa, extent, strips);
+    saving * (extent.rows * extent.layers) as f32 > PLANNING
 }
 
 /// The least cycles that a row takes if it is joined with others. What does not run on from row to

@@ -20,6 +20,8 @@ const FULL_ROW: usize = 32;
 const LEAST_BAND: usize = 8;
 /// A layer whose blocks take calls of their own has enough elements to repay those.
 const LEAST_LAYER: usize = 1024;
+/// A slim loop is quicker than a buffer of params on blocks of this length.
+const SHORTEST_SLIM_BLOCK: usize = 8;
 
 /// The rest of a port's place, besides its strip.
 #[derive(Clone, Copy)]
@@ -174,13 +176,18 @@ impl Sheet {
     pub(crate) fn cut_blocks(
         &self,
         extent: Extent,
+        has_slim_loop: bool,
         strips: &mut [Strip],
         reaches: &[Reach],
     ) -> Option<(Extent, usize)> {
         let size = self.block as usize;
         let is_one_layer = extent.rows * extent.columns == self.elements;
         let has_long_layers = is_one_layer || extent.rows * extent.columns >= LEAST_LAYER;
-        let is_worth_cutting = size >= SHORTEST_WORTH_A_CUT && has_long_layers;
+        let shortest = match has_slim_loop {
+            true => SHORTEST_SLIM_BLOCK,
+            false => SHORTEST_WORTH_A_CUT,
+        };
+        let is_worth_cutting = size >= shortest && has_long_layers;
         let is_small = is_one_layer && self.elements <= FEW_ELEMENTS;
         if self.params_vary || !(is_worth_cutting || is_small) {
             return None;

@@ -1,0 +1,225 @@
+//! A light program's loop for short rows, whose steps take one register of the widest tensor.
+//!
+//! Such a step is the program's own, on copies that are padded with zeros. The copies stay in
+//! registers, and the optimiser drops the work on the padding. A row's last step is computed first
+//! and stored last, so that it may overlap the one before even in place.
+
+use core::cell::Cell;
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+
+use super::frame::{Frame, Hoisted, Strip};
+use super::interface::{Access, Interface, Link, STREAMS};
+use super::kinds::LIGHT;
+use super::loops::strips_of;
+use super::parts::{self, MOST_PARTS, each_part};
+use super::program::Program;
+use super::rows::{read_late, starts_of_layer};
+use super::step::{Known, Step, Uniform};
+use crate::simd::{Backend, Simd};
+
+/// The most links of a program that has such a loop.
+const MOST_LINKS: usize = 4;
+
+/// The slim loop for one instruction set.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slim {
+    /// Elements per step, a power of two.
+    pub(crate) step: usize,
+    /// # Safety
+    /// As for a uniform [`Loop`](super::frame::Loop), except that every tensor's columns are
+    /// adjacent values, and any number of them from a step on may be read in place. It streams
+    /// nothing, and takes no hoisted values.
+    pub(crate) run: unsafe fn(&Frame),
+}
+
+impl Slim {
+    /// The loop of `P`, if that is a light map to one result, and no link has channels.
+    pub(super) const fn new<B: Backend, P: Program, const LINKS: usize, const HELD: usize>()
+    -> Option<Self> {
+        if !has_loop(&P::INTERFACE) || P::HAS_LEAD {
+            return None;
+        }
+        Some(Self {
+            step: step(&P::INTERFACE, B::BYTES),
+            run: run::<B, P, LINKS, HELD>,
+        })
+    }
+}
+
+const fn has_loop(interface: &Interface) -> bool {
+    let links = interface.links;
+    let mut index = 0;
+    while index < links.len() {
+        let Link {
+            access, channels, ..
+        } = links[index];
+        let is_later_store = matches!(access, Access::Store) && index > interface.first_store;
+        if channels > 1 || matches!(access, Access::Table) || is_later_store {
+            return false;
+        }
+        index += 1;
+    }
+    links.len() <= MOST_LINKS && interface.cost + interface.hoisted_cost <= LIGHT
+}
+
+/// The bytes of a link's values if it is loaded or stored, and else 0.
+const fn tensor_bytes(interface: &Interface, link: usize) -> usize {
+    match link < interface.links.len() && !matches!(interface.links[link].access, Access::Param) {
+        true => interface.links[link].bytes as usize,
+        false => 0,
+    }
+}
+
+/// It is never more than the program's own step.
+const fn step(interface: &Interface, register_bytes: usize) -> usize {
+    let mut widest = interface.unit;
+    let mut link = 0;
+    while link < interface.links.len() {
+        if tensor_bytes(interface, link) > widest {
+            widest = tensor_bytes(interface, link);
+        }
+        link += 1;
+    }
+    register_bytes / widest
+}
+
+/// # Safety
+/// As for [`Slim::run`].
+unsafe fn run<B: Backend, P: Program, const LINKS: usize, const HELD: usize>(frame: &Frame) {
+    // SAFETY: a loop runs only on a CPU that has its instruction set, and on a strip for each link.
+    let (simd, strips) = unsafe { (B::assume(), strips_of::<LINKS>(frame)) };
+    simd.vectorize_over(
+        strips,
+        #[inline(always)]
+        // SAFETY: the frame is valid for this loop.
+        move |strips| unsafe { run_rows::<B, P, LINKS, HELD>(B::assume(), frame, strips) },
+    );
+}
+
+/// # Safety
+/// As for [`Slim::run`], with the frame's strips.
+#[inline(always)]
+unsafe fn run_rows<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
+    simd: S,
+    frame: &Frame,
+    strips: &[Strip; LINKS],
+) {
+    let step = const { step(&P::INTERFACE, S::BYTES) };
+    let last = frame.columns - step;
+    let results = &strips[const { P::INTERFACE.first_store }];
+    let ahead = match results.repays_near_fetches(S::BYTES) {
+        true => results.ahead,
+        false => 0,
+    };
+    let params_move = frame.params_move;
+    // SAFETY: any bytes make a register.
+    let mut held: [S::Reg; HELD] = unsafe { MaybeUninit::zeroed().assume_init() };
+    let mut at = Step::<S, Uniform> {
+        simd,
+        strips,
+        starts: &mut [core::ptr::null_mut(); LINKS],
+        column: 0,
+        held: &mut held,
+        hoisted: Hoisted::NONE,
+        index: 0,
+        flat_plane: 0,
+        streaming: false,
+        known: Known::Planar,
+        fetches_results: false,
+        sources: const { [None; STREAMS] },
+        in_doubt: Cell::new(false),
+        mode: PhantomData,
+    };
+    let mut layer = 0;
+    while layer < read_late(&frame.layers) {
+        let mut starts = starts_of_layer(strips, layer);
+        let mut rows_left = read_late(&frame.rows);
+        let mut is_stale = true;
+        loop {
+            if const { HELD > 0 } && is_stale {
+                at.starts.copy_from_slice(&starts);
+                P::hold(&mut at);
+                P::prepare(simd, &mut at);
+            }
+            // SAFETY: the row is at least a step long, and each other step starts before the last.
+            unsafe {
+                let end = compute::<S, P>(&mut at, &starts, last);
+                let mut column = 0;
+                while column < last {
+                    let results = compute::<S, P>(&mut at, &starts, column);
+                    let target = write::<S, P>(&starts, column, results);
+                    // Narrower steps have no time for it.
+                    if const { S::BYTES > 16 } {
+                        simd.prefetch(target.wrapping_offset(ahead));
+                    }
+                    // Keeps the loop from being unrolled, which short rows would notice.
+                    core::hint::black_box(());
+                    column += step;
+                }
+                write::<S, P>(&starts, last, end);
+            }
+            rows_left -= 1;
+            if rows_left == 0 {
+                break;
+            }
+            is_stale = params_move;
+            each_part!(link in LINKS => {
+                starts[link] = starts[link].wrapping_offset(strips[link].row);
+            });
+        }
+        layer += 1;
+    }
+}
+
+/// The results of the step at `column`, in the low end of a register.
+///
+/// # Safety
+/// Each input has a step of values from that column on, given where its row `starts`.
+#[inline(always)]
+unsafe fn compute<S: Simd, P: Program>(
+    at: &mut Step<'_, S, Uniform>,
+    starts: &[*mut u8],
+    column: usize,
+) -> S::Reg {
+    let zeros = parts::same::<S, MOST_PARTS>(at.simd.splat_32(0));
+    let mut copies: [_; MOST_LINKS] = [zeros, zeros, zeros, zeros];
+    let copies: *mut [S::Reg; MOST_PARTS] = copies.as_mut_ptr();
+    let step = const { step(&P::INTERFACE, S::BYTES) };
+    macro_rules! copy {
+        ($($link:literal)*) => {$(
+            if const { tensor_bytes(&P::INTERFACE, $link) > 0 } {
+                at.starts[$link] = copies.wrapping_add($link).cast();
+            }
+            if const { P::INTERFACE.plain_input_bytes($link) > 0 } {
+                let bytes = const { P::INTERFACE.plain_input_bytes($link) };
+                let values = starts[$link].wrapping_add(column.wrapping_mul(bytes));
+                // SAFETY: the input has these values, and they fit a register.
+                unsafe { at.starts[$link].copy_from_nonoverlapping(values, step * bytes) };
+            }
+        )*};
+    }
+    copy!(0 1 2 3);
+    P::step(at.simd, at);
+    // SAFETY: there is a copy for each link.
+    unsafe { (*copies.add(const { P::INTERFACE.first_store }))[0] }
+}
+
+/// Stores the results of the step at `column`, and returns where.
+///
+/// # Safety
+/// The output has room for a step from that column on, given where its row `starts`.
+#[inline(always)]
+unsafe fn write<S: Simd, P: Program>(
+    starts: &[*mut u8],
+    column: usize,
+    results: S::Reg,
+) -> *mut u8 {
+    let step = const { step(&P::INTERFACE, S::BYTES) };
+    let bytes = const { tensor_bytes(&P::INTERFACE, P::INTERFACE.first_store) };
+    let row = starts[const { P::INTERFACE.first_store }];
+    let target = row.wrapping_add(column.wrapping_mul(bytes));
+    // SAFETY: there is room for them, and they fit a register.
+    unsafe { target.copy_from_nonoverlapping((&raw const results).cast(), step * bytes) };
+    target
+}
