@@ -247,4 +247,5 @@ pub(crate) type Loop = unsafe fn(&Frame);
 pub(crate) const ESTIMATE_STEPS: usize = 512;
 
 /// A 1 for each step that an estimate puts in doubt, counted through the layers and rows, and else a 0.
+/// They start as 0.
 pub(crate) type Doubts = [u8; ESTIMATE_STEPS];

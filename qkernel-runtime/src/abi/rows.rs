@@ -36,21 +36,24 @@ pub(super) mod work {
 /// Runs `$body` at each step's first column. If `$in_pairs`, most turns of the loop take two steps.
 /// The last step is moved back to end with the row, and `$back` then runs with the distance.
 ///
-/// If it `$may_align` and there is a `$second` column, the second step starts there. The row must
-/// then have three steps.
+/// If it `$may_align` and `$aligns`, the second step starts at column `$second`. The row must then
+/// have three steps.
 macro_rules! for_each_step {
+    ($column:ident in $columns:expr, $step:expr, $in_pairs:expr, $body:block) => {
+        for_each_step!($column in $columns, $step, $in_pairs, $body, |_| (), false, false, 0)
+    };
     (
-        $column:ident in $columns:expr, $step:expr, $in_pairs:expr, $body:block
-        $(, $back:expr, $may_align:expr, $second:expr)?
+        $column:ident in $columns:expr, $step:expr, $in_pairs:expr, $body:block,
+        $back:expr, $may_align:expr, $aligns:expr, $second:expr
     ) => {'row: {
         let end: usize = $columns;
         let last = end - $step;
         let mut $column = 0;
         if $in_pairs && last >= $step {
-            $(if $may_align && let Some(second) = $second {
+            if $may_align && $aligns {
                 $body
-                $column = second;
-            })?
+                $column = $second;
+            }
             loop {
                 $body
                 $column += $step;
@@ -63,24 +66,26 @@ macro_rules! for_each_step {
             if $column == end {
                 break 'row;
             }
-            $($back($column.saturating_sub(last));)?
+            $back($column.saturating_sub(last));
             $column = $column.min(last);
         }
-        let mut advance = $step;
-        $(if $may_align && !$in_pairs {
-            advance = $second.unwrap_or($step);
-        })?
+        // An aligned row leaves the loop after its first step, so that no other row pays for that.
+        let mut limit = if $may_align && !$in_pairs && $aligns { 0 } else { last };
         loop {
             $body
-            $column += core::mem::replace(&mut advance, $step);
-            if $column > last {
+            $column += $step;
+            if $column > limit {
                 if $column == end {
                     break;
                 }
                 // Kept as a branch out of the way, so that a short row takes no jump to end.
                 $crate::simd::rarely();
                 core::hint::black_box(());
-                $($back($column - last);)?
+                if $may_align && !$in_pairs && core::mem::replace(&mut limit, last) != last {
+                    $column = $second;
+                    continue;
+                }
+                $back($column - last);
                 $column = last;
             }
         }
@@ -290,22 +295,22 @@ unsafe fn run_rows<
             if const { WORK == work::ESTIMATE } {
                 // A list would take a branch, or a store whose address the next loads wait for.
                 let doubt = row_notes.wrapping_add(column.wrapping_add(step - 1) / step);
-                let is_in_doubt = u8::from(at.in_doubt.replace(false));
-                // SAFETY: there is a mark for every step. The last two may share one if aligned.
-                unsafe {
-                    match FETCHES {
-                        true => *doubt |= is_in_doubt,
-                        false => *doubt = is_in_doubt,
-                    }
-                }
+                // SAFETY: there is room for every step.
+                unsafe { doubt.write(at.in_doubt.replace(false).into()) };
             }
             if const { KIND == kinds::ANY } {
                 at.move_sources(step as isize);
             }
-        }, |distance| if const { KIND == kinds::ANY } {
-            at.move_sources(-(distance as isize));
-        }, const { FETCHES && kinds::can_align_steps(KIND) },
-        aligns_steps.then(|| second_step::<S, P>(at.starts, step)));
+        }, |distance: usize| {
+            if const { KIND == kinds::ANY } {
+                at.move_sources(-(distance as isize));
+            }
+            if const { WORK == work::ESTIMATE && FETCHES } {
+                // SAFETY: a row whose last step is moved back has two marks or more.
+                unsafe { vacate_last_mark(row_notes, columns.div_ceil(step)) };
+            }
+        }, const { FETCHES && kinds::can_align_steps(KIND) }, aligns_steps,
+        second_step::<S, P>(at.starts, step));
         if const { WORK == work::SUM } {
             // SAFETY: there is room for every row.
             unsafe { unaligned::write(row_notes, partials) };
@@ -339,6 +344,16 @@ fn second_step<S: Simd, P: Program>(starts: &[*mut u8], step: usize) -> usize {
     let bytes = const { P::INTERFACE.links[P::INTERFACE.heaviest].bytes as usize };
     let start = starts[const { P::INTERFACE.heaviest }].addr() / bytes;
     step - start % step.min(S::BYTES / bytes)
+}
+
+/// Adds a row's last mark to the one before. An aligned row has a step more than it has marks.
+///
+/// # Safety
+/// The row has so many `marks`, at least two, and they are initialised.
+#[inline(always)]
+unsafe fn vacate_last_mark(row: *mut u8, marks: usize) {
+    // SAFETY: both are the row's.
+    unsafe { *row.add(marks - 2) |= *row.add(marks - 1) };
 }
 
 /// Runs the lead of the step at column `next`, and then the rest of this one, whose lead has run.

@@ -162,12 +162,11 @@ impl Trust {
             // A 32-bit division is much the quicker on some CPUs.
             let line = (u32::from(index) / steps_per_row as u32) as usize;
             let along = (u32::from(index) % steps_per_row as u32) as usize * loops.step;
-            let end = along.min(last_step) + loops.step;
-            // An aligned step may have started up to a step sooner.
-            let start = match aligns_steps {
-                true => along.saturating_sub(loops.step),
-                false => end - loops.step,
-            };
+            let own = along.min(last_step)..along.min(last_step) + loops.step;
+            // The steps that an aligned row's mark stands for reach into those on either side.
+            let reach = if aligns_steps { loops.step } else { 0 };
+            let start = own.start.saturating_sub(reach);
+            let end = (own.end + reach).min(last_step + loops.step);
             let (row, column) = batch.place_of(line, start);
             let redone = Part {
                 layer: batch.layer,
@@ -175,7 +174,7 @@ impl Trust {
                 columns: column..column + (end - start),
                 order: Order::Forward,
             };
-            // SAFETY: this is a step or two of the batch, and the estimate's stores are fenced.
+            // SAFETY: this is a few steps of the batch, and the estimate's stores are fenced.
             unsafe { (pair.exact)(&pair.frame_of(&redone, &cached, spare)) };
         }
     }
