@@ -34,17 +34,17 @@ pub(super) mod work {
 }
 
 /// Runs `$body` at each step's first column. If `$in_pairs`, most turns of the loop take two steps.
-/// The last step is moved back to end with the row, and `$back` then runs with the distance.
+/// The last step is moved back to end with the row, and `$back` then runs with the `$distance`.
 ///
 /// If it `$may_align` and `$aligns`, the second step starts at column `$second`. The row must then
 /// have three steps.
 macro_rules! for_each_step {
     ($column:ident in $columns:expr, $step:expr, $in_pairs:expr, $body:block) => {
-        for_each_step!($column in $columns, $step, $in_pairs, $body, |_| (), false, false, 0)
+        for_each_step!($column in $columns, $step, $in_pairs, $body, |_distance| {}, false, false, 0)
     };
     (
         $column:ident in $columns:expr, $step:expr, $in_pairs:expr, $body:block,
-        $back:expr, $may_align:expr, $aligns:expr, $second:expr
+        |$distance:ident| $back:block, $may_align:expr, $aligns:expr, $second:expr
     ) => {'row: {
         let end: usize = $columns;
         let last = end - $step;
@@ -66,7 +66,8 @@ macro_rules! for_each_step {
             if $column == end {
                 break 'row;
             }
-            $back($column.saturating_sub(last));
+            let $distance = $column.saturating_sub(last);
+            $back
             $column = $column.min(last);
         }
         // An aligned row leaves the loop after its first step, so that no other row pays for that.
@@ -81,11 +82,13 @@ macro_rules! for_each_step {
                 // Kept as a branch out of the way, so that a short row takes no jump to end.
                 $crate::simd::rarely();
                 core::hint::black_box(());
-                if $may_align && !$in_pairs && core::mem::replace(&mut limit, last) != last {
+                if $may_align && !$in_pairs && limit != last {
+                    limit = last;
                     $column = $second;
                     continue;
                 }
-                $back($column - last);
+                let $distance = $column - last;
+                $back
                 $column = last;
             }
         }
@@ -301,7 +304,7 @@ unsafe fn run_rows<
             if const { KIND == kinds::ANY } {
                 at.move_sources(step as isize);
             }
-        }, |distance: usize| {
+        }, |distance| {
             if const { KIND == kinds::ANY } {
                 at.move_sources(-(distance as isize));
             }

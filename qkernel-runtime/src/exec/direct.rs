@@ -109,9 +109,10 @@ impl Direct {
     ) -> bool {
         let frame = self.whole_frame(self.columns, strips);
         let method = self.method(&frame, dtype_of);
-        let mut spare: ArrayVec<Strip, MOST_LINKS> = strips.iter().copied().collect();
+        let mut spare = Spare::new();
+        let spare = room_for(strips, &mut spare);
         // SAFETY: the frame is valid for the method, unless an output is read. That is not streamed.
-        unsafe { Runner::new(&method, Params::Uniform, &mut spare).stream_middles(&frame) }
+        unsafe { Runner::new(&method, Params::Uniform, spare).stream_middles(&frame) }
     }
 
     /// The frame of all the rows, with so many of their first `columns`.
@@ -242,15 +243,23 @@ impl Direct {
     }
 }
 
-/// # Safety
-/// As for [`run_once`], with at most [`MOST_LINKS`] strips.
-#[inline(never)]
-unsafe fn run_frame(method: &Method, params: Params, frame: &Frame) {
-    // Collecting would copy the whole array.
-    let mut spare = ArrayVec::<Strip, MOST_LINKS>::new();
-    for &strip in frame.strips {
+/// Room for the strips of a part of a frame.
+type Spare = ArrayVec<Strip, MOST_LINKS>;
+
+/// Fills an empty `spare` with as many strips. Collecting them would copy the whole array.
+#[inline(always)]
+fn room_for<'a>(strips: &[Strip], spare: &'a mut Spare) -> &'a mut [Strip] {
+    for &strip in strips {
         spare.push(strip);
     }
+    spare
+}
+
+/// # Safety
+/// As for [`run_once`], with at most [`MOST_LINKS`] strips.
+#[inline(always)]
+unsafe fn run_frame(method: &Method, params: Params, frame: &Frame) {
+    let mut spare = Spare::new();
     // SAFETY: the frame is valid for the method.
-    unsafe { run_once(method, params, frame, &mut spare) };
+    unsafe { run_once(method, params, frame, room_for(frame.strips, &mut spare)) };
 }

@@ -116,7 +116,9 @@ impl Table {
         };
         let differ_by_row = interface.params_move(frame.strips);
         let together = if differ_by_row { 1 } else { rows.len() };
-        for row in rows.step_by(together) {
+        // Stepping through a range would take a division.
+        let mut row = rows.start;
+        while row < rows.end {
             let sharing = Part {
                 layer,
                 rows: row..row + together,
@@ -130,7 +132,7 @@ impl Table {
             let looked_up = Frame {
                 strips: &strips,
                 // A look-up's step may be longer than the loop's.
-                streaming: sharing.streaming && sharing.columns.is_multiple_of(register),
+                streaming: sharing.streaming && sharing.columns & (register - 1) == 0,
                 ..sharing
             };
             // SAFETY: the strips hold the params of these rows. Both tasks get a frame of the codes
@@ -152,6 +154,7 @@ impl Table {
                     }
                 }
             }
+            row += together;
         }
     }
 

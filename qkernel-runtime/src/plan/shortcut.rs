@@ -202,6 +202,7 @@ impl Lookup {
     }
 
     /// The instructions that looking up a register of codes takes.
+    #[inline]
     fn cost(&self, interface: &Interface, isa: Isa) -> u32 {
         let per_plane = if self.dtype.is_packed() {
             2
@@ -215,6 +216,7 @@ impl Lookup {
     }
 
     /// How many elements must share their params for the table to pay. `None` if it never does.
+    #[inline]
     pub(crate) fn threshold(&self, interface: &Interface, isa: Isa) -> Option<usize> {
         if isa == Isa::Scalar {
             return None;

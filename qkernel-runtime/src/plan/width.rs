@@ -38,7 +38,8 @@ pub(crate) fn best_isa(code: &Code, isa: Isa, traffic: &Traffic) -> Isa {
         .saturating_mul(code.interface.streamed_bytes);
     let is_second_level = (FIRST_LEVEL_BYTES..PREFETCHING_FROM_BYTES).contains(&bytes);
     let may_gain = isa == Isa::Avx512 && !cpu::is_known_to_be_amd();
-    if may_gain && is_second_level && gains_by_256_bits(code, traffic) {
+    let is_light = is_within(&code.interface, LIGHT_BESIDE_SPLITS);
+    if may_gain && is_second_level && is_light && gains_by_256_bits(code, traffic) {
         return Isa::Avx2;
     }
     isa
@@ -71,7 +72,7 @@ pub(crate) fn best_isa_over(code: &Code, isa: Isa, space: &Space) -> Isa {
 
 fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
     let interface = &code.interface;
-    let is_within = |most: usize| interface.cost as usize <= most * interface.streamed_bytes;
+    let is_very_light = is_within(interface, LIGHT);
     let has_256_bits = code.loops_within(256).any(|loops| loops.isa == Isa::Avx2);
     if !has_256_bits || shuffles(interface) {
         return false;
@@ -79,14 +80,19 @@ fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
     match cpu::family() {
         // The loop is a fifth faster at the higher clock, but has twice as many loads to hold up.
         Family::Skylake => {
-            is_within(LIGHT) && !converts(interface) && traffic.loads_just_behind(interface) < 2
+            is_very_light && !converts(interface) && traffic.loads_just_behind(interface) < 2
         }
         Family::IceLake => {
-            let splits_rows = is_within(LIGHT_BESIDE_SPLITS) && traffic.splits_rows(interface);
-            splits_rows || (is_within(LIGHT) && traffic.splits_inputs(interface))
+            traffic.splits_rows(interface) || (is_very_light && traffic.splits_inputs(interface))
         }
         Family::Zen | Family::Zen5 | Family::Other => false,
     }
+}
+
+/// Whether a loop has at `most` so many instructions for each register that it moves.
+#[inline]
+fn is_within(interface: &Interface, most: usize) -> bool {
+    interface.cost as usize <= most * interface.streamed_bytes
 }
 
 /// Shuffling takes instructions that the cost leaves out.

@@ -14,6 +14,7 @@ impl Runner<'_> {
     ///
     /// # Safety
     /// As for [`Self::run`], with long rows, no hoisted values, and no output that is read.
+    #[inline(never)]
     pub(super) unsafe fn run_aligned(&mut self, frame: &Frame, layer: usize, order: Order) {
         let len = frame.columns;
         let head = self.columns_before_a_line(frame, layer);

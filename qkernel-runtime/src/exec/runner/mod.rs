@@ -13,7 +13,7 @@ use core::ops::Range;
 use super::estimate::{Pair, Trust};
 use super::part::Part;
 use super::permuted;
-use crate::abi::frame::{Frame, Loop, Strip};
+use crate::abi::frame::{Frame, Loop, MAX_STEP, Strip};
 use crate::abi::order::Order;
 use crate::abi::stand_in::{TableMemory, TableRequest};
 use crate::plan::feed::Params;
@@ -80,7 +80,13 @@ impl<'a> Runner<'a> {
         };
         let is_reordered = order != Order::Forward;
         let is_misaligned = frame.streaming || !frame.starts_lines(method.interface.heaviest);
-        let aligns = may_reorder && !method.rereads && (is_reordered || is_misaligned);
+        // Only whole steps may be reordered, and strands leave some of those over.
+        let needs_cutting = match order {
+            Order::Forward => false,
+            Order::Backward(_) => !frame.columns.is_multiple_of(MAX_STEP),
+            Order::Woven(_) => true,
+        };
+        let aligns = may_reorder && !method.rereads && (needs_cutting || is_misaligned);
         let is_exact = matches!(method.shortcut, Shortcut::None);
         let aligns_steps = || {
             is_exact
@@ -114,15 +120,15 @@ impl<'a> Runner<'a> {
 
     /// # Safety
     /// As for [`Self::run`], and if it `aligns` as for [`Self::run_aligned`].
-    #[inline(never)]
+    #[inline(always)]
     unsafe fn run_each_layer(&mut self, frame: &Frame, aligns: bool, order: Order) {
         for layer in 0..frame.layers {
             let whole = Part {
                 order,
                 ..Part::whole(frame, layer)
             };
-            // SAFETY: this is a layer of the frame. One that goes backwards unaligned is in place,
-            // and so is whole steps.
+            // SAFETY: this is a layer of the frame. One that goes backwards without being aligned
+            // is whole steps.
             unsafe {
                 match aligns {
                     true => self.run_aligned(frame, layer, order),
@@ -144,7 +150,7 @@ impl<'a> Runner<'a> {
         // place, its last step must not overlap the one before.
         let register = loops.isa.vector_bits() as usize / 8;
         let columns = part.columns.len();
-        let overlaps = self.method.rereads && !columns.is_multiple_of(register);
+        let overlaps = self.method.rereads && columns & (register - 1) != 0;
         let fills_registers = columns >= register && !overlaps;
         // SAFETY: a part of a valid frame is valid, and the method found that its shortcut applies.
         unsafe {

@@ -1,6 +1,6 @@
 //! Picks the loops for a sheet, or leaves it to the planner where that would gain more than it costs.
 
-use super::outline::{Extent, Sheet};
+use super::outline::{Extent, FEW_ELEMENTS, Sheet};
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{MAX_STEP, Strip};
 use crate::abi::interface::{Access, Link};
@@ -110,6 +110,12 @@ impl Sheet {
         extent: Extent,
         strips: &[Strip],
     ) -> Option<Choice> {
+        // One long row has nothing to gain by the other ways, and a light map notices weighing them.
+        let is_long_row = self.is_flat() && extent.columns >= FEW_ELEMENTS;
+        if is_long_row && self.is_cached(code) && code.for_constant_rows.is_none() {
+            let isa = self.best_isa(code, isa, extent, strips);
+            return Some(Choice::Rows(code.loops(isa.vector_bits())));
+        }
         let permuted = self.permuted(code, isa, extent, strips);
         if let Some((loops, Rank::Best)) = permuted {
             return Some(Choice::Permuted(loops));
