@@ -70,27 +70,32 @@ macro_rules! for_each_step {
             $back
             $column = $column.min(last);
         }
-        // An aligned row leaves the loop after its first step, so that no other row pays for that.
-        let mut limit = if $may_align && !$in_pairs && $aligns { 0 } else { last };
+        // An aligned row's first step is a stretch of its own, so that no other row pays for it.
+        let has_head = $may_align && !$in_pairs && $aligns;
+        let mut stop = if has_head { $step } else { end };
         loop {
-            $body
-            $column += $step;
-            if $column > limit {
-                if $column == end {
-                    break;
+            let last = stop - $step;
+            loop {
+                $body
+                $column += $step;
+                if $column > last {
+                    if $column == stop {
+                        break;
+                    }
+                    // Kept as a branch out of the way, so that a short row takes no jump to end.
+                    $crate::simd::rarely();
+                    core::hint::black_box(());
+                    let $distance = $column - last;
+                    $back
+                    $column = last;
                 }
-                // Kept as a branch out of the way, so that a short row takes no jump to end.
-                $crate::simd::rarely();
-                core::hint::black_box(());
-                if $may_align && !$in_pairs && limit != last {
-                    limit = last;
-                    $column = $second;
-                    continue;
-                }
-                let $distance = $column - last;
-                $back
-                $column = last;
             }
+            if !$may_align || $in_pairs || stop == end {
+                break;
+            }
+            $crate::simd::rarely();
+            $column = $second;
+            stop = end;
         }
     }};
 }
@@ -313,7 +318,7 @@ unsafe fn run_rows<
                 unsafe { vacate_last_mark(row_notes, columns.div_ceil(step)) };
             }
         }, const { FETCHES && kinds::can_align_steps(KIND) }, aligns_steps,
-        second_step::<S, P>(at.starts, step));
+        second_step::<S, P, KIND>(at.starts, step));
         if const { WORK == work::SUM } {
             // SAFETY: there is room for every row.
             unsafe { unaligned::write(row_notes, partials) };
@@ -343,10 +348,14 @@ unsafe fn run_rows<
 
 /// The last column within a row's first `step`, or at its end, at which the heaviest link starts a register.
 #[inline(always)]
-fn second_step<S: Simd, P: Program>(starts: &[*mut u8], step: usize) -> usize {
+fn second_step<S: Simd, P: Program, const KIND: u8>(starts: &[*mut u8], step: usize) -> usize {
     let bytes = const { P::INTERFACE.links[P::INTERFACE.heaviest].bytes as usize };
-    let start = starts[const { P::INTERFACE.heaviest }].addr() / bytes;
-    step - start % step.min(S::BYTES / bytes)
+    let mut start = starts[const { P::INTERFACE.heaviest }].addr();
+    if const { !kinds::takes_pairs(KIND, &P::INTERFACE) } {
+        // The optimiser would do this work for every row, aligned or not.
+        start = core::hint::black_box(start);
+    }
+    step - start / bytes % step.min(S::BYTES / bytes)
 }
 
 /// Adds a row's last mark to the one before. An aligned row has a step more than it has marks.

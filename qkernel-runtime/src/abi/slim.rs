@@ -108,10 +108,8 @@ unsafe fn run_rows<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
     let step = const { step(&P::INTERFACE, S::BYTES) };
     let last = frame.columns - step;
     let results = &strips[const { P::INTERFACE.first_store }];
-    let ahead = match results.repays_near_fetches(S::BYTES) {
-        true => results.ahead,
-        false => 0,
-    };
+    // Steps of 128 bits have no time for it.
+    let fetches = S::BYTES > 16 && results.repays_near_fetches(S::BYTES);
     let params_move = frame.params_move;
     // SAFETY: any bytes make a register.
     let mut held: [S::Reg; HELD] = unsafe { MaybeUninit::zeroed().assume_init() };
@@ -147,11 +145,10 @@ unsafe fn run_rows<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
                 let end = compute::<S, P>(&mut at, &starts, last);
                 let mut column = 0;
                 while column < last {
-                    let results = compute::<S, P>(&mut at, &starts, column);
-                    let target = write::<S, P>(&starts, column, results);
-                    // Narrower steps have no time for it.
-                    if const { S::BYTES > 16 } {
-                        simd.prefetch(target.wrapping_offset(ahead));
+                    let values = compute::<S, P>(&mut at, &starts, column);
+                    let target = write::<S, P>(&starts, column, values);
+                    if fetches {
+                        simd.prefetch(target.wrapping_offset(results.ahead));
                     }
                     // Keeps the loop from being unrolled, which short rows would notice.
                     core::hint::black_box(());

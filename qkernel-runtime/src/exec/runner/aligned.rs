@@ -6,6 +6,7 @@ use super::Runner;
 use crate::abi::frame::{Frame, MAX_STEP};
 use crate::abi::order::{Order, STRANDS};
 use crate::exec::part::Part;
+use crate::plan::streaming::stores_are_aligned;
 use crate::simd::CACHE_LINE;
 
 impl Runner<'_> {
@@ -18,7 +19,9 @@ impl Runner<'_> {
     pub(super) unsafe fn run_aligned(&mut self, frame: &Frame, layer: usize, order: Order) {
         let len = frame.columns;
         let head = self.columns_before_a_line(frame, layer);
-        let end = match frame.streaming || order != Order::Forward {
+        // Rows that cannot be streamed would be visited twice for nothing.
+        let can_align = || frame.rows == 1 || stores_are_aligned(frame, self.method.interface);
+        let end = match (frame.streaming && can_align()) || order != Order::Forward {
             true => len - (len - head) % MAX_STEP,
             false => len,
         };

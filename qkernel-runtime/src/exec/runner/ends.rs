@@ -196,6 +196,7 @@ impl Ends<'_> {
                 ..hoisted
             },
             params_move: self.frame.params_move,
+            prefetching: self.frame.prefetching,
             ..Frame::new(band.count, columns.len(), spare)
         };
         // SAFETY: it is that part, with its results in the buffer.
