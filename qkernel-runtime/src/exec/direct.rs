@@ -41,44 +41,10 @@ impl Direct {
     /// place. There are at most [`MOST_LINKS`].
     #[inline(always)]
     pub(super) unsafe fn run(&self, strips: &mut [Strip], dtype_of: &dyn Fn(usize) -> DType) {
-        // SAFETY: this function's preconditions are those of the others.
-        unsafe {
-            match self.rereads && self.columns >= ALIGN_FROM_ELEMENTS {
-                true => self.run_long_in_place(strips, dtype_of),
-                false => self.run_from_start(strips, dtype_of),
-            }
+        if self.rereads && self.columns >= ALIGN_FROM_ELEMENTS {
+            // SAFETY: this function's preconditions are those of the other.
+            return unsafe { self.run_long_in_place(strips, dtype_of) };
         }
-    }
-
-    /// Runs a row's first columns apart, if the others gain by starting a cache line.
-    ///
-    /// # Safety
-    /// As for [`Self::run`], with rows of at least two of the greatest steps.
-    #[inline(never)]
-    unsafe fn run_long_in_place(&self, strips: &mut [Strip], dtype_of: &dyn Fn(usize) -> DType) {
-        let frame = self.whole_frame(self.columns, strips);
-        // Code for constant rows has no scalar loop, which a head may need.
-        let head = match self.loops.step > 1 && self.code.reference().is_some() {
-            true => order::head_in_place(&self.code.interface, &frame),
-            false => 0,
-        };
-        let rest = Self {
-            columns: self.columns - head,
-            ..*self
-        };
-        // SAFETY: the head and the rest are apart, and the rest is at least a step long.
-        unsafe {
-            self.run_in_whole_steps(strips, 0..head);
-            move_by(strips, [head as isize, 0, 0]);
-            rest.run_from_start(strips, dtype_of);
-        }
-        move_by(strips, [-(head as isize), 0, 0]);
-    }
-
-    /// # Safety
-    /// As for [`Self::run`].
-    #[inline(always)]
-    unsafe fn run_from_start(&self, strips: &mut [Strip], dtype_of: &dyn Fn(usize) -> DType) {
         let left_over = match self.rereads {
             true => self.columns & (self.loops.step - 1),
             false => 0,
@@ -94,6 +60,31 @@ impl Direct {
             if left_over > 0 {
                 self.run_in_whole_steps(strips, self.columns - left_over..self.columns);
             }
+        }
+    }
+
+    /// Runs a row's first columns apart too, if the others gain by starting a cache line.
+    ///
+    /// # Safety
+    /// As for [`Self::run`], with rows of at least two of the greatest steps.
+    #[inline(never)]
+    unsafe fn run_long_in_place(&self, strips: &mut [Strip], dtype_of: &dyn Fn(usize) -> DType) {
+        // Code for constant rows has no scalar loop, which a head may need.
+        let head = match self.loops.step > 1 && self.code.reference().is_some() {
+            true => order::head_in_place(
+                &self.code.interface,
+                &self.whole_frame(self.columns, strips),
+            ),
+            false => 0,
+        };
+        let middle = (self.columns - head) & !(self.loops.step - 1);
+        // SAFETY: the three parts are apart, and the middle is whole steps.
+        unsafe {
+            self.run_in_whole_steps(strips, 0..head);
+            move_along(strips, head as isize);
+            self.run_by_method(&self.whole_frame(middle, strips), dtype_of);
+            move_along(strips, -(head as isize));
+            self.run_in_whole_steps(strips, head + middle..self.columns);
         }
     }
 
@@ -190,7 +181,7 @@ impl Direct {
         let mut left = end - start;
         while left > 0 {
             let next = end - left;
-            move_by(strips, [(next - first) as isize, 0, 0]);
+            move_along(strips, (next - first) as isize);
             first = next;
             let loops = fitting_loops(self.code, self.loops.isa, self.layers * self.rows, left);
             let columns = left & !(loops.step - 1);
@@ -207,7 +198,7 @@ impl Direct {
             }
             left -= columns;
         }
-        move_by(strips, [-(first as isize), 0, 0]);
+        move_along(strips, -(first as isize));
     }
 
     #[inline(always)]
@@ -241,6 +232,12 @@ impl Direct {
         method.shortcut = method.best_shortcut(frame.columns, sharing_rows * frame.columns, lookup);
         method
     }
+}
+
+/// It is not inlined, since each copy would be unrolled.
+#[inline(never)]
+fn move_along(strips: &mut [Strip], columns: isize) {
+    move_by(strips, [columns, 0, 0]);
 }
 
 /// Room for the strips of a part of a frame.

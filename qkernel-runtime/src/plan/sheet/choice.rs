@@ -239,7 +239,7 @@ impl Sheet {
     }
 
     /// The instruction set, up to `isa`, that suits how the sheet goes through memory.
-    #[inline(always)]
+    #[inline(never)]
     fn best_isa(&self, code: &Code, isa: Isa, extent: Extent, strips: &[Strip]) -> Isa {
         let start_of = |link: usize| {
             let strip = &strips[link];
