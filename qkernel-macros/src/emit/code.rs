@@ -126,8 +126,7 @@ impl Programs<'_> {
         let moves = slice(moves.map(|moved| format!("__qk::Moved::{moved:?}")));
         let has_shortcut = self.has_shortcut;
         let heaviest = heaviest(links);
-        let is_stored = |link: &Link| link.access == Access::Store;
-        let first_store = links.iter().position(is_stored).unwrap_or(0);
+        let first_store = Link::first_store(links).unwrap_or(0);
         let streamed_bytes: usize = links.iter().map(streamed_bytes).sum();
         let widths = [128, 256, 512].map(|bits| schedule.is_some() && self.widths.contains(&bits));
         put!(

@@ -42,6 +42,11 @@ pub struct Written {
 }
 
 impl Link {
+    /// The first of some links that is stored.
+    pub fn first_store(links: &[Self]) -> Option<usize> {
+        links.iter().position(|link| link.access == Access::Store)
+    }
+
     pub fn to_port(port: Port) -> Self {
         let access = match port.role {
             PortRole::Input => Access::Load,

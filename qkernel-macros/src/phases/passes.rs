@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::extract::{Held, Over, Target, extract};
-use super::map::{Access, Link, Map};
+use super::map::{Link, Map};
 use super::number::Number;
 use super::reductions::{self, Choice, Operand, is_reduction};
 use super::routine::{
@@ -237,9 +237,7 @@ impl Builder<'_> {
             read_terms[id].or(self.total_of[id].map(|total| self.held(total)))
         });
         map.short_row = self.short_row;
-        let is_stored = |link: &Link| link.access == Access::Store;
-        let first_store = map.links.iter().position(is_stored);
-        pass.first_result = first_store.map(|link| sources[link]);
+        pass.first_result = Link::first_store(&map.links).map(|link| sources[link]);
         pass.elements = Some(self.tie(map, sources)?);
         pass.groups = self.group_maps(&new_totals)?;
         Ok(pass)

@@ -3,18 +3,16 @@
 //! An input or param that repeats or runs backwards within a step is loaded as it lies, and put in
 //! order in registers. Through a buffer, that would take about as long again as the program does.
 
-use core::cell::Cell;
-use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use super::frame::{Frame, Hoisted};
-use super::interface::{Access, Interface, STREAMS};
+use super::frame::Frame;
+use super::interface::{Access, Interface};
 use super::kinds;
 use super::loops::strips_of;
 use super::parts::{MOST_PARTS, each_part};
 use super::program::Program;
 use super::rows::{read_late, starts_of_layer};
-use super::step::{Known, Step, Varying};
+use super::step::{Step, Varying};
 use crate::simd::{Backend, CACHE_LINE, Simd, WIDEST, WORD, unaligned};
 
 /// The most links of a program that has such a loop.
@@ -140,27 +138,12 @@ unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
     let mut hoisted = MaybeUninit::<[[S::Reg; MOST_PARTS]; HELD]>::uninit();
     // SAFETY: any bytes make a register.
     let mut held: [S::Reg; HELD] = unsafe { MaybeUninit::zeroed().assume_init() };
-    let mut at = Step::<S, Varying> {
-        simd,
-        strips,
-        starts: &mut [core::ptr::null_mut(); LINKS],
-        column: 0,
-        held: &mut held,
-        hoisted: Hoisted {
-            ptr: hoisted.as_mut_ptr().cast(),
-            spacing: const { MOST_PARTS * S::BYTES },
-            ..Hoisted::NONE
-        },
-        index: 0,
-        flat_plane: 0,
-        streaming: false,
-        known: Known::Planar,
-        // Narrower loops have no time for it.
-        fetches_results: const { S::BYTES == CACHE_LINE } && strips[store].ahead != 0,
-        sources: const { [None; STREAMS] },
-        in_doubt: Cell::new(false),
-        mode: PhantomData,
-    };
+    let mut places = [core::ptr::null_mut(); LINKS];
+    let mut at = Step::<S, Varying>::planar(simd, strips, &mut places, &mut held);
+    at.hoisted.ptr = hoisted.as_mut_ptr().cast();
+    at.hoisted.spacing = const { MOST_PARTS * S::BYTES };
+    // Narrower loops have no time for it.
+    at.fetches_results = const { S::BYTES == CACHE_LINE } && strips[store].ahead != 0;
     let to_last_row = advances[store].wrapping_mul(frame.rows as isize - 1);
     let mut layer = 0;
     while layer < read_late(&frame.layers) {

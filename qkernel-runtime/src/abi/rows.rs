@@ -317,7 +317,7 @@ unsafe fn run_rows<
                 // SAFETY: a row whose last step is moved back has two marks or more.
                 unsafe { vacate_last_mark(row_notes, columns.div_ceil(step)) };
             }
-        }, const { FETCHES && kinds::can_align_steps(KIND) }, aligns_steps,
+        }, const { FETCHES && !P::HAS_LEAD && kinds::can_align_steps(KIND) }, aligns_steps,
         second_step::<S, P, KIND>(at.starts, step));
         if const { WORK == work::SUM } {
             // SAFETY: there is room for every row.
@@ -346,7 +346,8 @@ unsafe fn run_rows<
     }
 }
 
-/// The last column within a row's first `step`, or at its end, at which the heaviest link starts a register.
+/// The last column within a row's first `step`, or at its end, at which the heaviest link starts a
+/// register.
 #[inline(always)]
 fn second_step<S: Simd, P: Program, const KIND: u8>(starts: &[*mut u8], step: usize) -> usize {
     let bytes = const { P::INTERFACE.links[P::INTERFACE.heaviest].bytes as usize };

@@ -4,19 +4,17 @@
 //! registers, and the optimiser drops the work on the padding. A row's last step is computed first
 //! and stored last, so that it may overlap the one before even in place.
 
-use core::cell::Cell;
-use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use super::frame::{Frame, Hoisted, Strip};
-use super::interface::{Access, Interface, Link, STREAMS};
-use super::kinds::LIGHT;
+use super::frame::{Frame, Strip};
+use super::interface::{Access, Interface, Link};
+use super::kinds::{LIGHT, is_light_operator};
 use super::loops::strips_of;
 use super::parts::{self, MOST_PARTS, each_part};
 use super::program::Program;
 use super::rows::{read_late, starts_of_layer};
-use super::step::{Known, Step, Uniform};
-use crate::simd::{Backend, Simd};
+use super::step::{Step, Uniform};
+use crate::simd::{BLOCK, Backend, Simd, WIDEST, WORD};
 
 /// The most links of a program that has such a loop.
 const MOST_LINKS: usize = 4;
@@ -26,10 +24,12 @@ const MOST_LINKS: usize = 4;
 pub(crate) struct Slim {
     /// Elements per step, a power of two.
     pub(crate) step: usize,
+    /// Whether an input's columns may also run backwards.
+    pub(crate) mirrors: bool,
     /// # Safety
     /// As for a uniform [`Loop`](super::frame::Loop), except that every tensor's columns are
-    /// adjacent values, and any number of them from a step on may be read in place. It streams
-    /// nothing, and takes no hoisted values.
+    /// adjacent values, in either order for an input if it `mirrors`. Any number of them from a step
+    /// on may be read in place. It streams nothing, and takes no hoisted values.
     pub(crate) run: unsafe fn(&Frame),
 }
 
@@ -42,6 +42,7 @@ impl Slim {
         }
         Some(Self {
             step: step(&P::INTERFACE, B::BYTES),
+            mirrors: mirrors(&P::INTERFACE, B::BYTES),
             run: run::<B, P, LINKS, HELD>,
         })
     }
@@ -61,6 +62,15 @@ const fn has_loop(interface: &Interface) -> bool {
         index += 1;
     }
     links.len() <= MOST_LINKS && interface.cost + interface.hoisted_cost <= LIGHT
+}
+
+/// Whether the loop has a copy for inputs that run backwards. A permuted loop, which has the longer
+/// steps of the program, wastes too much of those on wide values.
+const fn mirrors(interface: &Interface, register_bytes: usize) -> bool {
+    let bytes = register_bytes / step(interface, register_bytes);
+    let fill_registers =
+        interface.plain_input_bytes(0) == bytes && interface.plain_input_bytes(1) == bytes;
+    register_bytes > BLOCK && is_light_operator(interface) && fill_registers && bytes >= WORD
 }
 
 /// The bytes of a link's values if it is loaded or stored, and else 0.
@@ -93,14 +103,28 @@ unsafe fn run<B: Backend, P: Program, const LINKS: usize, const HELD: usize>(fra
         strips,
         #[inline(always)]
         // SAFETY: the frame is valid for this loop.
-        move |strips| unsafe { run_rows::<B, P, LINKS, HELD>(B::assume(), frame, strips) },
+        move |strips| unsafe {
+            let simd = B::assume();
+            if const { mirrors(&P::INTERFACE, B::BYTES) }
+                && strips.iter().any(|strip| strip.column < 0)
+            {
+                return run_rows::<B, P, LINKS, HELD, true>(simd, frame, strips);
+            }
+            run_rows::<B, P, LINKS, HELD, false>(simd, frame, strips)
+        },
     );
 }
 
 /// # Safety
-/// As for [`Slim::run`], with the frame's strips.
+/// As for [`Slim::run`], with the frame's strips. No input runs backwards unless it is `MIRRORED`.
 #[inline(always)]
-unsafe fn run_rows<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
+unsafe fn run_rows<
+    S: Simd,
+    P: Program,
+    const LINKS: usize,
+    const HELD: usize,
+    const MIRRORED: bool,
+>(
     simd: S,
     frame: &Frame,
     strips: &[Strip; LINKS],
@@ -113,22 +137,8 @@ unsafe fn run_rows<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
     let params_move = frame.params_move;
     // SAFETY: any bytes make a register.
     let mut held: [S::Reg; HELD] = unsafe { MaybeUninit::zeroed().assume_init() };
-    let mut at = Step::<S, Uniform> {
-        simd,
-        strips,
-        starts: &mut [core::ptr::null_mut(); LINKS],
-        column: 0,
-        held: &mut held,
-        hoisted: Hoisted::NONE,
-        index: 0,
-        flat_plane: 0,
-        streaming: false,
-        known: Known::Planar,
-        fetches_results: false,
-        sources: const { [None; STREAMS] },
-        in_doubt: Cell::new(false),
-        mode: PhantomData,
-    };
+    let mut places = [core::ptr::null_mut(); LINKS];
+    let mut at = Step::<S, Uniform>::planar(simd, strips, &mut places, &mut held);
     let mut layer = 0;
     while layer < read_late(&frame.layers) {
         let mut starts = starts_of_layer(strips, layer);
@@ -142,10 +152,10 @@ unsafe fn run_rows<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
             }
             // SAFETY: the row is at least a step long, and each other step starts before the last.
             unsafe {
-                let end = compute::<S, P>(&mut at, &starts, last);
+                let end = compute::<S, P, MIRRORED>(&mut at, &starts, last);
                 let mut column = 0;
                 while column < last {
-                    let values = compute::<S, P>(&mut at, &starts, column);
+                    let values = compute::<S, P, MIRRORED>(&mut at, &starts, column);
                     let target = write::<S, P>(&starts, column, values);
                     if fetches {
                         simd.prefetch(target.wrapping_offset(results.ahead));
@@ -174,7 +184,7 @@ unsafe fn run_rows<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
 /// # Safety
 /// Each input has a step of values from that column on, given where its row `starts`.
 #[inline(always)]
-unsafe fn compute<S: Simd, P: Program>(
+unsafe fn compute<S: Simd, P: Program, const MIRRORED: bool>(
     at: &mut Step<'_, S, Uniform>,
     starts: &[*mut u8],
     column: usize,
@@ -190,9 +200,16 @@ unsafe fn compute<S: Simd, P: Program>(
             }
             if const { P::INTERFACE.plain_input_bytes($link) > 0 } {
                 let bytes = const { P::INTERFACE.plain_input_bytes($link) };
-                let values = starts[$link].wrapping_add(column.wrapping_mul(bytes));
-                // SAFETY: the input has these values, and they fit a register.
-                unsafe { at.starts[$link].copy_from_nonoverlapping(values, step * bytes) };
+                let (row, copy) = (starts[$link], at.starts[$link]);
+                // SAFETY: the input has these values. They fit a register, and fill it if mirrored.
+                unsafe {
+                    if const { MIRRORED } {
+                        let distance = at.strips[$link].column;
+                        at.simd.store(copy, load_in_order(at.simd, row, distance, bytes, column));
+                    } else {
+                        copy.copy_from_nonoverlapping(row.wrapping_add(column.wrapping_mul(bytes)), step * bytes);
+                    }
+                }
             }
         )*};
     }
@@ -200,6 +217,39 @@ unsafe fn compute<S: Simd, P: Program>(
     P::step(at.simd, at);
     // SAFETY: there is a copy for each link.
     unsafe { (*copies.add(const { P::INTERFACE.first_store }))[0] }
+}
+
+/// A register of values of `bytes` from a `column` on, in a `row` whose columns are a `distance` of
+/// one value apart either way.
+///
+/// # Safety
+/// The row has those values, which are whole words.
+#[inline(always)]
+unsafe fn load_in_order<S: Simd>(
+    simd: S,
+    row: *const u8,
+    distance: isize,
+    bytes: usize,
+    column: usize,
+) -> S::Reg {
+    const PLACES: [u8; WIDEST] = {
+        let mut places = [0; WIDEST];
+        let mut byte = 0;
+        while byte < WIDEST {
+            places[byte] = byte as u8;
+            byte += 1;
+        }
+        places
+    };
+    // Flipping the bits of a value's place reverses the values.
+    let place_of_first = if distance < 0 { S::BYTES - bytes } else { 0 };
+    let sources = simd.xor(simd.constant(&PLACES), simd.splat_8(place_of_first as u8));
+    let first = row.wrapping_offset(distance.wrapping_mul(column as isize));
+    // SAFETY: the register is those values.
+    simd.permute_words(
+        unsafe { simd.load(first.wrapping_sub(place_of_first)) },
+        sources,
+    )
 }
 
 /// Stores the results of the step at `column`, and returns where.

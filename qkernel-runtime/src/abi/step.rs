@@ -71,6 +71,35 @@ pub struct Step<'a, S: Simd, M> {
     pub(super) mode: PhantomData<M>,
 }
 
+impl<'a, S: Simd, M> Step<'a, S, M> {
+    /// The first step of rows whose columns are adjacent values, and that are neither streamed nor
+    /// fetched ahead. It has no buffer of hoisted values.
+    #[inline(always)]
+    pub(super) fn planar(
+        simd: S,
+        strips: &'a [Strip],
+        starts: &'a mut [*mut u8],
+        held: &'a mut [S::Reg],
+    ) -> Self {
+        Self {
+            simd,
+            strips,
+            starts,
+            column: 0,
+            held,
+            hoisted: Hoisted::NONE,
+            index: 0,
+            flat_plane: 0,
+            streaming: false,
+            known: Known::Planar,
+            fetches_results: false,
+            sources: const { [None; STREAMS] },
+            in_doubt: Cell::new(false),
+            mode: PhantomData,
+        }
+    }
+}
+
 macro_rules! widening_loads {
     ($($(#[$doc:meta])* $method:ident($stored:ty => $lane:ty), $repeat:ident;)*) => {$(
         $(#[$doc])*

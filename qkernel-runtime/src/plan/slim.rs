@@ -14,6 +14,8 @@ const WAITING: usize = 2;
 const MOST_WAITING_STEPS: usize = 8;
 /// The same for ragged rows in place.
 const MOST_STEPS_IN_PLACE: usize = 128;
+/// The same for ragged rows that run backwards.
+const MOST_MIRRORED_STEPS: usize = 32;
 /// Any other soon does better with wider steps.
 const MOST_STEPS: usize = 3;
 /// In place, rows of this length gain nothing by being joined.
@@ -28,6 +30,8 @@ pub(crate) struct Candidate {
     columns: usize,
     /// Whether some tensor's rows neither follow one another nor repeat.
     has_gaps: bool,
+    /// Whether some input runs backwards, which the usual loops cannot take.
+    pub(crate) is_mirrored: bool,
 }
 
 impl Candidate {
@@ -42,13 +46,17 @@ impl Candidate {
     ) -> Option<Self> {
         let (loops, slim) = code.slim_loop(isa.vector_bits(), columns)?;
         let mut has_gaps = false;
+        let mut is_mirrored = false;
         for (index, link) in code.interface.links.iter().enumerate() {
             let [column, row, _] = strides_of(index);
             if link.access == Access::Param {
                 (column == 0).then_some(())?;
                 continue;
             }
-            (column == isize::from(link.bytes)).then_some(())?;
+            let bytes = isize::from(link.bytes);
+            let runs_backwards = column == -bytes && link.access == Access::Load && slim.mirrors;
+            (column == bytes || runs_backwards).then_some(())?;
+            is_mirrored |= runs_backwards;
             has_gaps |= row != 0 && row != column.wrapping_mul(columns as isize);
         }
         Some(Self {
@@ -56,12 +64,16 @@ impl Candidate {
             loops,
             columns,
             has_gaps,
+            is_mirrored,
         })
     }
 
     /// Whether it is quicker than the usual loops are on each of so many `rows` as they lie.
     #[inline(always)]
     pub(crate) fn beats_rows(&self, interface: &Interface, rows: usize, rereads: bool) -> bool {
+        if self.is_mirrored {
+            return self.is_ragged() && self.columns <= MOST_MIRRORED_STEPS * self.slim.step;
+        }
         let is_waiting = interface.cost as usize <= WAITING * interface.streamed_bytes;
         let most_steps = if is_waiting {
             MOST_WAITING_STEPS
@@ -86,7 +98,7 @@ impl Candidate {
     /// Whether rows that it is quicker on would gain nothing by being joined in buffers.
     #[inline(always)]
     pub(crate) fn beats_joining(&self, rereads: bool) -> bool {
-        self.has_gaps || (rereads && self.columns >= LEAST_UNJOINED_COLUMNS)
+        self.has_gaps || self.is_mirrored || (rereads && self.columns >= LEAST_UNJOINED_COLUMNS)
     }
 
     #[inline(always)]

@@ -17,12 +17,14 @@ fn difference(a: Input, b: Input) -> Input {
 }
 
 fn ways() -> Vec<Options<'static>> {
-    let both = |isa| {
+    let each = |isa| {
         let options = Options::new().isa(isa);
-        [options, forcing(options, Strategy::Permuted)]
+        let [permuted, slim] =
+            [Strategy::Permuted, Strategy::Slim].map(|way| forcing(options, way));
+        [options, permuted, slim]
     };
     let isas = Isa::available().unwrap();
-    isas.into_iter().flat_map(both).collect()
+    isas.into_iter().flat_map(each).collect()
 }
 
 /// Up to three inner axes, mostly of powers of two, and an outer one of any length.

@@ -50,7 +50,7 @@ impl Band {
 }
 
 /// One layer of a frame that [streams middles](crate::plan::streaming::streams_middles).
-pub(super) struct Ends<'a> {
+pub(super) struct RaggedRows<'a> {
     pub(super) method: &'a Method,
     pub(super) exact: Loop,
     pub(super) is_varying: bool,
@@ -60,7 +60,7 @@ pub(super) struct Ends<'a> {
     pub(super) granule: usize,
 }
 
-impl Ends<'_> {
+impl RaggedRows<'_> {
     #[inline(always)]
     fn results(&self, row: usize, column: usize) -> Strip {
         let all = self.frame.strips[self.method.interface.first_store];

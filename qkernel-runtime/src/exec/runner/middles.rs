@@ -1,6 +1,6 @@
 //! Streams a frame row by row, or a few distant rows at a time, and then writes their ends.
 
-use super::ends::{Band, Ends};
+use super::ends::{Band, RaggedRows};
 use super::{Runner, may_reorder};
 use crate::abi::frame::{Frame, MAX_STEP};
 use crate::abi::order::{Order, STRANDS};
@@ -48,7 +48,7 @@ impl Runner<'_> {
             false => MAX_STEP,
         };
         for layer in 0..frame.layers {
-            let ends = Ends {
+            let rows = RaggedRows {
                 method: self.method,
                 exact: self.exact,
                 is_varying,
@@ -60,18 +60,18 @@ impl Runner<'_> {
             unsafe {
                 for first in 0..apart {
                     let band = Band::woven(first, apart);
-                    ends.fetch(band);
-                    ends.stream_woven_middles(band, self.spare);
-                    ends.write(band, self.spare);
+                    rows.fetch(band);
+                    rows.stream_woven_middles(band, self.spare);
+                    rows.write(band, self.spare);
                 }
                 for first in (STRANDS * apart..frame.rows).step_by(STRANDS) {
                     let band = Band::adjacent(first, frame.rows);
-                    ends.fetch(band);
+                    rows.fetch(band);
                     match is_plain {
-                        true => ends.stream_each_middle(band, self.spare),
-                        false => self.run_middles(&ends, band, order),
+                        true => rows.stream_each_middle(band, self.spare),
+                        false => self.run_middles(&rows, band, order),
                     }
-                    ends.write(band, self.spare);
+                    rows.write(band, self.spare);
                 }
             }
         }
@@ -80,16 +80,16 @@ impl Runner<'_> {
     /// # Safety
     /// As for [`Self::run_bands`], with rows of that frame.
     #[inline(always)]
-    unsafe fn run_middles(&mut self, ends: &Ends, band: Band, order: Order) {
+    unsafe fn run_middles(&mut self, rows: &RaggedRows, band: Band, order: Order) {
         for row in band.rows() {
             let middle = Part {
-                layer: ends.layer,
+                layer: rows.layer,
                 rows: row..row + 1,
-                columns: ends.middle(row),
+                columns: rows.middle(row),
                 order,
             };
             // SAFETY: a middle is whole steps. A frame with a shortcut has no hoisted values here.
-            unsafe { self.run_in_order(ends.frame, middle) };
+            unsafe { self.run_in_order(rows.frame, middle) };
         }
     }
 }

@@ -46,19 +46,7 @@ pub(super) unsafe fn run(
             ..blocks
         };
         let own = || Work::new(code, isa, sheet, extent, strips, reaches);
-        last = Some(match whole.choice {
-            _ if sheet.rereads => own()?,
-            Choice::Permuted(_) => own()?,
-            Choice::Slim(slim) => whole.one_layer(short.max(slim.step)),
-            Choice::Rows(loops) => {
-                let may_gain = 2 * short <= loops.step && !sheet.is_small(blocks);
-                let slim = may_gain
-                    .then(own)
-                    .flatten()
-                    .filter(|own| matches!(own.choice, Choice::Slim(_)));
-                slim.unwrap_or_else(|| whole.one_layer(short.max(loops.step)))
-            }
-        });
+        last = Some(short_blocks(sheet, blocks, &whole, short, &own)?);
     }
     let band = extent.cached_rows(&code.interface);
     let suits_row_order = extent.suits_row_order(code, whole.direct.loops, strips);
@@ -89,4 +77,30 @@ pub(super) unsafe fn run(
         }
         Some(())
     })
+}
+
+/// The work on the last blocks of the rows, which have so many `columns`. It is that on the `whole`
+/// ones, lengthened to a step, or work of their `own`.
+#[inline(always)]
+fn short_blocks<'a>(
+    sheet: &Sheet,
+    blocks: Extent,
+    whole: &Work<'a>,
+    columns: usize,
+    own: &dyn Fn() -> Option<Work<'a>>,
+) -> Option<Work<'a>> {
+    let step = match whole.choice {
+        Choice::Rows(loops) if !sheet.rereads => loops.step,
+        Choice::Slim(slim) if !sheet.rereads => {
+            return Some(whole.one_layer(columns.max(slim.step)));
+        }
+        _ => return own(),
+    };
+    if 2 * columns <= step && !sheet.is_small(blocks) {
+        let is_slim = |work: &Work| matches!(work.choice, Choice::Slim(_));
+        if let Some(work) = own().filter(is_slim) {
+            return Some(work);
+        }
+    }
+    Some(whole.one_layer(columns.max(step)))
 }

@@ -30,6 +30,7 @@ pub(crate) enum Choice {
     Rows(&'static Loops),
     /// Their permuted loop, in place of the scalar one.
     Permuted(&'static Loops),
+    /// This, in place of the scalar loop.
     Slim(Slim),
 }
 
@@ -85,15 +86,9 @@ impl Sheet {
         if self.is_small(extent)
             && let Some(loops) = self.row_loops(code, isa, extent)
         {
-            // Asking takes as long as a few steps, so it is worth it only where these loops are slow.
-            let is_slow = match loops.step {
-                1 => self.elements >= LEAST_SLIM_ELEMENTS && self.are_adjacent,
-                step => {
-                    let is_long_row = extent.columns >= MAX_STEP && extent.columns == self.elements;
-                    self.rereads && extent.columns & (step - 1) != 0 && !is_long_row
-                }
-            };
-            if is_slow && let Some(candidate) = self.slim(code, isa, extent, strips) {
+            if self.may_gain_by_slim(loops, extent)
+                && let Some(candidate) = self.slim(code, isa, extent, strips)
+            {
                 return Some(Choice::Slim(candidate.slim));
             }
             return Some(Choice::Rows(loops));
@@ -117,10 +112,14 @@ impl Sheet {
             return Some(Choice::Rows(code.loops(isa.vector_bits())));
         }
         let permuted = self.permuted(code, isa, extent, strips);
-        if let Some((loops, Rank::Best)) = permuted {
+        let slim = self.slim(code, isa, extent, strips);
+        let is_mirrored = slim.is_some_and(|candidate| candidate.is_mirrored);
+        if let Some((loops, Rank::Best)) = permuted
+            && !is_mirrored
+        {
             return Some(Choice::Permuted(loops));
         }
-        if let Some(candidate) = self.slim(code, isa, extent, strips) {
+        if let Some(candidate) = slim {
             let needs_no_plan =
                 self.is_cached(code) && !self.plan_saves_work(code, isa, extent, strips);
             let is_best = || {
@@ -139,6 +138,16 @@ impl Sheet {
             Some(loops) => Some(Choice::Rows(loops)),
             None => permuted.map(|(loops, _)| Choice::Permuted(loops)),
         }
+    }
+
+    /// Whether these loops are so slow on a small sheet that it is worth asking for a slim one.
+    #[inline(always)]
+    fn may_gain_by_slim(&self, loops: &Loops, extent: Extent) -> bool {
+        if loops.step == 1 {
+            return self.elements >= LEAST_SLIM_ELEMENTS && self.are_adjacent;
+        }
+        let is_long_row = extent.columns >= MAX_STEP && extent.columns == self.elements;
+        self.rereads && extent.columns & (loops.step - 1) != 0 && !is_long_row
     }
 
     /// The slim loop, if it is quicker on the rows than the usual ones.

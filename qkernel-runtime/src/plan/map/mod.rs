@@ -4,19 +4,18 @@
 //! when one is so near the ideal that looking further would cost more than it could save. A permuted
 //! or a slim loop needs no search, since it is far ahead wherever it pays.
 
+mod short_rows;
+
 use core::ops::ControlFlow;
 
 use super::cost::{self, LONG_ROW};
 use super::direct::PREPARED_UP_TO_COLUMNS;
 use super::feed::{Feed, Params, Rows, is_constant};
-use super::permuted::Span;
 use super::shortcut::{
     Lookup, Method, Shortcut, prepares_estimate, repays_estimate, repays_varying_estimate,
 };
-use super::slim::Candidate;
-use super::space::{Space, product};
+use super::space::Space;
 use super::tiling::{Tiling, transposes_along};
-use super::track::Track;
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::MAX_STEP;
 use crate::abi::interface::{Access, Interface};
@@ -29,8 +28,6 @@ const STEPS_PER_JOINED_ROW: usize = 4;
 const ELEMENTS_PER_CALL: usize = 2048;
 /// It may cover as few as these, if it then follows memory and its params stay the same.
 const ELEMENTS_PER_BLOCK: usize = 640;
-/// A permuted loop takes longer to set up.
-const ELEMENTS_PER_PERMUTED_CALL: usize = 4096;
 /// The cycles that weighing the other ways takes.
 const SEARCH_CYCLES: f32 = 150.0;
 /// A way within this factor of the ideal is as good as the estimates can tell.
@@ -232,73 +229,6 @@ impl Request<'_> {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         }
-    }
-
-    /// The scalar loop's plan with a permuted loop in its place, if that pays or is forced.
-    #[inline]
-    fn permuted(&self, feeds: &mut [Feed]) -> Option<Plan> {
-        let space = self.space;
-        let loops = self.code.loops(self.isa.vector_bits());
-        loops.permuted?;
-        let may_gain =
-            space.lens[0] < loops.step || space.tracks.iter().any(|track| track.strides[0] < 0);
-        if !may_gain || self.streams || space.has_blocks() {
-            return None;
-        }
-        self.lay_out_permuted(loops, feeds)
-    }
-
-    #[inline(never)]
-    fn lay_out_permuted(&self, loops: &'static Loops, feeds: &mut [Feed]) -> Option<Plan> {
-        let space = self.space;
-        let interface = &self.code.interface;
-        // Most spaces fail already here, before the work of tiling.
-        let span = Span::within([space.lens[0], space.lens[1], space.lens[2]], loops.step)?;
-        let is_forced = self.forced == Some(Strategy::Permuted);
-        let has_constant_rows = |track: &Track| track.strides[0] == 0 && track.strides[1] != 0;
-        if span.phases > 1 && !is_forced && !space.tracks.iter().any(has_constant_rows) {
-            return None;
-        }
-        let rows = Rows {
-            joined: 1,
-            len: space.lens[0],
-            step: 1,
-            params: Params::Varying,
-            dim: (space.rank - 1).min(1),
-            buffers_all: false,
-        };
-        self.fill_feeds(interface, &rows, feeds);
-        let mut plan = self.with_rows(self.way(self.code.loops(0), 1), rows, feeds);
-        plan.method.shortcut = Shortcut::Permuted(loops);
-
-        let (span, lens) = Span::in_tiles(space, interface, loops, &rows, &plan.tiling, feeds)?;
-        let is_long = product(&lens) >= space.elements().min(ELEMENTS_PER_PERMUTED_CALL);
-        let pays = is_long && span.pays(lens, loops, self.rereads());
-        ((pays || is_forced) && plan.tiling.bytes <= self.room).then_some(plan)
-    }
-
-    /// The scalar loop's plan with a slim loop in its place, if that pays or is forced.
-    #[inline(never)]
-    fn slim(&self, feeds: &mut [Feed]) -> Option<Plan> {
-        let space = self.space;
-        let interface = &self.code.interface;
-        let columns = space.lens[0];
-        let strides_of = |link: usize| {
-            let bytes = isize::from(interface.links[link].bytes);
-            core::array::from_fn(|dim| space.tracks[link].strides[dim].wrapping_mul(bytes))
-        };
-        let candidate = Candidate::new(self.code, self.isa, columns, strides_of)?;
-        let rereads = self.rereads();
-        let rows = product(&space.lens[1..space.rank]);
-        // From memory it loses to the usual loops, which fetch their inputs ahead.
-        let pays = candidate.beats_rows(interface, rows, rereads)
-            && candidate.beats_joining(rereads)
-            && !self.streams;
-        (pays || self.forced == Some(Strategy::Slim)).then_some(())?;
-        let mut plan = self.lay_out(self.way(self.code.loops(0), 1), feeds)?;
-        plan.method.shortcut = Shortcut::Slim(candidate.slim);
-        let are_direct = feeds.iter().all(|&feed| feed == Feed::Direct);
-        (are_direct && plan.rows.params == Params::Uniform).then_some(plan)
     }
 
     /// Rows of several steps still gain by joining, if they would start within registers.
