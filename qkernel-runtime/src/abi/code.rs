@@ -185,11 +185,11 @@ impl Code {
 
     /// The widest slim loop of at most `bits` whose step fits the `columns`, and the loops beside it.
     #[inline(always)]
-    pub(crate) fn slim_loop(&self, bits: u32, columns: usize) -> Option<(&Loops, Slim)> {
+    pub(crate) fn slim_loop(&self, bits: u32, columns: usize) -> Option<(&Loops, &Slim)> {
         let mut narrower = self.vector[1..].iter().flatten();
         narrower.find_map(|loops| {
-            let fits = |slim: &Slim| slim.step <= columns && loops.isa.vector_bits() <= bits;
-            Some((loops, loops.slim.filter(fits)?))
+            let fits = |slim: &&Slim| slim.step <= columns && loops.isa.vector_bits() <= bits;
+            Some((loops, loops.slim.as_ref().filter(fits)?))
         })
     }
 

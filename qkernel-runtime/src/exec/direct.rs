@@ -163,10 +163,12 @@ impl Direct {
         unsafe { permuted::run(interface, loops, self.loops.uniform, self.rereads, &frame) };
     }
 
+    /// Runs a slim loop in place of the chosen one, which is scalar.
+    ///
     /// # Safety
     /// The strips are valid for the slim loop.
-    #[inline(always)]
-    pub(super) unsafe fn run_slim(&self, slim: Slim, strips: &[Strip]) {
+    #[inline(never)]
+    pub(super) unsafe fn run_slim(&self, slim: &Slim, strips: &[Strip]) {
         // SAFETY: this is their whole frame.
         unsafe { (slim.run)(&self.whole_frame(self.columns, strips)) };
     }

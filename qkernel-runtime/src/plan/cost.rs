@@ -129,7 +129,7 @@ pub(super) fn row(interface: &Interface, loops: &Loops, columns: usize) -> f32 {
 }
 
 /// The same for the slim loop beside `loops`.
-pub(super) fn slim_row(interface: &Interface, loops: &Loops, slim: Slim, columns: usize) -> f32 {
+pub(super) fn slim_row(interface: &Interface, loops: &Loops, slim: &Slim, columns: usize) -> f32 {
     let stepped = (columns + slim.step - 1) & !(slim.step - 1);
     SLIM_ROW + stepped as f32 * per_element(interface, loops)
 }

@@ -92,7 +92,7 @@ pub(crate) enum Shortcut {
     /// The permuted loop of these, in place of the scalar one.
     Permuted(&'static Loops),
     /// This, in place of the scalar loop, on whole rows that are taken where they lie.
-    Slim(Slim),
+    Slim(&'static Slim),
 }
 
 /// The code that runs a frame.

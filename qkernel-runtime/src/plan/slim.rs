@@ -24,7 +24,7 @@ const LEAST_UNJOINED_COLUMNS: usize = 48;
 /// A slim loop that can take a frame.
 #[derive(Clone, Copy)]
 pub(crate) struct Candidate {
-    pub(crate) slim: Slim,
+    pub(crate) slim: &'static Slim,
     /// The usual loops of the same width.
     pub(crate) loops: &'static Loops,
     columns: usize,

@@ -31,7 +31,7 @@ pub(crate) enum Choice {
     /// Their permuted loop, in place of the scalar one.
     Permuted(&'static Loops),
     /// This, in place of the scalar loop.
-    Slim(Slim),
+    Slim(&'static Slim),
 }
 
 /// How a permuted loop compares with the other ways.
