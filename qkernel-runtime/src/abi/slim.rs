@@ -133,7 +133,7 @@ unsafe fn run_rows<
     let last = frame.columns - step;
     let results = &strips[const { P::INTERFACE.first_store }];
     // Steps of 128 bits have no time for it.
-    let fetches = S::BYTES > 16 && results.repays_near_fetches(S::BYTES);
+    let fetches = S::BYTES > BLOCK && results.repays_near_fetches(S::BYTES);
     let params_move = frame.params_move;
     // SAFETY: any bytes make a register.
     let mut held: [S::Reg; HELD] = unsafe { MaybeUninit::zeroed().assume_init() };
@@ -207,7 +207,8 @@ unsafe fn compute<S: Simd, P: Program, const MIRRORED: bool>(
                         let distance = at.strips[$link].column;
                         at.simd.store(copy, load_in_order(at.simd, row, distance, bytes, column));
                     } else {
-                        copy.copy_from_nonoverlapping(row.wrapping_add(column.wrapping_mul(bytes)), step * bytes);
+                        let values = row.wrapping_add(column.wrapping_mul(bytes));
+                        copy.copy_from_nonoverlapping(values, step * bytes);
                     }
                 }
             }
@@ -246,10 +247,8 @@ unsafe fn load_in_order<S: Simd>(
     let sources = simd.xor(simd.constant(&PLACES), simd.splat_8(place_of_first as u8));
     let first = row.wrapping_offset(distance.wrapping_mul(column as isize));
     // SAFETY: the register is those values.
-    simd.permute_words(
-        unsafe { simd.load(first.wrapping_sub(place_of_first)) },
-        sources,
-    )
+    let values = unsafe { simd.load(first.wrapping_sub(place_of_first)) };
+    simd.permute_words(values, sources)
 }
 
 /// Stores the results of the step at `column`, and returns where.

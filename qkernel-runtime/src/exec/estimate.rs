@@ -162,11 +162,11 @@ impl Trust {
             // A 32-bit division is much the quicker on some CPUs.
             let line = (u32::from(index) / steps_per_row as u32) as usize;
             let along = (u32::from(index) % steps_per_row as u32) as usize * loops.step;
-            let own = along.min(last_step)..along.min(last_step) + loops.step;
+            let own = along.min(last_step);
             // The steps that an aligned row's mark stands for reach into those on either side.
             let reach = if aligns_steps { loops.step } else { 0 };
-            let start = own.start.saturating_sub(reach);
-            let end = (own.end + reach).min(last_step + loops.step);
+            let start = own.saturating_sub(reach);
+            let end = (own + reach).min(last_step) + loops.step;
             let (row, column) = batch.place_of(line, start);
             let redone = Part {
                 layer: batch.layer,

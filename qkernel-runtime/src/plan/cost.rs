@@ -56,8 +56,22 @@ const FAR_ELEMENT: f32 = 0.5;
 const MOST_WITHOUT_EMULATION: u32 = 48;
 const EMULATION: f32 = 5.0;
 
+/// With at most so many instructions for each register that it moves, a loop waits for the caches.
+const WAITING: usize = 2;
 /// With so many instructions for each register that it moves, a loop leaves the caches idle.
 const HEAVY: usize = 6;
+
+/// Whether a loop has at `most` so many instructions for each register that it moves.
+#[inline]
+pub(super) fn is_within(interface: &Interface, most: usize) -> bool {
+    interface.cost as usize <= most * interface.streamed_bytes
+}
+
+/// Whether a program is so light that its loop waits for the second-level cache.
+#[inline]
+pub(super) fn waits_for_caches(interface: &Interface) -> bool {
+    is_within(interface, WAITING)
+}
 
 /// Whether a program has the time to fetch inputs from the second-level cache for a later one.
 #[inline]

@@ -1,5 +1,6 @@
 //! Which rows do best in a [slim loop](crate::abi::slim).
 
+use super::cost::waits_for_caches;
 use super::shortcut::ever_pays;
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{MAX_STEP, Triple};
@@ -8,9 +9,7 @@ use crate::abi::slim::Slim;
 use crate::isa::Isa;
 use crate::simd::HAS_256;
 
-/// With at most so many instructions for each register that it moves, a loop waits for the caches.
-const WAITING: usize = 2;
-/// Such a loop gains on rows of up to so many steps.
+/// A loop that waits for the caches gains on rows of up to so many steps.
 const MOST_WAITING_STEPS: usize = 8;
 /// The same for ragged rows in place.
 const MOST_STEPS_IN_PLACE: usize = 128;
@@ -74,7 +73,7 @@ impl Candidate {
         if self.is_mirrored {
             return self.is_ragged() && self.columns <= MOST_MIRRORED_STEPS * self.slim.step;
         }
-        let is_waiting = interface.cost as usize <= WAITING * interface.streamed_bytes;
+        let is_waiting = waits_for_caches(interface);
         let most_steps = if is_waiting {
             MOST_WAITING_STEPS
         } else {

@@ -3,9 +3,9 @@
 //! Ice Lake's memory delivers a quarter more to four such **strands** than to one. A load then also
 //! follows the stores next to it too late to wait for them, wherever the operands lie in their pages.
 
+use super::cost::is_within;
 use super::shortcut::{Method, Shortcut};
 use crate::abi::frame::{Frame, MAX_STEP};
-use crate::abi::interface::Interface;
 use crate::abi::order::STRANDS;
 use crate::isa::cpu::{self, Family};
 use crate::options::Strategy;
@@ -59,14 +59,10 @@ pub(crate) fn rows_between_strands(method: &Method, frame: &Frame) -> usize {
 /// redoing the work on its params for each turn.
 #[inline(always)]
 fn is_light_and_large(method: &Method, frame: &Frame) -> bool {
-    let Interface {
-        cost,
-        streamed_bytes,
-        ..
-    } = *method.interface;
+    let interface = method.interface;
     frame.prefetching
-        && frame.columns.saturating_mul(streamed_bytes) >= LEAST_BYTES_UNSTREAMED
-        && cost as usize <= MOST_COST * streamed_bytes
+        && frame.columns.saturating_mul(interface.streamed_bytes) >= LEAST_BYTES_UNSTREAMED
+        && is_within(interface, MOST_COST)
         && !matches!(method.shortcut, Shortcut::Estimate)
 }
 

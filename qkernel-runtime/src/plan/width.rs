@@ -1,6 +1,6 @@
 //! Chooses between 512 and 256 bits, for loops that wait for the second-level cache.
 
-use super::cost::PREFETCHING_FROM_BYTES;
+use super::cost::{PREFETCHING_FROM_BYTES, is_within, waits_for_caches};
 use super::order::{JUST_BEHIND, is_behind};
 use super::space::Space;
 use super::track::Track;
@@ -10,9 +10,8 @@ use crate::isa::Isa;
 use crate::isa::cpu::{self, Family};
 use crate::simd::{CACHE_LINE, FIRST_LEVEL_BYTES};
 
-/// With at most so many instructions for each register that it moves, a loop waits for the next level.
-const LIGHT: usize = 2;
-/// With at most so many, it waits for stores that straddle cache lines.
+/// With at most so many instructions for each register that it moves, a loop waits for stores that
+/// straddle cache lines.
 const LIGHT_BESIDE_SPLITS: usize = 4;
 /// A step of values of so many bytes takes several registers. It gains more by 256 bits than others.
 const WIDE: u8 = 4;
@@ -72,7 +71,7 @@ pub(crate) fn best_isa_over(code: &Code, isa: Isa, space: &Space) -> Isa {
 
 fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
     let interface = &code.interface;
-    let is_very_light = is_within(interface, LIGHT);
+    let is_very_light = waits_for_caches(interface);
     let has_256_bits = code.loops_within(256).any(|loops| loops.isa == Isa::Avx2);
     if !has_256_bits || shuffles(interface) {
         return false;
@@ -87,12 +86,6 @@ fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {
         }
         Family::Zen | Family::Zen5 | Family::Other => false,
     }
-}
-
-/// Whether a loop has at `most` so many instructions for each register that it moves.
-#[inline]
-fn is_within(interface: &Interface, most: usize) -> bool {
-    interface.cost as usize <= most * interface.streamed_bytes
 }
 
 /// Shuffling takes instructions that the cost leaves out.
