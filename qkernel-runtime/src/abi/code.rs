@@ -44,8 +44,6 @@ pub(crate) struct Loops {
     pub(crate) prepare: Option<Loop>,
     /// For steps that span several short rows.
     pub(crate) permuted: Option<PermutedLoop>,
-    /// For rows of a few registers.
-    pub(crate) slim: Option<Slim>,
     /// For a map whose first result is the terms of an `f32` sum.
     pub(crate) summing: Option<SummingLoop>,
     pub(crate) estimate: Option<Estimate>,
@@ -59,6 +57,8 @@ pub struct Code {
     /// From the widest to the narrowest.
     vector: [Option<Loops>; 3],
     reference: Option<Loops>,
+    /// For rows of a few registers or less, from the longest step to the shortest.
+    slim: [Option<Slim>; 4],
     /// The same map, with some of its `Load` links as `Param`s.
     pub(crate) for_constant_rows: Option<&'static Code>,
 }
@@ -75,7 +75,6 @@ impl Code {
             varying: Some(scalar),
             prepare: None,
             permuted: None,
-            slim: None,
             summing: None,
             estimate: None,
             stand_in: &StandIn::NONE,
@@ -101,6 +100,7 @@ impl Code {
             interface,
             vector,
             reference: None,
+            slim: [None; 4],
             for_constant_rows: None,
         }
     }
@@ -123,11 +123,13 @@ impl Code {
     pub const fn with_short_row_loops<P: Program, const LINKS: usize, const HELD: usize>(
         mut self,
     ) -> Self {
-        if let Some(loops) = &mut self.vector[1] {
-            loops.slim = Slim::new::<Vector256, P, LINKS, HELD>();
+        if self.vector[1].is_some() {
+            self.slim[0] = Slim::new::<Vector256, P, LINKS, HELD, 32>();
         }
-        if let Some(loops) = &mut self.vector[2] {
-            loops.slim = Slim::new::<Vector128, P, LINKS, HELD>();
+        if self.vector[2].is_some() {
+            self.slim[1] = Slim::new::<Vector128, P, LINKS, HELD, 16>();
+            self.slim[2] = Slim::new::<Vector128, P, LINKS, HELD, 8>();
+            self.slim[3] = Slim::new::<Vector128, P, LINKS, HELD, 4>();
         }
         if permuted::has_loop(&P::INTERFACE) {
             if let Some(loops) = &mut self.vector[0] {
@@ -183,14 +185,11 @@ impl Code {
         all.filter(move |loops| loops.isa.vector_bits() <= bits)
     }
 
-    /// The widest slim loop of at most `bits` whose step fits the `columns`, and the loops beside it.
+    /// The widest slim loop of at most `bits` whose step fits the `columns`.
     #[inline(always)]
-    pub(crate) fn slim_loop(&self, bits: u32, columns: usize) -> Option<(&Loops, &Slim)> {
-        let mut narrower = self.vector[1..].iter().flatten();
-        narrower.find_map(|loops| {
-            let fits = |slim: &&Slim| slim.step <= columns && loops.isa.vector_bits() <= bits;
-            Some((loops, loops.slim.as_ref().filter(fits)?))
-        })
+    pub(crate) fn slim_loop(&self, bits: u32, columns: usize) -> Option<&Slim> {
+        let mut all = self.slim.iter().flatten();
+        all.find(|slim| slim.step <= columns && slim.isa.vector_bits() <= bits)
     }
 
     pub(crate) fn has_estimate(&self) -> bool {
@@ -247,7 +246,6 @@ const fn vector_loops<B: Backend, P: Program, const LINKS: usize, const HELD: us
             None
         },
         permuted: None,
-        slim: None,
         summing: None,
         estimate: None,
         stand_in: &StandIn::NONE,

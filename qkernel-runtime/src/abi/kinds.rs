@@ -24,7 +24,7 @@ pub(super) const SECOND_REPEATS: u8 = 6;
 /// A step of up to this cost takes so little time that the loop's jumps show.
 pub(super) const LIGHT: u32 = 24;
 /// Up to this cost even counting the steps does, so they are taken in pairs.
-const VERY_LIGHT: u32 = 12;
+pub(super) const VERY_LIGHT: u32 = 12;
 /// With 256 bits, the jumps compete for the vector ports, and take a twentieth up to this cost.
 const LIGHT_IN_256_BITS: u32 = 48;
 /// Splitting and merging channels takes several jumps, which show up to this cost.

@@ -1,4 +1,4 @@
-//! Merges, splits and picks two to four interleaved channels.
+//! Merges, splits and picks a few interleaved channels.
 
 use core::mem::MaybeUninit;
 use core::slice;
@@ -8,12 +8,12 @@ use super::registers::{Compiled, Kernel, Steps, enter, misalignment};
 use super::volume::Volume;
 use crate::simd::{BLOCK, Simd, Vector128, Vector256};
 
-/// The kernels for one size of unit: for 2, 3 and 4 channels.
+/// The kernels for one size of unit, from 2 channels on.
 #[derive(Debug)]
 pub(super) struct Channels {
     merge: [Instances; 3],
     split: [Instances; 3],
-    pick: [Instances; 3],
+    pick: &'static [Compiled<Volume>],
 }
 
 macro_rules! instances {
@@ -26,12 +26,23 @@ macro_rules! instances {
     };
 }
 
+/// A pick is for a target's widest registers only, since the optimiser gains little with SSE4.
+macro_rules! picks {
+    ($unit:expr; $($channels:literal)*) => {
+        &[$(enter::<Volume, Pick<$channels, $unit>, Vector256> as Compiled<Volume>),*]
+    };
+}
+
 impl Channels {
     pub(super) const fn of<const UNIT: usize>() -> Self {
         Self {
             merge: instances!(Merge, UNIT),
             split: instances!(Split, UNIT),
-            pick: instances!(Pick, UNIT),
+            // A register holds enough bytes to be worth picking from more channels.
+            pick: match UNIT {
+                1 => picks!(UNIT; 2 3 4 5 6 7 8),
+                _ => picks!(UNIT; 2 3 4),
+            },
         }
     }
 }
@@ -55,11 +66,6 @@ trait Instantiated: Kernel<Volume> + Sized {
 impl<const N: usize, const UNIT: usize> Instantiated for Merge<N, UNIT> {}
 
 impl<const N: usize, const UNIT: usize> Instantiated for Split<N, UNIT> {}
-
-impl<const N: usize, const UNIT: usize> Instantiated for Pick<N, UNIT> {
-    /// It is for a target's widest registers only, since the optimiser gains little with SSE4.
-    const INSTANCES: Instances = [enter::<Volume, Self, Vector256>; 2];
-}
 
 /// The kernel for a transposition whose rows are a few interleaved channels of the destination.
 #[inline]
@@ -138,12 +144,13 @@ pub(super) fn picking(
     }
     let channels = inner.from as usize >> unit.trailing_zeros();
     // Short rows of narrower elements often make whole words.
-    let picks = match unit {
-        4 => const { &instances!(Pick, 4) },
-        8 => const { &instances!(Pick, 8) },
-        _ => &kernels?.pick,
+    let picks: &[Compiled<Volume>] = match unit {
+        4 => picks!(4; 2 3 4),
+        8 => picks!(8; 2 3 4),
+        _ => kernels?.pick,
     };
-    instance(picks, channels, widest).filter(|_| channels * unit == inner.from as usize)
+    let pick = picks.get(channels.wrapping_sub(2)).copied();
+    pick.filter(|_| channels * unit == inner.from as usize)
 }
 
 /// The inner axis is the channels of the destination. The outer one fills at least a register.

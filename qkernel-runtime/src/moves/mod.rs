@@ -45,4 +45,4 @@ pub(crate) use prefetch::prefetch;
 pub(crate) use repeat::fill;
 pub(crate) use stream::stream;
 pub(crate) use widen::{widen, widen_one};
-pub(crate) use windows::permutes_repeats;
+pub(crate) use windows::{permutes_repeats, scatters};

@@ -9,10 +9,17 @@ use super::axis::Axis;
 use super::registers::{Compiled, Kernel, up_to_512};
 use super::rows;
 use super::volume::{Ends, Volume};
-use crate::simd::{BLOCK, Simd};
+use crate::simd::{BLOCK, Simd, WIDEST};
+
+/// A step with masks takes as long as five plain moves, and so must replace more.
+const LEAST_MASKED_MOVES: usize = 6;
 
 /// The longest pitch of items, on either side: two must fit the widest register.
 const MAX_PITCH: usize = 32;
+
+/// Stores with gaps between their items wait for their cache lines, unless those are fetched from
+/// so many bytes before.
+const STORES_AHEAD: usize = 768;
 
 /// `QUOTIENTS[d][n]` is `n / d`. A division would take longer than the rest of the set-up.
 static QUOTIENTS: [[u8; 65]; MAX_PITCH + 1] = {
@@ -46,6 +53,12 @@ pub(crate) fn permutes_repeats(bytes: usize, count: usize) -> bool {
     bytes * count <= longest
 }
 
+/// Whether a step with masks can store single elements that are `pitch` bytes apart.
+#[inline]
+pub(crate) fn scatters(pitch: usize) -> bool {
+    pitch * LEAST_MASKED_MOVES <= WIDEST
+}
+
 /// The kernel for such items, if it is faster than copying their units one by one.
 #[inline]
 pub(super) fn kernel(
@@ -65,13 +78,13 @@ pub(super) fn kernel(
     let moves_per_item = inner.len * if unit.is_power_of_two() { 1 } else { 2 };
     let in_words = widest > BLOCK && (unit | from_pitch | to_pitch).is_multiple_of(4);
     let has_gaps = from_gap + to_gap > 0;
-    // Only the widest registers have masks. A step with masks takes as long as five plain moves,
-    // and one without as two, but then the end of each layer goes unit by unit.
+    // Only the widest registers have masks. A step without takes as long as two plain moves, but
+    // then the end of each layer goes unit by unit.
     let is_short = items.len * to_pitch <= 256;
     // A window of one block fills over two only if its items grow that much.
     let fills_widest = in_words || to_pitch > 2 * from_pitch;
     let (register, least_moves) = if widest == 64 && (has_gaps || is_short || fills_widest) {
-        (widest, 6)
+        (widest, LEAST_MASKED_MOVES)
     } else if has_gaps {
         return None;
     } else if in_words || to_pitch > from_pitch {
@@ -211,12 +224,17 @@ impl<const WORDS: bool> Kernel<Volume> for Windows<WORDS> {
         }
         let masks = masks!(step);
 
+        let fetches = S::HAS_MASKS && to_pitch > inner.len * unit;
         let mut left = 0;
         for layer in volume.start.each(volume.layers) {
             let first = layer.offset(-(first_unit as isize), 0);
             let mut ends = first;
             left = items.len;
             while left >= reach + step {
+                if fetches {
+                    s.prefetch(ends.to.wrapping_add(STORES_AHEAD));
+                    s.prefetch(ends.to.wrapping_add(STORES_AHEAD + S::BYTES));
+                }
                 // SAFETY: the masks name the units of `step` items. Without masks there are no
                 // gaps, and what is stored past those items is written again later.
                 unsafe {

@@ -10,7 +10,7 @@ use crate::abi::slim::Slim;
 use crate::isa::Isa;
 use crate::isa::cpu::{self, Family};
 use crate::moves;
-use crate::simd::{CACHE_LINE, HAS_256};
+use crate::simd::{BLOCK, CACHE_LINE, HAS_256};
 
 /// Calls that move more bytes than this have their inputs in no core's own cache.
 pub(crate) const PREFETCHING_FROM_BYTES: usize = 5 << 18;
@@ -88,6 +88,12 @@ pub(super) fn emulates(interface: &Interface, loops: &Loops) -> bool {
 /// The cycles that an element takes in whole steps of a loop.
 #[inline]
 pub(super) fn per_element(interface: &Interface, loops: &Loops) -> f32 {
+    computing(interface, loops).max(waiting(interface))
+}
+
+/// Those that its instructions take.
+#[inline]
+fn computing(interface: &Interface, loops: &Loops) -> f32 {
     if loops.isa == Isa::Scalar {
         return scalar(interface);
     }
@@ -98,8 +104,13 @@ pub(super) fn per_element(interface: &Interface, loops: &Loops) -> f32 {
     } else {
         1.0
     };
-    let computing = instructions * slowdown * per_instruction(loops) / register_bytes;
-    computing.max(interface.streamed_bytes as f32 / BYTES_STREAMED_A_CYCLE)
+    instructions * slowdown * per_instruction(loops) / register_bytes
+}
+
+/// Those that its bytes take, at the same time.
+#[inline]
+fn waiting(interface: &Interface) -> f32 {
+    interface.streamed_bytes as f32 / BYTES_STREAMED_A_CYCLE
 }
 
 /// The cycles that an element takes in scalar code.
@@ -133,7 +144,8 @@ pub(super) fn row(interface: &Interface, loops: &Loops, columns: usize) -> f32 {
         _ => ROW * pace(),
     };
     let starting = start * interface.links.len() as f32;
-    let mut cycles = starting + stepped as f32 * per_element(interface, loops);
+    let working = starting + stepped as f32 * computing(interface, loops);
+    let mut cycles = working.max(stepped as f32 * waiting(interface));
     let bytes = usize::from(interface.links[interface.first_store].bytes);
     let register_bytes = loops.step * interface.unit;
     if loops.step > 1 && (columns * bytes) & (register_bytes - 1) != 0 {
@@ -142,10 +154,11 @@ pub(super) fn row(interface: &Interface, loops: &Loops, columns: usize) -> f32 {
     cycles
 }
 
-/// The same for the slim loop beside `loops`.
+/// The same for the slim loop beside `loops`. A part of a register takes as long as a whole one.
 pub(super) fn slim_row(interface: &Interface, loops: &Loops, slim: &Slim, columns: usize) -> f32 {
     let stepped = (columns + slim.step - 1) & !(slim.step - 1);
-    SLIM_ROW + stepped as f32 * per_element(interface, loops)
+    let padded = stepped * BLOCK.div_ceil(slim.bytes);
+    SLIM_ROW + padded as f32 * per_element(interface, loops)
 }
 
 /// The same where no steps may overlap, so that ever narrower loops end the row.
@@ -262,11 +275,15 @@ fn buffering(space: &Space, track: &Track, link: Link, rows: &Rows, feed: Feed) 
     let shuffled = (bytes * SHUFFLED_BYTE).min(ELEMENT_ALONE);
     let is_transposed = track.channel == 1 || is_transposed(space, track);
     let is_short = moves::permutes_repeats(link.bytes.into(), line) && !track.is_packed();
+    let is_scattered = link.access == Access::Store && !is_transposed;
     let per_element = match track.strides[0] {
         0 if is_short => shuffled / 2.0,
         1 if line <= 4 && !track.is_packed() => (run(line) / line as f32).min(2.0 * shuffled),
         1 if !line.is_power_of_two() => (run(line) + RAGGED_RUN) / line as f32,
         0 | 1 => run(line) / line as f32,
+        stride @ 2..=4 if is_scattered && !moves::scatters(stride as usize * track.bytes()) => {
+            ELEMENT_ALONE
+        }
         -1 | 2..=4 => shuffled,
         _ if is_transposed => 2.0 * shuffled,
         _ => ELEMENT_ALONE,

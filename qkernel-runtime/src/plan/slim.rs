@@ -4,10 +4,10 @@ use super::cost::waits_for_caches;
 use super::shortcut::ever_pays;
 use crate::abi::code::{Code, Loops};
 use crate::abi::frame::{MAX_STEP, Triple};
-use crate::abi::interface::{Access, Interface};
+use crate::abi::interface::{Access, Interface, Link};
 use crate::abi::slim::Slim;
 use crate::isa::Isa;
-use crate::simd::HAS_256;
+use crate::simd::{HAS_256, WORD};
 
 /// A loop that waits for the caches gains on rows of up to so many steps.
 const MOST_WAITING_STEPS: usize = 8;
@@ -15,6 +15,8 @@ const MOST_WAITING_STEPS: usize = 8;
 const MOST_STEPS_IN_PLACE: usize = 128;
 /// The same for ragged rows that run backwards.
 const MOST_MIRRORED_STEPS: usize = 32;
+/// The same beside a repeated value, where the usual loops have few loads to straddle cache lines.
+const MOST_STEPS_BESIDE_REPEATS: usize = 6;
 /// Any other soon does better with wider steps.
 const MOST_STEPS: usize = 3;
 /// In place, rows of this length gain nothing by being joined.
@@ -27,15 +29,59 @@ pub(crate) struct Candidate {
     /// The usual loops of the same width.
     pub(crate) loops: &'static Loops,
     columns: usize,
-    /// Whether some tensor's rows neither follow one another nor repeat.
-    has_gaps: bool,
-    /// Whether some input runs backwards, which the usual loops cannot take.
-    pub(crate) is_mirrored: bool,
+    lie: Lie,
+}
+
+/// How the links of a frame lie.
+#[derive(Clone, Copy, Default)]
+struct Lie {
+    /// How many tensors have rows that neither follow one another nor repeat.
+    gapped: u8,
+    /// How many inputs have one value for a row.
+    repeating: u8,
+    /// Whether any input or param has.
+    holds_values: bool,
+    /// Whether some input runs backwards.
+    is_mirrored: bool,
+    /// Whether some input has other words in each row.
+    streams_words: bool,
+    /// Whether some param changes both along the rows and beyond them.
+    has_param_rows: bool,
+}
+
+impl Lie {
+    /// Notes a link with these strides in bytes. `None` if the loop cannot take it.
+    #[inline(always)]
+    fn add(
+        &mut self,
+        slim: &Slim,
+        link: Link,
+        strides: Triple<isize>,
+        columns: usize,
+    ) -> Option<()> {
+        let [column, row, layer] = strides;
+        let bytes = isize::from(link.bytes);
+        let is_input = link.access == Access::Load;
+        self.holds_values |= column == 0;
+        if link.access == Access::Param {
+            self.has_param_rows |= column != 0 && (row != 0 || layer != 0);
+            return (column == 0 || (column == bytes && slim.varies)).then_some(());
+        }
+        if is_input && column == 0 {
+            self.repeating += 1;
+            return Some(());
+        }
+        let runs_backwards = is_input && column == -bytes && slim.mirrors;
+        self.is_mirrored |= runs_backwards;
+        self.streams_words |= is_input && row != 0 && bytes >= WORD as isize;
+        self.gapped += u8::from(row != 0 && row != column.wrapping_mul(columns as isize));
+        (column == bytes || runs_backwards).then_some(())
+    }
 }
 
 impl Candidate {
-    /// The widest within `isa` whose step fits the `columns`, if every tensor's are adjacent and
-    /// no param moves along them. `strides_of` gives each link's, in bytes.
+    /// The widest within `isa` whose step fits the `columns`, if it can take each link as it lies.
+    /// `strides_of` gives a link's, in bytes.
     #[inline(always)]
     pub(crate) fn new(
         code: &'static Code,
@@ -43,48 +89,44 @@ impl Candidate {
         columns: usize,
         strides_of: impl Fn(usize) -> Triple<isize>,
     ) -> Option<Self> {
-        let (loops, slim) = code.slim_loop(isa.vector_bits(), columns)?;
-        let mut has_gaps = false;
-        let mut is_mirrored = false;
-        for (index, link) in code.interface.links.iter().enumerate() {
-            let [column, row, _] = strides_of(index);
-            if link.access == Access::Param {
-                (column == 0).then_some(())?;
-                continue;
-            }
-            let bytes = isize::from(link.bytes);
-            let runs_backwards = column == -bytes && link.access == Access::Load && slim.mirrors;
-            (column == bytes || runs_backwards).then_some(())?;
-            is_mirrored |= runs_backwards;
-            has_gaps |= row != 0 && row != column.wrapping_mul(columns as isize);
+        let slim = code.slim_loop(isa.vector_bits(), columns)?;
+        let mut lie = Lie::default();
+        for (index, &link) in code.interface.links.iter().enumerate() {
+            lie.add(slim, link, strides_of(index), columns)?;
         }
-        Some(Self {
+        let most_repeating = u8::from(slim.repeats && !lie.is_mirrored);
+        (lie.repeating <= most_repeating).then(|| Self {
             slim,
-            loops,
+            loops: code.loops(slim.isa.vector_bits()),
             columns,
-            has_gaps,
-            is_mirrored,
+            lie,
         })
+    }
+
+    /// Whether some input runs backwards, which the usual loops cannot take.
+    #[inline(always)]
+    pub(crate) fn is_mirrored(&self) -> bool {
+        self.lie.is_mirrored
     }
 
     /// Whether it is quicker than the usual loops are on each of so many `rows` as they lie.
     #[inline(always)]
     pub(crate) fn beats_rows(&self, interface: &Interface, rows: usize, rereads: bool) -> bool {
-        if self.is_mirrored {
+        if self.lie.is_mirrored {
             return self.is_ragged() && self.columns <= MOST_MIRRORED_STEPS * self.slim.step;
         }
         let is_waiting = waits_for_caches(interface);
-        let most_steps = if is_waiting {
-            MOST_WAITING_STEPS
-        } else {
-            MOST_STEPS
+        let most_steps = match is_waiting {
+            true if self.lie.holds_values && self.lie.streams_words => MOST_STEPS_BESIDE_REPEATS,
+            true => MOST_WAITING_STEPS,
+            false => MOST_STEPS,
         };
         if self.columns <= most_steps * self.slim.step {
             // On x86, the usual loop of 128 bits is slow to start a row.
             let is_slow = HAS_256 && self.loops.isa.vector_bits() == 128;
             // Rows with gaps seldom start cache lines. Those with params have loops for blocks.
             let has_params = interface.first(Access::Param).is_some();
-            let splits_lines = is_waiting && self.has_gaps && !has_params;
+            let splits_lines = is_waiting && self.lie.gapped > 0 && !has_params;
             return is_slow || self.is_ragged() || splits_lines;
         }
         // The usual loops would come back for the end of each row.
@@ -94,10 +136,21 @@ impl Candidate {
         has_second_pass && is_waiting && is_short && !has_shortcut()
     }
 
-    /// Whether rows that it is quicker on would gain nothing by being joined in buffers.
+    /// Whether rows that it is quicker on would gain nothing by being joined in buffers, since those
+    /// would be filled again and again. There are so many `layers` of them.
     #[inline(always)]
-    pub(crate) fn beats_joining(&self, rereads: bool) -> bool {
-        self.has_gaps || self.is_mirrored || (rereads && self.columns >= LEAST_UNJOINED_COLUMNS)
+    pub(crate) fn beats_joining(&self, rereads: bool, layers: usize) -> bool {
+        let lie = self.lie;
+        // One buffer of rows that are a word or two fills sooner than the loop takes them.
+        let least_gapped = if self.slim.bytes > WORD || rereads {
+            1
+        } else {
+            2
+        };
+        // With layers, a buffer of repeated values may serve them all.
+        let repeats_anew = lie.repeating > 0 && layers == 1;
+        let refills = lie.gapped >= least_gapped || repeats_anew || lie.has_param_rows;
+        refills || lie.is_mirrored || (rereads && self.columns >= LEAST_UNJOINED_COLUMNS)
     }
 
     #[inline(always)]

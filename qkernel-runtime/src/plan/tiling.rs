@@ -12,6 +12,8 @@ const BUFFER_BYTES: usize = 16 << 10;
 /// A pattern that repeats along a joined row is laid out to about this length, and reused. That is
 /// long enough to hide a row's overhead, and short enough to fill quickly.
 const REPEATED_COLUMNS: usize = 768;
+/// It is longer if that makes it whole steps, and it still serves so many times.
+const LEAST_REPEATS: usize = 8;
 /// A row that is cut into chunks takes this many rows at a time, which share the chunk's params.
 const BAND: usize = 32;
 /// A buffer that is the same for every row should serve at least this many.
@@ -190,7 +192,7 @@ impl Tiling {
         if most >= self.chunk {
             return self.chunk;
         }
-        let period = step >> self.inner.trailing_zeros().min(step.trailing_zeros());
+        let period = period(self.inner, step);
         let chunk = if most >= period {
             most - most % period
         } else {
@@ -218,6 +220,12 @@ impl Tiling {
     }
 }
 
+/// The fewest runs of `columns` that together are whole steps.
+#[inline]
+fn period(columns: usize, step: usize) -> usize {
+    step >> columns.trailing_zeros().min(step.trailing_zeros())
+}
+
 /// The rows whose operands stay in the first-level cache.
 fn cached_rows(method: &Method, rows: &Rows, columns: usize) -> usize {
     let row_bytes = method.interface.streamed_bytes * columns;
@@ -243,7 +251,11 @@ fn most_columns(space: &Space, rows: &Rows, feeds: &[Feed], needs: &Needs, room:
     let per_column = needs.per_column + needs.per_element * least_rows;
     let columns = spare.checked_div(per_column).unwrap_or(usize::MAX);
     if is_folded && needs.per_column > 0 {
-        return columns.min(REPEATED_COLUMNS);
+        let inner = space.elements_within(rows.joined - 1);
+        let whole_steps = inner.saturating_mul(period(inner, rows.step));
+        let pays = whole_steps <= columns.min(rows.len / LEAST_REPEATS);
+        let least = if pays { whole_steps } else { 0 };
+        return columns.min(REPEATED_COLUMNS.max(least));
     }
     columns
 }

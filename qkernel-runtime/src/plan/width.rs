@@ -1,6 +1,6 @@
 //! Chooses between 512 and 256 bits, for loops that wait for the second-level cache.
 
-use super::cost::{PREFETCHING_FROM_BYTES, is_within, waits_for_caches};
+use super::cost::{LONG_ROW, PREFETCHING_FROM_BYTES, is_within, waits_for_caches};
 use super::order::{JUST_BEHIND, is_behind};
 use super::space::Space;
 use super::track::Track;
@@ -53,11 +53,7 @@ pub(crate) fn best_isa_over(code: &Code, isa: Isa, space: &Space) -> Isa {
         moves_on.then(|| track.address(track.offset).addr())
     };
     let store = &space.tracks[code.interface.first_store];
-    // Rows are joined if they have blocks, or a small pattern that repeats and is laid out once.
-    let mut links = space.tracks.iter().zip(code.interface.links);
-    let repeats =
-        |(track, link): (&Track, &Link)| link.access == Access::Load && track.strides[2] == 0;
-    let is_joined = space.has_blocks() || (space.rank > 2 && links.any(repeats));
+    let is_joined = space.has_blocks() || has_pattern(space, &code.interface);
     let has_rows = space.rank > 1 && !is_joined;
     let row_stride = if has_rows { store.strides[1] } else { 0 };
     let traffic = Traffic {
@@ -67,6 +63,16 @@ pub(crate) fn best_isa_over(code: &Code, isa: Isa, space: &Space) -> Isa {
         start_of: &start_of,
     };
     best_isa(code, isa, &traffic)
+}
+
+/// Whether some link is a small pattern that repeats. Rows are then joined, with it laid out once.
+#[inline]
+fn has_pattern(space: &Space, interface: &Interface) -> bool {
+    let repeats = |(track, link): (&Track, &Link)| match space.rank {
+        2 => space.lens[0] < LONG_ROW && track.strides[0] != 0 && track.strides[1] == 0,
+        _ => space.rank > 2 && link.access == Access::Load && track.strides[2] == 0,
+    };
+    space.tracks.iter().zip(interface.links).any(repeats)
 }
 
 fn gains_by_256_bits(code: &Code, traffic: &Traffic) -> bool {

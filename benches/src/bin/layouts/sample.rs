@@ -7,8 +7,8 @@ use qkernel_runtime::prelude::*;
 pub const ELEMENTS: usize = 1 << 16;
 
 /// Lengths of the innermost axis: each small one, then some around each width of a register.
-pub const LENGTHS: [usize; 17] = [
-    1, 2, 3, 4, 5, 7, 8, 12, 16, 17, 24, 32, 49, 64, 100, 256, 1000,
+pub const LENGTHS: [usize; 19] = [
+    1, 2, 3, 4, 5, 7, 8, 12, 16, 17, 24, 32, 40, 49, 64, 100, 130, 256, 1000,
 ];
 
 #[qkernel(input = [u8, f32])]

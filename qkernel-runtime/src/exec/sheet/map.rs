@@ -61,6 +61,7 @@ unsafe fn run_with_buffers(
             return work.run_varying(strips, scratch);
         }
         work.run_uniform(strips);
+        work.run_last_rows(strips);
         Some(())
     })
 }

@@ -16,7 +16,7 @@ pub(super) struct Work<'a> {
     pub(super) direct: Direct,
     /// A loop for short rows stands in for the scalar loop of `direct`.
     pub(super) choice: Choice,
-    /// As for an [`Extent`]. Only a varying loop has any.
+    /// As for an [`Extent`]. Only a loop for params that vary has any.
     last_rows: usize,
     isa: Isa,
     reaches: &'a [Reach],
@@ -52,7 +52,8 @@ impl<'a> Work<'a> {
             Choice::Rows(loops) => loops,
             Choice::Permuted(_) | Choice::Slim(_) => code.reference()?,
         };
-        if extent.last_rows > 0 && (loops.step == 1 || !sheet.params_vary) {
+        let is_vector = loops.step > 1 || matches!(choice, Choice::Slim(_));
+        if extent.last_rows > 0 && !(is_vector && sheet.params_vary) {
             return None;
         }
         let direct = Direct {
@@ -97,6 +98,19 @@ impl<'a> Work<'a> {
                 Choice::Permuted(loops) => self.direct.run_permuted(loops, strips),
                 Choice::Slim(slim) => self.direct.run_slim(slim, strips),
             }
+        }
+    }
+
+    /// Runs the short layer that follows the others, if there is one.
+    ///
+    /// # Safety
+    /// As for [`Self::run_uniform`], with a slim loop if there is such a layer.
+    #[inline(always)]
+    pub(super) unsafe fn run_last_rows(&self, strips: &mut [Strip]) {
+        if let (Choice::Slim(slim), rows @ 1..) = (self.choice, self.last_rows) {
+            move_by(strips, [0, 0, self.direct.layers as isize]);
+            // SAFETY: the strips have been moved to that layer.
+            unsafe { (slim.run)(&Frame::new(rows, self.direct.columns, strips)) };
         }
     }
 

@@ -362,16 +362,23 @@ impl Request<'_> {
     /// Whether few rows do better as the layers of one call, in the order of memory, than by
     /// skipping to a longer dimension. That takes a vector loop with nothing to do between layers.
     fn suits_layers(&self, way: Way, rows: &Rows, feeds: &[Feed]) -> bool {
-        let space = self.space;
         let interface = way.interface;
-        let is_plain = rows.step > 1 && !interface.has_shortcut && !space.has_blocks();
+        let is_plain = rows.step > 1 && !interface.has_shortcut;
         let hoists = rows.params != Params::Uniform && !interface.hoisted.is_empty();
-        let is_long = space.elements_within(way.joined + 2) >= ELEMENTS_PER_CALL;
         let would_repeat_work = interface.hoisted_cost > 0
             && self.params_move(interface, way.joined)
             && !self.params_move(interface, rows.dim);
         let are_direct = feeds.iter().all(|&feed| feed == Feed::Direct);
-        is_plain && are_direct && is_long && !hoists && !would_repeat_work
+        is_plain && are_direct && self.has_long_layers(way) && !hoists && !would_repeat_work
+    }
+
+    /// Whether a row and the next two dimensions make a frame that is worth a call.
+    fn has_long_layers(&self, way: Way) -> bool {
+        let space = self.space;
+        let dims = way.joined + 2;
+        dims <= space.rank
+            && !space.has_blocks()
+            && space.elements_within(dims) >= ELEMENTS_PER_CALL
     }
 
     /// Whether any param differs along `dim`.

@@ -72,12 +72,17 @@ impl Request<'_> {
         let rows = product(&space.lens[1..space.rank]);
         // From memory it loses to the usual loops, which fetch their inputs ahead.
         let pays = candidate.beats_rows(interface, rows, rereads)
-            && candidate.beats_joining(rereads)
+            && candidate.beats_joining(rereads, rows / space.lens[1])
             && !self.streams;
         (pays || self.forced == Some(Strategy::Slim)).then_some(())?;
-        let mut plan = self.lay_out(self.way(self.code.loops(0), 1), feeds)?;
+        let way = self.way(self.code.loops(0), 1);
+        let mut rows = self.rows(way, feeds)?;
+        if self.has_long_layers(way) {
+            rows.dim = way.joined;
+        }
+        let mut plan = self.with_rows(way, rows, feeds);
         plan.method.shortcut = Shortcut::Slim(candidate.slim);
         let are_direct = feeds.iter().all(|&feed| feed == Feed::Direct);
-        (are_direct && plan.rows.params == Params::Uniform).then_some(plan)
+        are_direct.then_some(plan)
     }
 }

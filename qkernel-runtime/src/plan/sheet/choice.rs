@@ -23,6 +23,8 @@ const SCALAR_INSTRUCTIONS: usize = 2400;
 const LEAST_SLIM_ELEMENTS: usize = 16;
 /// Binding a space, weighing the ways to cover it and starting its tiles, in [`cost`]'s cycles.
 const PLANNING: f32 = 4000.0;
+/// What a plan must save on a slim loop, which is quicker than [`cost`] makes it.
+const PLANNING_FOR_SLIM: f32 = 6000.0;
 
 /// The loops for a sheet.
 #[derive(Clone, Copy)]
@@ -86,12 +88,13 @@ impl Sheet {
         if self.is_small(extent)
             && let Some(loops) = self.row_loops(code, isa, extent)
         {
-            if self.may_gain_by_slim(loops, extent)
-                && let Some(candidate) = self.slim(code, isa, extent, strips)
-            {
-                return Some(Choice::Slim(candidate.slim));
+            if !self.may_gain_by_slim(loops, extent) {
+                return Some(Choice::Rows(loops));
             }
-            return Some(Choice::Rows(loops));
+            if extent.columns < MAX_STEP {
+                let slim = any_slim(code, isa, extent.columns, strips);
+                return Some(slim.map_or(Choice::Rows(loops), Choice::Slim));
+            }
         }
         self.weigh(code, isa, extent, strips)
     }
@@ -113,31 +116,42 @@ impl Sheet {
         }
         let permuted = self.permuted(code, isa, extent, strips);
         let slim = self.slim(code, isa, extent, strips);
-        let is_mirrored = slim.is_some_and(|candidate| candidate.is_mirrored);
+        let is_mirrored = slim.is_some_and(|candidate| candidate.is_mirrored());
         if let Some((loops, Rank::Best)) = permuted
             && !is_mirrored
         {
             return Some(Choice::Permuted(loops));
         }
+        let unplanned = self.unplanned(code, isa, extent, strips, slim);
+        unplanned.or(permuted.map(|(loops, _)| Choice::Permuted(loops)))
+    }
+
+    /// The `slim` loop if there is one, and else the usual loops. `None` if a plan would be better.
+    #[inline(always)]
+    fn unplanned(
+        &self,
+        code: &'static Code,
+        mut isa: Isa,
+        extent: Extent,
+        strips: &[Strip],
+        slim: Option<Candidate>,
+    ) -> Option<Choice> {
+        let is_quick = is_quick_in_scalars(code, extent);
+        if !is_quick && (!self.is_cached(code) || self.plan_saves_work(code, isa, extent, strips)) {
+            return None;
+        }
         if let Some(candidate) = slim {
-            let needs_no_plan =
-                self.is_cached(code) && !self.plan_saves_work(code, isa, extent, strips);
-            let is_best = || {
-                candidate.beats_joining(self.rereads)
-                    || !joining_pays(code, isa, extent, strips, candidate)
-            };
-            if needs_no_plan && is_best() {
-                return Some(Choice::Slim(candidate.slim));
+            let is_best = candidate.beats_joining(self.rereads, extent.layers)
+                || !joining_pays(code, isa, extent, strips, candidate);
+            return is_best.then_some(Choice::Slim(candidate.slim));
+        }
+        if !is_quick {
+            if extent.columns < LONG_ROW && code.reference().is_some() {
+                isa = self.isa_for_short_rows(code, isa, extent, strips)?;
             }
+            isa = self.best_isa(code, isa, extent, strips);
         }
-        let isa = match is_quick_in_scalars(code, extent) {
-            true => Some(isa),
-            false => self.isa_for_many(code, isa, extent, strips),
-        };
-        match isa.and_then(|isa| self.row_loops(code, isa, extent)) {
-            Some(loops) => Some(Choice::Rows(loops)),
-            None => permuted.map(|(loops, _)| Choice::Permuted(loops)),
-        }
+        self.row_loops(code, isa, extent).map(Choice::Rows)
     }
 
     /// Whether these loops are so slow on a small sheet that it is worth asking for a slim one.
@@ -151,7 +165,7 @@ impl Sheet {
     }
 
     /// The slim loop, if it is quicker on the rows than the usual ones.
-    #[inline(never)]
+    #[inline(always)]
     fn slim(
         &self,
         code: &'static Code,
@@ -227,24 +241,6 @@ impl Sheet {
 
     fn is_cached(&self, code: &Code) -> bool {
         self.elements.saturating_mul(code.interface.streamed_bytes) < PREFETCHING_FROM_BYTES
-    }
-
-    /// The widest instruction set to run on a sheet that is not small, unless a plan would be better.
-    fn isa_for_many(
-        &self,
-        code: &'static Code,
-        isa: Isa,
-        extent: Extent,
-        strips: &[Strip],
-    ) -> Option<Isa> {
-        if !self.is_cached(code) || self.plan_saves_work(code, isa, extent, strips) {
-            return None;
-        }
-        let isa = match extent.columns >= LONG_ROW || code.reference().is_none() {
-            true => isa,
-            false => self.isa_for_short_rows(code, isa, extent, strips)?,
-        };
-        Some(self.best_isa(code, isa, extent, strips))
     }
 
     /// The instruction set, up to `isa`, that suits how the sheet goes through memory.
@@ -330,6 +326,18 @@ impl Sheet {
     }
 }
 
+/// The slim loop that can take the rows, whether or not it gains. A small call would notice asking.
+#[inline(never)]
+fn any_slim(
+    code: &'static Code,
+    isa: Isa,
+    columns: usize,
+    strips: &[Strip],
+) -> Option<&'static Slim> {
+    let candidate = Candidate::new(code, isa, columns, |link| strips[link].strides());
+    candidate.map(|candidate| candidate.slim)
+}
+
 #[inline(always)]
 fn is_quick_in_scalars(code: &Code, extent: Extent) -> bool {
     let elements = extent.layers * extent.rows * extent.columns;
@@ -351,7 +359,7 @@ fn joining_pays(
         extent.columns,
     );
     let saving = own - joined_row(code, isa, extent, strips);
-    saving * (extent.rows * extent.layers) as f32 > PLANNING
+    saving * (extent.rows * extent.layers) as f32 > PLANNING_FOR_SLIM
 }
 
 /// The least cycles that a row takes if it is joined with others. What does not run on from row to
