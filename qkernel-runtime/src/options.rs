@@ -62,7 +62,7 @@ pub enum Strategy {
     Shuffle,
     /// A step spans several short rows, and its inputs are put in order in registers.
     Permuted,
-    /// A step takes one register, and may overlap the one before even in place.
+    /// A step takes one register or less, and may overlap the one before even in place.
     Slim,
     /// Inputs are fetched ahead, and outputs stored past the caches.
     Streaming,

@@ -4,6 +4,7 @@ use super::buffer::{Buffer, Transfer};
 use super::job::Job;
 use super::runner::Runner;
 use super::scratch::{Scratch, bytes_for};
+use super::siblings::Siblings;
 use crate::abi::code::Code;
 use crate::abi::frame::{Frame, Hoisted, Strip};
 use crate::abi::interface::{Access, Link};
@@ -106,6 +107,10 @@ unsafe fn walk(job: &Job, space: &Space, plan: &Plan, feeds: &[Feed], scratch: &
     let strips = scratch.collect(2 * links, |_| Strip::line(core::ptr::null_mut(), 0));
     let (strips, spare) = strips.split_at_mut(links);
     let buffered = if plan.tiling.bytes == 0 { 0 } else { links };
+    let siblings = match buffered {
+        0 => None,
+        _ => Siblings::find(space, plan.method.interface.links, feeds),
+    };
     let mut walk = Walk {
         job,
         space,
@@ -113,6 +118,7 @@ unsafe fn walk(job: &Job, space: &Space, plan: &Plan, feeds: &[Feed], scratch: &
         feeds,
         strips,
         buffers: scratch.collect(buffered, |_| Buffer::NONE),
+        siblings: siblings.as_ref(),
         hoisted: Hoisted::NONE,
         hoisted_extent: (0, 0),
         params_move: false,
@@ -167,6 +173,7 @@ struct Walk<'a> {
     /// Each link as the loop takes it, for the tile at hand.
     strips: &'a mut [Strip],
     buffers: &'a mut [Buffer],
+    siblings: Option<&'a Siblings>,
     hoisted: Hoisted,
     /// The rows and columns that `hoisted` holds.
     hoisted_extent: (usize, usize),
@@ -229,8 +236,9 @@ impl<'a> Walk<'a> {
             let feed = self.feeds[index];
             self.strips[index] = unplaced_strip(self.job, self.space, self.plan, track, *link);
             stores_in_place &= link.access != Access::Store || feed == Feed::Direct;
-            if feed != Feed::Direct {
-                self.buffers[index] = Buffer::new(self.plan, track, *link, feed, scratch);
+            if feed != Feed::Direct && !self.is_led(index) {
+                let (track, link) = self.buffered(index);
+                self.buffers[index] = Buffer::new(self.plan, track, link, feed, scratch);
             }
         }
         self.params_move = interface.params_move(self.strips);
@@ -248,18 +256,35 @@ impl<'a> Walk<'a> {
         stores_in_place
     }
 
+    /// Whether a link is fed from the buffer of a sibling.
+    fn is_led(&self, index: usize) -> bool {
+        self.siblings.is_some_and(|siblings| siblings.is_led(index))
+    }
+
+    /// What a link's buffer holds.
+    fn buffered(&self, index: usize) -> (&'a Track, Link) {
+        match self.siblings {
+            Some(siblings) if siblings.is_lead(index) => (&siblings.track, siblings.link),
+            _ => (
+                &self.space.tracks[index],
+                self.plan.method.interface.links[index],
+            ),
+        }
+    }
+
     fn transfer<'t>(&self, index: usize, tile: &'t Tile) -> Transfer<'t>
     where
         'a: 't,
     {
+        let (track, link) = self.buffered(index);
         Transfer {
             isa: self.job.isa,
             mover: self.job.mover,
             space: self.space,
             plan: self.plan,
             tile,
-            track: &self.space.tracks[index],
-            link: self.plan.method.interface.links[index],
+            track,
+            link,
             feed: self.feeds[index],
         }
     }
@@ -278,12 +303,18 @@ impl<'a> Walk<'a> {
                 self.strips[index].ptr = track.address(track.offset_at(origin.iter().copied()));
                 continue;
             }
+            if self.is_led(index) {
+                continue;
+            }
             let transfer = self.transfer(index, tile);
             // SAFETY: the buffer was taken for this link, and the tile is within the tiling.
             unsafe { transfer.present(&mut self.buffers[index], &mut self.strips[index]) };
             if self.job.large && self.plan.tiling.goes_down {
                 transfer.fetch_tile_below();
             }
+        }
+        if let Some(siblings) = self.siblings {
+            siblings.share(self.strips);
         }
     }
 

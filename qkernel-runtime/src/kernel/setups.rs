@@ -66,7 +66,7 @@ pub(super) fn setups(signature: &Signature, combination: &Combination) -> Vec<Se
     let shortcuts = shortcuts(&codes);
     let long = [1, all_pairs(signature, combination.dtypes).max(4096) + 7];
     let mut setups = vec![
-        Setup::new([1, 3], &[Strategy::SingleRows]),
+        Setup::new([1, 3], &[Strategy::SingleRows, Strategy::Slim]),
         Setup::new(long, &shortcuts),
         Setup::new(
             [1, 2375],
@@ -139,7 +139,7 @@ fn for_broadcasts(signature: &Signature, codes: &[&Code]) -> Vec<Setup> {
     for input in (0..inputs).filter(is_plain) {
         setups.push(Setup {
             constant: input..input + 1,
-            ..Setup::new([2, 263], &[Strategy::SingleRows])
+            ..Setup::new([2, 263], &[Strategy::SingleRows, Strategy::Slim])
         });
         setups.push(Setup {
             constant: input..input + 1,
@@ -159,6 +159,7 @@ fn for_broadcasts(signature: &Signature, codes: &[&Code]) -> Vec<Setup> {
 }
 
 fn for_params(shortcuts: &[Strategy]) -> Vec<Setup> {
+    let for_columns = [shortcuts, &[Strategy::Slim]].concat();
     let mut setups = Vec::new();
     for params in [
         Family::Realistic,
@@ -169,7 +170,7 @@ fn for_params(shortcuts: &[Strategy]) -> Vec<Setup> {
         let whole = Setup::new([1, 389], shortcuts).with_params(None, params);
         setups.extend([whole.clone(), whole]);
         setups.push(Setup::new([7, 263], shortcuts).with_params(Some(0), params));
-        setups.push(Setup::new([7, 263], shortcuts).with_params(Some(1), params));
+        setups.push(Setup::new([7, 263], &for_columns).with_params(Some(1), params));
     }
     let short_rows = Setup::new(
         [67, 3],

@@ -6,6 +6,7 @@ mod allocations;
 #[path = "../common/allocator.rs"]
 mod allocator;
 mod arrays;
+mod channels;
 mod errors;
 mod examples;
 mod executors;

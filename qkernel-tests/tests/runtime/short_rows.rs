@@ -16,6 +16,11 @@ fn difference(a: Input, b: Input) -> Input {
     a - b
 }
 
+#[qkernel]
+fn centred(x: f32, offset: Param<f32>, factor: Param<f32>) -> f32 {
+    (x - offset) * factor
+}
+
 fn ways() -> Vec<Options<'static>> {
     let each = |isa| {
         let options = Options::new().isa(isa);
@@ -31,7 +36,7 @@ fn ways() -> Vec<Options<'static>> {
 fn shape(random: &mut Random) -> Vec<usize> {
     let mut shape = vec![0];
     for _ in 0..random.below(4) {
-        shape.push(random.pick(&[2, 2, 3, 3, 4, 4, 7, 8, 12, 16, 17, 32, 64]));
+        shape.push(random.pick(&[2, 2, 3, 3, 4, 4, 7, 8, 12, 16, 17, 32, 49, 64]));
     }
     let inner: usize = shape[1..].iter().product();
     shape[0] = 1 + random.below(1 + 12_000 / inner);
@@ -188,11 +193,40 @@ fn ragged_rows_of_several_steps() {
             code.to_le_bytes().into_iter().take(dtype.bits() / 8)
         };
         let expected: Vec<u8> = indices(shape).flat_map(expected).collect();
-        for isa in Isa::available().unwrap() {
+        for options in &ways() {
             let mut actual = before.copy_of_memory();
             let out = before.view_over(&mut actual);
-            difference_with(&Options::new().isa(isa), a.view(), b.view(), out).unwrap();
-            assert!(*actual == *expected, "{a:?} - {b:?}, {isa:?}");
+            difference_with(options, a.view(), b.view(), out).unwrap();
+            assert!(*actual == *expected, "{a:?} - {b:?}, {options:?}");
+        }
+    });
+}
+
+/// The last block has fewer rows than the others.
+#[test]
+fn ragged_rows_with_a_scale_for_each_column_of_a_block() {
+    for_each_seed(80, |random| {
+        let shape = &[200 + random.below(400), 8 + random.below(40)];
+        let size = random.pick(&[2, 7, 32]);
+        let x = contiguous(random, F32, shape);
+        let factors = contiguous(random, F32, &[shape[0].div_ceil(size), shape[1]]);
+        let offsets = contiguous(random, F32, &[]);
+        let expected = |index: Vec<usize>| {
+            let factor = factors.real(&[index[0] / size, index[1]]);
+            ((x.real(&index) - offsets.real(&[])) * factor).to_le_bytes()
+        };
+        let expected: Vec<u8> = indices(shape).flat_map(expected).collect();
+        let is_in_place = random.one_in(2);
+        for options in &ways() {
+            let factor = Param::per_block(factors.view(), 0, size);
+            let offset = offsets.real(&[]);
+            let mut actual = x.copy_of_memory();
+            let out = x.view_over(&mut actual);
+            match is_in_place {
+                true => centred_with(options, InPlace, offset, factor, out).unwrap(),
+                false => centred_with(options, x.view(), offset, factor, out).unwrap(),
+            }
+            assert!(*actual == *expected, "{x:?}, {size}, {options:?}");
         }
     });
 }
