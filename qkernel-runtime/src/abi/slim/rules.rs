@@ -6,8 +6,6 @@ use crate::simd::BLOCK;
 
 /// The most links of a program that has such a loop.
 pub(super) const MOST_LINKS: usize = 4;
-/// The most hoisted values of one whose params may vary.
-pub(super) const MOST_HOISTED: usize = 2;
 
 /// Whether it is a light map to one result, no link has channels, and a step of `step_bytes` pays.
 pub(super) const fn has_loop(interface: &Interface, step_bytes: usize) -> bool {
@@ -52,8 +50,7 @@ pub(super) const fn repeats(interface: &Interface, step_bytes: usize) -> bool {
     step_bytes >= BLOCK && is_light_operator(interface)
 }
 
-/// Whether it has a copy for params that change along a row. That does their work at every step,
-/// and a step of each must fit a register.
+/// Whether it has a copy for params that change along a row. A step of each must fit a register.
 pub(super) const fn varies(interface: &Interface, step_bytes: usize) -> bool {
     let widest = widest(interface);
     let mut index = 0;
@@ -63,11 +60,9 @@ pub(super) const fn varies(interface: &Interface, step_bytes: usize) -> bool {
         }
         index += 1;
     }
-    let hoisted = interface.hoisted.len();
-    let can_prepare =
-        hoisted == 0 || (hoisted <= MOST_HOISTED && interface.prepare_unit() <= widest);
-    let has_params = interface.first(Access::Param).is_some();
-    has_params && can_prepare && step_bytes > BLOCK && whole_cost(interface) <= VERY_LIGHT
+    let takes_params_as_they_are =
+        interface.first(Access::Param).is_some() && interface.hoisted.is_empty();
+    takes_params_as_they_are && step_bytes > BLOCK && whole_cost(interface) <= VERY_LIGHT
 }
 
 /// The elements of a step. They are never more than those of the program's own.

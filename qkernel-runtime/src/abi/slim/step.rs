@@ -1,7 +1,6 @@
 //! One step of a slim loop.
 
-use super::rules::{MOST_HOISTED, MOST_LINKS, param_bytes, step, tensor_bytes};
-use crate::abi::frame::Hoisted;
+use super::rules::{MOST_LINKS, param_bytes, step, tensor_bytes};
 use crate::abi::kinds;
 use crate::abi::parts::{self, MOST_PARTS};
 use crate::abi::program::Program;
@@ -57,15 +56,6 @@ pub(super) unsafe fn compute<S: Simd, P: Program, M: Mode, const BYTES: usize, c
         )*};
     }
     copy!(0 1 2 3);
-    let mut hoisted: [_; MOST_HOISTED] = [zeros, zeros];
-    if const { M::VARYING } {
-        at.hoisted = Hoisted {
-            ptr: hoisted.as_mut_ptr().cast(),
-            spacing: size_of_val(&zeros),
-            ..Hoisted::NONE
-        };
-        P::prepare(simd, at);
-    }
     P::step(simd, at);
     // SAFETY: there is a copy for each link.
     unsafe { (*copies.add(const { P::INTERFACE.first_store }))[0] }
