@@ -7,12 +7,15 @@ use crate::abi::frame::{MAX_STEP, Triple};
 use crate::abi::interface::{Access, Interface, Link};
 use crate::abi::slim::Slim;
 use crate::isa::Isa;
-use crate::simd::{HAS_256, WORD};
+use crate::isa::cpu::{self, Family};
+use crate::simd::{CACHE_LINE, HAS_256, WORD};
 
 /// A loop that waits for the caches gains on rows of up to so many steps.
 const MOST_WAITING_STEPS: usize = 8;
 /// The same for ragged rows in place.
 const MOST_STEPS_IN_PLACE: usize = 128;
+/// The same for rows that it takes in pairs, and that start ever elsewhere in their cache lines.
+const MOST_PAIRED_STEPS: usize = 32;
 /// The same for ragged rows that run backwards.
 const MOST_MIRRORED_STEPS: usize = 32;
 /// The same beside a repeated value, where the usual loops have few loads to straddle cache lines.
@@ -37,6 +40,8 @@ pub(crate) struct Candidate {
 struct Lie {
     /// How many tensors have rows that neither follow one another nor repeat.
     gapped: u8,
+    /// Whether those of any start ever elsewhere in their cache lines.
+    drifts: bool,
     /// How many inputs have one value for a row.
     repeating: u8,
     /// Whether any input or param has.
@@ -74,7 +79,9 @@ impl Lie {
         let runs_backwards = is_input && column == -bytes && slim.mirrors;
         self.is_mirrored |= runs_backwards;
         self.streams_words |= is_input && row != 0 && bytes >= WORD as isize;
-        self.gapped += u8::from(row != 0 && row != column.wrapping_mul(columns as isize));
+        let has_gaps = row != 0 && row != column.wrapping_mul(columns as isize);
+        self.gapped += u8::from(has_gaps);
+        self.drifts |= has_gaps && !row.unsigned_abs().is_multiple_of(CACHE_LINE);
         (column == bytes || runs_backwards).then_some(())
     }
 }
@@ -103,10 +110,22 @@ impl Candidate {
         })
     }
 
-    /// Whether some input runs backwards, which the usual loops cannot take.
+    /// Whether it is quicker than a permuted loop, on rows that are in the caches.
     #[inline(always)]
-    pub(crate) fn is_mirrored(&self) -> bool {
-        self.lie.is_mirrored
+    pub(crate) fn beats_permuted(&self) -> bool {
+        self.lie.is_mirrored || self.gains_by_pairs()
+    }
+
+    /// Whether it takes rows that are in the caches in pairs, and so beats every other way.
+    #[inline(always)]
+    pub(crate) fn gains_by_pairs(&self) -> bool {
+        let Self {
+            slim, columns, lie, ..
+        } = *self;
+        let is_paired = slim.takes_pairs && columns & (2 * slim.step - 1) == 0;
+        let is_plain = !lie.is_mirrored && !lie.holds_values;
+        let is_short = columns <= MOST_PAIRED_STEPS * slim.step;
+        is_paired && is_plain && is_short && lie.drifts && cpu::family() == Family::IceLake
     }
 
     /// Whether it is quicker than the usual loops are on each of so many `rows` as they lie.

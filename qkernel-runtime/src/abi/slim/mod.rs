@@ -5,6 +5,7 @@
 //! registers, and the optimiser drops the work on the padding. A row's last step is computed first
 //! and stored last, so that it may overlap the one before even in place.
 
+mod row;
 mod rows;
 mod rules;
 mod step;
@@ -22,6 +23,8 @@ pub(crate) struct Slim {
     pub(crate) step: usize,
     /// A step's bytes of the widest tensor.
     pub(crate) bytes: usize,
+    /// Whether it takes the steps of cached rows in pairs, if those are whole pairs.
+    pub(crate) takes_pairs: bool,
     /// Whether inputs' columns may also run backwards.
     pub(crate) mirrors: bool,
     /// Whether one input may also have a single value for a row, if none runs backwards.
@@ -52,6 +55,7 @@ impl Slim {
             isa: B::ISA,
             step: rules::step(interface, BYTES),
             bytes: BYTES,
+            takes_pairs: rules::takes_pairs(interface, BYTES),
             mirrors: rules::mirrors(interface, BYTES),
             repeats: rules::repeats(interface, BYTES),
             varies: rules::varies(interface, BYTES),

@@ -1,17 +1,21 @@
-//! Takes a slim loop's steps along the rows of each layer of a frame.
+//! Takes a slim loop along the rows of each layer of a frame.
 
 use core::mem::MaybeUninit;
 
+use super::row::{run_in_pairs, run_row};
 use super::rules::{self, MOST_LINKS, param_bytes};
-use super::step::{MIRRORED, compute, write};
+use super::step::{MIRRORED, splat};
 use crate::abi::frame::{Frame, Strip};
 use crate::abi::kinds;
 use crate::abi::loops::strips_of;
-use crate::abi::parts::{self, each_part};
+use crate::abi::parts::each_part;
 use crate::abi::program::Program;
 use crate::abi::rows::read_late;
 use crate::abi::step::{Mode, Step, Uniform, Varying};
 use crate::simd::{BLOCK, Backend, Simd};
+
+/// As the bytes of a row's last step: there is none apart, since the row is whole pairs of steps.
+const PAIRS: usize = 0;
 
 /// Runs the copy that is for the frame's kind.
 ///
@@ -58,6 +62,13 @@ pub(super) unsafe fn run<B, P, const LINKS: usize, const HELD: usize, const BYTE
                 run_as!(Uniform, MIRRORED)
             } else if const { rules::varies(&P::INTERFACE, BYTES) } && params_vary::<P>(strips) {
                 run_as!(Varying, kinds::CACHED)
+            } else if const { rules::takes_pairs(&P::INTERFACE, BYTES) }
+                && frame.columns.is_multiple_of(2 * step)
+                && frame.is_cached()
+            {
+                run_rows::<B, P, Uniform, LINKS, HELD, BYTES, PAIRS, { kinds::CACHED }>(
+                    simd, frame, strips,
+                )
             } else {
                 run_as!(Uniform, kinds::CACHED)
             }
@@ -91,21 +102,17 @@ unsafe fn run_rows<
     frame: &Frame,
     strips: &[Strip; LINKS],
 ) {
-    let step = const { rules::step(&P::INTERFACE, BYTES) };
-    let last = frame.columns - const { rules::step(&P::INTERFACE, LAST_BYTES) };
+    let columns = frame.columns;
     let results = &strips[const { P::INTERFACE.first_store }];
     // Steps of 128 bits have no time for it.
     let fetches = BYTES > BLOCK && results.repays_near_fetches(BYTES);
+    let ahead = fetches.then_some(results.ahead);
     let params_move = frame.params_move;
     // SAFETY: any bytes make a register.
     let mut held: [S::Reg; HELD] = unsafe { MaybeUninit::zeroed().assume_init() };
     let mut places = [core::ptr::null_mut(); LINKS];
     let mut at = Step::<S, M>::planar(simd, strips, &mut places, &mut held);
     let mut single_params = MaybeUninit::<[S::Reg; MOST_LINKS]>::uninit();
-    if const { LAST_BYTES < BYTES } {
-        // SAFETY: a row is at least a whole step long.
-        unsafe { core::hint::assert_unchecked(last > 0) };
-    }
     let mut starts = [core::ptr::null_mut(); LINKS];
     let mut to_next_layer = [0; LINKS];
     each_part!(link in LINKS => {
@@ -130,26 +137,15 @@ unsafe fn run_rows<
                 // SAFETY: each param has a value for the row, and the room outlasts the sources.
                 unsafe { copy_single_params::<S, P>(simd, strips, &mut sources, room) };
             }
-            // SAFETY: the row is at least a step long. Each other step starts before the last, and
-            // ends no later.
+            // SAFETY: the sources are those of one of the frame's rows.
             unsafe {
-                let repeated = load_repeated::<S, P, KIND>(simd, &starts);
-                let end = compute::<S, P, M, LAST_BYTES, KIND>(&mut at, &sources, repeated, last);
-                let mut column = 0;
-                while column < last {
-                    let values =
-                        compute::<S, P, M, BYTES, KIND>(&mut at, &sources, repeated, column);
-                    let target = write::<S, P, BYTES>(&starts, column, values);
-                    if fetches {
-                        simd.prefetch(target.wrapping_offset(results.ahead));
-                    }
-                    // The loop is not to be unrolled, which short rows would notice.
-                    core::hint::black_box(());
-                    column += step;
+                if const { LAST_BYTES == PAIRS } {
+                    run_in_pairs::<S, P, M, BYTES>(&mut at, &sources, columns);
+                } else {
+                    run_row::<S, P, M, BYTES, LAST_BYTES, KIND>(&mut at, &sources, columns, ahead);
                 }
-                write::<S, P, LAST_BYTES>(&starts, last, end);
             }
-            // Nor is this one, which would double the code of rows that are one step.
+            // Unrolling this loop would double the code, and slow rows of one step.
             core::hint::black_box(());
             rows_left -= 1;
             if rows_left == 0 {
@@ -168,23 +164,6 @@ unsafe fn run_rows<
             starts[link] = starts[link].wrapping_offset(read_late(&to_next_layer[link]));
         });
     }
-}
-
-/// Copies of the row's value of the input that repeats, if one does.
-///
-/// # Safety
-/// Each input has a value where its row `starts`.
-#[inline(always)]
-unsafe fn load_repeated<S: Simd, P: Program, const KIND: u8>(
-    simd: S,
-    starts: &[*mut u8],
-) -> S::Reg {
-    if const { !kinds::may_repeat(KIND) } {
-        return simd.splat_32(0);
-    }
-    let link = const { kinds::repeats(KIND, 1) as usize };
-    // SAFETY: the input has a value of so many bytes.
-    unsafe { splat(simd, starts[link], P::INTERFACE.plain_input_bytes(link)) }
 }
 
 /// Makes each param that has one value for the row start at a register of copies, in the `room`.
@@ -207,19 +186,4 @@ unsafe fn copy_single_params<S: Simd, P: Program>(
             starts[link] = copies.cast();
         }
     });
-}
-
-/// # Safety
-/// There is a value of so many `bytes`, which are 1, 2, 4 or 8.
-#[inline(always)]
-unsafe fn splat<S: Simd>(simd: S, value: *mut u8, bytes: usize) -> S::Reg {
-    // SAFETY: each arm reads that value.
-    unsafe {
-        match bytes {
-            1 => parts::splat::<S, 1>(simd, value),
-            2 => parts::splat::<S, 2>(simd, value),
-            4 => parts::splat::<S, 4>(simd, value),
-            _ => parts::splat::<S, 8>(simd, value),
-        }
-    }
 }

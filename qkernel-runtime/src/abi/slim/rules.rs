@@ -36,6 +36,12 @@ pub(super) const fn ends_in_halves(interface: &Interface, step_bytes: usize) -> 
     step_bytes > BLOCK && whole_cost(interface) <= VERY_LIGHT
 }
 
+/// Whether it has a copy for rows that are whole pairs of steps. Where rows start within cache lines,
+/// it gains by loading both before it stores either.
+pub(super) const fn takes_pairs(interface: &Interface, step_bytes: usize) -> bool {
+    ends_in_halves(interface, step_bytes) && interface.first(Access::Param).is_none()
+}
+
 /// Whether it has a copy for inputs that run backwards. A permuted loop, which has the longer steps
 /// of the program, wastes too much of those on wide values.
 pub(super) const fn mirrors(interface: &Interface, step_bytes: usize) -> bool {

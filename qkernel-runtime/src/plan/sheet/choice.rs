@@ -116,9 +116,8 @@ impl Sheet {
         }
         let permuted = self.permuted(code, isa, extent, strips);
         let slim = self.slim(code, isa, extent, strips);
-        let is_mirrored = slim.is_some_and(|candidate| candidate.is_mirrored());
         if let Some((loops, Rank::Best)) = permuted
-            && !is_mirrored
+            && !slim.is_some_and(|candidate| candidate.beats_permuted())
         {
             return Some(Choice::Permuted(loops));
         }
@@ -175,9 +174,9 @@ impl Sheet {
     ) -> Option<Candidate> {
         let candidate = Candidate::new(code, isa, extent.columns, |link| strips[link].strides())?;
         let rows = extent.rows * extent.layers;
-        candidate
-            .beats_rows(&code.interface, rows, self.rereads)
-            .then_some(candidate)
+        let interface = &code.interface;
+        let gains_by_pairs = candidate.gains_by_pairs() && cost::waits_for_caches(interface);
+        (gains_by_pairs || candidate.beats_rows(interface, rows, self.rereads)).then_some(candidate)
     }
 
     /// The widest loops within `isa` that fit a row, if they can take the rows one by one.
