@@ -6,11 +6,13 @@ use super::registers::{Compiled, Kernel, Steps, up_to_256, up_to_512, widest};
 use super::rows;
 use super::volume::{Ends, Volume};
 use crate::isa::Isa;
-use crate::simd::{BLOCK, Simd, WIDEST, WORD};
+use crate::simd::{BLOCK, FIRST_LEVEL_BYTES, Simd, WIDEST, WORD};
 
 /// A window does as well on pairs of words, and a splat on more copies than these.
 const LEAST_COPIES: usize = 3;
 const MOST_COPIES: usize = 8;
+/// So few units are visited one after another, each in all layers.
+const FEW_TURNS: usize = 4;
 /// The number of each word of a register, in both of its halves.
 static WORD_NUMBERS: [[u16; 2]; WIDEST / WORD] = {
     let mut numbers = [[0; 2]; WIDEST / WORD];
@@ -137,8 +139,13 @@ impl<const UNIT: usize> Splat<UNIT> {
 
 impl<const UNIT: usize> Kernel<Volume> for Splat<UNIT> {
     #[inline(always)]
-    unsafe fn run<S: Simd>(s: S, volume: Volume) {
+    unsafe fn run<S: Simd>(s: S, mut volume: Volume) {
         let len = volume.inner.len * UNIT;
+        // A loop of few turns spends them on starting and ending.
+        let is_cached = volume.layers.len * volume.layers.to.unsigned_abs() <= FIRST_LEVEL_BYTES;
+        if volume.outer.len <= FEW_TURNS && volume.layers.len > FEW_TURNS && is_cached {
+            core::mem::swap(&mut volume.outer, &mut volume.layers);
+        }
         for layer in volume.start.each(volume.layers) {
             // SAFETY: each position has a unit to read, and a register or more to write.
             unsafe {
