@@ -143,10 +143,12 @@ impl Candidate {
         if self.columns <= most_steps * self.slim.step {
             // On x86, the usual loop of 128 bits is slow to start a row.
             let is_slow = HAS_256 && self.loops.isa.vector_bits() == 128;
+            // So is any that has to repeat a value, which shows on rows of one step.
+            let is_all_start = self.columns == self.slim.step && self.lie.repeating > 0;
             // Rows with gaps seldom start cache lines. Those with params have loops for blocks.
             let has_params = interface.first(Access::Param).is_some();
             let splits_lines = is_waiting && self.lie.gapped > 0 && !has_params;
-            return is_slow || self.is_ragged() || splits_lines;
+            return is_slow || is_all_start || self.is_ragged() || splits_lines;
         }
         // The usual loops would come back for the end of each row.
         let has_second_pass = rereads && rows > 1 && self.is_ragged();
