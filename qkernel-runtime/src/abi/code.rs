@@ -186,7 +186,7 @@ impl Code {
     }
 
     /// The widest slim loop of at most `bits` whose step fits the `columns`.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn slim_loop(&self, bits: u32, columns: usize) -> Option<&Slim> {
         let mut all = self.slim.iter().flatten();
         all.find(|slim| slim.step <= columns && slim.isa.vector_bits() <= bits)

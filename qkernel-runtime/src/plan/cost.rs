@@ -1,4 +1,6 @@
 //! A rough count of the cycles that a way to run a map takes. It only has to rank the ways.
+//!
+//! Every program links this, so what has many callers is kept out of line.
 
 use super::feed::{Feed, Params, Rows};
 use super::space::Space;
@@ -86,13 +88,13 @@ pub(super) fn emulates(interface: &Interface, loops: &Loops) -> bool {
 }
 
 /// The cycles that an element takes in whole steps of a loop.
-#[inline]
+#[inline(never)]
 pub(super) fn per_element(interface: &Interface, loops: &Loops) -> f32 {
     computing(interface, loops).max(waiting(interface))
 }
 
 /// Those that its instructions take.
-#[inline]
+#[inline(never)]
 fn computing(interface: &Interface, loops: &Loops) -> f32 {
     if loops.isa == Isa::Scalar {
         return scalar(interface);
@@ -137,6 +139,7 @@ fn pace() -> f32 {
 }
 
 /// The cycles that a loop takes for a row, whose last step overlaps the one before.
+#[inline(never)]
 pub(super) fn row(interface: &Interface, loops: &Loops, columns: usize) -> f32 {
     let stepped = (columns + loops.step - 1) & !(loops.step - 1);
     let start = match loops.isa.vector_bits() {

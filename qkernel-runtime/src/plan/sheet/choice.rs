@@ -126,7 +126,7 @@ impl Sheet {
     }
 
     /// The `slim` loop if there is one, and else the usual loops. `None` if a plan would be better.
-    #[inline(always)]
+    #[inline(never)]
     fn unplanned(
         &self,
         code: &'static Code,
@@ -164,7 +164,7 @@ impl Sheet {
     }
 
     /// The slim loop, if it is quicker on the rows than the usual ones.
-    #[inline(always)]
+    #[inline(never)]
     fn slim(
         &self,
         code: &'static Code,
@@ -199,6 +199,7 @@ impl Sheet {
     }
 
     /// The loops whose permuted one would be better than a planned way, if there are any.
+    #[inline(never)]
     fn permuted(
         &self,
         code: &'static Code,
