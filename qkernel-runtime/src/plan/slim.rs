@@ -14,7 +14,7 @@ use crate::simd::{CACHE_LINE, HAS_256, WORD};
 const MOST_WAITING_STEPS: usize = 8;
 /// The same for ragged rows in place.
 const MOST_STEPS_IN_PLACE: usize = 128;
-/// The same for rows that it takes in pairs, and that start ever elsewhere in their cache lines.
+/// The same for rows that it takes in pairs, and that drift within their cache lines.
 const MOST_PAIRED_STEPS: usize = 32;
 /// The same for ragged rows that run backwards.
 const MOST_MIRRORED_STEPS: usize = 32;
@@ -32,29 +32,29 @@ pub(crate) struct Candidate {
     /// The usual loops of the same width.
     pub(crate) loops: &'static Loops,
     columns: usize,
-    lie: Lie,
+    placing: Placing,
 }
 
 /// How the links of a frame lie.
 #[derive(Clone, Copy, Default)]
-struct Lie {
+struct Placing {
     /// How many tensors have rows that neither follow one another nor repeat.
     gapped: u8,
-    /// Whether those of any start ever elsewhere in their cache lines.
+    /// Whether any of those has rows that start at different places in their cache lines.
     drifts: bool,
     /// How many inputs have one value for a row.
     repeating: u8,
-    /// Whether any input or param has.
+    /// Whether any input or param has one value for a row.
     holds_values: bool,
     /// Whether some input runs backwards.
     is_mirrored: bool,
-    /// Whether some input has other words in each row.
+    /// Whether some input of 4 bytes or more moves on from row to row.
     streams_words: bool,
     /// Whether some param changes both along the rows and beyond them.
     has_param_rows: bool,
 }
 
-impl Lie {
+impl Placing {
     /// Notes a link with these strides in bytes. `None` if the loop cannot take it.
     #[inline(always)]
     fn add(
@@ -97,46 +97,51 @@ impl Candidate {
         strides_of: impl Fn(usize) -> Triple<isize>,
     ) -> Option<Self> {
         let slim = code.slim_loop(isa.vector_bits(), columns)?;
-        let mut lie = Lie::default();
+        let mut placing = Placing::default();
         for (index, &link) in code.interface.links.iter().enumerate() {
-            lie.add(slim, link, strides_of(index), columns)?;
+            placing.add(slim, link, strides_of(index), columns)?;
         }
-        let most_repeating = u8::from(slim.repeats && !lie.is_mirrored);
-        (lie.repeating <= most_repeating).then(|| Self {
+        let most_repeating = u8::from(slim.repeats && !placing.is_mirrored);
+        (placing.repeating <= most_repeating).then(|| Self {
             slim,
             loops: code.loops(slim.isa.vector_bits()),
             columns,
-            lie,
+            placing,
         })
     }
 
     /// Whether it is quicker than a permuted loop, on rows that are in the caches.
     #[inline(always)]
     pub(crate) fn beats_permuted(&self) -> bool {
-        self.lie.is_mirrored || self.gains_by_pairs()
+        self.placing.is_mirrored || self.gains_by_pairs()
     }
 
     /// Whether it takes rows that are in the caches in pairs, and so beats every other way.
     #[inline(always)]
     pub(crate) fn gains_by_pairs(&self) -> bool {
         let Self {
-            slim, columns, lie, ..
+            slim,
+            columns,
+            placing,
+            ..
         } = *self;
         let is_paired = slim.takes_pairs && columns & (2 * slim.step - 1) == 0;
-        let is_plain = !lie.is_mirrored && !lie.holds_values;
+        let is_plain = !placing.is_mirrored && !placing.holds_values;
         let is_short = columns <= MOST_PAIRED_STEPS * slim.step;
-        is_paired && is_plain && is_short && lie.drifts && cpu::family() == Family::IceLake
+        is_paired && is_plain && is_short && placing.drifts && cpu::family() == Family::IceLake
     }
 
     /// Whether it is quicker than the usual loops are on each of so many `rows` as they lie.
     #[inline(always)]
     pub(crate) fn beats_rows(&self, interface: &Interface, rows: usize, rereads: bool) -> bool {
-        if self.lie.is_mirrored {
+        if self.placing.is_mirrored {
             return self.is_ragged() && self.columns <= MOST_MIRRORED_STEPS * self.slim.step;
         }
         let is_waiting = waits_for_caches(interface);
         let most_steps = match is_waiting {
-            true if self.lie.holds_values && self.lie.streams_words => MOST_STEPS_BESIDE_REPEATS,
+            true if self.placing.holds_values && self.placing.streams_words => {
+                MOST_STEPS_BESIDE_REPEATS
+            }
             true => MOST_WAITING_STEPS,
             false => MOST_STEPS,
         };
@@ -144,10 +149,10 @@ impl Candidate {
             // On x86, the usual loop of 128 bits is slow to start a row.
             let is_slow = HAS_256 && self.loops.isa.vector_bits() == 128;
             // So is any that has to repeat a value, which shows on rows of one step.
-            let is_all_start = self.columns == self.slim.step && self.lie.repeating > 0;
+            let is_all_start = self.columns == self.slim.step && self.placing.repeating > 0;
             // Rows with gaps seldom start cache lines. Those with params have loops for blocks.
             let has_params = interface.first(Access::Param).is_some();
-            let splits_lines = is_waiting && self.lie.gapped > 0 && !has_params;
+            let splits_lines = is_waiting && self.placing.gapped > 0 && !has_params;
             return is_slow || is_all_start || self.is_ragged() || splits_lines;
         }
         // The usual loops would come back for the end of each row.
@@ -161,17 +166,14 @@ impl Candidate {
     /// would be filled again and again. There are so many `layers` of them.
     #[inline(always)]
     pub(crate) fn beats_joining(&self, rereads: bool, layers: usize) -> bool {
-        let lie = self.lie;
+        let placing = self.placing;
         // One buffer of rows that are a word or two fills sooner than the loop takes them.
-        let least_gapped = if self.slim.bytes > WORD || rereads {
-            1
-        } else {
-            2
-        };
+        let is_slow = self.slim.bytes <= WORD && !rereads;
+        let least_gapped = if is_slow { 2 } else { 1 };
         // With layers, a buffer of repeated values may serve them all.
-        let repeats_anew = lie.repeating > 0 && layers == 1;
-        let refills = lie.gapped >= least_gapped || repeats_anew || lie.has_param_rows;
-        refills || lie.is_mirrored || (rereads && self.columns >= LEAST_UNJOINED_COLUMNS)
+        let repeats_anew = placing.repeating > 0 && layers == 1;
+        let refills = placing.gapped >= least_gapped || repeats_anew || placing.has_param_rows;
+        refills || placing.is_mirrored || (rereads && self.columns >= LEAST_UNJOINED_COLUMNS)
     }
 
     #[inline(always)]

@@ -88,13 +88,14 @@ impl Sheet {
         if self.is_small(extent)
             && let Some(loops) = self.row_loops(code, isa, extent)
         {
-            if !self.may_gain_by_slim(loops, extent) {
-                return Some(Choice::Rows(loops));
-            }
-            if extent.columns < MAX_STEP {
-                let slim = any_slim(code, isa, extent.columns, strips);
-                return Some(slim.map_or(Choice::Rows(loops), Choice::Slim));
-            }
+            let slim = match self.may_gain_by_slim(loops, extent) {
+                false => None,
+                true if extent.columns < MAX_STEP => any_slim(code, isa, extent.columns, strips),
+                true => self
+                    .slim(code, isa, extent, strips)
+                    .map(|candidate| candidate.slim),
+            };
+            return Some(slim.map_or(Choice::Rows(loops), Choice::Slim));
         }
         self.weigh(code, isa, extent, strips)
     }
