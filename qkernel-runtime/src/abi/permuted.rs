@@ -5,7 +5,7 @@
 
 use core::mem::MaybeUninit;
 
-use super::frame::Frame;
+use super::frame::{Frame, Strip};
 use super::interface::{Access, Interface};
 use super::kinds;
 use super::loops::strips_of;
@@ -19,6 +19,9 @@ use crate::simd::{Backend, CACHE_LINE, Simd, WIDEST, WORD, unaligned};
 pub(crate) const PERMUTED_LOOP_LINKS: usize = 4;
 /// The parts of a step that have a permute of their own. Any others reuse those.
 pub(crate) const DISTINCT_PARTS: usize = 4;
+
+/// The link that is most often the same at every step: a bias, or a scale for each channel.
+const PATTERN: usize = 1;
 
 /// How each part of one link's step is made from a **window** of adjacent values.
 #[derive(Clone, Copy)]
@@ -68,6 +71,12 @@ pub(super) const fn has_loop(interface: &Interface) -> bool {
     is_light && loads == 1 && links.len() <= PERMUTED_LOOP_LINKS
 }
 
+/// Whether it has a copy that puts the [`PATTERN`] in order once for a layer. A heavier program would
+/// not notice that.
+const fn holds_pattern(interface: &Interface) -> bool {
+    is_permuted(interface, PATTERN) && interface.cost <= kinds::VERY_LIGHT
+}
+
 /// Whether the loop permutes a link: a param, or an input of a program that has none.
 #[inline]
 pub(crate) const fn is_permuted(interface: &Interface, link: usize) -> bool {
@@ -111,17 +120,31 @@ pub(super) unsafe fn run<B: Backend, P: Program, const LINKS: usize, const HELD:
     simd.vectorize_over(
         permutes,
         #[inline(always)]
-        // SAFETY: the frame and the permutes are valid for this loop.
-        move |permutes| unsafe { run_steps::<B, P, LINKS, HELD>(B::assume(), frame, permutes) },
+        // SAFETY: the frame and the permutes are valid for this loop, and a pattern does not move.
+        move |permutes| unsafe {
+            let is_still = |strip: &Strip| strip.row == 0 && strip.column == 0;
+            if const { holds_pattern(&P::INTERFACE) }
+                && is_still(&strips_of::<LINKS>(frame)[PATTERN])
+            {
+                return run_steps::<B, P, LINKS, HELD, true>(B::assume(), frame, permutes);
+            }
+            run_steps::<B, P, LINKS, HELD, false>(B::assume(), frame, permutes)
+        },
     );
 }
 
 /// The step reads its permuted links and hoisted values from arrays, which stay in registers.
 ///
 /// # Safety
-/// As for a [`PermutedLoop`].
+/// As for a [`PermutedLoop`]. If it `HOLDS` the [`PATTERN`], that is permuted and still in a layer.
 #[inline(always)]
-unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
+unsafe fn run_steps<
+    S: Simd,
+    P: Program,
+    const LINKS: usize,
+    const HELD: usize,
+    const HOLDS: bool,
+>(
     simd: S,
     frame: &Frame,
     permutes: &Permutes,
@@ -153,6 +176,10 @@ unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
             let permute = unsafe { permutes[LINK].assume_init_ref() };
             starts[LINK] = starts[LINK].wrapping_offset(read_late(&permute.first_window));
         });
+        if const { HOLDS } {
+            // SAFETY: the link has a permute and readable windows, and room in the array.
+            unsafe { put_in_order::<S, P, PATTERN>(simd, permutes, &starts, ordered) };
+        }
         // A loop that counted would be unrolled, and then have too few registers.
         let last_row = starts[store].wrapping_offset(to_last_row);
         let mut last_step = last_row;
@@ -160,7 +187,11 @@ unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
             // SAFETY: each permuted link has a permute and readable windows, and room in the array.
             // Every param is permuted.
             unsafe {
-                put_in_order::<S, P>(simd, permutes, &starts, ordered);
+                each_permuted!(LINK => {
+                    if const { !HOLDS || LINK != PATTERN } {
+                        put_in_order::<S, P, LINK>(simd, permutes, &starts, ordered);
+                    }
+                });
                 prepare::<S, P>(&mut at, ordered);
             }
             at.index = 0;
@@ -183,27 +214,25 @@ unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize>(
     }
 }
 
-/// Loads a step of each permuted link, given where its first window starts.
+/// Loads a step of a permuted link, given where its first window starts.
 ///
 /// # Safety
-/// Those links have permutes and readable windows, and `ordered` has room for each link.
+/// The link has a permute and readable windows, and `ordered` has room for each link.
 #[inline(always)]
-unsafe fn put_in_order<S: Simd, P: Program>(
+unsafe fn put_in_order<S: Simd, P: Program, const LINK: usize>(
     simd: S,
     permutes: &Permutes,
     starts: &[*mut u8],
     ordered: *mut [S::Reg; MOST_PARTS],
 ) {
-    each_permuted!(LINK => {
-        let is_narrow = const { permuted_bytes(&P::INTERFACE, LINK) < WORD };
-        each_part!(part in permuted_bytes(&P::INTERFACE, LINK).div_ceil(P::INTERFACE.unit) => {
-            // SAFETY: the link is permuted, and a step has this part.
-            unsafe {
-                let permute = permutes[LINK].assume_init_ref();
-                let register = load(simd, permute, starts[LINK], part, is_narrow);
-                ordered.add(LINK).cast::<S::Reg>().add(part).write(register);
-            }
-        });
+    let is_narrow = const { permuted_bytes(&P::INTERFACE, LINK) < WORD };
+    each_part!(part in permuted_bytes(&P::INTERFACE, LINK).div_ceil(P::INTERFACE.unit) => {
+        // SAFETY: the link is permuted, and a step has this part.
+        unsafe {
+            let permute = permutes[LINK].assume_init_ref();
+            let register = load(simd, permute, starts[LINK], part, is_narrow);
+            ordered.add(LINK).cast::<S::Reg>().add(part).write(register);
+        }
     });
 }
 
