@@ -170,7 +170,10 @@ impl Span {
             }
             window <<= bits;
         }
-        window >= WORD as isize
+        // A window of less than a word is copied, and so must be the same for every part and step.
+        let is_one_part = bytes <= interface.unit as isize;
+        let is_still = strides[self.dim..].iter().all(|&stride| stride == 0);
+        window >= WORD as isize || (is_permuted && is_one_part && is_still)
     }
 
     /// Whether the loop is the best way to run the frame of `lens`.

@@ -153,6 +153,34 @@ fn rows_with_gaps_between_them() {
     }
 }
 
+/// The loop loads whole words, and these inputs are less.
+#[test]
+fn a_pattern_of_one_or_two_bytes() {
+    for_each_seed(60, |random| {
+        let dtype = random.pick(&[U8, U8, U16]);
+        let shape = &[100 + random.below(3000), 2, random.pick(&[1, 2, 32])];
+        let mut layout = Layout::contiguous(&[1, random.pick(&[1, 2]), 1]);
+        if random.one_in(2) {
+            layout.flip(1);
+        }
+        let pattern = guarded(random, dtype, layout);
+        let other = input(random, dtype, shape);
+        let [a, b] = random.pick(&[[&pattern, &other], [&other, &pattern]]);
+        let expected = |index: Vec<usize>| {
+            let code = a.code(&index).wrapping_sub(b.code(&index));
+            code.to_le_bytes().into_iter().take(dtype.bits() / 8)
+        };
+        let expected: Vec<u8> = indices(shape).flat_map(expected).collect();
+        let before = contiguous(random, dtype, shape);
+        let b_view = b.view().broadcast(shape).unwrap();
+        for options in &ways() {
+            let mut actual = before.copy_of_memory();
+            difference_with(options, a.view(), b_view, before.view_over(&mut actual)).unwrap();
+            assert!(*actual == *expected, "{a:?} - {b:?}, {options:?}");
+        }
+    });
+}
+
 /// Their phases are run in several batches.
 #[test]
 fn many_rows_whose_length_is_no_power_of_two() {
