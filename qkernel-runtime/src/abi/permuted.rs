@@ -5,7 +5,7 @@
 
 use core::mem::MaybeUninit;
 
-use super::frame::{Frame, Strip};
+use super::frame::Frame;
 use super::interface::{Access, Interface};
 use super::kinds;
 use super::loops::strips_of;
@@ -13,15 +13,25 @@ use super::parts::{MOST_PARTS, each_part};
 use super::program::Program;
 use super::rows::{read_late, starts_of_layer};
 use super::step::{Step, Varying};
-use crate::simd::{Backend, CACHE_LINE, Simd, WIDEST, WORD, unaligned};
+use crate::simd::{BLOCK, Backend, CACHE_LINE, Simd, WIDEST, WORD, unaligned};
 
 /// The most links of a program that has such a loop.
 pub(crate) const PERMUTED_LOOP_LINKS: usize = 4;
 /// The parts of a step that have a permute of their own. Any others reuse those.
 pub(crate) const DISTINCT_PARTS: usize = 4;
 
-/// The link that is most often the same at every step: a bias, or a scale for each channel.
-const PATTERN: usize = 1;
+/// The link that is most often broadcast: a bias, or a scale.
+const SECOND: usize = 1;
+
+/// What a copy of the loop knows of the [`SECOND`] link.
+mod second {
+    /// Nothing.
+    pub(super) const ANY: u8 = 0;
+    /// It is the same at every step of a layer, and so is put in order once.
+    pub(super) const STILL: u8 = 1;
+    /// Its windows fit a block. A masked load of 512 bits would nearly always straddle cache lines.
+    pub(super) const IN_BLOCKS: u8 = 2;
+}
 
 /// How each part of one link's step is made from a **window** of adjacent values.
 #[derive(Clone, Copy)]
@@ -71,10 +81,14 @@ pub(super) const fn has_loop(interface: &Interface) -> bool {
     is_light && loads == 1 && links.len() <= PERMUTED_LOOP_LINKS
 }
 
-/// Whether it has a copy that puts the [`PATTERN`] in order once for a layer. A heavier program would
-/// not notice that.
-const fn holds_pattern(interface: &Interface) -> bool {
-    is_permuted(interface, PATTERN) && interface.cost <= kinds::VERY_LIGHT
+/// Whether it has a copy for what is known of the [`second`] link. A heavier program would not gain.
+const fn has_copy(known: u8, interface: &Interface, register_bytes: usize) -> bool {
+    let bytes = permuted_bytes(interface, SECOND);
+    let can_gain = match known {
+        second::IN_BLOCKS => register_bytes == CACHE_LINE && bytes >= WORD,
+        _ => bytes > 0,
+    };
+    can_gain && interface.cost <= kinds::VERY_LIGHT
 }
 
 /// Whether the loop permutes a link: a param, or an input of a program that has none.
@@ -120,15 +134,21 @@ pub(super) unsafe fn run<B: Backend, P: Program, const LINKS: usize, const HELD:
     simd.vectorize_over(
         permutes,
         #[inline(always)]
-        // SAFETY: the frame and the permutes are valid for this loop, and a pattern does not move.
+        // SAFETY: the frame and the permutes are valid for this loop. The second link is permuted
+        // if there is a copy, and is as that copy knows it to be.
         move |permutes| unsafe {
-            let is_still = |strip: &Strip| strip.row == 0 && strip.column == 0;
-            if const { holds_pattern(&P::INTERFACE) }
-                && is_still(&strips_of::<LINKS>(frame)[PATTERN])
+            let (simd, strips) = (B::assume(), strips_of::<LINKS>(frame));
+            if const { has_copy(second::STILL, &P::INTERFACE, B::BYTES) }
+                && (strips[SECOND].row, strips[SECOND].column) == (0, 0)
             {
-                return run_steps::<B, P, LINKS, HELD, true>(B::assume(), frame, permutes);
+                run_steps::<B, P, LINKS, HELD, { second::STILL }>(simd, frame, permutes)
+            } else if const { has_copy(second::IN_BLOCKS, &P::INTERFACE, B::BYTES) }
+                && permutes[SECOND].assume_init_ref().mask[BLOCK] == 0
+            {
+                run_steps::<B, P, LINKS, HELD, { second::IN_BLOCKS }>(simd, frame, permutes)
+            } else {
+                run_steps::<B, P, LINKS, HELD, { second::ANY }>(simd, frame, permutes)
             }
-            run_steps::<B, P, LINKS, HELD, false>(B::assume(), frame, permutes)
         },
     );
 }
@@ -136,15 +156,9 @@ pub(super) unsafe fn run<B: Backend, P: Program, const LINKS: usize, const HELD:
 /// The step reads its permuted links and hoisted values from arrays, which stay in registers.
 ///
 /// # Safety
-/// As for a [`PermutedLoop`]. If it `HOLDS` the [`PATTERN`], that is permuted and still in a layer.
+/// As for a [`PermutedLoop`], and the [`second`] link is as it is `KNOWN` to be.
 #[inline(always)]
-unsafe fn run_steps<
-    S: Simd,
-    P: Program,
-    const LINKS: usize,
-    const HELD: usize,
-    const HOLDS: bool,
->(
+unsafe fn run_steps<S: Simd, P: Program, const LINKS: usize, const HELD: usize, const KNOWN: u8>(
     simd: S,
     frame: &Frame,
     permutes: &Permutes,
@@ -176,9 +190,9 @@ unsafe fn run_steps<
             let permute = unsafe { permutes[LINK].assume_init_ref() };
             starts[LINK] = starts[LINK].wrapping_offset(read_late(&permute.first_window));
         });
-        if const { HOLDS } {
+        if const { KNOWN == second::STILL } {
             // SAFETY: the link has a permute and readable windows, and room in the array.
-            unsafe { put_in_order::<S, P, PATTERN>(simd, permutes, &starts, ordered) };
+            unsafe { put_in_order::<S, P, SECOND, KNOWN>(simd, permutes, &starts, ordered) };
         }
         // A loop that counted would be unrolled, and then have too few registers.
         let last_row = starts[store].wrapping_offset(to_last_row);
@@ -188,8 +202,8 @@ unsafe fn run_steps<
             // Every param is permuted.
             unsafe {
                 each_permuted!(LINK => {
-                    if const { !HOLDS || LINK != PATTERN } {
-                        put_in_order::<S, P, LINK>(simd, permutes, &starts, ordered);
+                    if const { KNOWN != second::STILL || LINK != SECOND } {
+                        put_in_order::<S, P, LINK, KNOWN>(simd, permutes, &starts, ordered);
                     }
                 });
                 prepare::<S, P>(&mut at, ordered);
@@ -217,20 +231,22 @@ unsafe fn run_steps<
 /// Loads a step of a permuted link, given where its first window starts.
 ///
 /// # Safety
-/// The link has a permute and readable windows, and `ordered` has room for each link.
+/// The link has a permute and readable windows, and `ordered` has room for each link. The
+/// [`second`] link is as it is `KNOWN` to be.
 #[inline(always)]
-unsafe fn put_in_order<S: Simd, P: Program, const LINK: usize>(
+unsafe fn put_in_order<S: Simd, P: Program, const LINK: usize, const KNOWN: u8>(
     simd: S,
     permutes: &Permutes,
     starts: &[*mut u8],
     ordered: *mut [S::Reg; MOST_PARTS],
 ) {
     let is_narrow = const { permuted_bytes(&P::INTERFACE, LINK) < WORD };
+    let is_block = const { LINK == SECOND && KNOWN == second::IN_BLOCKS };
     each_part!(part in permuted_bytes(&P::INTERFACE, LINK).div_ceil(P::INTERFACE.unit) => {
         // SAFETY: the link is permuted, and a step has this part.
         unsafe {
             let permute = permutes[LINK].assume_init_ref();
-            let register = load(simd, permute, starts[LINK], part, is_narrow);
+            let register = load(simd, permute, starts[LINK], part, is_narrow, is_block);
             ordered.add(LINK).cast::<S::Reg>().add(part).write(register);
         }
     });
@@ -266,7 +282,8 @@ const fn shares(interface: &Interface) -> usize {
 /// One part of a link's step, in order.
 ///
 /// # Safety
-/// The part's window must be readable, given where the `first` one starts.
+/// The part's window must be readable, given where the `first` one starts. If it `is_block`, it
+/// fits one, and the back end has masks.
 #[inline(always)]
 unsafe fn load<S: Simd>(
     simd: S,
@@ -274,12 +291,17 @@ unsafe fn load<S: Simd>(
     first: *const u8,
     part: usize,
     is_narrow: bool,
+    is_block: bool,
 ) -> S::Reg {
     // SAFETY: each table is as long as any register, and the mask names the window.
     unsafe {
         let offset = if part == 0 { 0 } else { permute.windows[part] };
         let start = first.wrapping_offset(offset);
-        let window = simd.load_words(start, unaligned::read(permute.mask.as_ptr()));
+        let mask = unaligned::read(permute.mask.as_ptr());
+        let window = match is_block {
+            true => simd.load_block_masked(start, mask),
+            false => simd.load_words(start, mask),
+        };
         let places = permute.words[part % DISTINCT_PARTS].as_ptr();
         let words = simd.permute_words(window, unaligned::read(places));
         match is_narrow {
