@@ -155,3 +155,20 @@ pub(super) unsafe fn splat<S: Simd, const BYTES: usize>(simd: S, value: *const u
         }
     }
 }
+
+/// The same for a width that is known only once the caller is inlined.
+///
+/// # Safety
+/// As for [`splat`], with so many `bytes`.
+#[inline(always)]
+pub(super) unsafe fn splat_of<S: Simd>(simd: S, value: *const u8, bytes: usize) -> S::Reg {
+    // SAFETY: each arm reads as many bytes as are readable.
+    unsafe {
+        match bytes {
+            1 => splat::<S, 1>(simd, value),
+            2 => splat::<S, 2>(simd, value),
+            4 => splat::<S, 4>(simd, value),
+            _ => splat::<S, 8>(simd, value),
+        }
+    }
+}

@@ -445,12 +445,8 @@ unsafe fn find_sources<S: Simd, P: Program, M: Mode, const KIND: u8>(
                     let room = copies.wrapping_add($link) as *mut u8;
                     // SAFETY: the row has a value of so many bytes, and there is room for a step.
                     unsafe {
-                        let copy = match const { P::INTERFACE.plain_input_bytes($link) } {
-                            1 => parts::splat::<S, 1>(at.simd, start),
-                            2 => parts::splat::<S, 2>(at.simd, start),
-                            4 => parts::splat::<S, 4>(at.simd, start),
-                            _ => parts::splat::<S, 8>(at.simd, start),
-                        };
+                        let bytes = const { P::INTERFACE.plain_input_bytes($link) };
+                        let copy = parts::splat_of(at.simd, start, bytes);
                         match const { P::INTERFACE.plain_input_bytes($link).div_ceil(P::INTERFACE.unit) } {
                             1 => unaligned::write(room, copy),
                             2 => unaligned::write(room, [copy, copy]),

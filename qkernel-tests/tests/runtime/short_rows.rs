@@ -65,6 +65,15 @@ fn contiguous(random: &mut Random, dtype: DType, shape: &[usize]) -> Strided {
     guarded(random, dtype, Layout::contiguous(shape))
 }
 
+/// The bytes of each wrapping difference, in row-major order.
+fn differences(a: &Strided, b: &Strided, shape: &[usize]) -> Vec<u8> {
+    let at = |index: Vec<usize>| {
+        let code = a.code(&index).wrapping_sub(b.code(&index));
+        code.to_le_bytes().into_iter().take(a.dtype.bits() / 8)
+    };
+    indices(shape).flat_map(at).collect()
+}
+
 #[test]
 fn either_input_may_repeat_or_run_backwards_along_any_axis() {
     for_each_seed(300, |random| {
@@ -74,11 +83,7 @@ fn either_input_may_repeat_or_run_backwards_along_any_axis() {
         let before = contiguous(random, dtype, shape);
         let [a, b] = [(); 2].map(|()| input(random, dtype, shape));
         let first = if is_in_place { &before } else { &a };
-        let expected = |index: Vec<usize>| {
-            let code = first.code(&index).wrapping_sub(b.code(&index));
-            code.to_le_bytes().into_iter().take(dtype.bits() / 8)
-        };
-        let expected: Vec<u8> = indices(shape).flat_map(expected).collect();
+        let expected = differences(first, &b, shape);
         let b_view = b.view().broadcast(shape).unwrap();
         for options in &ways() {
             let mut actual = before.copy_of_memory();
@@ -166,11 +171,7 @@ fn a_pattern_of_one_or_two_bytes() {
         let pattern = guarded(random, dtype, layout);
         let other = input(random, dtype, shape);
         let [a, b] = random.pick(&[[&pattern, &other], [&other, &pattern]]);
-        let expected = |index: Vec<usize>| {
-            let code = a.code(&index).wrapping_sub(b.code(&index));
-            code.to_le_bytes().into_iter().take(dtype.bits() / 8)
-        };
-        let expected: Vec<u8> = indices(shape).flat_map(expected).collect();
+        let expected = differences(a, b, shape);
         let before = contiguous(random, dtype, shape);
         let b_view = b.view().broadcast(shape).unwrap();
         for options in &ways() {
@@ -216,11 +217,7 @@ fn ragged_rows_of_several_steps() {
         let a = contiguous(random, dtype, shape);
         let b_shape = random.pick(&[[1, 1, shape[2]], [2, shape[1], 1], [2, 1, shape[2]]]);
         let b = contiguous(random, dtype, &b_shape);
-        let expected = |index: Vec<usize>| {
-            let code = a.code(&index).wrapping_sub(b.code(&index));
-            code.to_le_bytes().into_iter().take(dtype.bits() / 8)
-        };
-        let expected: Vec<u8> = indices(shape).flat_map(expected).collect();
+        let expected = differences(&a, &b, shape);
         for options in &ways() {
             let mut actual = before.copy_of_memory();
             let out = before.view_over(&mut actual);

@@ -1,8 +1,9 @@
 //! Takes a slim loop's steps along one row.
 
 use super::rules::step;
-use super::step::{compute, splat, write};
+use super::step::{compute, write};
 use crate::abi::kinds;
+use crate::abi::parts;
 use crate::abi::program::Program;
 use crate::abi::step::{Mode, Step};
 use crate::simd::Simd;
@@ -92,5 +93,5 @@ unsafe fn load_repeated<S: Simd, P: Program, const KIND: u8>(
     }
     let link = const { kinds::repeats(KIND, 1) as usize };
     // SAFETY: the input has a value of so many bytes.
-    unsafe { splat(simd, starts[link], P::INTERFACE.plain_input_bytes(link)) }
+    unsafe { parts::splat_of(simd, starts[link], P::INTERFACE.plain_input_bytes(link)) }
 }

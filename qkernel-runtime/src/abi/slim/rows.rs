@@ -4,11 +4,11 @@ use core::mem::MaybeUninit;
 
 use super::row::{run_in_pairs, run_row};
 use super::rules::{self, MOST_LINKS, param_bytes};
-use super::step::{MIRRORED, splat};
+use super::step::MIRRORED;
 use crate::abi::frame::{Frame, Strip};
 use crate::abi::kinds;
 use crate::abi::loops::strips_of;
-use crate::abi::parts::each_part;
+use crate::abi::parts::{self, each_part};
 use crate::abi::program::Program;
 use crate::abi::rows::read_late;
 use crate::abi::step::{Mode, Step, Uniform, Varying};
@@ -182,7 +182,7 @@ unsafe fn copy_single_params<S: Simd, P: Program>(
         if bytes > 0 && strips[link].column == 0 {
             let copies = room.wrapping_add(link);
             // SAFETY: the param has a value of so many bytes, and this is its part of the room.
-            unsafe { copies.write(splat(simd, starts[link], bytes)) };
+            unsafe { copies.write(parts::splat_of(simd, starts[link], bytes)) };
             starts[link] = copies.cast();
         }
     });

@@ -43,7 +43,7 @@ pub(super) const fn takes_pairs(interface: &Interface, step_bytes: usize) -> boo
 }
 
 /// Whether it has a copy for inputs that run backwards. A permuted loop, which has the longer steps
-/// of the program, wastes too much of those on wide values.
+/// of the program, wastes too much of those on ragged rows.
 pub(super) const fn mirrors(interface: &Interface, step_bytes: usize) -> bool {
     let bytes = widest(interface);
     let fill_registers =

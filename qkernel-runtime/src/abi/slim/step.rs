@@ -116,20 +116,3 @@ pub(super) unsafe fn write<S: Simd, P: Program, const BYTES: usize>(
     unsafe { target.copy_from_nonoverlapping((&raw const results).cast(), step * bytes) };
     target
 }
-
-/// A register of copies of a value.
-///
-/// # Safety
-/// There is a value of so many `bytes`, which are 1, 2, 4 or 8.
-#[inline(always)]
-pub(super) unsafe fn splat<S: Simd>(simd: S, value: *mut u8, bytes: usize) -> S::Reg {
-    // SAFETY: each arm reads that value.
-    unsafe {
-        match bytes {
-            1 => parts::splat::<S, 1>(simd, value),
-            2 => parts::splat::<S, 2>(simd, value),
-            4 => parts::splat::<S, 4>(simd, value),
-            _ => parts::splat::<S, 8>(simd, value),
-        }
-    }
-}
